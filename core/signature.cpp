@@ -1,0 +1,46 @@
+#include "assay/core/signature.hpp"
+
+#include <fmt/format.h>
+
+#include "assay/core/notation.hpp"
+
+namespace assay {
+
+std::optional<std::size_t> Signature::position_of(std::string_view parameter) const {
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].name == parameter) return i;
+  }
+  return std::nullopt;
+}
+
+const Signature& vjp_signature() {
+  static const Signature vjp{"vjp",
+                             {{"y", Takes::tensors}, {"x", Takes::tensors}, {"g", Takes::tensors}}};
+  return vjp;
+}
+
+const Signature& jvp_signature() {
+  static const Signature jvp{"jvp",
+                             {{"y", Takes::tensors}, {"x", Takes::tensors}, {"t", Takes::tensors}}};
+  return jvp;
+}
+
+const Signature* find_signature(std::string_view name) {
+  if (name == "vjp") return &vjp_signature();
+  if (name == "jvp") return &jvp_signature();
+  for (const Signature& signature : operators()) {
+    if (signature.name == name) return &signature;
+  }
+  return nullptr;
+}
+
+std::string signature_text(const Signature& signature) {
+  std::vector<std::string> parameters;
+  for (const Parameter& parameter : signature.parameters) {
+    parameters.emplace_back(parameter.name);
+    if (parameter.fallback) parameters.back() += "=" + argument_text(*parameter.fallback);
+  }
+  return fmt::format("{}({})", signature.name, fmt::join(parameters, ", "));
+}
+
+}  // namespace assay

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "assay/core/conventions.hpp"
+#include "assay/core/program.hpp"
+
+namespace assay::oracles {
+
+/// What a back end says of itself when it opens.
+struct Declaration {
+  std::string name;
+  std::string version;
+  std::vector<std::string> operators;
+  std::vector<DType> dtypes;
+  std::vector<std::string> modes;
+  Conventions conventions;
+};
+
+/// Why a step gave no result.
+struct Stop {
+  enum class Kind {
+    unsupported,  // the back end lacks the operator, dtype or mode
+    refused,      // it raised an error
+    died,         // a signal, an exit, or a reply that is not the protocol
+    hung,
+  };
+  Kind kind;
+  std::string message;
+};
+
+/// One program, as a back end ran it.
+struct Execution {
+  /// The results of the steps that finished, in order. A view keeps its strides.
+  std::vector<std::vector<Literal>> results;
+  /// Why step `results.size()` did not finish. The steps after it did not run.
+  std::optional<Stop> stop;
+  /// The inputs whose storage changed.
+  std::vector<std::string> modified_inputs;
+};
+
+/// A back end that would not start. The message holds its error output.
+struct StartError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// An implementation under test. One thread uses it at a time.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const Declaration& declaration() const = 0;
+  /// One execution for each program. A failure of the back end is a Stop, never an exception.
+  virtual std::vector<Execution> run_batch(std::span<const Program> programs) = 0;
+
+  Execution run(const Program& program) { return std::move(run_batch({&program, 1}).front()); }
+};
+
+}  // namespace assay::oracles
