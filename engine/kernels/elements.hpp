@@ -1,0 +1,36 @@
+#pragma once
+
+// Kernels written as functions of single elements.
+
+#include <utility>
+
+#include "assay/engine/kernels/kernel.hpp"
+
+namespace assay::engine {
+
+/// How many operands of type T the function takes.
+template <class Function, class T>
+constexpr std::size_t arity = std::invocable<Function, T>      ? 1
+                              : std::invocable<Function, T, T> ? 2
+                                                               : 3;
+
+template <ComputeType T, class Function, std::size_t... operand>
+Loop element_loop(Function function, std::index_sequence<operand...>) {
+  return [function](const Blocks& blocks, std::int64_t count, std::byte* results) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      reinterpret_cast<T*>(results)[i] =
+          static_cast<T>(function(reinterpret_cast<const T*>(blocks[operand])[i]...));
+    }
+  };
+}
+
+template <ComputeType... Types, class Function>
+Kernel on_elements(Function function) {
+  Kernel kernel;
+  (kernel.define(dtype_of<Types>,
+                 element_loop<Types>(function, std::make_index_sequence<arity<Function, Types>>{})),
+   ...);
+  return kernel;
+}
+
+}  // namespace assay::engine

@@ -1,0 +1,113 @@
+#include "assay/engine/ops/binary.hpp"
+
+#include "assay/engine/kernels/arrays.hpp"
+#include "assay/engine/kernels/division.hpp"
+#include "assay/engine/ops/casts.hpp"
+#include "assay/engine/ops/elementwise.hpp"
+#include "assay/engine/ops/unary.hpp"
+
+namespace assay::engine {
+namespace {
+
+template <class Function>
+Kernel on_ordered(Function function) {
+  return on_elements<std::int64_t, float, double>(function);
+}
+
+/// combine(a, alpha · b), rounded once in 16 bits.
+Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number& alpha) {
+  const Operand& a = call.operands[0];
+  const Operand& b = call.operands[1];
+  if (alpha == Number{std::int64_t{1}}) return combine(a, b);
+
+  const DType dtype = result_type(call.operands);
+  call.require(category(alpha) != Category::boolean || dtype == DType::boolean,
+               "a boolean alpha needs a boolean result");
+  call.require(category(alpha) <= std::max(category(dtype), Category::integer),
+               "alpha is of a higher category than the result");
+  require_fits(call, alpha, dtype);
+  const auto working = [&](const Operand& x) { return widen(to(x.tensor(), dtype)); };
+  return to(combine(working(a), working(alpha) * working(b)), dtype);
+}
+
+Tensor true_quotient(const Operand& a, const Operand& b) {
+  static const Elementwise op{"div",
+                              Typing::inexact,
+                              on_arrays<float, double>([](const auto& x, const auto& y) {
+                                return x / y;
+                              }) | on_elements<Complex>(std::divides{}),
+                              {[](const Saved& s, const Tensor& d) { return d / s.inputs[1]; },
+                               [](const Saved& s, const Tensor& d) {
+                                 return -d * (s.inputs[0] / s.inputs[1] / s.inputs[1]);
+                               }}};
+  return op(a, b);
+}
+
+/// A remainder is a - q · b, with q piecewise constant.
+Partial divisor_partial(Rounding rounding) {
+  return [rounding](const Saved& s, const Tensor& d) {
+    return -d * div(s.inputs[0].detached(), s.inputs[1].detached(), rounding);
+  };
+}
+
+}  // namespace
+
+Tensor add(const Operand& a, const Operand& b, const Number& alpha) {
+  static const Elementwise op{"add",
+                              Typing::common,
+                              on_all_arrays([](const auto& x, const auto& y) { return x + y; }),
+                              {unit_partial, unit_partial}};
+  return combine_scaled({"add", {a, b}}, op, alpha);
+}
+
+Tensor sub(const Operand& a, const Operand& b, const Number& alpha) {
+  static const Elementwise op{"sub",
+                              Typing::numeric,
+                              on_all_arrays([](const auto& x, const auto& y) { return x - y; }),
+                              {unit_partial, [](const Saved&, const Tensor& d) { return -d; }}};
+  const Call call{"sub", {a, b}};
+  call.require_defined(a.dtype() != DType::boolean && b.dtype() != DType::boolean, DType::boolean);
+  return combine_scaled(call, op, alpha);
+}
+
+Tensor mul(const Operand& a, const Operand& b) {
+  static const Elementwise op{"mul",
+                              Typing::common,
+                              on_all_arrays([](const auto& x, const auto& y) { return x * y; }),
+                              {[](const Saved& s, const Tensor& d) { return d * s.inputs[1]; },
+                               [](const Saved& s, const Tensor& d) { return d * s.inputs[0]; }}};
+  return op(a, b);
+}
+
+Tensor div(const Operand& a, const Operand& b, std::optional<Rounding> rounding) {
+  static const Elementwise truncated{
+      "div",
+      Typing::numeric,
+      on_ordered([](auto x, auto y) { return truncated_quotient(x, y); }),
+      {zero_partial, zero_partial}};
+  static const Elementwise floored{
+      "div",
+      Typing::numeric,
+      on_ordered([](auto x, auto y) { return floored_quotient(x, y); }),
+      {zero_partial, zero_partial}};
+  if (!rounding) return true_quotient(a, b);
+  return *rounding == Rounding::trunc ? truncated(a, b) : floored(a, b);
+}
+
+Tensor remainder(const Operand& a, const Operand& b) {
+  static const Elementwise op{"remainder",
+                              Typing::numeric,
+                              on_ordered([](auto x, auto y) { return floored_remainder(x, y); }),
+                              {unit_partial, divisor_partial(Rounding::floor)}};
+  return op(a, b);
+}
+
+Tensor fmod(const Operand& a, const Operand& b) {
+  static const Elementwise op{"fmod",
+                              Typing::numeric,
+                              on_ordered([](auto x, auto y) { return truncated_remainder(x, y); }),
+                              {unit_partial, divisor_partial(Rounding::trunc)}};
+  return op(a, b);
+}
+
+}  // namespace assay::engine

@@ -1,0 +1,89 @@
+#include "assay/engine/program/run.hpp"
+
+#include <algorithm>
+
+#include "assay/engine/autograd/walk.hpp"
+#include "assay/engine/program/tables.hpp"
+#include "assay/engine/tensor/literals.hpp"
+
+namespace assay::engine {
+namespace {
+
+void bind_results(Scope& scope, const Step& step, const Tensors& results) {
+  if (results.size() != step.results.size()) {
+    throw Error(std::string(step.op->name) + " gives " + std::to_string(results.size()) +
+                " results, not " + std::to_string(step.results.size()));
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    scope.insert_or_assign(step.results[i], results[i]);
+  }
+}
+
+Tensors run_step(const Program& program, std::size_t index, const Scope& scope,
+                 Recording recording);
+
+/// `scope` after the steps from x to y have run again, on traced copies of x.
+Scope retraced(const Program& program, std::size_t derivative, Scope scope) {
+  const std::vector<std::string> x = program.steps[derivative].argument("x").names();
+  const auto trace = [&](const std::string& name) {
+    const auto found = scope.find(name);
+    if (found != scope.end()) found->second = traced(found->second);
+  };
+  std::ranges::for_each(x, trace);
+  for (const std::size_t index : differentiated_steps(program, derivative)) {
+    const Step& step = program.steps[index];
+    bind_results(scope, step, run_step(program, index, scope, Recording::on));
+    // One x may be computed from another.
+    for (const std::string& name : step.results) {
+      if (std::ranges::count(x, name) > 0) trace(name);
+    }
+  }
+  return scope;
+}
+
+Tensors run_step(const Program& program, std::size_t index, const Scope& scope,
+                 Recording recording) {
+  const Step& step = program.steps[index];
+  if (!step.is_derivative()) return find_binding(step.op->name)->run(step, scope);
+  const Scope inner = retraced(program, index, scope);
+  const auto walk = step.op == &vjp_signature() ? pull_back : push_forward;
+  // The seeds come from the outer scope, where they do not depend on this step's x.
+  return walk(read_argument<Tensors>(step, 0, inner), read_argument<Tensors>(step, 1, inner),
+              read_argument<Tensors>(step, 2, scope), recording);
+}
+
+std::vector<Literal> literals_of(const Tensors& tensors) {
+  std::vector<Literal> literals(tensors.size());
+  std::ranges::transform(tensors, literals.begin(), to_literal);
+  return literals;
+}
+
+}  // namespace
+
+std::string_view version() { return ASSAY_VERSION; }
+
+bool has_operator(std::string_view name) { return find_binding(name) != nullptr; }
+
+Outcome run_program(const Program& program) {
+  Outcome outcome;
+  try {
+    Scope scope;
+    for (const Input& input : program.inputs)
+      scope.emplace(input.name, from_literal(input.literal));
+    for (std::size_t index = 0; index < program.steps.size(); ++index) {
+      const Step& step = program.steps[index];
+      if (!step.is_derivative() && !has_operator(step.op->name)) {
+        outcome.failure = {true, "the engine has no " + std::string(step.op->name)};
+        break;
+      }
+      const Tensors results = run_step(program, index, scope, Recording::off);
+      bind_results(scope, step, results);
+      outcome.results.push_back(literals_of(results));
+    }
+  } catch (const std::exception& error) {
+    outcome.failure = {false, error.what()};
+  }
+  return outcome;
+}
+
+}  // namespace assay::engine

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "assay/engine/program/binding.hpp"
+
+namespace assay::engine {
+
+// One for each family of operators, in tables/.
+Bindings unary_table();
+Bindings casts_table();
+Bindings binary_table();
+Bindings ternary_table();
+Bindings reductions_table();
+Bindings shape_table();
+Bindings products_table();
+Bindings activations_table();
+
+/// Null if no table has the operator.
+const Binding* find_binding(std::string_view name);
+
+}  // namespace assay::engine

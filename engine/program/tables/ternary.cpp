@@ -1,0 +1,14 @@
+#include "assay/engine/ops/ternary.hpp"
+
+#include "assay/engine/program/tables.hpp"
+
+namespace assay::engine {
+
+Bindings ternary_table() {
+  return {
+      {"where", where},
+      {"clamp", clamp},
+  };
+}
+
+}  // namespace assay::engine

@@ -1,0 +1,88 @@
+#include "assay/engine/tensor/conversion.hpp"
+
+#include <Eigen/Core>
+#include <array>
+#include <complex>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+namespace assay::engine {
+namespace {
+
+struct ComplexHalf {
+  using value_type = Eigen::half;
+  Eigen::half real_part;
+  Eigen::half imaginary_part;
+
+  Eigen::half real() const { return real_part; }
+  Eigen::half imag() const { return imaginary_part; }
+};
+
+/// In the order of DType.
+using Elements = std::tuple<bool, std::uint8_t, std::int8_t, std::int16_t, std::int32_t,
+                            std::int64_t, Eigen::half, Eigen::bfloat16, float, double, ComplexHalf,
+                            std::complex<float>, std::complex<double>>;
+
+template <class T>
+concept HasParts = requires(T value) { value.imag(); };
+
+template <class T>
+concept ShortFloat = std::same_as<T, Eigen::half> || std::same_as<T, Eigen::bfloat16>;
+
+/// C++ leaves NaN and values out of range undefined. They give the lowest integer, as on x86.
+std::int64_t truncated(double value) {
+  if (std::abs(value) < 0x1p63) return static_cast<std::int64_t>(value);
+  return std::numeric_limits<std::int64_t>::min();
+}
+
+template <class To, class From>
+To converted(From value) {
+  if constexpr (std::same_as<To, From>) {
+    return value;
+  } else if constexpr (HasParts<To>) {
+    using Part = typename To::value_type;
+    if constexpr (HasParts<From>) {
+      return {converted<Part>(value.real()), converted<Part>(value.imag())};
+    } else {
+      return {converted<Part>(value), Part(0.0F)};
+    }
+  } else if constexpr (HasParts<From> && std::same_as<To, bool>) {
+    return converted<bool>(value.real()) || converted<bool>(value.imag());
+  } else if constexpr (HasParts<From>) {
+    return converted<To>(value.real());
+  } else if constexpr (ShortFloat<From>) {
+    return converted<To>(static_cast<float>(value));
+  } else if constexpr (ShortFloat<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
+    return static_cast<To>(truncated(value));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class From, class To>
+void convert(const std::byte* from, std::int64_t stride, std::int64_t count, std::byte* to) {
+  const auto* source = reinterpret_cast<const From*>(from);
+  auto* target = reinterpret_cast<To*>(to);
+  for (std::int64_t i = 0; i < count; ++i) target[i] = converted<To>(source[i * stride]);
+}
+
+constexpr std::size_t dtype_count = all_dtypes.size();
+
+template <std::size_t... pair>
+constexpr auto conversions(std::index_sequence<pair...>) {
+  return std::array<Conversion, sizeof...(pair)>{
+      convert<std::tuple_element_t<pair / dtype_count, Elements>,
+              std::tuple_element_t<pair % dtype_count, Elements>>...};
+}
+
+}  // namespace
+
+Conversion conversion(DType from, DType to) {
+  static constexpr auto table = conversions(std::make_index_sequence<dtype_count * dtype_count>{});
+  return table[static_cast<std::size_t>(from) * dtype_count + static_cast<std::size_t>(to)];
+}
+
+}  // namespace assay::engine
