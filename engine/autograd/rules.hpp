@@ -20,8 +20,10 @@ Tensor zero_partial(const Saved& saved, const Tensor& d);
 /// A linear operator of one input is its own tangent rule, and its adjoint is the reverse rule.
 template <class Apply, class Adjoint>
 Rule linear_rule(Apply apply, Adjoint adjoint) {
-  return {.reverse = [adjoint](const Saved&, std::size_t, const Tensor& g) { return adjoint(g); },
-          .forward = [apply](const Saved&, std::size_t, const Tensor& t) { return apply(t); }};
+  return {.reverse = [adjoint = std::move(adjoint)](const Saved&, std::size_t,
+                                                    const Tensor& g) { return adjoint(g); },
+          .forward = [apply = std::move(apply)](const Saved&, std::size_t,
+                                                const Tensor& t) { return apply(t); }};
 }
 
 /// For an operator that only casts or broadcasts, which the walk does and undoes by itself.
