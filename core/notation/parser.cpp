@@ -1,0 +1,186 @@
+// Statements, and the names that they define and read.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "assay/core/notation.hpp"
+#include "assay/core/notation/binding.hpp"
+#include "assay/core/notation/inputs.hpp"
+
+namespace assay {
+namespace notation {
+namespace {
+
+using Kind = Token::Kind;
+
+constexpr std::array<std::string_view, 7> reserved_words{"None",  "true",     "false", "True",
+                                                         "False", "Ellipsis", "return"};
+
+struct Call {
+  std::string_view op;
+  std::vector<WrittenArgument> arguments;
+};
+
+Call read_subscript(Lexer& lexer, const Token& input) {
+  const WrittenArgument name{{}, input.position, {Name{std::string(input.text)}}, {input}};
+  return {"subscript", {name, read_index(lexer)}};
+}
+
+/// "(x[index], value)"
+Call read_assignment(Lexer& lexer) {
+  lexer.expect("(");
+  Call call = read_subscript(lexer, lexer.expect(Kind::word, "a tensor's name"));
+  call.op = "assign";
+  lexer.expect(",");
+  call.arguments.push_back(read_argument(lexer));
+  lexer.take_if(",");
+  lexer.expect(")");
+  return call;
+}
+
+Call read_call(Lexer& lexer) {
+  const Token head = lexer.expect(Kind::word, "an operator or a subscript");
+  if (lexer.at("[")) return read_subscript(lexer, head);
+  if (head.text == "assign") return read_assignment(lexer);
+  if (!lexer.at("(")) lexer.fail_expecting("'(' or '['");
+  Call call{head.text};
+  lexer.each_item([&] { call.arguments.push_back(read_argument(lexer)); });
+  return call;
+}
+
+/// A vjp takes a vector for each y and gives a result for each x. A jvp does the opposite.
+void check_derivative(const Program& program, const Step& step) {
+  const auto fail = [&](const std::string& cause) { throw NotationError(step.position, cause); };
+  std::unordered_set<std::string> seen;
+  for (const std::string& x : step.argument("x").names()) {
+    if (program.find_input(x) == nullptr) {
+      fail(fmt::format("x of {} must be an input, but '{}' is a step's result", step.op->name, x));
+    }
+    if (!seen.insert(x).second) fail(fmt::format("x of {} names '{}' twice", step.op->name, x));
+  }
+  const auto require_one_each = [&](std::string_view what, std::size_t count, const char* of) {
+    const std::size_t wanted = step.argument(of).names().size();
+    if (wanted == 0) fail(fmt::format("{} of {} cannot be empty", of, step.op->name));
+    if (count == wanted) return;
+    fail(fmt::format("{} needs one {} for each {}, but has {} for {}", step.op->name, what, of,
+                     count, wanted));
+  };
+  const bool is_reverse = step.op == &vjp_signature();
+  require_one_each(step.op->parameters.back().name, step.arguments.back().names().size(),
+                   is_reverse ? "y" : "x");
+  require_one_each("result", step.results.size(), is_reverse ? "x" : "y");
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : lexer_(text) {}
+
+  Program parse() && {
+    while (!lexer_.at(Kind::file_end)) {
+      if (!lexer_.at(Kind::line_end)) read_statement();
+      if (!lexer_.at_line_end()) lexer_.fail_expecting("the end of the line");
+      lexer_.take();
+    }
+    if (defining_lines_.empty()) throw NotationError({1, 1}, "the case is empty");
+    if (program_.outputs.empty() && !program_.steps.empty()) {
+      program_.outputs = program_.steps.back().results;
+    }
+    return std::move(program_);
+  }
+
+ private:
+  void read_statement() {
+    if (!program_.outputs.empty()) {
+      throw NotationError(lexer_.peek().position, "nothing can follow 'return'");
+    }
+    if (!lexer_.at(Kind::word)) lexer_.fail_expecting("an input, a step or 'return'");
+    if (lexer_.take_if("return")) return read_outputs();
+    if (lexer_.peek_second().text == ":") return read_declaration();
+    read_step();
+  }
+
+  std::vector<Token> read_names() {
+    std::vector<Token> names;
+    do {
+      names.push_back(lexer_.expect(Kind::word, "a name"));
+    } while (lexer_.take_if(",") && !lexer_.at("=") && !lexer_.at_line_end());
+    return names;
+  }
+
+  void read_outputs() {
+    for (const Token& name : read_names()) {
+      require_defined(name);
+      program_.outputs.emplace_back(name.text);
+    }
+  }
+
+  void read_declaration() {
+    const Token name = lexer_.take();
+    lexer_.expect(":");
+    if (name.text == "law" && !dtype_named(lexer_.peek().text)) {
+      throw NotationError(name.position, "'law:' cases are not supported; a case is a program");
+    }
+    define(name);
+    program_.inputs.push_back(read_input(lexer_, std::string(name.text)));
+  }
+
+  void read_step() {
+    const std::vector<Token> results = read_names();
+    if (!lexer_.take_if("=")) lexer_.fail_expecting("'=' for a step or ':' for an input");
+    Step step{.position = lexer_.peek().position};
+    const Call call = read_call(lexer_);
+    step.op = &known_signature(call.op, step.position);
+    step.arguments = bind_arguments(*step.op, call.arguments, step.position);
+    require_operands(step, call);
+    for (const Token& result : results) {
+      define(result);
+      step.results.emplace_back(result.text);
+    }
+    if (step.is_derivative()) check_derivative(program_, step);
+    program_.steps.push_back(std::move(step));
+  }
+
+  /// A mention that binding turned into a dtype is no operand.
+  void require_operands(const Step& step, const Call& call) const {
+    const std::vector<std::string> operands = step.operands();
+    for (const WrittenArgument& written : call.arguments) {
+      for (const Token& name : written.mentions) {
+        if (!dtype_named(name.text) || std::ranges::count(operands, name.text) > 0) {
+          require_defined(name);
+        }
+      }
+    }
+  }
+
+  void require_defined(const Token& name) const {
+    if (defining_lines_.contains(name.text)) return;
+    throw NotationError(name.position, "undefined name " + in_quotes(name.text));
+  }
+
+  void define(const Token& name) {
+    if (std::ranges::count(reserved_words, name.text) > 0) {
+      throw NotationError(name.position, in_quotes(name.text) + " is a reserved word");
+    }
+    const auto [earlier, is_new] = defining_lines_.emplace(name.text, name.position.line);
+    if (is_new) return;
+    throw NotationError(name.position, fmt::format("{} is already defined on line {}",
+                                                   in_quotes(name.text), earlier->second));
+  }
+
+  Lexer lexer_;
+  Program program_;
+  std::unordered_map<std::string_view, int> defining_lines_;
+};
+
+}  // namespace
+}  // namespace notation
+
+Program parse_program(std::string_view text, const std::filesystem::path& /*folder*/) {
+  return notation::Parser(text).parse();
+}
+
+}  // namespace assay
