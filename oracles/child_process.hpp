@@ -1,0 +1,63 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "assay/oracles/backend.hpp"
+#include "assay/oracles/wire/line_buffer.hpp"
+
+namespace assay::oracles {
+
+/// A process that trades lines on its standard streams. It has a process group of its own, which
+/// is killed on destruction.
+class ChildProcess {
+ public:
+  /// Throws std::system_error if `command` cannot be run. No shell reads it.
+  explicit ChildProcess(std::vector<std::string> command,
+                        std::size_t longest_line = std::size_t{1} << 30);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// Queues a line, which is written while `receive` waits. Earlier error output is forgotten.
+  void send(std::string_view line);
+  /// The next line, valid until the next call. After a Stop the child is of no more use.
+  std::variant<std::string_view, Stop> receive(std::chrono::milliseconds time_limit);
+  /// `message`, and under it the end of the child's error output.
+  std::string with_error_output(const std::string& message);
+
+ private:
+  struct Pipe {
+    Pipe();
+    Pipe(const Pipe&) = delete;
+    Pipe& operator=(const Pipe&) = delete;
+    ~Pipe();
+
+    int reader = -1;
+    int writer = -1;
+  };
+
+  void spawn(std::vector<std::string>& command);
+  /// Waits for any stream to be ready, and moves what it can.
+  void transfer(std::chrono::milliseconds patience);
+  bool read_error_output();
+  std::string await_exit();
+  int kill_and_reap();
+
+  /// The reader of `input_` stays open here, so a write to a dead child cannot raise SIGPIPE.
+  Pipe input_;
+  Pipe output_;
+  Pipe errors_;
+  pid_t id_ = 0;
+  std::size_t longest_line_;
+  std::string unsent_;
+  std::size_t sent_ = 0;
+  wire::LineBuffer lines_;
+  std::string error_output_;
+};
+
+}  // namespace assay::oracles

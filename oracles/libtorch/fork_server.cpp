@@ -1,0 +1,35 @@
+#include "assay/oracles/libtorch/fork_server.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "assay/oracles/wire/messages.hpp"
+#include "assay/oracles/wire/serve.hpp"
+
+namespace assay::oracles::libtorch {
+
+int serve_forked(Backend& backend, const std::function<void()>& prepare_worker, int in, int out) {
+  // Unlike RLIMIT_CORE, this also stops core dumps that are piped to a handler.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  wire::write_line(out, wire::declaration_line(backend.declaration()));
+  while (true) {
+    const pid_t worker = ::fork();
+    if (worker < 0) throw std::system_error(errno, std::generic_category(), "fork");
+    if (worker == 0) {
+      prepare_worker();
+      wire::answer_requests(backend, in, out);
+      ::_exit(0);
+    }
+    int status = 0;
+    TEMP_FAILURE_RETRY(::waitpid(worker, &status, 0));
+    if (WIFEXITED(status)) return WEXITSTATUS(status);
+    const Stop death{Stop::Kind::died, "the back end " + wire::wait_status_text(status)};
+    wire::write_line(out, wire::reply_line(0, {.stop = death}));
+  }
+}
+
+}  // namespace assay::oracles::libtorch

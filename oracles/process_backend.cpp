@@ -1,0 +1,201 @@
+#include "assay/oracles/process_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "assay/oracles/child_process.hpp"
+#include "assay/oracles/wire/messages.hpp"
+
+namespace assay::oracles {
+namespace {
+
+using std::chrono::milliseconds;
+
+/// Loading a library can take far longer than running a program.
+constexpr milliseconds start_limit = std::chrono::seconds(60);
+/// Reading a request counts against its first program's time, and a death wastes the rest of it.
+constexpr std::size_t request_bytes = std::size_t{1} << 18;
+constexpr std::size_t request_programs = 64;
+
+bool among(const auto& items, const auto& item) { return std::ranges::count(items, item) > 0; }
+
+std::vector<DType> stated_dtypes(const Program& program, const Step& step) {
+  std::vector<DType> dtypes;
+  for (const std::string& operand : step.operands()) {
+    if (const Input* input = program.find_input(operand)) dtypes.push_back(input->literal.dtype);
+  }
+  for (const Argument& argument : step.arguments) {
+    if (argument.is<DType>()) dtypes.push_back(argument.as<DType>());
+  }
+  return dtypes;
+}
+
+/// What a step needs that is not declared, or nothing.
+std::string undeclared(const Declaration& declaration, const Program& program, std::size_t index) {
+  const Step& step = program.steps[index];
+  if (!step.is_derivative() && !among(declaration.operators, step.op->name)) {
+    return fmt::format("the operator {}", step.op->name);
+  }
+  const std::string mode = mode_of(program, index);
+  if (!among(declaration.modes, mode)) return "the mode " + mode;
+  for (const DType dtype : stated_dtypes(program, step)) {
+    if (!among(declaration.dtypes, dtype)) return fmt::format("the dtype {}", name(dtype));
+  }
+  return {};
+}
+
+/// The first `count` steps, at least one, and the inputs that they read.
+Program prefix(const Program& program, std::size_t count) {
+  Program part{.steps = program.steps};
+  part.steps.resize(count);
+  part.outputs = count == program.steps.size() ? program.outputs : part.steps.back().results;
+  std::vector<std::string> read;
+  for (const Step& step : part.steps) std::ranges::move(step.operands(), std::back_inserter(read));
+  for (const Input& input : program.inputs) {
+    if (among(read, input.name)) part.inputs.push_back(input);
+  }
+  std::erase_if(part.outputs, [&](const std::string& output) {
+    return program.find_input(output) != nullptr && !among(read, output);
+  });
+  return part;
+}
+
+std::span<wire::Job> first_request(std::span<wire::Job> jobs) {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  while (count < std::min(jobs.size(), request_programs) && bytes < request_bytes) {
+    for (const Input& input : jobs[count].program.inputs) bytes += input.literal.storage.size();
+    ++count;
+  }
+  return jobs.first(count);
+}
+
+class ProcessBackend final : public Backend {
+ public:
+  ProcessBackend(std::vector<std::string> command, milliseconds time_limit)
+      : command_(std::move(command)), time_limit_(time_limit), declaration_(start()) {}
+
+  const Declaration& declaration() const override { return declaration_; }
+
+  std::vector<Execution> run_batch(std::span<const Program> programs) override {
+    std::vector<Execution> executions(programs.size());
+    std::vector<wire::Job> jobs;
+    std::vector<Execution*> targets;
+    for (std::size_t i = 0; i < programs.size(); ++i) {
+      const std::size_t count = declared_steps(programs[i], executions[i].stop);
+      if (count == 0) continue;
+      jobs.push_back({.program = prefix(programs[i], count)});
+      targets.push_back(&executions[i]);
+    }
+    for (std::size_t done = 0; done < jobs.size();) {
+      for (Execution& answer : exchange(first_request(std::span(jobs).subspan(done)))) {
+        if (wire::ends_request(answer)) answer = locate_fault(jobs[done].program, *answer.stop);
+        if (!answer.stop) answer.stop = std::move(targets[done]->stop);
+        *targets[done++] = std::move(answer);
+      }
+    }
+    return executions;
+  }
+
+ private:
+  /// How many steps can be sent. `stop` gets the reason that the next one cannot.
+  std::size_t declared_steps(const Program& program, std::optional<Stop>& stop) const {
+    for (std::size_t i = 0; i < program.steps.size(); ++i) {
+      const std::string lack = undeclared(declaration_, program, i);
+      if (lack.empty()) continue;
+      stop = Stop{Stop::Kind::unsupported, declaration_.name + " does not declare " + lack};
+      return i;
+    }
+    return program.steps.size();
+  }
+
+  Declaration start() {
+    std::string cause;
+    try {
+      child_.emplace(command_);
+      const auto answer = child_->receive(std::max(start_limit, time_limit_));
+      if (const auto* line = std::get_if<std::string_view>(&answer)) {
+        return wire::read_declaration(*line);
+      }
+      cause = discard_child("it " + std::get<Stop>(answer).message);
+    } catch (const wire::ProtocolError& error) {
+      cause = discard_child(fmt::format("bad declaration: {}", error.what()));
+    } catch (const std::system_error& error) {
+      cause = error.what();
+    }
+    throw StartError(
+        fmt::format("the back end '{}' did not start: {}", fmt::join(command_, " "), cause));
+  }
+
+  std::string discard_child(const std::string& cause) {
+    std::string message = child_->with_error_output(cause);
+    child_.reset();
+    return message;
+  }
+
+  /// The replies to one request, as far as the first that ends it.
+  std::vector<Execution> exchange(std::span<wire::Job> jobs) {
+    try {
+      if (!child_) start();
+    } catch (const StartError& error) {
+      return {{.stop = Stop{Stop::Kind::died, error.what()}}};
+    }
+    for (wire::Job& job : jobs) job.id = next_id_++;
+    child_->send(wire::request_line(jobs));
+    std::vector<Execution> replies;
+    for (const wire::Job& job : jobs) {
+      replies.push_back(receive_reply(job));
+      if (wire::ends_request(replies.back())) break;
+    }
+    return replies;
+  }
+
+  Execution receive_reply(const wire::Job& job) {
+    const auto answer = child_->receive(time_limit_);
+    if (const auto* stop = std::get_if<Stop>(&answer)) {
+      return {.stop = Stop{stop->kind, discard_child("the back end " + stop->message)}};
+    }
+    try {
+      Execution reply = wire::read_reply(std::get<std::string_view>(answer), job);
+      if (wire::ends_request(reply)) {
+        reply.stop->message = child_->with_error_output(reply.stop->message);
+      }
+      return reply;
+    } catch (const wire::ProtocolError& error) {
+      const std::string cause = fmt::format("the back end broke the protocol: {}", error.what());
+      return {.stop = Stop{Stop::Kind::died, discard_child(cause)}};
+    }
+  }
+
+  /// The shortest prefix that fails ends in the step at fault. Going up costs at most one more
+  /// death or hang. A failure that no prefix repeats is laid on the last step.
+  Execution locate_fault(const Program& program, Stop stop) {
+    Execution finished;
+    for (std::size_t count = 1; count < program.steps.size(); ++count) {
+      wire::Job job{.program = prefix(program, count)};
+      Execution attempt = std::move(exchange({&job, 1}).front());
+      if (wire::ends_request(attempt)) stop = *attempt.stop;
+      if (attempt.stop) break;
+      finished = std::move(attempt);
+    }
+    finished.stop = std::move(stop);
+    return finished;
+  }
+
+  std::vector<std::string> command_;
+  milliseconds time_limit_;
+  std::optional<ChildProcess> child_;
+  std::int64_t next_id_ = 0;
+  Declaration declaration_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> process_backend(std::vector<std::string> command,
+                                         milliseconds time_limit) {
+  return std::make_unique<ProcessBackend>(std::move(command), time_limit);
+}
+
+}  // namespace assay::oracles

@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "assay/oracles/wire/messages.hpp"
+
+namespace assay::oracles::wire {
+namespace {
+
+using nlohmann::json;
+
+/// With strides of 0, a few bytes could claim more elements than the judge can hold.
+constexpr std::int64_t max_elements = std::int64_t{1} << 28;
+
+template <class... Values>
+void require(bool holds, fmt::format_string<Values...> cause, Values&&... values) {
+  if (!holds) throw ProtocolError(fmt::format(cause, std::forward<Values>(values)...));
+}
+
+template <class Read>
+auto read_message(std::string_view line, const Read& read) {
+  const json message = json::parse(line, nullptr, false);
+  require(message.is_object(), "a line is not a JSON object: {:?}", line.substr(0, 80));
+  try {
+    return read(message);
+  } catch (const json::exception& error) {
+    const std::string_view cause = error.what();
+    throw ProtocolError(std::string(cause.substr(cause.find(' ') + 1)));
+  }
+}
+
+template <class Read>
+auto read_list(const json& list, const Read& read) {
+  require(list.is_array(), "a list is wanted in place of a JSON {}", list.type_name());
+  std::vector<decltype(read(list))> items;
+  items.reserve(list.size());
+  for (const json& item : list) items.push_back(read(item));
+  return items;
+}
+
+/// An optional member may be absent or null.
+const json* member(const json& object, const char* key) {
+  const auto found = object.find(key);
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+std::string read_text(const json& text) { return text.get<std::string>(); }
+
+std::int64_t read_integer(const json& number) {
+  require(number.is_number_integer(), "a size, stride, offset or id is not an integer");
+  return number.get<std::int64_t>();
+}
+
+std::int64_t read_count(const json& number) {
+  const std::int64_t count = read_integer(number);
+  require(count >= 0, "a size, stride or offset is negative: {}", count);
+  return count;
+}
+
+DType read_dtype(const json& text) {
+  const std::optional<DType> dtype = dtype_named(read_text(text));
+  require(dtype.has_value(), "unknown dtype {:?}", read_text(text).substr(0, 40));
+  return *dtype;
+}
+
+int hex_digit(char digit) {
+  if (digit >= '0' && digit <= '9') return digit - '0';
+  const int letter = (digit | 0x20) - 'a';
+  if (letter < 0 || letter >= 6) throw ProtocolError("a tensor's data is not hexadecimal");
+  return 10 + letter;
+}
+
+std::vector<std::byte> read_hex(std::string_view text) {
+  std::vector<std::byte> bytes(text.size() / 2);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    bytes[i] = static_cast<std::byte>(16 * hex_digit(text[2 * i]) + hex_digit(text[2 * i + 1]));
+  }
+  return bytes;
+}
+
+/// These two bound their sums and products in floating point, where they cannot overflow.
+Shape read_shape(const json& sizes) {
+  Shape shape = read_list(sizes, read_count);
+  double product = 1;
+  for (const std::int64_t size : shape) product *= std::max(static_cast<double>(size), 1.0);
+  require(product < 0x1p62 && element_count(shape) <= max_elements, "a tensor has over {} elements",
+          max_elements);
+  return shape;
+}
+
+Layout read_layout(const json& tensor, const Shape& shape) {
+  Layout layout = Layout::dense(shape);
+  if (const json* strides = member(tensor, "strides")) {
+    layout.strides = read_list(*strides, read_count);
+  }
+  if (const json* offset = member(tensor, "offset")) layout.offset = read_count(*offset);
+  require(layout.strides.size() == shape.size(), "a tensor of rank {} has {} strides", shape.size(),
+          layout.strides.size());
+  auto last = static_cast<double>(layout.offset);
+  const std::size_t spanning_axes = element_count(shape) == 0 ? 0 : shape.size();
+  for (std::size_t axis = 0; axis < spanning_axes; ++axis) {
+    last += static_cast<double>(shape[axis] - 1) * static_cast<double>(layout.strides[axis]);
+  }
+  require(last < 0x1p53, "a tensor's strides reach past any storage");
+  return layout;
+}
+
+/// A view may come with all of its base's storage. The part past its last element is dropped.
+Literal read_tensor(const json& tensor) {
+  Literal literal{read_dtype(tensor.at("dtype")), read_shape(tensor.at("shape"))};
+  literal.layout = read_layout(tensor, literal.shape);
+  const std::string_view data = tensor.at("data").get_ref<const std::string&>();
+  const std::size_t digits = 2 * literal.layout.extent(literal.shape) * byte_size(literal.dtype);
+  require(member(tensor, "strides") != nullptr ? data.size() >= digits : data.size() == digits,
+          "a tensor {} needs {} hex digits of data, but has {}",
+          type_text(literal.dtype, literal.shape), digits, data.size());
+  literal.storage = read_hex(data.substr(0, digits));
+  return literal;
+}
+
+double read_float(const json& text) { return std::strtod(read_text(text).c_str(), nullptr); }
+
+std::optional<std::int64_t> read_bound(const json& bound) {
+  return bound.is_null() ? std::nullopt : std::optional(read_integer(bound));
+}
+
+Argument read_argument(const json& value) {
+  if (value.is_null()) return {None{}};
+  if (value.is_boolean()) return {Number{value.get<bool>()}};
+  if (value.is_number()) return Argument::integer(read_integer(value));
+  if (value.is_string()) return {read_text(value)};
+  if (value.is_array()) return {read_list(value, read_argument)};
+  if (const json* name = member(value, "tensor")) return {Name{read_text(*name)}};
+  if (const json* real = member(value, "float")) return {Number{read_float(*real)}};
+  if (const json* dtype = member(value, "dtype")) return {read_dtype(*dtype)};
+  if (const json* parts = member(value, "complex")) {
+    return {Number{std::complex(read_float(parts->at(0)), read_float(parts->at(1)))}};
+  }
+  if (value.contains("ellipsis")) return {Ellipsis{}};
+  const json& bounds = value.at("slice");
+  return {Slice{read_bound(bounds.at(0)), read_bound(bounds.at(1)), read_bound(bounds.at(2))}};
+}
+
+Step read_step(const json& object) {
+  const std::string op = read_text(object.at("op"));
+  Step step{read_list(object.at("results"), read_text), find_signature(op)};
+  require(step.op != nullptr, "unknown operator '{}'", op);
+  for (const Parameter& parameter : step.op->parameters) {
+    step.arguments.push_back(read_argument(object.at("args").at(std::string(parameter.name))));
+  }
+  return step;
+}
+
+Input read_input(const json& tensor) { return {read_text(tensor.at("name")), read_tensor(tensor)}; }
+
+Job read_job(const json& object) {
+  return {read_integer(object.at("id")),
+          {read_list(object.at("inputs"), read_input), read_list(object.at("steps"), read_step),
+           read_list(object.at("outputs"), read_text)}};
+}
+
+Conventions read_conventions(const json& object) {
+  Conventions conventions{object.value("flushes_subnormals", false),
+                          object.value("accumulates_in_16_bits", false)};
+  if (const json* ulps = member(object, "function_ulps")) ulps->get_to(conventions.function_ulps);
+  return conventions;
+}
+
+Stop read_stop(const json& object) {
+  const std::string kind = read_text(object.at("kind"));
+  const auto* found = std::ranges::find(stop_names, kind);
+  require(found != stop_names.end(), "unknown kind of stop {:?}", kind.substr(0, 40));
+  return {static_cast<Stop::Kind>(found - stop_names.begin()), read_text(object.at("message"))};
+}
+
+void check_answers(const Execution& execution, const Program& program) {
+  const std::size_t finished = execution.results.size();
+  require(execution.stop ? finished < program.steps.size() : finished == program.steps.size(),
+          "a reply {} a stop has results for {} of {} steps", execution.stop ? "with" : "without",
+          finished, program.steps.size());
+  for (std::size_t i = 0; i < finished; ++i) {
+    const Step& step = program.steps[i];
+    require(execution.results[i].size() == step.results.size(), "{} has {} results in place of {}",
+            step.op->name, execution.results[i].size(), step.results.size());
+  }
+  for (const std::string& name : execution.modified_inputs) {
+    require(program.find_input(name) != nullptr, "{:?} is not an input", name.substr(0, 40));
+  }
+}
+
+}  // namespace
+
+Declaration read_declaration(std::string_view line) {
+  return read_message(line, [](const json& message) {
+    const std::int64_t version = read_integer(message.at("protocol"));
+    require(version == protocol_version, "it speaks protocol version {}, and assay speaks {}",
+            version, protocol_version);
+    const json* conventions = member(message, "conventions");
+    return Declaration{read_text(message.at("name")),
+                       message.value("version", ""),
+                       read_list(message.at("operators"), read_text),
+                       read_list(message.at("dtypes"), read_dtype),
+                       read_list(message.at("modes"), read_text),
+                       conventions != nullptr ? read_conventions(*conventions) : Conventions{}};
+  });
+}
+
+std::vector<Job> read_request(std::string_view line) {
+  return read_message(line, [](const json& message) {
+    const std::string kind = read_text(message.at("kind"));
+    require(kind == "run", "unknown kind of request '{}'", kind);
+    return read_list(message.at("programs"), read_job);
+  });
+}
+
+Execution read_reply(std::string_view line, const Job& job) {
+  return read_message(line, [&](const json& message) {
+    Execution execution;
+    if (const json* stop = member(message, "stop")) execution.stop = read_stop(*stop);
+    if (ends_request(execution)) return execution;
+    const std::int64_t id = read_integer(message.at("id"));
+    require(id == job.id, "the reply to program {} has id {}", job.id, id);
+    execution.results = read_list(message.at("results"),
+                                  [](const json& step) { return read_list(step, read_tensor); });
+    if (const json* modified = member(message, "modified_inputs")) {
+      execution.modified_inputs = read_list(*modified, read_text);
+    }
+    check_answers(execution, job.program);
+    return execution;
+  });
+}
+
+}  // namespace assay::oracles::wire

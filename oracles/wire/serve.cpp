@@ -1,0 +1,57 @@
+#include "assay/oracles/wire/serve.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include "assay/oracles/wire/line_buffer.hpp"
+#include "assay/oracles/wire/messages.hpp"
+
+namespace assay::oracles::wire {
+namespace {
+
+/// Each reply leaves before the next program starts, so that a death is laid on the right one.
+void answer(Backend& backend, std::string_view request, int out) {
+  for (const Job& job : read_request(request)) {
+    const Execution execution = backend.run(job.program);
+    write_line(out, reply_line(job.id, execution));
+    if (ends_request(execution)) return;
+  }
+}
+
+}  // namespace
+
+void serve(Backend& backend, int in, int out) {
+  write_line(out, declaration_line(backend.declaration()));
+  answer_requests(backend, in, out);
+}
+
+void answer_requests(Backend& backend, int in, int out) {
+  LineBuffer requests;
+  while (const ssize_t count = requests.fill(in)) {
+    if (count < 0 && errno != EINTR)
+      throw std::system_error(errno, std::generic_category(), "read");
+    while (const auto request = requests.take_line()) answer(backend, *request, out);
+  }
+}
+
+void write_line(int out, std::string line) {
+  line += '\n';
+  for (std::string_view rest = line; !rest.empty();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(out, rest.data(), rest.size()));
+    if (count < 0) throw std::system_error(errno, std::generic_category(), "write");
+    rest.remove_prefix(count);
+  }
+}
+
+std::string wait_status_text(int status) {
+  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  const char* name = sigabbrev_np(WTERMSIG(status));
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", WTERMSIG(status));
+}
+
+}  // namespace assay::oracles::wire
