@@ -72,7 +72,7 @@ class Binder {
         return convert(given.value, *formal.type());
       }
     }
-    if (formal.default_value()) return *formal.default_value();
+    if (const auto& fallback = formal.default_value()) return IValue(*fallback);
     return convert(Argument{None{}}, *formal.type());
   }
 
@@ -120,7 +120,7 @@ class Binder {
       if (!value) return {};
       list.push_back(*value);
     }
-    return IValue(std::move(list));
+    return IValue(list);
   }
 
   const Values& values_;
