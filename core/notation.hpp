@@ -11,6 +11,9 @@
 
 namespace assay {
 
+/// Saved findings name it in their first line. Every later release reads every earlier format.
+inline constexpr int case_format_version = 1;
+
 /// A fault in a case. `what()` is the cause alone.
 struct NotationError : std::runtime_error {
   NotationError(Position where, const std::string& cause)

@@ -27,42 +27,55 @@ std::vector<Signature> table() {
   const Parameter dims = optional("dim", Takes::dims);
   const Parameter keepdim = flag("keepdim", false);
   const Parameter dtype = optional("dtype", Takes::dtype);
-  return {
-      // Unary
-      {"abs", {input}},
-      {"neg", {input}},
-      {"exp", {input}},
-      {"log1p", {input}, Domain::above_minus_one},
-      {"sin", {input}},
-      {"tanh", {input}},
-      // Casts
-      {"to", {input, {"dtype", Takes::dtype}}},
-      // Binary
-      {"add", {input, other, alpha}},
-      {"sub", {input, other, alpha}},
-      {"mul", {input, other}},
-      {"div",
-       {input, other, {"rounding_mode", Takes::choice, Argument{None{}}, {"trunc", "floor"}}}},
-      {"remainder", {input, other}},
-      {"fmod", {input, other}},
-      // Ternary
-      {"where", {{"condition", Takes::mask}, operand("input"), other}},
-      {"clamp", {input, optional("min", Takes::operand), optional("max", Takes::operand)}},
-      // Reductions
-      {"sum", {input, dims, keepdim, dtype}},
-      {"mean", {input, dims, keepdim, dtype}},
-      {"amax", {input, dims, keepdim}},
-      // Shape
-      {"reshape", {input, integers("shape")}},
-      {"transpose", {input, dim("dim0"), dim("dim1")}},
-      {"expand", {input, integers("size")}},
-      // Products
-      {"matmul", {input, tensor("other")}},
-      // Activations
-      {"relu", {input}},
-      {"gelu", {input, choice("approximate", {"none", "tanh"})}},
-      {"softmax", {input, dim("dim"), dtype}},
+  std::vector<Signature> all;
+  const auto add = [&](Family family, std::initializer_list<Signature> signatures) {
+    for (const Signature& signature : signatures) all.emplace_back(signature).family = family;
   };
+  add(Family::unary, {
+                         {"abs", {input}},
+                         {"neg", {input}},
+                         {"exp", {input}},
+                         {"log1p", {input}, Domain::above_minus_one},
+                         {"sin", {input}},
+                         {"tanh", {input}},
+                     });
+  add(Family::casts, {
+                         {"to", {input, {"dtype", Takes::dtype}}},
+                     });
+  add(Family::binary,
+      {
+          {"add", {input, other, alpha}},
+          {"sub", {input, other, alpha}},
+          {"mul", {input, other}},
+          {"div",
+           {input, other, {"rounding_mode", Takes::choice, Argument{None{}}, {"trunc", "floor"}}}},
+          {"remainder", {input, other}},
+          {"fmod", {input, other}},
+      });
+  add(Family::ternary,
+      {
+          {"where", {{"condition", Takes::mask}, operand("input"), other}},
+          {"clamp", {input, optional("min", Takes::operand), optional("max", Takes::operand)}},
+      });
+  add(Family::reductions, {
+                              {"sum", {input, dims, keepdim, dtype}},
+                              {"mean", {input, dims, keepdim, dtype}},
+                              {"amax", {input, dims, keepdim}},
+                          });
+  add(Family::shape, {
+                         {"reshape", {input, integers("shape")}},
+                         {"transpose", {input, dim("dim0"), dim("dim1")}},
+                         {"expand", {input, integers("size")}},
+                     });
+  add(Family::products, {
+                            {"matmul", {input, tensor("other")}},
+                        });
+  add(Family::activations, {
+                               {"relu", {input}},
+                               {"gelu", {input, choice("approximate", {"none", "tanh"})}},
+                               {"softmax", {input, dim("dim"), dtype}},
+                           });
+  return all;
 }
 
 }  // namespace

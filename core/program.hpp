@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,8 @@ struct Program {
 /// The steps that a derivative step differentiates, in order: those that depend on its x and that
 /// its y depends on.
 std::vector<std::size_t> differentiated_steps(const Program& program, std::size_t derivative);
+
+inline constexpr std::array all_modes{"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"};
 
 /// "value", "vjp", "jvp", "vjp.vjp", ...: a step's derivatives, from the outside in.
 std::string mode_of(const Program& program, std::size_t step);

@@ -40,11 +40,28 @@ struct Parameter {
 /// Where an operator's first tensor gives ordinary results. The generator favours it.
 enum class Domain { everywhere, positive, above_minus_one, above_one, within_one, zero_to_one };
 
+enum class Family {
+  unary,
+  logic,
+  bits,
+  casts,
+  binary,
+  ternary,
+  reductions,
+  scans,
+  shape,
+  indexing,
+  creation,
+  products,
+  activations,
+};
+
 /// An operator's name and parameters, in PyTorch's order and with its defaults.
 struct Signature {
   std::string_view name;
   std::vector<Parameter> parameters;
   Domain domain = Domain::everywhere;
+  Family family = Family::unary;
 
   std::optional<std::size_t> position_of(std::string_view parameter) const;
 };

@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "assay/cli/backends.hpp"
+#include "assay/reports/terminal.hpp"
+
+namespace assay::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Only a global can be reached from a signal handler.
+std::atomic<bool> interrupted = false;
+
+/// The first Ctrl-C ends the campaign with a report, and the second ends it at once.
+void interrupt(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+properties::Scope scope_of(const FuzzOptions& options) {
+  properties::Scope scope = properties::Scope::everything();
+  if (!options.ops.empty()) scope.operators.clear();
+  for (const std::string& op : options.ops) {
+    const auto found = std::ranges::find(operators(), op, &Signature::name);
+    if (found == operators().end())
+      throw UsageError(fmt::format("--ops: unknown operator '{}'; `assay ops` lists them", op));
+    scope.operators.push_back(&*found);
+  }
+  if (!options.dtypes.empty()) scope.dtypes.clear();
+  for (const std::string& dtype : options.dtypes) {
+    if (!dtype_named(dtype))
+      throw UsageError(fmt::format(
+          "--dtypes: unknown dtype '{}'; they are named bool, i32, f32 and so on", dtype));
+    scope.dtypes.push_back(*dtype_named(dtype));
+  }
+  for (const std::string& mode : options.modes) {
+    if (std::ranges::count(all_modes, mode) == 0) {
+      throw UsageError(
+          fmt::format("--modes: unknown mode '{}'; use {}", mode, fmt::join(all_modes, ", ")));
+    }
+  }
+  if (!options.modes.empty()) scope.modes = options.modes;
+  scope.max_steps = options.max_steps.value_or(scope.max_steps);
+  scope.max_elements = options.max_elements.value_or(scope.max_elements);
+  return scope;
+}
+
+/// Writes beside the file and renames, so that an earlier finding is never half overwritten.
+void save(const fs::path& file, const std::string& text) {
+  fs::create_directories(file.parent_path());
+  const fs::path partial = file.string() + ".partial";
+  std::ofstream out(partial);
+  out << text;
+  out.close();
+  if (!out)
+    throw UsageError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
+  fs::rename(partial, file);
+}
+
+/// One line that rewrites itself on a terminal, and a line every half minute in a log.
+class Progress {
+ public:
+  ~Progress() {
+    if (on_terminal_) std::fputs("\r\033[K", stderr);
+  }
+
+  void show(const fuzz::Outcome& outcome, std::size_t findings) {
+    if (outcome.elapsed - shown_ < fuzz::Seconds(on_terminal_ ? 0.1 : 30)) return;
+    shown_ = outcome.elapsed;
+    const std::string line = reports::progress_line(outcome, findings);
+    // Wrapping is turned off for the line, or a narrow terminal would scroll.
+    std::fputs((on_terminal_ ? "\r\033[K\033[?7l" + line + "\033[?7h" : line + "\n").c_str(),
+               stderr);
+  }
+
+ private:
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  fuzz::Seconds shown_{};
+};
+
+fuzz::Outcome watch_campaign(const fuzz::Plan& plan, const BackendOptions& backends,
+                             const fs::path& out) {
+  Progress progress;
+  const fuzz::Watcher watcher{
+      .found =
+          [&](std::size_t side, const oracles::Declaration& backend, fuzz::Finding& finding) {
+            finding.case_file = (side == 0 ? out : out / "oracle") / (finding.id + ".case");
+            save(finding.case_file, reports::case_file_text(finding, backend));
+          },
+      .progressed = [&](const fuzz::Outcome& outcome,
+                        std::size_t findings) { progress.show(outcome, findings); },
+      .interrupted = &interrupted};
+  std::signal(SIGINT, interrupt);
+  return fuzz::run_campaign(plan, [&] { return open_bench(backends); }, watcher);
+}
+
+}  // namespace
+
+int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
+  fuzz::Plan plan{.scope = scope_of(options),
+                  .seed = common.seed,
+                  .cases = options.cases,
+                  .jobs = options.jobs};
+  if (options.time || !options.cases) plan.time = fuzz::Seconds(options.time.value_or(60));
+  // A folder that cannot be made should fail now, and not at the first finding.
+  fs::create_directories(options.out);
+  reports::Summary summary = empty_summary(common);
+  summary.outcome = watch_campaign(plan, common.backends, options.out);
+  return conclude(common, summary);
+}
+
+}  // namespace assay::cli

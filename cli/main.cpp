@@ -1,0 +1,99 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "assay/cli/commands.hpp"
+
+namespace assay::cli {
+namespace {
+
+constexpr int bad_usage = 2;
+
+CLI::Option* add_backend(CLI::App& command, CommonOptions& common) {
+  command.add_flag("--json", common.json, "Print one JSON object on standard output");
+  command
+      .add_option("--timeout", common.backends.timeout,
+                  "Seconds that a back end may take over one case")
+      ->check(CLI::Range(0.001, 1e6))
+      ->capture_default_str();
+  return command
+      .add_option("--backend", common.backends.backend,
+                  "engine, reference, torch, torch-1.13 or exec:COMMAND")
+      ->capture_default_str();
+}
+
+void add_judging(CLI::App& command, CommonOptions& common) {
+  add_backend(command, common);
+  command.add_option("--oracle", common.backends.oracle,
+                     "The back end to show beside it, or none (default: torch)");
+  command.add_option("--seed", common.seed, "Everything random comes from it")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.add_flag("--strict", common.strict, "Fail on fragile findings too");
+}
+
+void add_fuzzing(CLI::App& command, FuzzOptions& options) {
+  command
+      .add_option("--time", options.time,
+                  "Stop after this many seconds (default: 60, without --cases)")
+      ->check(CLI::Range(0.0, 1e9));
+  command.add_option("--cases", options.cases, "Stop after this many cases")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 60));
+  command.add_option("--jobs", options.jobs, "Workers; the findings do not depend on it")
+      ->check(CLI::Range(1, 1024))
+      ->capture_default_str();
+  command.add_option("--out", options.out, "Folder for the case files of findings")
+      ->capture_default_str();
+  command.add_option("--ops", options.ops, "Only these operators")->delimiter(',');
+  command.add_option("--dtypes", options.dtypes, "Only these dtypes")->delimiter(',');
+  command.add_option("--modes", options.modes, "Only these modes")->delimiter(',');
+  command.add_option("--max-steps", options.max_steps, "Operator steps in a program (default: 4)")
+      ->check(CLI::Range(1, 1000));
+  command
+      .add_option("--max-elements", options.max_elements, "Elements in a tensor (default: 70000)")
+      ->check(CLI::Range(1, 1 << 24));
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app(
+      "Tells whether a tensor library is right, and shows the smallest program that proves it "
+      "wrong.",
+      "assay");
+  app.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app.require_subcommand(1);
+  CommonOptions common{.program = argv[0]};
+
+  CLI::App& fuzz = *app.add_subcommand("fuzz", "Search for failures, and shrink them");
+  FuzzOptions fuzzing;
+  add_judging(fuzz, common);
+  add_fuzzing(fuzz, fuzzing);
+
+  CLI::App& run = *app.add_subcommand("run", "Judge case files");
+  std::vector<std::string> files;
+  run.add_option("FILE", files, "Case files")->required()->check(CLI::ExistingFile);
+  add_judging(run, common);
+
+  CLI::App& ops =
+      *app.add_subcommand("ops", "List the operators; with --backend, the dtypes and modes it has");
+  const CLI::Option* probed = add_backend(ops, common);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_usage;
+  }
+  if (fuzz) return fuzz_command(common, fuzzing);
+  if (run) return run_command(common, files);
+  return ops_command(common, probed->count() > 0);
+}
+
+}  // namespace
+}  // namespace assay::cli
+
+int main(int argc, char** argv) {
+  try {
+    return assay::cli::dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "assay: " << error.what() << '\n';
+    return assay::cli::bad_usage;
+  }
+}

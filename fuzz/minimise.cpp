@@ -1,0 +1,62 @@
+#include "assay/fuzz/minimise.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/shrink.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+/// One unit is about the work of judging one element.
+constexpr std::int64_t shrink_budget = 1'500'000;
+constexpr std::int64_t cost_of_a_run = 600;
+constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
+
+bool is_same_failure(const Traits& wanted, const Traits& found) {
+  const bool same_kind = found.kind == wanted.kind ||
+                         (wanted.kind == Verdict::fragile && found.kind == Verdict::wrong);
+  return same_kind && !found.operators.empty() &&
+         std::ranges::includes(wanted.operators, found.operators);
+}
+
+std::int64_t cost_of(const Program& program, const oracles::Execution& execution) {
+  std::int64_t cost = cost_of_a_run;
+  for (const Input& input : program.inputs) cost += input.literal.size();
+  return execution.stop && execution.stop->kind == oracles::Stop::Kind::hung ? cost_of_a_hang
+                                                                             : cost;
+}
+
+}  // namespace
+
+Failure minimise(oracles::Backend& backend, Failure failure) {
+  const Conventions& conventions = backend.declaration().conventions;
+  reference::Values values = oracles::values_of(failure.program, backend.run(failure.program));
+  Traits wanted = Traits::of(failure);
+
+  // Children are only ever asked of the latest failure.
+  const auto examine = [&](const Program& program) {
+    const auto& mismatch = failure.judgement.mismatch;
+    return properties::Failing{program, values, failure.step,
+                               mismatch ? std::optional(mismatch->element) : std::nullopt};
+  };
+  const auto fails = [&](const Program& candidate, std::int64_t& budget) {
+    const oracles::Execution execution = backend.run(candidate);
+    budget -= cost_of(candidate, execution);
+    const std::vector<oracles::Judgement> judgements =
+        oracles::Judge(candidate)(execution, conventions);
+    for (std::size_t step = 0; step < judgements.size(); ++step) {
+      if (!is_finding(judgements[step].verdict)) continue;
+      Failure found{candidate, step, judgements[step]};
+      if (!is_same_failure(wanted, Traits::of(found)) || !properties::is_valid(candidate)) continue;
+      failure = std::move(found);
+      wanted = Traits::of(failure);
+      values = oracles::values_of(candidate, execution);
+      return true;
+    }
+    return false;
+  };
+  properties::local_minimum(properties::shrinkable(failure.program, examine), shrink_budget, fails);
+  return failure;
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "assay/fuzz/finding.hpp"
+
+namespace assay::fuzz {
+
+/// The simplest program found on which `backend` fails in the same operator and in the same way.
+/// A fragile failure that outlives its excuse becomes a wrong one. The budget is counted in work
+/// and not in time, so the result repeats.
+Failure minimise(oracles::Backend& backend, Failure failure);
+
+}  // namespace assay::fuzz

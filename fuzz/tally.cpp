@@ -1,0 +1,50 @@
+#include "assay/fuzz/tally.hpp"
+
+#include <numeric>
+
+namespace assay::fuzz {
+namespace {
+
+/// A back end may put anything in its messages, and memory must not grow with them.
+constexpr std::size_t most_reasons = 500;
+
+void note(std::map<std::string, std::int64_t>& reasons, const std::string& reason,
+          std::int64_t count) {
+  reasons[reasons.size() < most_reasons || reasons.contains(reason) ? reason : "(other reasons)"] +=
+      count;
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& other) {
+  for (const Verdict verdict : all_verdicts) (*this)[verdict] += other[verdict];
+  return *this;
+}
+
+std::int64_t Counts::total() const { return std::reduce(by_verdict.begin(), by_verdict.end()); }
+
+void Tally::add(const Program& program, const std::vector<oracles::Judgement>& judgements) {
+  ++cases;
+  not_reached += std::ssize(program.steps) - std::ssize(judgements);
+  for (std::size_t step = 0; step < judgements.size(); ++step) {
+    const Verdict verdict = judgements[step].verdict;
+    ++verdicts[verdict];
+    const std::optional<DType> dtype = judgements[step].dtype;
+    for (const Signature* op : operators_of(program, step)) {
+      ++coverage[{std::string(op->name), std::string(dtype ? name(*dtype) : ""),
+                  mode_of(program, step)}][verdict];
+    }
+    if (verdict == Verdict::unsupported) note(unsupported, judgements[step].reason, 1);
+  }
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  cases += other.cases;
+  verdicts += other.verdicts;
+  not_reached += other.not_reached;
+  for (const auto& [cell, counts] : other.coverage) coverage[cell] += counts;
+  for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
+  return *this;
+}
+
+}  // namespace assay::fuzz

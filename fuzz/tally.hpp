@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/oracles/judge.hpp"
+
+namespace assay::fuzz {
+
+/// How many steps got each verdict.
+struct Counts {
+  std::array<std::int64_t, all_verdicts.size()> by_verdict{};
+
+  std::int64_t& operator[](Verdict verdict) {
+    return by_verdict[static_cast<std::size_t>(verdict)];
+  }
+  std::int64_t operator[](Verdict verdict) const {
+    return by_verdict[static_cast<std::size_t>(verdict)];
+  }
+  Counts& operator+=(const Counts& other);
+  std::int64_t total() const;
+  /// Those that were neither undecided nor unsupported.
+  std::int64_t decided() const {
+    return total() - (*this)[Verdict::undecided] - (*this)[Verdict::unsupported];
+  }
+};
+
+/// An operator in one dtype and mode.
+struct Cell {
+  std::string op;
+  std::string dtype;
+  std::string mode;
+  auto operator<=>(const Cell&) const = default;
+};
+
+/// What was judged on one back end.
+struct Tally {
+  std::int64_t cases = 0;
+  Counts verdicts;
+  /// Steps after one that stopped.
+  std::int64_t not_reached = 0;
+  /// A derivative step counts for every operator that it differentiates.
+  std::map<Cell, Counts> coverage;
+  /// The back end's own words for what it lacks, and how often.
+  std::map<std::string, std::int64_t> unsupported;
+
+  void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
+  Tally& operator+=(const Tally& other);
+};
+
+}  // namespace assay::fuzz

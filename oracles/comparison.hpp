@@ -1,0 +1,21 @@
+#pragma once
+
+// One element of a result, held against its truth.
+
+#include "assay/reference/truth.hpp"
+
+namespace assay::oracles {
+
+/// |actual - truth|, which is infinite when only one of them is finite.
+long double distance(const reference::TrueElement& truth, const Number& actual);
+
+/// Whether an honest implementation could give `actual`. An unknown truth admits anything.
+bool admits(const reference::TrueElement& truth, const Number& actual, DType dtype);
+
+/// Whether `actual` has half the digits of its dtype right.
+bool is_half_right(const reference::TrueElement& truth, const Number& actual, DType dtype);
+
+/// Whether the allowance is narrow enough to tell anything, for values of about `scale`.
+bool is_decisive(const reference::TrueElement& truth, long double scale, DType dtype);
+
+}  // namespace assay::oracles

@@ -1,0 +1,115 @@
+#include "assay/oracles/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/oracles/step_verdict.hpp"
+
+namespace assay::oracles {
+namespace {
+
+bool is_fatal(const Stop& stop) {
+  return stop.kind == Stop::Kind::died || stop.kind == Stop::Kind::hung;
+}
+
+Judgement on_invalid_step(const reference::Invalid& invalid, const Stop* stop) {
+  if (stop == nullptr)
+    return {Verdict::wrong, fmt::format("it accepted an invalid step: {}", invalid.what())};
+  return is_fatal(*stop) ? Judgement{Verdict::crash, stop->message} : Judgement{};
+}
+
+std::optional<DType> dtype_of(const Step& step, const reference::Values& values) {
+  for (std::size_t i = step.is_derivative() ? 1 : 0; i < step.arguments.size(); ++i) {
+    const Argument& argument = step.arguments[i];
+    if (argument.is<DType>()) return argument.as<DType>();
+    const std::vector<std::string> names = argument.names();
+    if (!names.empty() && step.op->parameters[i].takes != Takes::mask)
+      return values.at(names.front()).dtype;
+  }
+  const auto result = values.find(step.results.front());
+  return result == values.end() ? std::nullopt : std::optional(result->second.dtype);
+}
+
+std::optional<Literal> dense_copy(const Literal* literal) {
+  return literal == nullptr ? std::nullopt : std::optional(literal->dense());
+}
+
+}  // namespace
+
+reference::Values values_of(const Program& program, const Execution& execution) {
+  reference::Values values = reference::inputs_of(program);
+  for (std::size_t step = 0; step < execution.results.size(); ++step) {
+    const std::vector<std::string>& names = program.steps[step].results;
+    for (std::size_t i = 0; i < std::min(names.size(), execution.results[step].size()); ++i) {
+      values.emplace(names[i], execution.results[step][i]);
+    }
+  }
+  return values;
+}
+
+const reference::Truth& Judge::truth_of(std::size_t step, const reference::Values& values,
+                                        const Conventions& conventions) {
+  const reference::Lookup lookup = reference::lookup_in(values);
+  std::optional<Remembered>& last = remembered_[step];
+  const auto unchanged = [&](const auto& read) {
+    return dense_copy(lookup(read.first)) == read.second;
+  };
+  if (last && last->conventions == conventions && std::ranges::all_of(last->read, unchanged))
+    return last->truth;
+
+  Remembered fresh{conventions};
+  const auto noting = [&](const std::string& name) {
+    if (program_.find_input(name) == nullptr)
+      fresh.read.emplace_back(name, dense_copy(lookup(name)));
+    return lookup(name);
+  };
+  fresh.truth = reference::evaluate(program_, step, noting, {conventions});
+  return last.emplace(std::move(fresh)).truth;
+}
+
+Judgement Judge::judge_step(std::size_t step, const Execution& execution,
+                            const reference::Values& values, const Conventions& conventions) {
+  const Stop* stop = step == execution.results.size() ? &*execution.stop : nullptr;
+  if (stop != nullptr && stop->kind == Stop::Kind::unsupported)
+    return {Verdict::unsupported, stop->message};
+  try {
+    const reference::Truth& truth = truth_of(step, values, conventions);
+    if (stop == nullptr)
+      return judge_results({program_, step, values, conventions}, truth, execution.results[step]);
+    return {Verdict::crash, (is_fatal(*stop) ? "" : "it refused a valid step: ") + stop->message};
+  } catch (const reference::Invalid& invalid) {
+    return on_invalid_step(invalid, stop);
+  } catch (const reference::Unspecified& unspecified) {
+    return {Verdict::undecided, fmt::format("no result is agreed for {}", unspecified.what())};
+  }
+}
+
+std::vector<Judgement> Judge::operator()(const Execution& execution,
+                                         const Conventions& conventions) {
+  const reference::Values values = values_of(program_, execution);
+  const std::size_t reached =
+      std::min(program_.steps.size(), execution.results.size() + (execution.stop ? 1 : 0));
+  std::vector<Judgement> judgements;
+  for (std::size_t step = 0; step < reached; ++step) {
+    judgements.push_back(judge_step(step, execution, values, conventions));
+    judgements.back().dtype = dtype_of(program_.steps[step], values);
+    // After a result of the wrong form, later steps are no longer the ones that were written.
+    if (judgements.back().verdict == Verdict::wrong && !judgements.back().mismatch)
+      return judgements;
+  }
+  if (!execution.modified_inputs.empty() && !execution.results.empty()) {
+    Judgement& last = judgements[execution.results.size() - 1];
+    last = {Verdict::wrong,
+            fmt::format("it modified its input {}", fmt::join(execution.modified_inputs, ", ")),
+            {},
+            last.dtype};
+  }
+  return judgements;
+}
+
+std::vector<Judgement> judge(Backend& backend, const Program& program) {
+  return Judge(program)(backend.run(program), backend.declaration().conventions);
+}
+
+}  // namespace assay::oracles

@@ -1,0 +1,164 @@
+#include "assay/oracles/step_verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "assay/oracles/comparison.hpp"
+
+namespace assay::oracles {
+namespace {
+
+using reference::Infinities;
+using reference::TrueElement;
+using reference::Truth;
+
+/// Asks the reference again, under other assumptions, about elements that fell outside.
+class SecondOpinions {
+ public:
+  explicit SecondOpinions(const StepContext& context) : context_(context) {}
+
+  /// At an infinite input the limit is right too. It must be the same however it is approached.
+  bool is_limit(const Mismatch& at) {
+    if (!is_floating(at.dtype) || is_derivative() || at.truth.moved) return false;
+    const TrueElement* rising = ask(at, false, Infinities::huge_and_rising);
+    const TrueElement* falling = ask(at, false, Infinities::huge_and_falling);
+    if (rising == nullptr || falling == nullptr || rising->is_unknown() || falling->is_unknown())
+      return false;
+    const Number limit = rising->nearest(at.dtype);
+    if (as_double(limit) != as_double(falling->nearest(at.dtype))) return false;
+    // The stand-ins' own radii mean nothing, so the limit gets that of a library function.
+    TrueElement reached{.value = as_double(limit)};
+    if (std::isfinite(as_double(limit))) {
+      reached.radius = std::min(
+          rising->radius, 8 * float_format(at.dtype).unit_roundoff() * std::abs(reached.value));
+    }
+    return admits(reached, at.actual, at.dtype);
+  }
+
+  bool is_explained_by_rounding_every_primitive(const Mismatch& at) {
+    if (!is_16_bit_float(at.dtype) || is_derivative()) return false;
+    const TrueElement* stepwise = ask(at, true, Infinities::as_they_are);
+    return stepwise != nullptr && admits(*stepwise, at.actual, at.dtype);
+  }
+
+ private:
+  bool is_derivative() const { return context_.program.steps[context_.step].is_derivative(); }
+
+  const TrueElement* ask(const Mismatch& at, bool stepwise, Infinities infinities) {
+    const auto [answer, is_new] = answers_.try_emplace({stepwise, infinities});
+    if (is_new) {
+      answer->second = reference::evaluate(context_.program, context_.step,
+                                           reference::lookup_in(context_.values),
+                                           {context_.conventions, stepwise, infinities});
+    }
+    const std::vector<TrueElement>& elements = answer->second.at(at.result).elements;
+    return at.element < elements.size() ? &elements[at.element] : nullptr;
+  }
+
+  const StepContext& context_;
+  std::map<std::pair<bool, Infinities>, Truth> answers_;
+};
+
+Judgement classify(const Mismatch& at, SecondOpinions& opinions) {
+  if (at.truth.strained) {
+    return {Verdict::fragile,
+            "outside the allowance, where a value on the way leaves the normal range", at};
+  }
+  if (opinions.is_explained_by_rounding_every_primitive(at)) {
+    return {Verdict::fragile,
+            "outside the allowance, as if every primitive had been rounded to 16 bits", at};
+  }
+  if (is_half_right(at.truth, at.actual, at.dtype)) {
+    return {Verdict::imprecise, "outside the allowance, with half the digits right", at};
+  }
+  return {Verdict::wrong, "outside the allowance", at};
+}
+
+/// Orders failing elements: the graver verdict first, then the further out.
+std::pair<int, long double> gravity(const Judgement& judgement) {
+  const Mismatch& at = *judgement.mismatch;
+  const long double gap = distance(at.truth, at.actual);
+  return {-static_cast<int>(judgement.verdict), gap == 0 ? 0 : gap / at.truth.allowance()};
+}
+
+std::optional<Judgement> wrong_form(const Truth& truth, std::span<const Literal> results) {
+  if (results.size() != truth.size()) {
+    return Judgement{Verdict::wrong,
+                     fmt::format("it gave {} results, not {}", results.size(), truth.size())};
+  }
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    if (results[i].dtype == truth[i].dtype && results[i].shape == truth[i].shape) continue;
+    return Judgement{Verdict::wrong, fmt::format("it gave {}, not {}",
+                                                 type_text(results[i].dtype, results[i].shape),
+                                                 type_text(truth[i].dtype, truth[i].shape))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Judgement> wrong_values(const StepContext& context, const Truth& truth,
+                                      std::span<const Literal> results) {
+  SecondOpinions opinions(context);
+  std::optional<Judgement> gravest;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    const auto& [dtype, shape, elements] = truth[i];
+    const std::vector<Number> actual = results[i].values();
+    for (std::size_t k = 0; k < actual.size(); ++k) {
+      if (admits(elements[k], actual[k], dtype)) continue;
+      const Mismatch at{i, k, dtype, shape, elements[k], actual[k]};
+      if (opinions.is_limit(at)) continue;
+      ++count;
+      Judgement here = classify(at, opinions);
+      if (!gravest || gravity(here) > gravity(*gravest)) gravest = std::move(here);
+    }
+  }
+  if (gravest) gravest->mismatch->count = count;
+  return gravest;
+}
+
+/// The largest true magnitude, or cotangent or tangent if that is greater.
+long double scale_of(const StepContext& context, const Truth& truth) {
+  long double scale = 0;
+  const auto note = [&](std::complex<long double> z) {
+    const long double magnitude = z.imag() == 0 ? std::abs(z.real()) : std::abs(z);
+    if (std::isfinite(magnitude)) scale = std::max(scale, magnitude);
+  };
+  for (const reference::TrueTensor& tensor : truth) {
+    for (const TrueElement& element : tensor.elements) {
+      if (!element.is_unknown()) note(element.value);
+    }
+  }
+  const Step& step = context.program.steps[context.step];
+  if (!step.is_derivative()) return scale;
+  for (const std::string& direction : step.arguments.back().names()) {
+    for (const Number& value : context.values.at(direction).values()) note(as_complex(value));
+  }
+  return scale;
+}
+
+/// A step with no elements is decided by its dtype and shape.
+bool is_decided(const StepContext& context, const Truth& truth) {
+  const long double scale = scale_of(context, truth);
+  bool has_elements = false;
+  for (const reference::TrueTensor& tensor : truth) {
+    for (const TrueElement& element : tensor.elements) {
+      if (is_decisive(element, scale, tensor.dtype)) return true;
+      has_elements = true;
+    }
+  }
+  return !has_elements;
+}
+
+}  // namespace
+
+Judgement judge_results(const StepContext& context, const Truth& truth,
+                        std::span<const Literal> results) {
+  if (auto failure = wrong_form(truth, results)) return *failure;
+  if (auto failure = wrong_values(context, truth, results)) return *failure;
+  if (is_decided(context, truth)) return {};
+  return {Verdict::undecided, "no element has an allowance narrow enough to tell"};
+}
+
+}  // namespace assay::oracles

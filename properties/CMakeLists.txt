@@ -1,0 +1,4 @@
+find_package(rapidcheck REQUIRED)
+
+assay_layer(properties)
+target_link_libraries(assay_properties PUBLIC assay::oracles rapidcheck)

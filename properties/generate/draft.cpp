@@ -1,0 +1,89 @@
+#include "assay/properties/generate/draft.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/generate/shapes.hpp"
+#include "assay/properties/generate/values.hpp"
+
+namespace assay::properties {
+
+std::string Draft::new_name(const std::string& stem) const {
+  std::string name = stem;
+  for (int number = 2; values_.contains(name); ++number) name = stem + std::to_string(number);
+  return name;
+}
+
+Value Draft::input(DType of, const Shape& shape, std::span<const Number> values,
+                   const std::string& stem) {
+  const Layout layout =
+      swarm.layouts && random.chance(0.7) ? draw_layout(random, shape) : Layout::dense(shape);
+  const Input& made =
+      program_.inputs.emplace_back(Input{new_name(stem), Literal::of(of, shape, values, layout)});
+  values_.emplace(made.name, made.literal);
+  return value(made.name);
+}
+
+Value Draft::fresh(DType of, const Shape& shape, Domain domain, const Value* beside) {
+  const std::vector<Number> earlier =
+      beside != nullptr && swarm.ties ? literal(beside->name).values() : std::vector<Number>{};
+  return input(of, shape, draw_values(random, swarm, of, element_count(shape), domain, earlier));
+}
+
+Value Draft::direction(const Value& like, const std::string& stem) {
+  return input(like.dtype, like.shape,
+               draw_direction(random, swarm, like.dtype, element_count(like.shape)), stem);
+}
+
+Shape Draft::shape(std::int64_t min_rank, std::int64_t max_rank) {
+  return draw_shape(random, swarm, min_rank, max_rank, scope.max_elements);
+}
+
+std::vector<Value> Draft::candidates() const {
+  std::vector<Value> found;
+  const auto consider = [&](const std::string& name) {
+    if (std::ranges::count(scope.dtypes, literal(name).dtype) > 0) found.push_back(value(name));
+  };
+  for (const Input& made : program_.inputs) consider(made.name);
+  for (const Step& step : program_.steps) std::ranges::for_each(step.results, consider);
+  return found;
+}
+
+bool Draft::append(Step step, std::size_t results, const std::string& stem) {
+  const auto fits = [&](const auto& entry) { return entry.second.size() <= scope.max_elements; };
+  Step& added = program_.steps.emplace_back(std::move(step));
+  for (std::size_t i = 0; i < results; ++i) {
+    added.results.push_back(new_name(stem));
+    values_[added.results.back()] = {DType::boolean, {0}, {{1}}};
+  }
+  bool valid = true;
+  try {
+    reference::advance(program_, program_.steps.size() - 1, values_);
+  } catch (const reference::Invalid&) {
+    valid = false;
+  } catch (const reference::Unspecified&) {
+    valid = false;
+  }
+  if (valid && std::ranges::all_of(values_, fits)) {
+    program_.outputs = added.results;
+    settled_inputs_ = program_.inputs.size();
+    return true;
+  }
+  for (const std::string& name : added.results) values_.erase(name);
+  program_.steps.pop_back();
+  for (; program_.inputs.size() > settled_inputs_; program_.inputs.pop_back())
+    values_.erase(program_.inputs.back().name);
+  return false;
+}
+
+void Draft::append_derivative(Step step, const std::vector<Value>& like, const std::string& stem) {
+  for (const Value& each : like) {
+    step.results.push_back(new_name(stem + each.name));
+    const std::vector<Number> zeros(element_count(each.shape));
+    values_.emplace(step.results.back(), Literal::of(each.dtype, each.shape, zeros));
+  }
+  program_.outputs = step.results;
+  program_.steps.push_back(std::move(step));
+  settled_inputs_ = program_.inputs.size();
+}
+
+}  // namespace assay::properties

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+
+#include "assay/properties/generate/scope.hpp"
+#include "assay/properties/generate/swarm.hpp"
+#include "assay/reference/evaluate.hpp"
+
+namespace assay::properties {
+
+/// A tensor of a draft.
+struct Value {
+  std::string name;
+  DType dtype;
+  Shape shape;
+
+  std::int64_t rank() const { return std::ssize(shape); }
+  operator Argument() const { return {Name{name}}; }
+};
+
+/// A program under construction, with the reference's value for everything in it.
+class Draft {
+ public:
+  Draft(Random& random, const Scope& scope, const Swarm& swarm, DType dtype)
+      : random(random), scope(scope), swarm(swarm), dtype(dtype) {}
+
+  Random& random;
+  const Scope& scope;
+  const Swarm swarm;
+  /// The dtype of new tensors, unless the swarm mixes them.
+  const DType dtype;
+
+  const Program& program() const { return program_; }
+  const Literal& literal(const std::string& name) const { return values_.at(name); }
+  Value value(const std::string& name) const {
+    return {name, literal(name).dtype, literal(name).shape};
+  }
+
+  /// A new input with these values, laid out as the swarm likes.
+  Value input(DType of, const Shape& shape, std::span<const Number> values,
+              const std::string& stem = "x");
+  /// A new input with drawn values, which may tie with those of `beside`.
+  Value fresh(DType of, const Shape& shape, Domain domain = Domain::everywhere,
+              const Value* beside = nullptr);
+  /// A new cotangent or tangent.
+  Value direction(const Value& like, const std::string& stem);
+  Shape shape(std::int64_t min_rank = 0, std::int64_t max_rank = 4);
+
+  /// Every tensor so far that a step may compute with, the latest last.
+  std::vector<Value> candidates() const;
+
+  /// Appends the step if the reference finds it valid, specified and within the limits. Otherwise
+  /// it removes the inputs made since the last step.
+  bool append(Step step, std::size_t results, const std::string& stem = "y");
+  /// Appends a derivative step, which needs no check. Its results are zeros for what follows.
+  void append_derivative(Step step, const std::vector<Value>& like, const std::string& stem);
+
+ private:
+  std::string new_name(const std::string& stem) const;
+
+  Program program_;
+  reference::Values values_;
+  std::size_t settled_inputs_ = 0;
+};
+
+}  // namespace assay::properties

@@ -1,0 +1,21 @@
+#include "assay/properties/generate/recipes.hpp"
+
+#include <unordered_map>
+
+namespace assay::properties {
+
+bool try_step(Draft& draft, const Signature& op) {
+  static const auto recipes = [] {
+    std::unordered_map<std::string_view, void (*)(Sketch&)> all;
+    for (const auto family : {shape_recipes, product_recipes}) {
+      for (const auto& [name, prepare] : family()) all.emplace(name, prepare);
+    }
+    return all;
+  }();
+  Sketch sketch(draft, op);
+  if (const auto recipe = recipes.find(op.name); recipe != recipes.end()) recipe->second(sketch);
+  Step step = sketch.finish();
+  return draft.append(std::move(step), sketch.results);
+}
+
+}  // namespace assay::properties

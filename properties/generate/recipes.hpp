@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "assay/properties/generate/sketch.hpp"
+
+namespace assay::properties {
+
+/// Sets the arguments of one operator that its signature alone cannot make fit.
+struct Recipe {
+  std::string_view op;
+  void (*prepare)(Sketch&);
+};
+
+std::vector<Recipe> shape_recipes();
+std::vector<Recipe> product_recipes();
+
+/// Draws one step and appends it if it is valid.
+bool try_step(Draft& draft, const Signature& op);
+
+}  // namespace assay::properties

@@ -1,0 +1,106 @@
+#include "assay/properties/generate/shapes.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/arrangement.hpp"
+
+namespace assay::properties {
+namespace {
+
+std::int64_t draw_long_size(Random& random, Scale scale) {
+  switch (scale) {
+    case Scale::block: return random.pick({5, 8, 9, 16, 17, 24, 33});
+    case Scale::lengthy: return random.pick({257, 300, 512, 515, 1024, 2051, 2100});
+    // libtorch splits work among threads from 32768 elements on.
+    case Scale::threaded: return random.pick({32771, 40000, 66001});
+    default:
+      return random.chance(0.3) ? random.between(5, 70)
+                                : random.pick({8, 16, 17, 32, 33, 64, 67, 67});
+  }
+}
+
+/// What the short axes beside a long one may multiply it by.
+std::int64_t usual_limit(Scale scale) {
+  switch (scale) {
+    case Scale::block: return 1200;
+    case Scale::lengthy: return 4500;
+    case Scale::threaded: return 70000;
+    default: return 210;
+  }
+}
+
+void cut_down(Shape& shape, std::int64_t usual, std::int64_t most) {
+  const auto shortest_first = [](std::int64_t size) { return size > 1 ? size : INT64_MAX; };
+  while (element_count(shape) > usual) --*std::ranges::min_element(shape, {}, shortest_first);
+  while (element_count(shape) > most) {
+    std::int64_t& longest = *std::ranges::max_element(shape);
+    longest = std::max<std::int64_t>(1, longest * most / element_count(shape));
+  }
+}
+
+}  // namespace
+
+std::int64_t draw_small_size(Random& random, const Swarm& swarm) {
+  if (swarm.empty_axes && random.chance(0.3)) return 0;
+  return random.pick({1, 2, 2, 2, 3, 3, 4});
+}
+
+Shape draw_shape(Random& random, const Swarm& swarm, std::int64_t min_rank, std::int64_t max_rank,
+                 std::int64_t most) {
+  const std::size_t long_axes = swarm.scale == Scale::tiny    ? 0
+                                : swarm.scale == Scale::block ? 2
+                                                              : 1;
+  const std::int64_t rank = std::max<std::int64_t>(random.pick({0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4}),
+                                                   static_cast<std::int64_t>(long_axes));
+  Shape shape(std::clamp(rank, min_rank, max_rank));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] =
+        axis < long_axes ? draw_long_size(random, swarm.scale) : draw_small_size(random, swarm);
+  }
+  if (shape.size() > 1 && long_axes != 1 && random.chance(0.25)) shape[1] = shape[0];
+  random.shuffle(shape);
+  cut_down(shape, usual_limit(swarm.scale), most);
+  return shape;
+}
+
+Shape draw_narrower_shape(Random& random, const Shape& shape) {
+  Shape narrower(shape.begin() + (random.chance(0.5) ? random.between(0, std::ssize(shape)) : 0),
+                 shape.end());
+  for (std::int64_t& size : narrower) {
+    if (random.chance(0.35)) size = 1;
+  }
+  return narrower;
+}
+
+Shape draw_wider_shape(Random& random, const Swarm& swarm, const Shape& shape) {
+  Shape wider = shape;
+  for (std::int64_t& size : wider) {
+    if (size == 1 && element_count(wider) < 200 && random.chance(0.6))
+      size = draw_small_size(random, swarm);
+  }
+  if (wider.size() < 4 && element_count(wider) < 200 && random.chance(0.4)) {
+    wider.insert(wider.begin(), draw_small_size(random, swarm));
+  }
+  return wider;
+}
+
+Layout draw_layout(Random& random, const Shape& shape) {
+  Arrangement arrangement = Arrangement::dense(shape.size());
+  auto& axes = arrangement.axes;
+  if (random.chance(0.25)) arrangement.offset = random.between(1, 5);
+  if (shape.empty()) return arrangement.layout(shape);
+  if (shape.size() > 2 && random.chance(0.25)) {
+    std::rotate(axes.begin(), axes.end() - 2, axes.end() - 1);  // channels last
+  } else if (random.chance(0.55)) {
+    random.shuffle(axes);
+  }
+  if (random.chance(0.35)) axes[random.below(axes.size())].step = random.between(2, 3);
+  if (random.chance(0.2)) axes[random.below(axes.size())].padding = 1;
+  if (random.chance(0.15)) {
+    Arrangement::Axis& repeated = axes[random.below(axes.size())];
+    repeated.step = repeated.padding = 0;
+  }
+  return arrangement.layout(shape);
+}
+
+}  // namespace assay::properties

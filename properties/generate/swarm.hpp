@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "assay/properties/random.hpp"
+
+namespace assay::properties {
+
+enum class Scale {
+  tiny,     // every size at most 4
+  vector,   // one axis with a vector body and a scalar tail
+  block,    // two such axes, which reach blocked kernels
+  lengthy,  // one axis past 256 or 2048, where 16-bit sums stall
+  threaded  // enough elements to start threads
+};
+
+/// The features that one case may use. A case with few features pushes each of them further than a
+/// case with all would.
+struct Swarm {
+  Scale scale = Scale::tiny;
+  bool empty_axes = false;
+  bool layouts = false;
+  bool broadcasting = false;
+  bool mixed_dtypes = false;
+  bool extreme_arguments = false;
+
+  bool small_integers = false;
+  bool spread_exponents = false;
+  bool large_offset = false;
+  bool near_limits = false;
+  bool zeros = false;
+  bool ties = false;
+  bool non_finite = false;
+  bool subnormals = false;
+
+  /// `accumulates` says that the case opens with an operator that works along an axis.
+  static Swarm draw(Random& random, bool accumulates);
+};
+
+}  // namespace assay::properties

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "assay/core/signature.hpp"
+#include "assay/properties/generate/swarm.hpp"
+
+namespace assay::properties {
+
+/// `count` values of a dtype, of the kinds that the swarm has. Ordinary ones lie in `domain`.
+/// Ties are made with each other and with `earlier`, the values of another operand.
+std::vector<Number> draw_values(Random& random, const Swarm& swarm, DType dtype, std::int64_t count,
+                                Domain domain, std::span<const Number> earlier = {});
+
+/// Values for a cotangent or a tangent: signed, moderate and seldom zero, so that they hide
+/// nothing.
+std::vector<Number> draw_direction(Random& random, const Swarm& swarm, DType dtype,
+                                   std::int64_t count);
+
+}  // namespace assay::properties

@@ -1,0 +1,80 @@
+#include "assay/properties/programs.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/generate/derivatives.hpp"
+#include "assay/properties/generate/recipes.hpp"
+#include "assay/properties/generate/values.hpp"
+
+namespace assay::properties {
+namespace {
+
+bool accumulates(const Signature& op) {
+  return op.family == Family::products ||
+         std::ranges::any_of(op.parameters, [&](const Parameter& parameter) {
+           return op.family != Family::shape &&
+                  (parameter.takes == Takes::dim || parameter.takes == Takes::dims);
+         });
+}
+
+DType draw_dtype(Random& random, const Scope& scope, bool differentiable) {
+  DType dtype = random.pick(scope.dtypes);
+  // Most defects are in rounding, so exact dtypes get less than their even share.
+  for (int redraws = differentiable ? 30 : 1; redraws > 0 && !is_inexact(dtype); --redraws)
+    dtype = random.pick(scope.dtypes);
+  return dtype;
+}
+
+std::optional<Program> try_program(Random& random, const Scope& scope, const Signature& first,
+                                   const std::string& mode) {
+  const Swarm swarm = Swarm::draw(random, accumulates(first));
+  Draft draft(random, scope, swarm, draw_dtype(random, scope, mode != "value"));
+  if (!try_step(draft, first) && !try_step(draft, first)) return std::nullopt;
+  const bool single = swarm.scale >= Scale::lengthy || random.chance(0.6);
+  const std::int64_t steps =
+      single ? 1 : random.between(std::min<std::int64_t>(2, scope.max_steps), scope.max_steps);
+  for (std::int64_t tries = 3 * steps; tries > 0 && std::ssize(draft.program().steps) < steps;
+       --tries) {
+    try_step(draft, *random.pick(scope.operators));
+  }
+  if (!append_derivatives(draft, mode)) return std::nullopt;
+  return draft.program();
+}
+
+}  // namespace
+
+Scope Scope::everything() {
+  Scope scope{.dtypes = {DType::boolean, DType::i32, DType::i64, DType::f16, DType::bf16,
+                         DType::f32, DType::f64},
+              .modes = {"value", "vjp"}};
+  for (const Signature& op : assay::operators()) scope.operators.push_back(&op);
+  return scope;
+}
+
+std::optional<Program> draw_program(std::uint64_t seed, const Scope& scope) {
+  if (scope.operators.empty() || scope.dtypes.empty() || scope.modes.empty()) return std::nullopt;
+  Random random(seed);
+  const bool has_values = std::ranges::count(scope.modes, "value") > 0;
+  for (int operators = 0; operators < 20; ++operators) {
+    // An operator is tried several times, or those that are hard to satisfy would be rare.
+    const Signature& first = *random.pick(scope.operators);
+    const std::string mode = has_values && random.chance(0.4) ? "value" : random.pick(scope.modes);
+    for (int tries = 0; tries < 6; ++tries) {
+      if (auto program = try_program(random, scope, first, mode)) return program;
+    }
+  }
+  return std::nullopt;
+}
+
+void draw_missing_values(Program& program, std::uint64_t seed) {
+  Random random(seed);
+  for (auto& [name, literal, awaits_values] : program.inputs) {
+    if (!awaits_values) continue;
+    const std::vector<Number> values =
+        draw_values(random, {}, literal.dtype, literal.size(), Domain::everywhere);
+    literal = Literal::of(literal.dtype, literal.shape, values, literal.layout);
+    awaits_values = false;
+  }
+}
+
+}  // namespace assay::properties

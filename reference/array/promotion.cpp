@@ -1,0 +1,97 @@
+#include "assay/reference/array/promotion.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "assay/reference/scalar/casts.hpp"
+
+namespace assay::reference {
+namespace {
+
+DType complex_dtype(DType part) {
+  if (part == DType::f16) return DType::c32;
+  return part == DType::f64 ? DType::c128 : DType::c64;
+}
+
+/// A number counts as the default dtype of its category.
+DType counted_dtype(const Array& operand) {
+  if (!operand.is_number || !is_inexact(operand.dtype)) return operand.dtype;
+  return is_complex(operand.dtype) ? DType::c64 : DType::f32;
+}
+
+int weakness(const Array& operand) {
+  if (operand.is_number) return 2;
+  return operand.rank() == 0 ? 1 : 0;
+}
+
+DType with_weaker(DType strong, DType weak) {
+  if (category(weak) <= category(strong)) return strong;
+  return is_floating(strong) ? complex_dtype(strong) : weak;
+}
+
+bool is_among(DType dtype, Dtypes allowed) {
+  switch (allowed) {
+    case Dtypes::any: return true;
+    case Dtypes::numeric: return dtype != DType::boolean;
+    case Dtypes::ordered: return !is_complex(dtype);
+    case Dtypes::real_numeric: return dtype != DType::boolean && !is_complex(dtype);
+    case Dtypes::integral: return !is_inexact(dtype);
+    case Dtypes::inexact: return is_inexact(dtype);
+    case Dtypes::floating: return is_floating(dtype);
+  }
+  return false;
+}
+
+}  // namespace
+
+DType joint_dtype(DType a, DType b) {
+  const DType low = std::min(a, b);
+  const DType high = std::max(a, b);
+  if (low == DType::u8 && high == DType::i8) return DType::i16;
+  if (low == DType::f16 && high == DType::bf16) return DType::f32;
+  if (is_floating(low) && is_complex(high))
+    return complex_dtype(joint_dtype(low, part_dtype(high)));
+  return high;
+}
+
+DType common_dtype(const std::vector<Array>& operands) {
+  std::optional<DType> common;
+  for (int level = 2; level >= 0; --level) {
+    std::optional<DType> here;
+    for (const Array& operand : operands) {
+      if (weakness(operand) == level)
+        here = joint_dtype(here.value_or(DType::boolean), counted_dtype(operand));
+    }
+    if (here) common = common ? with_weaker(*here, *common) : *here;
+  }
+  return common.value();
+}
+
+Array cast(const Array& x, DType dtype) {
+  return map(x, dtype, [&](Scalar element) { return cast(element, dtype); });
+}
+
+Array cast_or_keep(const Array& x, DType dtype) {
+  return map(x, dtype, [&](Scalar element) { return cast_or_keep(element, dtype); });
+}
+
+void require_dtype(DType dtype, Dtypes allowed) {
+  require(dtype != DType::c32 && is_among(dtype, allowed), "dtype", "it does not compute in {}",
+          name(dtype));
+}
+
+void specify_only_if_it_fits(const Array& operand, DType dtype) {
+  if (!operand.is_number || dtype == DType::boolean) return;
+  const Ball& number = operand.elements.front().ball();
+  const auto fits = [&](Width part) {
+    if (is_inexact(dtype))
+      return !std::isfinite(part) || std::abs(part) <= float_format(dtype).largest();
+    return part >= integer_range(dtype).lowest && part <= integer_range(dtype).highest;
+  };
+  if (!fits(number.centre) ||
+      !(is_complex(dtype) ? fits(number.im.approximate()) : number.im.is_zero())) {
+    throw Unspecified(fmt::format("a number that does not fit {}", name(dtype)));
+  }
+}
+
+}  // namespace assay::reference

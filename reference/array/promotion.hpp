@@ -1,0 +1,40 @@
+#pragma once
+
+// PyTorch's type promotion, and which dtypes an operator takes.
+
+#include <initializer_list>
+
+#include "assay/reference/array/array.hpp"
+
+namespace assay::reference {
+
+/// The least dtype that holds both.
+DType joint_dtype(DType a, DType b);
+
+/// The dtype that operands are cast to. Tensors with axes decide it. Tensors of rank 0, and after
+/// them numbers, count only if they are of a higher category.
+DType common_dtype(const std::vector<Array>& operands);
+
+/// Integers and booleans become f32.
+inline DType inexact_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::f32; }
+
+Array cast(const Array& x, DType dtype);
+Array cast_or_keep(const Array& x, DType dtype);
+
+/// Which dtypes an operator computes in. c32 is in none: it is only stored, cast and moved.
+enum class Dtypes {
+  any,
+  numeric,       // not bool
+  ordered,       // not complex
+  real_numeric,  // neither
+  integral,      // bool and integers
+  inexact,
+  floating,
+};
+
+void require_dtype(DType dtype, Dtypes allowed);
+
+/// For numbers that PyTorch converts with a range check, where libraries differ on overflow.
+void specify_only_if_it_fits(const Array& operand, DType dtype);
+
+}  // namespace assay::reference

@@ -1,0 +1,58 @@
+#include "assay/reference/evaluate.hpp"
+
+#include "assay/reference/interpreter.hpp"
+
+namespace assay::reference {
+namespace {
+
+TrueElement true_element(Scalar x, DType dtype) {
+  const Tape& tape = x.tape();
+  Ball ball = x.ball();
+  // A 16-bit result was worked in f32, and is rounded here. That rounding excuses nothing.
+  if (is_16_bit_float(part_dtype(dtype)) && !tape.assumptions().differentiates) {
+    ball.radius = rounded(ball, tape.stored(dtype)).radius;
+  }
+  return {.value = {ball.centre, ball.im.approximate()},
+          .radius = ball.radius,
+          .slack = ball.slack,
+          .moved = x.node().is_input && ball.is_exact(),
+          .strained = ball.strained,
+          .may_be_nan = x.node().may_be_nan};
+}
+
+}  // namespace
+
+Values inputs_of(const Program& program) {
+  Values values;
+  for (const Input& input : program.inputs) values.emplace(input.name, input.literal);
+  return values;
+}
+
+Lookup lookup_in(const Values& values) {
+  return [&values](const std::string& name) -> const Literal* {
+    const auto found = values.find(name);
+    return found == values.end() ? nullptr : &found->second;
+  };
+}
+
+Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
+               const Question& question) {
+  Tape tape({.conventions = question.conventions,
+             .rounds_every_primitive = question.rounds_every_primitive,
+             .differentiates = program.steps[step].is_derivative()});
+  Truth truth;
+  for (const Array& result : interpret(tape, program, step, values, question.infinities)) {
+    TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});
+    tensor.elements.reserve(result.elements.size());
+    for (const Scalar x : result.elements) tensor.elements.push_back(true_element(x, result.dtype));
+  }
+  return truth;
+}
+
+void advance(const Program& program, std::size_t step, Values& values) {
+  const Truth truth = evaluate(program, step, lookup_in(values));
+  for (std::size_t i = 0; i < truth.size(); ++i)
+    values[program.steps[step].results[i]] = truth[i].nearest();
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,22 @@
+#include "assay/reference/ops/families.hpp"
+
+#include <unordered_map>
+
+namespace assay::reference {
+
+const Formula* find_formula(std::string_view name) {
+  static const auto formulas = [] {
+    std::unordered_map<std::string_view, Formula> all;
+    for (const auto family :
+         {unary_operators, cast_operators, binary_operators, ternary_operators, reduction_operators,
+          shape_operators, product_operators, activation_operators}) {
+      for (Definition& definition : family())
+        all.emplace(definition.name, std::move(definition.formula));
+    }
+    return all;
+  }();
+  const auto found = formulas.find(name);
+  return found == formulas.end() ? nullptr : &found->second;
+}
+
+}  // namespace assay::reference

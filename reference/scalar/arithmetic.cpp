@@ -1,0 +1,147 @@
+#include "assay/reference/scalar/arithmetic.hpp"
+
+#include <algorithm>
+
+namespace assay::reference {
+namespace {
+
+/// Operands share a dtype, except that a real one may meet its complex counterpart.
+DType widest(std::span<const Scalar> operands) {
+  return std::ranges::max(operands, {}, &Scalar::dtype).dtype();
+}
+
+std::uint64_t bits(Scalar x) { return static_cast<std::uint64_t>(x.integer()); }
+
+Ball ball_sum(std::span<const Scalar> terms, const Precision& precision) {
+  std::vector<const Ball*> balls;
+  balls.reserve(terms.size());
+  for (const Scalar term : terms) balls.push_back(&term.ball());
+  return sum(balls, precision);
+}
+
+Scalar linear_in(Scalar x, const Ball& ball, Rule rule) {
+  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), rule, {&x, 1}));
+}
+
+Scalar record_quotient(const Ball& ball, Scalar a, Scalar b) {
+  constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) {
+    return i == 0 ? t / y.operand(1) : -(t * (y / y.operand(1)));
+  }};
+  const std::array operands{a, b};
+  return Scalar(&a.tape().record(ball, widest(operands), rule, operands));
+}
+
+}  // namespace
+
+const Rule passes_through{[](Scalar, std::size_t, Scalar t) { return t; }, true};
+
+Scalar wrapped(Tape& tape, DType dtype, std::uint64_t bits) {
+  if (dtype == DType::boolean) return tape.constant(dtype, bits != 0 ? 1 : 0);
+  const auto [lowest, highest] = integer_range(dtype);
+  const auto first = static_cast<std::uint64_t>(lowest);
+  const std::uint64_t mask = static_cast<std::uint64_t>(highest) - first;
+  return tape.constant(dtype,
+                       Real::integer(static_cast<std::int64_t>(((bits - first) & mask) + first)));
+}
+
+Scalar sum(std::span<const Scalar> terms) {
+  Tape& tape = terms.front().tape();
+  const DType dtype = widest(terms);
+  if (!is_inexact(dtype)) {
+    std::uint64_t total = 0;
+    for (const Scalar term : terms) {
+      if (term.ball().is_unknown()) return unknown(dtype, terms);
+      total += bits(term);
+    }
+    return wrapped(tape, dtype, total);
+  }
+  const bool narrow = tape.assumptions().conventions.accumulates_in_16_bits;
+  const Ball total = ball_sum(terms, narrow ? tape.stored(dtype) : tape.worked(dtype));
+  return Scalar(&tape.record(total, dtype, passes_through, terms));
+}
+
+Scalar accumulate(std::span<const Scalar> terms) {
+  if (terms.size() == 1) return terms.front();
+  const Scalar total = sum(terms);
+  if (terms.size() == 2 || !is_16_bit_float(total.dtype())) return total;
+  // A few 16-bit additions round partial sums, each of at most Σ|xᵢ|.
+  const Precision& stored = total.tape().stored(total.dtype());
+  const Ball in_16_bits = ball_sum(terms, stored);
+  if (in_16_bits.is_exact()) return total;
+  Width reach = 0;
+  for (const Scalar term : terms) reach += term.ball().magnitude() + term.ball().slack;
+  return widened(total, reach > stored.largest ? unbounded : stored.unit_roundoff * reach);
+}
+
+Scalar operator+(Scalar a, Scalar b) { return sum(std::array{a, b}); }
+
+Scalar operator-(Scalar a) {
+  if (!is_inexact(a.dtype())) return wrapped(a.tape(), a.dtype(), -bits(a));
+  Ball ball = a.ball();
+  ball.re = -ball.re;
+  ball.im = -ball.im;
+  ball.centre = -ball.centre;
+  return linear_in(a, ball, {[](Scalar, std::size_t, Scalar t) { return -t; }, true});
+}
+
+Scalar operator-(Scalar a, Scalar b) { return a + -b; }
+
+Scalar operator*(Scalar a, Scalar b) {
+  const std::array operands{a, b};
+  const DType dtype = widest(operands);
+  Tape& tape = a.tape();
+  if (!is_inexact(dtype)) return wrapped(tape, dtype, bits(a) * bits(b));
+  if (is_complex(dtype) && !(a.ball().is_finite() && b.ball().is_finite()))
+    return unknown(dtype, operands);
+  constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) { return t * y.operand(1 - i); }};
+  return Scalar(
+      &tape.record(product(a.ball(), b.ball(), tape.worked(dtype)), dtype, rule, operands));
+}
+
+Scalar operator/(Scalar a, Scalar b) {
+  const std::array operands{a, b};
+  const DType dtype = widest(operands);
+  const Ball quotient = unrounded_quotient(a.ball(), b.ball());
+  if (is_complex(dtype) && !(quotient.is_finite() && b.ball().is_finite()))
+    return unknown(dtype, operands);
+  if (quotient.is_zero() && quotient.is_exact()) return record_quotient(quotient, a, b);
+  return record_quotient(with_error(quotient, is_complex(dtype) ? 8 : 1, a.tape().worked(dtype)), a,
+                         b);
+}
+
+Scalar ieee_quotient(Scalar a, Scalar b) {
+  return record_quotient(
+      rounded(unrounded_quotient(a.ball(), b.ball()), a.tape().worked(a.dtype())), a, b);
+}
+
+Scalar copy(Scalar x) { return linear_in(x, x.ball(), passes_through); }
+
+Scalar fixed(Scalar x) {
+  return Scalar(&x.tape().record_unrounded(Ball(x.ball().re, x.ball().im), x.dtype()));
+}
+
+Scalar widened(Scalar x, Width extra) {
+  Ball ball = x.ball();
+  if (ball.is_finite()) ball.radius += extra;
+  return linear_in(x, ball, passes_through);
+}
+
+Scalar or_nan(Scalar x) {
+  Node& node = x.tape().record_unrounded(x.ball(), x.dtype(), passes_through, {&x, 1});
+  node.may_be_nan = true;
+  return Scalar(&node);
+}
+
+Scalar unknown(DType dtype, std::span<const Scalar> sources) {
+  constexpr Rule rule{[](Scalar y, std::size_t, Scalar t) { return t * y; }};
+  return Scalar(&sources.front().tape().record_unrounded(Ball::unknown(), dtype, rule, sources));
+}
+
+Scalar conj(Scalar z) {
+  if (!is_complex(z.dtype())) return z;
+  Ball ball = z.ball();
+  ball.im = -ball.im;
+  return linear_in(z, ball, {[](Scalar, std::size_t, Scalar t) { return conj(t); }, true});
+}
+
+}  // namespace assay::reference

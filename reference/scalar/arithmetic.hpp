@@ -1,0 +1,52 @@
+#pragma once
+
+// The four operations on scalars, each with its rule. Integers wrap, and booleans are logic.
+
+#include <span>
+
+#include "assay/reference/scalar/tape.hpp"
+
+namespace assay::reference {
+
+/// The rule of whatever passes an operand on unchanged.
+extern const Rule passes_through;
+
+/// `bits` reduced modulo the size of an integer dtype; for booleans, whether any bit is set.
+Scalar wrapped(Tape& tape, DType dtype, std::uint64_t bits);
+
+/// Σ terms, added in any order. There is at least one term.
+Scalar sum(std::span<const Scalar> terms);
+/// The same for derivatives that meet at one value, which libraries add in the stored dtype.
+Scalar accumulate(std::span<const Scalar> terms);
+
+Scalar operator+(Scalar a, Scalar b);
+Scalar operator-(Scalar a);
+Scalar operator-(Scalar a, Scalar b);
+Scalar operator*(Scalar a, Scalar b);
+/// Rounds even when the quotient is representable, since a · (1/b) is as good a formula.
+Scalar operator/(Scalar a, Scalar b);
+/// The IEEE quotient, which is exact when it can be. For use before floor or trunc.
+Scalar ieee_quotient(Scalar a, Scalar b);
+
+inline Scalar operator+(const Real& a, Scalar b) { return b.constant(a) + b; }
+inline Scalar operator+(Scalar a, const Real& b) { return a + a.constant(b); }
+inline Scalar operator-(const Real& a, Scalar b) { return b.constant(a) - b; }
+inline Scalar operator-(Scalar a, const Real& b) { return a - a.constant(b); }
+inline Scalar operator*(const Real& a, Scalar b) { return b.constant(a) * b; }
+inline Scalar operator/(const Real& a, Scalar b) { return b.constant(a) / b; }
+inline Scalar operator/(Scalar a, const Real& b) { return a / a.constant(b); }
+
+/// `x` as a node of its own.
+Scalar copy(Scalar x);
+/// The value of `x` with no error and no derivative. For shifts that cancel, as in softmax.
+Scalar fixed(Scalar x);
+/// `x` with `extra` added to its radius.
+Scalar widened(Scalar x, Width extra);
+/// `x`, or NaN: for infinite operands on which standard formulas disagree.
+Scalar or_nan(Scalar x);
+/// A value of which nothing can be said, nor of its derivatives with respect to `sources`.
+Scalar unknown(DType dtype, std::span<const Scalar> sources);
+
+Scalar conj(Scalar z);
+
+}  // namespace assay::reference

@@ -1,0 +1,137 @@
+#include "assay/reference/scalar/ball.hpp"
+
+#include <algorithm>
+
+namespace assay::reference {
+namespace {
+
+/// Complex arithmetic on infinities and NaN has no agreed meaning.
+bool is_complex_special(const Ball& a, const Ball& b) {
+  return !(a.im.is_zero() && b.im.is_zero()) && !(a.is_finite() && b.is_finite());
+}
+
+/// Multiples of 2^k whose magnitudes add up to at most 2^(k + digits) have exact partial sums.
+bool sums_exactly(std::span<const Ball* const> terms, Width total, const Precision& precision) {
+  long last_bit = precision.format.max_exponent;
+  for (const Ball* term : terms) {
+    if (!term->is_exact()) return false;
+    if (!term->re.is_zero()) last_bit = std::min(last_bit, term->re.last_bit());
+    if (!term->im.is_zero()) last_bit = std::min(last_bit, term->im.last_bit());
+  }
+  const Width step = std::ldexp(Width{1}, static_cast<int>(last_bit));
+  return step >= precision.quantum &&
+         total <= std::min(step / precision.unit_roundoff, precision.largest);
+}
+
+}  // namespace
+
+Ball Ball::unknown() {
+  Ball ball;
+  ball.radius = unbounded;
+  return ball;
+}
+
+Precision Precision::of(DType dtype, bool flushes_subnormals) {
+  const FloatFormat format = float_format(dtype);
+  return {.format = format,
+          .unit_roundoff = format.unit_roundoff(),
+          .largest = format.largest(),
+          .smallest_normal = format.smallest_normal(),
+          .quantum = flushes_subnormals ? format.smallest_normal() : format.smallest_subnormal(),
+          .flushes = flushes_subnormals};
+}
+
+bool Precision::holds(const Real& x) const {
+  return x.fits(format) &&
+         !(flushes && !x.is_zero() && std::abs(x.approximate()) < smallest_normal);
+}
+
+bool Precision::leaves_normal_range(Width magnitude) const {
+  return (magnitude > largest && magnitude < unbounded) ||
+         (magnitude > 0 && magnitude < smallest_normal);
+}
+
+Ball with_error(Ball x, Width roundoffs, const Precision& precision) {
+  if (!x.is_finite()) return x;
+  x.strained |= precision.leaves_normal_range(x.magnitude());
+  x.radius +=
+      roundoffs * (precision.unit_roundoff * (x.magnitude() + x.allowance()) + precision.quantum);
+  return x;
+}
+
+Ball rounded(const Ball& x, const Precision& precision) {
+  if (x.is_exact() && precision.holds(x.re) && precision.holds(x.im)) return x;
+  return with_error(x, 1, precision);
+}
+
+Ball sum(std::span<const Ball* const> terms, const Precision& precision) {
+  Real re, im;
+  Width total = 0, radius = 0, slack = 0, count = 0;
+  bool strained = false;
+  for (const Ball* term : terms) {
+    if (term->is_unknown()) return Ball::unknown();
+    re = re + term->re;
+    if (!term->im.is_zero()) im = im + term->im;
+    strained |= term->gives_excuse();
+    if (!term->is_finite() || (term->is_zero() && term->is_exact())) continue;
+    total += term->magnitude() + term->allowance();
+    radius += term->radius;
+    slack += term->slack;
+    count += 1;
+  }
+  Ball result(re, im);
+  if (is_complex_special(result, result)) return Ball::unknown();
+  result.strained = strained || total > precision.largest;
+  if (!result.is_finite()) return result;
+  result.radius = radius;
+  result.slack = slack;
+  // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
+  if (count == 2) return rounded(result, precision);
+  if (count > 2 && !sums_exactly(terms, total, precision)) {
+    const Width underflow = precision.flushes ? precision.quantum : 0;
+    result.radius += (count - 1) * (precision.unit_roundoff * total + underflow);
+  }
+  return result;
+}
+
+Ball product(const Ball& a, const Ball& b, const Precision& precision) {
+  if (a.is_unknown() || b.is_unknown() || is_complex_special(a, b)) return Ball::unknown();
+  const bool real = a.im.is_zero() && b.im.is_zero();
+  Ball result =
+      real ? Ball(a.re * b.re) : Ball(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+  result.strained = a.gives_excuse() || b.gives_excuse();
+  if (!result.is_finite()) {
+    const bool sign_is_open = !a.is_nan() && !b.is_nan() && (a.may_be_zero() || b.may_be_zero());
+    return sign_is_open ? Ball::unknown() : result;
+  }
+  // (a + α)(b + β) - ab = aβ + bα + αβ, where α and β reach as far as the allowances.
+  result.slack = a.magnitude() * b.slack + b.magnitude() * a.slack + a.slack * b.slack;
+  result.radius = (a.magnitude() + a.slack) * b.radius + (b.magnitude() + b.slack) * a.radius +
+                  radii_allowed * a.radius * b.radius;
+  if (real) return rounded(result, precision);
+  const bool parts_are_exact = result.is_exact() && precision.holds(a.re * b.re) &&
+                               precision.holds(a.im * b.im) && precision.holds(a.re * b.im) &&
+                               precision.holds(a.im * b.re);
+  return parts_are_exact ? rounded(result, precision) : with_error(result, 3, precision);
+}
+
+Ball unrounded_quotient(const Ball& a, const Ball& b) {
+  if (a.is_unknown() || b.is_unknown() || b.may_be_zero() || is_complex_special(a, b))
+    return Ball::unknown();
+  const bool real = a.im.is_zero() && b.im.is_zero();
+  if (b.is_zero() && (!real || a.may_be_zero())) return Ball::unknown();
+  const auto complex_quotient = [&] {
+    const Real norm = b.re * b.re + b.im * b.im;
+    return Ball((a.re * b.re + a.im * b.im) / norm, (a.im * b.re - a.re * b.im) / norm);
+  };
+  Ball result = real ? Ball(a.re / b.re) : complex_quotient();
+  result.strained = a.gives_excuse() || b.gives_excuse();
+  if (!result.is_finite() || !b.is_finite()) return result;
+  // (a + α)/(b + β) - q = (α - qβ)/(b + β).
+  const Width least_divisor = b.magnitude() - b.allowance();
+  result.radius = (a.radius + result.magnitude() * b.radius) / least_divisor;
+  result.slack = (a.slack + result.magnitude() * b.slack) / least_divisor;
+  return result;
+}
+
+}  // namespace assay::reference

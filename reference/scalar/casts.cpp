@@ -1,0 +1,80 @@
+#include "assay/reference/scalar/casts.hpp"
+
+#include "assay/reference/scalar/arithmetic.hpp"
+
+namespace assay::reference {
+namespace {
+
+Scalar record_cast(Scalar x, const Ball& ball, DType dtype) {
+  if (!is_inexact(x.dtype())) return Scalar(&x.tape().record_unrounded(ball, dtype));
+  return Scalar(&x.tape().record_unrounded(ball, dtype, passes_through, {&x, 1}));
+}
+
+Ball kept_parts(Scalar x, DType dtype) {
+  Ball ball = x.ball();
+  if (!is_complex(dtype)) ball.im = {};
+  return ball;
+}
+
+Scalar to_integer(Scalar x, DType dtype) {
+  if (x.ball().is_unknown() || (dtype == DType::boolean && x.ball().may_be_zero()))
+    return unknown(dtype, {&x, 1});
+  if (dtype == DType::boolean) return wrapped(x.tape(), dtype, x.ball().is_zero() ? 0 : 1);
+  const auto [lowest, highest] = integer_range(dtype);
+  const Width whole = std::trunc(x.centre());
+  if (is_inexact(x.dtype()) && !(whole >= lowest && whole <= highest)) {
+    throw Unspecified("a cast of NaN, or of a number out of range, to an integer");
+  }
+  return wrapped(x.tape(), dtype, x.integer());
+}
+
+/// How far apart two roundings of one number are.
+Width gap(const Real& a, const Real& b) {
+  return a.is_nan() || a.approximate() == b.approximate()
+             ? 0
+             : std::abs(a.approximate() - b.approximate());
+}
+
+/// Rounds an exact value. A cast to 16 bits may pass through f32, and with `may_keep` stop there.
+Scalar round_exactly(Scalar x, DType dtype, bool may_keep) {
+  const Precision& stored = x.tape().stored(dtype);
+  const Precision& worked = x.tape().worked(dtype);
+  const Ball from = kept_parts(x, dtype);
+  Ball to(from.re.rounded(stored.format), from.im.rounded(stored.format));
+  for (const Real* part : {&from.re, &from.im}) {
+    const Real direct = part->rounded(stored.format);
+    const Real in_f32 = part->rounded(worked.format);
+    to.slack +=
+        std::max(gap(direct, in_f32.rounded(stored.format)), may_keep ? gap(direct, in_f32) : 0);
+    if (!stored.holds(direct)) to.slack += std::abs(direct.approximate());
+    to.extreme |= x.tape().is_extreme(dtype, direct.approximate());
+  }
+  to.strained = from.strained;
+  return record_cast(x, to, dtype);
+}
+
+Scalar cast(Scalar x, DType dtype, bool may_keep) {
+  if (x.dtype() == dtype) return x;
+  if (!is_inexact(dtype)) return to_integer(x, dtype);
+  return x.ball().is_exact() ? round_exactly(x, dtype, may_keep) : convert(x, dtype);
+}
+
+}  // namespace
+
+Scalar cast(Scalar x, DType dtype) { return cast(x, dtype, false); }
+
+Scalar cast_or_keep(Scalar x, DType dtype) { return cast(x, dtype, true); }
+
+Scalar convert(Scalar x, DType dtype) {
+  if (x.dtype() == dtype) return x;
+  const Precision& to = x.tape().stored(dtype);
+  const Ball kept = kept_parts(x, dtype);
+  if (!is_inexact(x.dtype())) return record_cast(x, rounded(kept, to), dtype);
+  const Precision& from = x.tape().stored(x.dtype());
+  if (to.unit_roundoff <= from.unit_roundoff && to.largest >= from.largest)
+    return record_cast(x, kept, dtype);
+  const bool may_overflow = x.tape().assumptions().differentiates && kept.is_finite() && kept.magnitude() + kept.allowance() > to.largest;
+  return record_cast(x, may_overflow ? Ball::unknown() : rounded(kept, to), dtype);
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,78 @@
+#include "assay/reference/scalar/tape.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+namespace assay::reference {
+namespace {
+
+constexpr std::array real_dtypes{DType::f16, DType::bf16, DType::f32, DType::f64};
+
+Ball ball_of(const Number& value) {
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return Real::integer(*whole);
+  const std::complex<double> z = as_complex(value);
+  return category(value) == Category::complex ? Ball(z.real(), z.imag()) : Ball(z.real());
+}
+
+}  // namespace
+
+Tape::Tape(Assumptions assumptions) : assumptions_(std::move(assumptions)) {
+  std::ranges::transform(real_dtypes, precisions_.begin(), [&](DType dtype) {
+    return Precision::of(dtype, assumptions_.conventions.flushes_subnormals);
+  });
+}
+
+const Precision& Tape::stored(DType dtype) const {
+  return precisions_.at(std::ranges::find(real_dtypes, part_dtype(dtype)) - real_dtypes.begin());
+}
+
+const Precision& Tape::worked(DType dtype) const {
+  return stored(is_16_bit_float(part_dtype(dtype)) ? DType::f32 : dtype);
+}
+
+bool Tape::is_extreme(DType dtype, Width x) const {
+  return (is_stepwise() ? stored(dtype) : worked(dtype)).leaves_normal_range(x * x);
+}
+
+Scalar Tape::input(DType dtype, const Number& value) {
+  Ball ball = ball_of(value);
+  if (is_inexact(dtype)) {
+    const Precision& range = stored(dtype);
+    for (const Width part : {ball.centre, ball.im.approximate()}) {
+      ball.extreme |= is_extreme(dtype, part);
+      if (range.flushes && std::abs(part) < range.smallest_normal) ball.slack += std::abs(part);
+    }
+  }
+  Node& node = record_unrounded(ball, dtype);
+  node.is_input = true;
+  return Scalar(&node);
+}
+
+Scalar Tape::constant(DType dtype, const Real& value) {
+  if (!is_inexact(dtype)) return Scalar(&record_unrounded(value, dtype));
+  return Scalar(&record(rounded(value, worked(dtype)), dtype));
+}
+
+Node& Tape::record(const Ball& ball, DType dtype, Rule rule, std::span<const Scalar> operands) {
+  if (!is_stepwise() || !is_inexact(dtype)) return record_unrounded(ball, dtype, rule, operands);
+  const Precision& precision = stored(dtype);
+  const Ball kept = is_16_bit_float(part_dtype(dtype)) ? rounded(ball, precision) : ball;
+  const bool may_overflow =
+      kept.is_finite() && kept.magnitude() + kept.allowance() > precision.largest;
+  return record_unrounded(may_overflow ? Ball::unknown() : kept, dtype, rule, operands);
+}
+
+Node& Tape::record_unrounded(const Ball& ball, DType dtype, Rule rule,
+                             std::span<const Scalar> operands) {
+  static_assert(std::is_trivially_destructible_v<Node>, "the arena runs no destructors");
+  std::pmr::polymorphic_allocator<> allocator(&arena_);
+  auto* kept = operands.empty() ? nullptr : allocator.allocate_object<Scalar>(operands.size());
+  std::uninitialized_copy(operands.begin(), operands.end(), kept);
+  Node* node = new (allocator.allocate_object<Node>())
+      Node{ball, dtype, this, size(), rule, {kept, operands.size()}};
+  if (assumptions_.differentiates && !ball.is_finite()) node->ball.radius = unbounded;
+  nodes_.push_back(node);
+  return *node;
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <array>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+#include "assay/core/conventions.hpp"
+#include "assay/core/number.hpp"
+#include "assay/reference/scalar/ball.hpp"
+
+namespace assay::reference {
+
+class Tape;
+struct Node;
+
+/// A ball that remembers how it was computed. It lives as long as its tape.
+class Scalar {
+ public:
+  Scalar() = default;
+  explicit Scalar(const Node* node) : node_(node) {}
+
+  const Node& node() const { return *node_; }
+  const Ball& ball() const;
+  DType dtype() const;
+  Tape& tape() const;
+  Scalar operand(std::size_t i) const;
+  /// The real part in few digits. It is exact for inputs, so formulas may branch on it.
+  Width centre() const { return ball().centre; }
+  std::int64_t integer() const { return ball().re.truncated(); }
+  /// A real constant in this scalar's precision.
+  Scalar constant(const Real& value) const;
+
+  explicit operator bool() const { return node_ != nullptr; }
+  bool is(Scalar other) const { return node_ == other.node_; }
+
+ private:
+  const Node* node_ = nullptr;
+};
+
+/// A scalar rule: ∂y/∂(operand i) · t, written with scalars so that derivatives nest.
+struct Rule {
+  Scalar (*carry)(Scalar y, std::size_t i, Scalar t) = nullptr;
+  /// The partial is a constant, so it holds whatever the operands are.
+  bool is_linear = false;
+};
+
+struct Node {
+  Ball ball;
+  DType dtype;
+  Tape* tape;
+  std::size_t number;
+  Rule rule;
+  std::span<const Scalar> operands;
+  /// For a selection: how many of the first operands may be the one selected.
+  std::size_t candidates = 0;
+  bool is_input = false;
+  bool may_be_nan = false;
+};
+
+/// Which implementation the balls must contain.
+struct Assumptions {
+  Conventions conventions;
+  /// 16-bit values are rounded after every primitive, and not only at the end.
+  bool rounds_every_primitive = false;
+  /// Derivatives are being taken. Then 16-bit values are rounded after every primitive as well,
+  /// and whatever is not finite is not judged.
+  bool differentiates = false;
+};
+
+/// Owns the scalars of one evaluation, in the order they were computed.
+class Tape {
+ public:
+  explicit Tape(Assumptions assumptions = {});
+  Tape(const Tape&) = delete;
+  Tape& operator=(const Tape&) = delete;
+
+  const Assumptions& assumptions() const { return assumptions_; }
+  /// What values of a dtype are stored in, and what they are worked in: f32 for 16 bits.
+  const Precision& stored(DType dtype) const;
+  const Precision& worked(DType dtype) const;
+  /// Whether x² leaves the normal range that intermediate values of the dtype have.
+  bool is_extreme(DType dtype, Width x) const;
+
+  /// An element of an input. `value` belongs to `dtype`.
+  Scalar input(DType dtype, const Number& value);
+  /// A number in a formula. It is rounded if the dtype cannot hold it.
+  Scalar constant(DType dtype, const Real& value);
+  /// Adds the result of a primitive, which `ball` holds as worked.
+  Node& record(const Ball& ball, DType dtype, Rule rule = {},
+               std::span<const Scalar> operands = {});
+  /// Adds a result that involves no rounding.
+  Node& record_unrounded(const Ball& ball, DType dtype, Rule rule = {},
+                         std::span<const Scalar> operands = {});
+
+  std::size_t size() const { return nodes_.size(); }
+  Scalar operator[](std::size_t number) const { return Scalar(nodes_[number]); }
+
+ private:
+  bool is_stepwise() const {
+    return assumptions_.rounds_every_primitive || assumptions_.differentiates;
+  }
+
+  Assumptions assumptions_;
+  std::array<Precision, 4> precisions_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::vector<const Node*> nodes_;
+};
+
+inline const Ball& Scalar::ball() const { return node_->ball; }
+inline DType Scalar::dtype() const { return node_->dtype; }
+inline Tape& Scalar::tape() const { return *node_->tape; }
+inline Scalar Scalar::operand(std::size_t i) const { return node_->operands[i]; }
+inline Scalar Scalar::constant(const Real& value) const {
+  return tape().constant(part_dtype(dtype()), value);
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,56 @@
+#include "assay/reports/listing.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace assay::reports {
+namespace {
+
+std::vector<std::string_view> names_of(const std::vector<DType>& dtypes) {
+  std::vector<std::string_view> names;
+  names.reserve(dtypes.size());
+  for (const DType dtype : dtypes) names.push_back(name(dtype));
+  return names;
+}
+
+/// Neighbouring modes with the same dtypes share an entry: "value: f32 i64; vjp jvp: f32".
+std::string support_text(const fuzz::Support& support) {
+  std::string text;
+  for (std::size_t i = 0; i < support.size(); ++i) {
+    text += support[i].first;
+    const bool is_last = i + 1 == support.size();
+    if (is_last || support[i + 1].second != support[i].second) {
+      text +=
+          fmt::format(": {}{}", fmt::join(names_of(support[i].second), " "), is_last ? "" : ";");
+    }
+    if (!is_last) text += ' ';
+  }
+  return text.empty() ? "unsupported" : text;
+}
+
+}  // namespace
+
+std::string operators_text(std::span<const ListedOperator> listed) {
+  std::string text;
+  for (const auto& [op, support] : listed) {
+    text +=
+        fmt::format("{:<20} {}\n", op->name,
+                    support ? support_text(*support) : signature_text(*op).substr(op->name.size()));
+  }
+  return text;
+}
+
+std::string operators_json(std::span<const ListedOperator> listed) {
+  auto all = nlohmann::ordered_json::array();
+  for (const auto& [op, support] : listed) {
+    nlohmann::ordered_json entry{{"name", op->name}, {"signature", signature_text(*op)}};
+    if (support) entry["modes"] = nlohmann::ordered_json::object();
+    for (const auto& [mode, dtypes] : support.value_or(fuzz::Support{}))
+      entry["modes"][mode] = names_of(dtypes);
+    all.push_back(entry);
+  }
+  return nlohmann::ordered_json{{"operators", all}}.dump() + "\n";
+}
+
+}  // namespace assay::reports
