@@ -18,9 +18,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
 foreach(layer core reference engine oracles properties fuzz reports cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
 if(ASSAY_TESTS)

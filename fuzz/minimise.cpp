@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/names.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -56,6 +57,7 @@ Failure minimise(oracles::Backend& backend, Failure failure) {
     return false;
   };
   properties::local_minimum(properties::shrinkable(failure.program, examine), shrink_budget, fails);
+  failure.program = properties::with_plain_names(std::move(failure.program));
   return failure;
 }
 

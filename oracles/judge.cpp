@@ -31,6 +31,15 @@ std::optional<DType> dtype_of(const Step& step, const reference::Values& values)
   return result == values.end() ? std::nullopt : std::optional(result->second.dtype);
 }
 
+/// The first bad step names the culprit: a derivative of it may only be passing its error on.
+bool differentiates_a_failure(const Program& program, std::size_t step,
+                              const std::vector<Judgement>& judgements) {
+  return program.steps[step].is_derivative() &&
+         std::ranges::any_of(differentiated_steps(program, step), [&](std::size_t inner) {
+           return is_finding(judgements[inner].verdict);
+         });
+}
+
 std::optional<Literal> dense_copy(const Literal* literal) {
   return literal == nullptr ? std::nullopt : std::optional(literal->dense());
 }
@@ -93,6 +102,9 @@ std::vector<Judgement> Judge::operator()(const Execution& execution,
   std::vector<Judgement> judgements;
   for (std::size_t step = 0; step < reached; ++step) {
     judgements.push_back(judge_step(step, execution, values, conventions));
+    if (judgements.back().mismatch && differentiates_a_failure(program_, step, judgements)) {
+      judgements.back() = {Verdict::undecided, "it differentiates a step that failed"};
+    }
     judgements.back().dtype = dtype_of(program_.steps[step], values);
     // After a result of the wrong form, later steps are no longer the ones that were written.
     if (judgements.back().verdict == Verdict::wrong && !judgements.back().mismatch)
@@ -100,10 +112,7 @@ std::vector<Judgement> Judge::operator()(const Execution& execution,
   }
   if (!execution.modified_inputs.empty() && !execution.results.empty()) {
     Judgement& last = judgements[execution.results.size() - 1];
-    last = {Verdict::wrong,
-            fmt::format("it modified its input {}", fmt::join(execution.modified_inputs, ", ")),
-            {},
-            last.dtype};
+    last = {Verdict::wrong, "it modified an input", {}, last.dtype};
   }
   return judgements;
 }

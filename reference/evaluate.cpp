@@ -39,9 +39,10 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
                const Question& question) {
   Tape tape({.conventions = question.conventions,
              .rounds_every_primitive = question.rounds_every_primitive,
-             .differentiates = program.steps[step].is_derivative()});
+             .differentiates = program.steps[step].is_derivative(),
+             .infinities = question.infinities});
   Truth truth;
-  for (const Array& result : interpret(tape, program, step, values, question.infinities)) {
+  for (const Array& result : interpret(tape, program, step, values)) {
     TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});
     tensor.elements.reserve(result.elements.size());
     for (const Scalar x : result.elements) tensor.elements.push_back(true_element(x, result.dtype));

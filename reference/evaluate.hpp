@@ -21,9 +21,6 @@ using Lookup = std::function<const Literal*(const std::string&)>;
 /// `values` must outlive the result.
 Lookup lookup_in(const Values& values);
 
-/// What stands in for infinite inputs. Where both stand-ins give one value, that is the limit.
-enum class Infinities { as_they_are, huge_and_rising, huge_and_falling };
-
 struct Question {
   Conventions conventions;
   /// 16-bit values are rounded after every primitive, and not only at the end.

@@ -37,8 +37,8 @@ void seed(std::vector<Seed>& seeds, const Array& at, const Array& values) {
 
 class Interpreter {
  public:
-  Interpreter(Tape& tape, const Program& program, const Lookup& values, Infinities infinities)
-      : tape_(tape), program_(program), values_(values), infinities_(infinities) {}
+  Interpreter(Tape& tape, const Program& program, const Lookup& values)
+      : tape_(tape), program_(program), values_(values) {}
 
   std::vector<Array> run(std::size_t index, const Scope& scope) {
     const Step& step = program_.steps[index];
@@ -55,8 +55,7 @@ class Interpreter {
             [this, &scope](const std::string& name) -> const Array& { return named(name, scope); },
             [this, &step](std::size_t result) -> const Literal* {
               return result < step.results.size() ? values_(step.results[result]) : nullptr;
-            },
-            [this](DType dtype, const Number& value) { return element(dtype, value); }};
+            }};
   }
 
   std::vector<Array> apply(const Step& step, const Scope& scope) {
@@ -106,38 +105,23 @@ class Interpreter {
       const Literal& literal = *values_(name);
       place->second = {&tape_, literal.dtype, literal.shape};
       for (const Number& value : literal.values())
-        place->second.elements.push_back(element(literal.dtype, value));
+        place->second.elements.push_back(tape_.input(literal.dtype, value));
     }
     return place->second;
-  }
-
-  Scalar element(DType dtype, const Number& value) {
-    if (infinities_ == Infinities::as_they_are || !is_floating(dtype) ||
-        !std::isinf(as_double(value))) {
-      return tape_.input(dtype, value);
-    }
-    // Stand-ins differ, so that inf - inf finds no limit. They have a radius, so that fmod does
-    // not.
-    const double count = ++infinities_met_;
-    const Real factor = infinities_ == Infinities::huge_and_rising ? 1 + count : 1 + 1 / count / 3;
-    Ball huge((as_double(value) > 0 ? factor : -factor).times_power_of_two(2500));
-    huge.radius = 0x1p-10;
-    return Scalar(&tape_.record_unrounded(huge, dtype));
   }
 
   Tape& tape_;
   const Program& program_;
   const Lookup& values_;
-  Infinities infinities_;
-  int infinities_met_ = 0;
+
   Scope given_;
 };
 
 }  // namespace
 
 std::vector<Array> interpret(Tape& tape, const Program& program, std::size_t step,
-                             const Lookup& values, Infinities infinities) {
-  return Interpreter(tape, program, values, infinities).run(step, {});
+                             const Lookup& values) {
+  return Interpreter(tape, program, values).run(step, {});
 }
 
 }  // namespace assay::reference

@@ -7,6 +7,6 @@ namespace assay::reference {
 
 /// The results of one step, as scalars on `tape`.
 std::vector<Array> interpret(Tape& tape, const Program& program, std::size_t step,
-                             const Lookup& values, Infinities infinities);
+                             const Lookup& values);
 
 }  // namespace assay::reference

@@ -13,6 +13,9 @@ namespace assay::reference {
 /// The allowance in radii. It covers implementations that order a formula differently.
 inline constexpr long double radii_allowed = 4;
 
+/// What stands in for infinite inputs. Where both stand-ins give one value, that is the limit.
+enum class Infinities { as_they_are, huge_and_rising, huge_and_falling };
+
 /// What one element of a result must be.
 struct TrueElement {
   std::complex<long double> value;

@@ -19,21 +19,8 @@ struct Row {
   Tensors (*run)(const Call&, const Values&) = call_aten;
 };
 
-/// ATen numbers the reductions of a loss.
-Tensors call_loss(const Call& written, const Values& values) {
-  static const std::map<std::string, int> codes{{"none", 0}, {"mean", 1}, {"sum", 2}};
-  Call call = written;
-  Argument& reduction = call.at("reduction").value;
-  reduction = Argument::integer(codes.at(reduction.as<std::string>()));
-  return call_aten(call, values);
-}
-
 Row row_of(const Signature& op) {
-  static const std::map<std::string_view, Row> rows{
-      {"vector_norm", {"linalg_vector_norm"}},
-      {"det", {"linalg_det", {{"input", "A"}}}},
-      {"mse_loss", {.function = "mse_loss", .run = call_loss}},
-  };
+  static const std::map<std::string_view, Row> rows{};
   const auto found = rows.find(op.name);
   return found == rows.end() ? Row{op.name} : found->second;
 }

@@ -4,18 +4,13 @@
 #include <set>
 
 #include "assay/properties/arrangement.hpp"
+#include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/passes.hpp"
 
 namespace assay::properties {
 namespace {
 
 Argument::List& items(Argument& argument) { return std::get<Argument::List>(argument.value); }
-
-void rename(Argument& argument, const std::string& from, const std::string& to) {
-  if (argument.is<Name>() && argument.as<Name>().text == from) argument = {Name{to}};
-  if (!argument.is<Argument::List>()) return;
-  for (Argument& item : items(argument)) rename(item, from, to);
-}
 
 bool has_values(const Failing& failing, const Step& step) {
   return std::ranges::all_of(
@@ -38,7 +33,7 @@ Program with_step_as_inputs(const Failing& failing, std::size_t index) {
 Program with_step_bypassed(Program program, std::size_t index, const std::string& operand) {
   const std::string result = program.steps[index].results.front();
   for (std::size_t later = index + 1; later < program.steps.size(); ++later) {
-    for (Argument& argument : program.steps[later].arguments) rename(argument, result, operand);
+    for (Argument& argument : program.steps[later].arguments) rename(argument, {{result, operand}});
   }
   return program;
 }

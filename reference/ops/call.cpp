@@ -7,7 +7,7 @@ Array Call::array_of(const Argument& argument) const {
   constexpr std::array exact_dtypes{DType::boolean, DType::i64, DType::f64, DType::c128};
   const Number& number = argument.as<Number>();
   const DType dtype = exact_dtypes[number.index()];
-  return {&tape, dtype, {}, {scalar_of(dtype, number)}, true};
+  return {&tape, dtype, {}, {tape.input(dtype, number)}, true};
 }
 
 std::vector<Array> Call::arrays(std::string_view parameter) const {

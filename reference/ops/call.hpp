@@ -17,7 +17,6 @@ struct Call {
   /// What the back end gave for a result, or null. It only settles choices that are free, such as
   /// the order of tied indices.
   std::function<const Literal*(std::size_t result)> claimed;
-  std::function<Scalar(DType, const Number&)> scalar_of;
 
   bool has(std::string_view parameter) const { return !step.argument(parameter).is<None>(); }
   /// A tensor, or a number as an array of rank 0.

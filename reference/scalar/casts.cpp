@@ -50,7 +50,7 @@ Scalar round_exactly(Scalar x, DType dtype, bool may_keep) {
     to.extreme |= x.tape().is_extreme(dtype, direct.approximate());
   }
   to.strained = from.strained;
-  return record_cast(x, to, dtype);
+  return record_cast(x, x.tape().or_stand_in(to, dtype), dtype);
 }
 
 Scalar cast(Scalar x, DType dtype, bool may_keep) {
@@ -73,7 +73,8 @@ Scalar convert(Scalar x, DType dtype) {
   const Precision& from = x.tape().stored(x.dtype());
   if (to.unit_roundoff <= from.unit_roundoff && to.largest >= from.largest)
     return record_cast(x, kept, dtype);
-  const bool may_overflow = x.tape().assumptions().differentiates && kept.is_finite() && kept.magnitude() + kept.allowance() > to.largest;
+  const bool may_overflow = x.tape().assumptions().differentiates && kept.is_finite() &&
+                            kept.magnitude() + kept.allowance() > to.largest;
   return record_cast(x, may_overflow ? Ball::unknown() : rounded(kept, to), dtype);
 }
 

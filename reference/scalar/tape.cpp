@@ -43,9 +43,22 @@ Scalar Tape::input(DType dtype, const Number& value) {
       if (range.flushes && std::abs(part) < range.smallest_normal) ball.slack += std::abs(part);
     }
   }
-  Node& node = record_unrounded(ball, dtype);
+  Node& node = record_unrounded(or_stand_in(ball, dtype), dtype);
   node.is_input = true;
   return Scalar(&node);
+}
+
+Ball Tape::or_stand_in(const Ball& x, DType dtype) {
+  const Infinities infinities = assumptions_.infinities;
+  if (infinities == Infinities::as_they_are || !is_floating(dtype) || !std::isinf(x.centre))
+    return x;
+  // Stand-ins differ, so that inf - inf finds no limit. They have a radius, so that fmod finds
+  // none.
+  const double count = ++stand_ins_;
+  const Real factor = infinities == Infinities::huge_and_rising ? 1 + count : 1 + 1 / count / 3;
+  Ball huge((x.centre > 0 ? factor : -factor).times_power_of_two(2500));
+  huge.radius = 0x1p-10;
+  return huge;
 }
 
 Scalar Tape::constant(DType dtype, const Real& value) {

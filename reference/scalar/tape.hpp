@@ -66,6 +66,7 @@ struct Assumptions {
   /// Derivatives are being taken. Then 16-bit values are rounded after every primitive as well,
   /// and whatever is not finite is not judged.
   bool differentiates = false;
+  Infinities infinities = Infinities::as_they_are;
 };
 
 /// Owns the scalars of one evaluation, in the order they were computed.
@@ -84,6 +85,8 @@ class Tape {
 
   /// An element of an input. `value` belongs to `dtype`.
   Scalar input(DType dtype, const Number& value);
+  /// `x`, unless it is an infinity and the assumptions ask for a stand-in.
+  Ball or_stand_in(const Ball& x, DType dtype);
   /// A number in a formula. It is rounded if the dtype cannot hold it.
   Scalar constant(DType dtype, const Real& value);
   /// Adds the result of a primitive, which `ball` holds as worked.
@@ -105,6 +108,7 @@ class Tape {
   std::array<Precision, 4> precisions_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<const Node*> nodes_;
+  int stand_ins_ = 0;
 };
 
 inline const Ball& Scalar::ball() const { return node_->ball; }

@@ -1,0 +1,118 @@
+#include "assay/oracles/judge.hpp"
+
+#include <gtest/gtest.h>
+
+#include "assay/core/notation.hpp"
+#include "assay/oracles/reference_backend.hpp"
+
+namespace assay::oracles {
+namespace {
+
+/// The verdict on the last step when it gives `answer`, such as "f32[] = 1".
+Verdict verdict(const std::string& text, const std::string& answer) {
+  const Program program = parse_program(text);
+  Execution execution = reference_backend()->run(program);
+  execution.results.resize(program.steps.size());
+  execution.results.back() = {parse_program("r: " + answer).inputs.front().literal};
+  execution.stop.reset();
+  return Judge(program)(execution, {}).back().verdict;
+}
+
+Verdict verdict(const std::string& text, Stop::Kind kind) {
+  const Program program = parse_program(text);
+  return Judge(program)({.stop = Stop{kind, "why"}}, {}).back().verdict;
+}
+
+TEST(Judge, GradesByDistance) {
+  const std::string exp = "x: f32[] = 1\ny = exp(x)";
+  EXPECT_EQ(verdict(exp, "f32[] = 2.7182827"), Verdict::ok);
+  EXPECT_EQ(verdict(exp, "f32[] = 2.7183"), Verdict::imprecise);
+  EXPECT_EQ(verdict(exp, "f32[] = 2.72"), Verdict::wrong);
+  EXPECT_EQ(verdict(exp, "f32[] = nan"), Verdict::wrong);
+}
+
+TEST(Judge, WantsTheExactDtypeAndShape) {
+  EXPECT_EQ(verdict("x: f32[] = 1\ny = neg(x)", "f64[] = -1"), Verdict::wrong);
+  EXPECT_EQ(verdict("x: f32[] = 1\ny = neg(x)", "f32[1] = -1"), Verdict::wrong);
+}
+
+TEST(Judge, MindsTheSignOfZeroOnlyInDataMovement) {
+  EXPECT_EQ(verdict("x: f32[] = -0.0\ny = relu(x)", "f32[] = 0"), Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = -0.0\ny = reshape(x, [1])", "f32[1] = 0"), Verdict::wrong);
+}
+
+TEST(Judge, TakesTheLimitOrTheFormulaAtInfinity) {
+  EXPECT_EQ(verdict("x: f32[] = -inf\ny = gelu(x)", "f32[] = nan"), Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = -inf\ny = gelu(x)", "f32[] = 0"), Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = inf\ny = gelu(x)", "f32[] = nan"), Verdict::wrong);
+  EXPECT_EQ(verdict("x: f32[2] = [inf, 0]\ny = softmax(x, 0)", "f32[2] = [1, 0]"), Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = -1\ny = div(x, inf, 'floor')", "f32[] = -1"), Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = 1\ny = div(x, -1e39, 'floor')", "f32[] = -1"), Verdict::ok);
+}
+
+TEST(Judge, InventsNoLimit) {
+  EXPECT_EQ(verdict("a: f32[] = inf\nb: f32[] = inf\ny = sub(a, b)", "f32[] = 0"), Verdict::wrong);
+  EXPECT_EQ(verdict("a: f32[] = inf\nb: f32[] = inf\ny = sub(a, b)", "f32[] = inf"),
+            Verdict::wrong);
+  EXPECT_EQ(verdict("a: f32[] = inf\ny = fmod(a, 2)", "f32[] = 0"), Verdict::wrong);
+  EXPECT_EQ(verdict("a: f32[] = inf\ny = sin(a)", "f32[] = 0"), Verdict::wrong);
+}
+
+TEST(Judge, AdmitsInfinityOnlyWhereTheAllowanceReachesIt) {
+  EXPECT_EQ(verdict("x: f32[] = 100\ny = exp(x)", "f32[] = inf"), Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = 100\ny = exp(x)", "f32[] = -inf"), Verdict::fragile);
+  EXPECT_EQ(verdict("x: f32[] = 88\ny = exp(x)", "f32[] = inf"), Verdict::wrong);
+}
+
+TEST(Judge, CallsAFailureWithAnExcuseFragile) {
+  EXPECT_EQ(verdict("x: f32[2] = 3e38\ny = mean(x)", "f32[] = inf"), Verdict::fragile);
+  EXPECT_EQ(verdict("x: f16[2] = 49984\ny = mean(x)", "f16[] = inf"), Verdict::fragile);
+  EXPECT_EQ(verdict("x: bf16[512] = 1\ny = sum(x)", "bf16[] = 256"), Verdict::wrong);
+}
+
+TEST(Judge, AdmitsAnySubgradientAndNoMore) {
+  const std::string kink = "x: f32[] = 0\ng: f32[] = 1\ny = relu(x)\nd = vjp(y, x, g)";
+  for (const char* slope : {"0", "0.5", "1"})
+    EXPECT_EQ(verdict(kink, std::string("f32[] = ") + slope), Verdict::ok);
+  for (const char* slope : {"-0.01", "1.01"})
+    EXPECT_EQ(verdict(kink, std::string("f32[] = ") + slope), Verdict::wrong);
+}
+
+TEST(Judge, LeavesWhatItCannotTellUndecided) {
+  EXPECT_EQ(verdict("x: f32[3] = [1e9, 0.1, -1e9]\ny = sum(x)", "f32[] = 0"), Verdict::undecided);
+  EXPECT_EQ(verdict("x: f32[3] = [1e9, 0.1, -1e9]\ny = sum(x)", "f32[] = 1e5"), Verdict::wrong);
+  EXPECT_EQ(verdict("x: f32[] = nan\ny = to(x, i32)", "i32[] = 0"), Verdict::undecided);
+}
+
+TEST(Judge, KnowsWhenAStopIsRight) {
+  const std::string valid = "x: f32[2] = 1\ny = sum(x, 0)";
+  const std::string invalid = "x: f32[2] = 1\ny = sum(x, 1)";
+  EXPECT_EQ(verdict(valid, Stop::Kind::refused), Verdict::crash);
+  EXPECT_EQ(verdict(valid, Stop::Kind::hung), Verdict::crash);
+  EXPECT_EQ(verdict(valid, Stop::Kind::unsupported), Verdict::unsupported);
+  EXPECT_EQ(verdict(invalid, Stop::Kind::refused), Verdict::ok);
+  EXPECT_EQ(verdict(invalid, Stop::Kind::died), Verdict::crash);
+  EXPECT_EQ(verdict(invalid, "f32[] = 2"), Verdict::wrong);
+}
+
+TEST(Judge, BlamesOnlyTheFirstBadStep) {
+  const Program program =
+      parse_program("x: f32[] = 1\ng: f32[] = 1\na = neg(x)\nb = abs(a)\nd = vjp(b, x, g)");
+  const auto gives = [](double value) {
+    return std::vector{Literal::of(DType::f32, {}, std::vector<Number>{value})};
+  };
+  const auto judgements = Judge(program)({.results = {gives(5), gives(5), gives(-1)}}, {});
+  EXPECT_EQ(judgements[0].verdict, Verdict::wrong);
+  EXPECT_EQ(judgements[1].verdict, Verdict::ok);
+  EXPECT_EQ(judgements[2].verdict, Verdict::undecided);
+}
+
+TEST(Judge, ReportsAModifiedInput) {
+  const Program program = parse_program("x: f32[] = 1\ny = neg(x)");
+  Execution execution = reference_backend()->run(program);
+  execution.modified_inputs = {"x"};
+  EXPECT_EQ(Judge(program)(execution, {}).back().verdict, Verdict::wrong);
+}
+
+}  // namespace
+}  // namespace assay::oracles

@@ -1,0 +1,1 @@
+assay_tests(properties assay::properties)

@@ -1,0 +1,87 @@
+#include <gtest/gtest.h>
+
+#include "assay/reference/ops/families.hpp"
+#include "reference/truths.hpp"
+
+namespace assay::reference {
+namespace {
+
+TEST(Operators, EverySignatureHasAFormula) {
+  for (const Signature& op : operators()) EXPECT_NE(find_formula(op.name), nullptr) << op.name;
+}
+
+TEST(Operators, IntegersWrapAndDivideAsInPythonAndC) {
+  EXPECT_EQ(shown("x: i8[] = 127\ny = add(x, 1)"), "i8[] -128");
+  EXPECT_EQ(shown("x: u8[1] = 1\ny = add(x, 300)"), "u8[1] 45");
+  EXPECT_EQ(shown("x: i64[] = -7\ny = div(x, 2, rounding_mode='floor')"), "i64[] -4");
+  EXPECT_EQ(shown("x: i64[] = -7\ny = div(x, 2, rounding_mode='trunc')"), "i64[] -3");
+  EXPECT_EQ(shown("x: i64[] = -7\ny = remainder(x, 2)"), "i64[] 1");
+  EXPECT_EQ(shown("x: i64[] = -7\ny = fmod(x, 2)"), "i64[] -1");
+  EXPECT_EQ(shown("x: bool[] = true\ny = add(x, x)"), "bool[] true");
+}
+
+TEST(Operators, PromotionIsPyTorchs) {
+  EXPECT_EQ(shown("a: f32[1] = 1\nb: f64[] = 1\ny = add(a, b)"), "f32[1] 2");
+  EXPECT_EQ(shown("a: i64[1] = 1\nb: f16[1] = 1\ny = add(a, b)"), "f16[1] 2");
+  EXPECT_EQ(shown("a: f16[1] = 1\nb: bf16[1] = 1\ny = add(a, b)"), "f32[1] 2");
+  EXPECT_EQ(shown("a: i8[1] = 1\nb: u8[1] = 1\ny = add(a, b)"), "i16[1] 2");
+  EXPECT_EQ(shown("a: i64[1] = 1\ny = mul(a, 1.5)"), "f32[1] 1.5");
+  EXPECT_EQ(shown("a: u8[1] = 1\ny = sum(a)"), "i64[] 1");
+}
+
+TEST(Operators, CastsRoundToNearestEven) {
+  EXPECT_EQ(shown("x: f32[4] = [2049, 2051, 65519, 65520]\ny = to(x, f16)"),
+            "f16[4] 2048 2052 65504 inf");
+  EXPECT_EQ(shown("x: f32[3] = [0, 0.5, nan]\ny = to(x, bool)"), "bool[3] false true true");
+  EXPECT_EQ(shown("x: f32[2] = [2.7, -2.7]\ny = to(x, i64)"), "i64[2] 2 -2");
+}
+
+TEST(Operators, EmptyAndRankZeroFollowPyTorch) {
+  EXPECT_EQ(shown("x: f32[0] = []\ny = mean(x)"), "f32[] nan");
+  EXPECT_EQ(shown("x: f32[] = 3\ny = softmax(x, -1)"), "f32[] 1");
+  EXPECT_EQ(shown("a: f32[1,0] = [[]]\nb: f32[0] = []\ny = matmul(a, b)"), "f32[1] 0");
+}
+
+TEST(Operators, DerivativesUndoBroadcastingAndNest) {
+  EXPECT_EQ(shown("a: f64[2,2] = [[1, 2], [3, 4]]\nb: f64[2] = [10, 20]\ng: f64[2,2] = 1\n"
+                  "y = mul(a, b)\nda, db = vjp(y, [a, b], g)"),
+            "f64[2,2] 10 20 10 20; f64[2] 4 6");
+  const std::string cube = "x: f64[] = 2\ng: f64[] = 1\ns = mul(x, x)\ny = mul(s, x)\n";
+  EXPECT_EQ(shown(cube + "d = vjp(y, x, g)\nh = vjp(d, x, g)"), "f64[] 12");
+  EXPECT_EQ(shown(cube + "d = jvp(y, x, g)\nh = vjp(d, x, g)"), "f64[] 12");
+}
+
+TEST(Operators, WhatHasNoAgreedResultIsUnspecified) {
+  EXPECT_THROW(truth_of("x: f32[] = nan\ny = to(x, i32)"), Unspecified);
+  EXPECT_THROW(truth_of("x: i32[] = 1\ny = fmod(x, 0)"), Unspecified);
+  EXPECT_THROW(truth_of("x: i8[] = 0\ny = clamp(x, max=300)"), Unspecified);
+}
+
+TEST(Operators, EachRuleRefuses) {
+  const std::string inputs =
+      "a: f32[2,3] = 1\nb: f32[2] = 1\ne: f32[0] = []\nn: i32[2] = 1\ns: f32[] = 1\n";
+  const std::vector<std::pair<std::string, std::string>> steps{
+      {"y = add(a, b)", "broadcast"},
+      {"y = add(n, n, alpha=0.5)", "coefficient"},
+      {"y = sum(a, 2)", "dim.range"},
+      {"y = sum(a, [1, -1])", "dim.repeated"},
+      {"y = mean(n)", "dtype"},
+      {"y = amax(e)", "reduction.empty"},
+      {"y = where(b, b, b)", "where.condition"},
+      {"y = clamp(a)", "clamp.bounds"},
+      {"y = reshape(a, [4, -1])", "reshape.count"},
+      {"y = reshape(a, [-2, -3])", "reshape.size"},
+      {"y = expand(a, [3])", "expand.rank"},
+      {"y = expand(b, [-1, 2])", "expand.size"},
+      {"y = expand(s, [100000, 100000])", "limit.elements"},
+      {"y = matmul(s, b)", "matmul.rank"},
+      {"y = matmul(b, n)", "matmul.dtype"},
+      {"y = matmul(a, b)", "matmul.inner"},
+      {"y, z = neg(a)", "results"},
+      {"y = neg(n)\nd = vjp(y, n, n)", "derivative.dtype"},
+      {"y = neg(a)\nd = vjp(y, a, b)", "derivative.direction"}};
+  for (const auto& [step, rule] : steps) EXPECT_EQ(broken_rule(inputs + step), rule) << step;
+}
+
+}  // namespace
+}  // namespace assay::reference
