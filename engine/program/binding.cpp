@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "assay/engine/tensor/index.hpp"
+
 namespace assay::engine {
 namespace {
 
@@ -28,6 +30,10 @@ std::vector<Tensor> Passed::read(As<std::vector<Tensor>>) const {
 
 Shape Passed::read(As<Shape>) const {
   return argument.is<None>() ? Shape{} : argument.as_integers();
+}
+
+Index Passed::read(As<Index>) const {
+  return Index::of(argument, [&](const std::string& name) { return named(scope, name); });
 }
 
 std::size_t Passed::choice_index() const {

@@ -35,6 +35,8 @@ struct Passed {
   Number read(As<Number>) const { return argument.as<Number>(); }
   std::int64_t read(As<std::int64_t>) const { return argument.as_integer(); }
   bool read(As<bool>) const { return argument.as_flag(); }
+  Index read(As<Index>) const;
+  Argument read(As<Argument>) const { return argument; }
   DType read(As<DType>) const { return argument.as<DType>(); }
 
   /// The enumerators are in the order of the parameter's choices.

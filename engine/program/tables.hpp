@@ -6,11 +6,16 @@ namespace assay::engine {
 
 // One for each family of operators, in tables/.
 Bindings unary_table();
+Bindings logic_table();
+Bindings bits_table();
+Bindings scans_table();
 Bindings casts_table();
 Bindings binary_table();
 Bindings ternary_table();
 Bindings reductions_table();
 Bindings shape_table();
+Bindings indexing_table();
+Bindings creation_table();
 Bindings products_table();
 Bindings activations_table();
 

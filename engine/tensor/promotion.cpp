@@ -28,15 +28,20 @@ DType outweigh(DType strong, DType weak) {
 
 bool fits(const Tensor& number, DType dtype) {
   if (dtype == DType::boolean) return true;
+  const auto parts = first_element<Complex>(number);
+  if (!is_complex(dtype) && parts.imag() != 0) return false;
   if (is_inexact(dtype)) {
-    const auto value = first_element<std::complex<double>>(number);
     const auto within = [largest = float_format(dtype).largest()](double part) {
       return !std::isfinite(part) || std::abs(part) <= largest;
     };
-    return within(value.real()) && within(value.imag());
+    return within(parts.real()) && within(parts.imag());
+  }
+  const auto [lowest, highest] = integer_range(dtype);
+  if (is_inexact(number.dtype())) {
+    return parts.real() >= static_cast<double>(lowest) &&
+           parts.real() < static_cast<double>(highest) + 1;
   }
   const auto value = first_element<std::int64_t>(number);
-  const auto [lowest, highest] = integer_range(dtype);
   // PyTorch lets a negative number wrap into an unsigned dtype.
   return value <= highest && value >= (lowest == 0 ? -highest : lowest);
 }

@@ -5,6 +5,7 @@
 
 #include "assay/engine/tensor/error.hpp"
 #include "assay/engine/tensor/geometry.hpp"
+#include "assay/engine/tensor/size_limit.hpp"
 
 namespace assay::engine {
 namespace {
@@ -32,7 +33,9 @@ Tensor Tensor::strided(Shape shape, Shape strides, std::int64_t offset) const {
 }
 
 std::shared_ptr<std::byte> Tensor::allocate(DType dtype, const Shape& shape) {
-  void* memory = ::operator new(checked_size(dtype, shape) * byte_size(dtype), std::nothrow);
+  const std::int64_t needed = checked_size(dtype, shape) * byte_size(dtype);
+  if (needed > size_limit()) refuse_size(type_text(dtype, shape));
+  void* memory = ::operator new(needed, std::nothrow);
   if (memory == nullptr) throw Error("out of memory for " + type_text(dtype, shape));
   return {static_cast<std::byte*>(memory), [](std::byte* bytes) { ::operator delete(bytes); }};
 }

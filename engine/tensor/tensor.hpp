@@ -8,6 +8,7 @@
 
 namespace assay::engine {
 
+class Index;
 struct Node;
 
 /// An immutable strided array. Copies and views share storage.
@@ -32,6 +33,9 @@ class Tensor {
   std::size_t rank() const { return shape().size(); }
   std::int64_t size() const { return view_->size; }
   const std::byte* data() const { return view_->storage.get(); }
+
+  /// `subscript(*this, index)`: x[0], x[mask], x[{1, ellipsis, Slice{0, 2}}], x["1, ..., :2"].
+  Tensor operator[](const Index& index) const;
 
   /// An untraced view of the same storage that starts `offset` elements further on.
   Tensor strided(Shape shape, Shape strides, std::int64_t offset = 0) const;

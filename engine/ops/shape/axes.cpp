@@ -1,8 +1,9 @@
-#include "assay/engine/ops/shape.hpp"
+// Operators that keep every element and rearrange the axes.
 
 #include <algorithm>
 
 #include "assay/engine/autograd/rules.hpp"
+#include "assay/engine/ops/shape.hpp"
 #include "assay/engine/tensor/reader.hpp"
 
 namespace assay::engine {
@@ -84,6 +85,65 @@ Tensor expand(const Tensor& x, const Shape& sizes) {
   const std::optional<Shape> target = expanded(x.shape(), sizes);
   if (!target) Call{"expand", {x}}.refuse("it does not broadcast to " + shape_text(sizes));
   return record(broadcast_view(x, *target), {x}, identity_rule());
+}
+
+Tensor permute(const Tensor& x, const Shape& dims) {
+  const Call call{"permute", {x}};
+  if (dims.size() != x.rank()) call.refuse(shape_text(dims) + " does not name each axis once");
+  axes_of(call, dims, x.rank());
+  Shape shape, strides, inverse(x.rank());
+  for (const std::int64_t dim : dims) {
+    const std::size_t axis = axis_of(call, dim, x.rank());
+    inverse[axis] = std::ssize(shape);
+    shape.push_back(x.shape()[axis]);
+    strides.push_back(x.strides()[axis]);
+  }
+  return record(x.strided(std::move(shape), std::move(strides)), {x},
+                linear_rule([dims](const Tensor& t) { return permute(t, dims); },
+                            [inverse](const Tensor& g) { return permute(g, inverse); }));
+}
+
+Tensor squeeze(const Tensor& x) {
+  Shape shape = x.shape();
+  std::erase(shape, 1);
+  return reshape(x, shape);
+}
+
+Tensor squeeze(const Tensor& x, const Shape& dims) {
+  if (dims.empty()) return x;
+  const AxisSet axes = axes_of({"squeeze", {x}}, dims, x.rank());
+  Shape shape;
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    if (!axes[axis] || x.shape()[axis] != 1) shape.push_back(x.shape()[axis]);
+  }
+  return reshape(x, shape);
+}
+
+Tensor unsqueeze(const Tensor& x, std::int64_t dim) {
+  const auto axis = static_cast<std::ptrdiff_t>(axis_of({"unsqueeze", {x}}, dim, x.rank() + 1));
+  Shape shape = x.shape();
+  shape.insert(shape.begin() + axis, 1);
+  return reshape(x, shape);
+}
+
+Tensor flatten(const Tensor& x, std::int64_t start_dim, std::int64_t end_dim) {
+  const Call call{"flatten", {x}};
+  const std::size_t first = axis_of(call, start_dim, x.rank());
+  const std::size_t last = axis_of(call, end_dim, x.rank());
+  call.require(first <= last, "start_dim comes after end_dim");
+  if (x.rank() == 0) return reshape(x, {1});
+  Shape shape;
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    if (axis <= first || axis > last) shape.push_back(1);
+    shape.back() *= x.shape()[axis];
+  }
+  return reshape(x, shape);
+}
+
+Tensor contiguous(const Tensor& x) {
+  const std::vector<Run> runs = runs_of(x);
+  if (x.size() == 0 || (runs.size() == 1 && runs.front().stride == 1)) return x;
+  return record(copy_as(x, x.dtype()), {x}, identity_rule());
 }
 
 }  // namespace assay::engine
