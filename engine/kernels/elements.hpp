@@ -33,4 +33,15 @@ Kernel on_elements(Function function) {
   return kernel;
 }
 
+/// For functions that need an order, which complex numbers lack.
+template <class Function>
+Kernel on_ordered(Function function) {
+  return on_elements<std::int64_t, float, double>(function);
+}
+
+template <class Function>
+Kernel on_all_elements(Function function) {
+  return on_elements<std::int64_t, float, double, Complex>(function);
+}
+
 }  // namespace assay::engine

@@ -13,7 +13,7 @@ Elementwise::Elementwise(std::string_view name, Typing typing, Kernel kernel,
 
 Tensor Elementwise::apply(const Call& call) const {
   DType dtype = result_type(call.operands);
-  if (typing_ == Typing::inexact && !is_inexact(dtype)) dtype = DType::f32;
+  if (typing_ == Typing::inexact) dtype = inexact_dtype(dtype);
   const bool takes_bool = typing_ == Typing::common || typing_ == Typing::predicate;
   call.require_defined(takes_bool || dtype != DType::boolean, dtype);
 

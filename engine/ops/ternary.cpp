@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "assay/engine/ops/arguments.hpp"
+#include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
 #include "assay/engine/ops/elementwise.hpp"
 
@@ -17,6 +19,13 @@ Tensor limited(const Tensor& x, const Operand& bound, Reaches) {
                                  })};
   const Tensor limit = to(bound.tensor(), x.dtype());
   return where(binds(x, limit), limit, x);
+}
+
+/// From the nearer end, so that the weights 0 and 1 are exact.
+template <class T>
+T interpolated(T start, T end, T weight) {
+  const T span = end - start;
+  return std::abs(weight) < 0.5 ? start + weight * span : end - span * (T{1} - weight);
 }
 
 }  // namespace
@@ -52,11 +61,51 @@ Tensor clamp(const Tensor& x, const std::optional<Operand>& low,
   const bool takes_bool = call.operands.size() == 2 && !call.operands[1].is_number();
   call.require_defined(!is_complex(dtype) && (takes_bool || dtype != DType::boolean), dtype);
   for (const Operand& operand : call.operands) require_fits(call, operand, dtype);
+  require_broadcast(call);
 
   Tensor y = to(x, dtype);
   if (low) y = limited(y, *low, std::less_equal{});
   if (high) y = limited(y, *high, std::greater_equal{});
   return y;
+}
+
+Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight) {
+  static const Elementwise op{
+      "lerp",
+      Typing::numeric,
+      on_elements<float, double, Complex>(
+          [](auto a, auto b, auto w) { return interpolated(a, b, w); }),
+      {[](const Saved& s, const Tensor& d) { return d * (1 - s.inputs[2]); },
+       [](const Saved& s, const Tensor& d) { return d * s.inputs[2]; },
+       [](const Saved& s, const Tensor& d) { return d * (s.inputs[1] - s.inputs[0]); }}};
+  const Call call{"lerp", {start, end, weight}};
+  call.require(start.dtype() == end.dtype() &&
+                   (weight.tensor().rank() == 0 || weight.dtype() == end.dtype()),
+               "the dtypes differ");
+  if (!weight.is_number()) return op(start, end, weight);
+
+  const DType dtype = start.dtype();
+  call.require_defined(is_inexact(dtype) && dtype != DType::c32, dtype);
+  require_broadcast(call);
+  return to(op(widen(start), widen(end), checked_cast(call, weight, working_dtype(dtype))), dtype);
+}
+
+Tensor addcmul(const Tensor& x, const Tensor& a, const Tensor& b, const Number& value) {
+  const Call call{"addcmul", {x, a, b}};
+  const DType dtype = result_type(call.operands);
+  require_arithmetic(call, dtype);
+  require_broadcast(call);
+  const auto working = [&](const Tensor& operand) { return widen(to(operand, dtype)); };
+  const Tensor factor = checked_cast(call, value, working_dtype(dtype));
+  return to(working(x) + scaled(working(a), factor) * working(b), dtype);
+}
+
+Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
+  const Call call{"masked_fill", {x, mask, value}};
+  call.require(mask.dtype() == DType::boolean, "the mask must be boolean");
+  call.require(value.tensor().rank() == 0, "the value must have rank 0");
+  require_broadcast(call);
+  return where(mask, checked_cast(call, value, x.dtype()), x);
 }
 
 }  // namespace assay::engine

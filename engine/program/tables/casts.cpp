@@ -6,7 +6,8 @@ namespace assay::engine {
 
 Bindings casts_table() {
   return {
-      {"to", to},
+      {"real", real},   {"imag", imag},       {"conj", conj},
+      {"angle", angle}, {"complex", complex}, {"to", to},
   };
 }
 

@@ -6,7 +6,8 @@ namespace assay::engine {
 
 Bindings products_table() {
   return {
-      {"matmul", matmul},
+      {"matmul", matmul}, {"dot", dot},         {"outer", outer}, {"addmm", addmm},
+      {"addmv", addmv},   {"baddbmm", baddbmm}, {"trace", trace},
   };
 }
 

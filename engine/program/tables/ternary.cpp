@@ -8,6 +8,9 @@ Bindings ternary_table() {
   return {
       {"where", where},
       {"clamp", clamp},
+      {"lerp", lerp},
+      {"addcmul", addcmul},
+      {"masked_fill", masked_fill},
   };
 }
 

@@ -1,18 +1,15 @@
-#include "assay/engine/ops/binary.hpp"
+// Sums, products, quotients and remainders.
 
 #include "assay/engine/kernels/arrays.hpp"
 #include "assay/engine/kernels/division.hpp"
+#include "assay/engine/ops/arguments.hpp"
+#include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
 #include "assay/engine/ops/elementwise.hpp"
 #include "assay/engine/ops/unary.hpp"
 
 namespace assay::engine {
 namespace {
-
-template <class Function>
-Kernel on_ordered(Function function) {
-  return on_elements<std::int64_t, float, double>(function);
-}
 
 /// combine(a, alpha · b), rounded once in 16 bits.
 Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number& alpha) {
@@ -25,7 +22,9 @@ Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number
                "a boolean alpha needs a boolean result");
   call.require(category(alpha) <= std::max(category(dtype), Category::integer),
                "alpha is of a higher category than the result");
+  call.require_defined(dtype != DType::c32, dtype);
   require_fits(call, alpha, dtype);
+  require_broadcast(call);
   const auto working = [&](const Operand& x) { return widen(to(x.tensor(), dtype)); };
   return to(combine(working(a), working(alpha) * working(b)), dtype);
 }
@@ -41,6 +40,13 @@ Tensor true_quotient(const Operand& a, const Operand& b) {
                                  return -d * (s.inputs[0] / s.inputs[1] / s.inputs[1]);
                                }}};
   return op(a, b);
+}
+
+Elementwise floored_division(std::string_view name) {
+  return {name,
+          Typing::numeric,
+          on_ordered([](auto x, auto y) { return floored_quotient(x, y); }),
+          {zero_partial, zero_partial}};
 }
 
 /// A remainder is a - q · b, with q piecewise constant.
@@ -85,13 +91,14 @@ Tensor div(const Operand& a, const Operand& b, std::optional<Rounding> rounding)
       Typing::numeric,
       on_ordered([](auto x, auto y) { return truncated_quotient(x, y); }),
       {zero_partial, zero_partial}};
-  static const Elementwise floored{
-      "div",
-      Typing::numeric,
-      on_ordered([](auto x, auto y) { return floored_quotient(x, y); }),
-      {zero_partial, zero_partial}};
+  static const Elementwise floored = floored_division("div");
   if (!rounding) return true_quotient(a, b);
   return *rounding == Rounding::trunc ? truncated(a, b) : floored(a, b);
+}
+
+Tensor floor_divide(const Operand& a, const Operand& b) {
+  static const Elementwise op = floored_division("floor_divide");
+  return op(a, b);
 }
 
 Tensor remainder(const Operand& a, const Operand& b) {

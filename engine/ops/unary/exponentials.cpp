@@ -1,0 +1,88 @@
+// Exponentials and logarithms.
+
+#include <numbers>
+
+#include "assay/engine/kernels/lanes.hpp"
+#include "assay/engine/kernels/logarithms.hpp"
+#include "assay/engine/ops/binary.hpp"
+#include "assay/engine/ops/elementwise.hpp"
+#include "assay/engine/ops/unary.hpp"
+
+namespace assay::engine {
+namespace {
+
+using std::numbers::ln10;
+using std::numbers::ln2;
+
+Extended complex_exp2(Extended z) { return std::exp(z * std::numbers::ln2_v<long double>); }
+
+}  // namespace
+
+Tensor exp(const Tensor& x) {
+  static const Elementwise op{
+      "exp",
+      Typing::inexact,
+      analytic(Sleef_expf4_u10, Sleef_expd2_u10, [](auto a) { return std::exp(a); }),
+      {[](const Saved& s, const Tensor& d) { return d * s.output; }}};
+  return op(x);
+}
+
+Tensor exp2(const Tensor& x) {
+  static const Elementwise op{
+      "exp2",
+      Typing::inexact,
+      on_lanes(Sleef_exp2f4_u10, Sleef_exp2d2_u10, [](auto a) { return std::exp2(a); }) |
+          on_elements<Complex>(complex_exp2),
+      {[](const Saved& s, const Tensor& d) { return d * (s.output * ln2); }}};
+  return op(x);
+}
+
+Tensor expm1(const Tensor& x) {
+  static const Elementwise op{
+      "expm1",
+      Typing::inexact,
+      on_lanes(Sleef_expm1f4_u10, Sleef_expm1d2_u10, [](auto a) { return std::expm1(a); }) |
+          on_elements<Complex>(complex_expm1),
+      {[](const Saved& s, const Tensor& d) { return d * exp(s.inputs[0]); }}};
+  return op(x);
+}
+
+Tensor log(const Tensor& x) {
+  static const Elementwise op{
+      "log",
+      Typing::inexact,
+      analytic(Sleef_logf4_u10, Sleef_logd2_u10, [](auto a) { return std::log(a); }),
+      {[](const Saved& s, const Tensor& d) { return d / s.inputs[0]; }}};
+  return op(x);
+}
+
+Tensor log2(const Tensor& x) {
+  static const Elementwise op{
+      "log2",
+      Typing::inexact,
+      on_lanes(Sleef_log2f4_u10, Sleef_log2d2_u10, [](auto a) { return std::log2(a); }) |
+          on_elements<Complex>([](Complex z) { return std::log(z) / ln2; }),
+      {[](const Saved& s, const Tensor& d) { return d / ln2 / s.inputs[0]; }}};
+  return op(x);
+}
+
+Tensor log10(const Tensor& x) {
+  static const Elementwise op{
+      "log10",
+      Typing::inexact,
+      analytic(Sleef_log10f4_u10, Sleef_log10d2_u10, [](auto a) { return std::log10(a); }),
+      {[](const Saved& s, const Tensor& d) { return d / ln10 / s.inputs[0]; }}};
+  return op(x);
+}
+
+Tensor log1p(const Tensor& x) {
+  static const Elementwise op{
+      "log1p",
+      Typing::inexact,
+      on_lanes(Sleef_log1pf4_u10, Sleef_log1pd2_u10, [](auto a) { return std::log1p(a); }) |
+          on_elements<Complex>(complex_log1p),
+      {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] + 1); }}};
+  return op(x);
+}
+
+}  // namespace assay::engine
