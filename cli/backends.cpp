@@ -39,6 +39,7 @@ std::unique_ptr<oracles::Backend> open_backend(const std::string& name, double t
 fuzz::Bench open_bench(const BackendOptions& options) {
   fuzz::Bench bench{.subject = open_backend(options.backend, options.timeout),
                     .judges_oracle = options.backend == "engine"};
+  if (options.backend == "engine") bench.equip = properties::engine_subject;
   if (oracle_name(options) != "none")
     bench.oracle = open_backend(oracle_name(options), options.timeout);
   return bench;

@@ -8,6 +8,7 @@
 
 #include "assay/cli/commands.hpp"
 #include "assay/core/notation.hpp"
+#include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/programs.hpp"
 #include "assay/reference/evaluate.hpp"
 #include "assay/reports/summary.hpp"
@@ -55,10 +56,12 @@ void check_steps(const Program& program) {
 
 }  // namespace
 
-Program load_case(const std::string& file, std::uint64_t seed) {
+Case load_case(const std::string& file, std::uint64_t seed) {
   const std::string text = read_text(file);
   try {
-    Program program = parse_program(text, std::filesystem::path(file).parent_path());
+    const std::filesystem::path folder = std::filesystem::path(file).parent_path();
+    if (auto law_case = properties::parse_law_case(text, {folder, seed})) return law_case;
+    Program program = parse_program(text, folder);
     properties::draw_missing_values(program, seed);
     check_steps(program);
     return program;

@@ -36,7 +36,7 @@ struct FuzzOptions {
   std::optional<std::int64_t> cases;
   int jobs = 1;
   std::string out = "assay-out";
-  std::vector<std::string> ops, dtypes, modes;
+  std::vector<std::string> ops, dtypes, modes, laws;
   std::optional<std::int64_t> max_steps, max_elements;
 };
 
@@ -44,5 +44,6 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options);
 int run_command(const CommonOptions& common, const std::vector<std::string>& files);
 /// With `probes`, also tries which dtypes and modes the back end has.
 int ops_command(const CommonOptions& common, bool probes);
+int laws_command(const CommonOptions& common);
 
 }  // namespace assay::cli

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "assay/cli/backends.hpp"
+#include "assay/properties/laws/catalogue.hpp"
 #include "assay/reports/terminal.hpp"
 
 namespace assay::cli {
@@ -49,6 +50,22 @@ properties::Scope scope_of(const FuzzOptions& options) {
   scope.max_steps = options.max_steps.value_or(scope.max_steps);
   scope.max_elements = options.max_elements.value_or(scope.max_elements);
   return scope;
+}
+
+/// In the catalogue's order, so that the cases do not depend on how the prefixes are written.
+std::vector<const properties::Law*> laws_of(const FuzzOptions& options) {
+  if (options.laws.empty() && (!options.ops.empty() || !options.modes.empty())) return {};
+  for (const std::string& prefix : options.laws) {
+    if (properties::laws_under(prefix).empty())
+      throw UsageError(
+          fmt::format("--laws: no law starts with '{}'; `assay laws` lists them", prefix));
+  }
+  std::vector<const properties::Law*> laws = properties::laws_under("");
+  std::erase_if(laws, [&](const properties::Law* law) {
+    const auto names_it = [&](const std::string& prefix) { return law->name.starts_with(prefix); };
+    return !options.laws.empty() && std::ranges::none_of(options.laws, names_it);
+  });
+  return laws;
 }
 
 /// Writes beside the file and renames, so that an earlier finding is never half overwritten.
@@ -106,7 +123,9 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   fuzz::Plan plan{.scope = scope_of(options),
                   .seed = common.seed,
                   .cases = options.cases,
-                  .jobs = options.jobs};
+                  .jobs = options.jobs,
+                  .laws = laws_of(options),
+                  .only_laws = !options.laws.empty()};
   if (options.time || !options.cases) plan.time = fuzz::Seconds(options.time.value_or(60));
   // A folder that cannot be made should fail now, and not at the first finding.
   fs::create_directories(options.out);

@@ -8,8 +8,12 @@ namespace {
 
 constexpr int bad_usage = 2;
 
-CLI::Option* add_backend(CLI::App& command, CommonOptions& common) {
+void add_json(CLI::App& command, CommonOptions& common) {
   command.add_flag("--json", common.json, "Print one JSON object on standard output");
+}
+
+CLI::Option* add_backend(CLI::App& command, CommonOptions& common) {
+  add_json(command, common);
   command
       .add_option("--timeout", common.backends.timeout,
                   "Seconds that a back end may take over one case")
@@ -46,6 +50,7 @@ void add_fuzzing(CLI::App& command, FuzzOptions& options) {
   command.add_option("--ops", options.ops, "Only these operators")->delimiter(',');
   command.add_option("--dtypes", options.dtypes, "Only these dtypes")->delimiter(',');
   command.add_option("--modes", options.modes, "Only these modes")->delimiter(',');
+  command.add_option("--laws", options.laws, "Only the laws whose names start so")->delimiter(',');
   command.add_option("--max-steps", options.max_steps, "Operator steps in a program (default: 4)")
       ->check(CLI::Range(1, 1000));
   command
@@ -76,6 +81,9 @@ int dispatch(int argc, char** argv) {
       *app.add_subcommand("ops", "List the operators; with --backend, the dtypes and modes it has");
   const CLI::Option* probed = add_backend(ops, common);
 
+  CLI::App& laws = *app.add_subcommand("laws", "List the laws");
+  add_json(laws, common);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -83,6 +91,7 @@ int dispatch(int argc, char** argv) {
   }
   if (fuzz) return fuzz_command(common, fuzzing);
   if (run) return run_command(common, files);
+  if (laws) return laws_command(common);
   return ops_command(common, probed->count() > 0);
 }
 

@@ -14,41 +14,65 @@ reports::FileOutputs outputs_of(const std::string& file, const Program& program,
   return outputs;
 }
 
-void enter(fuzz::Record& record, const fuzz::Bench& bench, oracles::Backend& backend,
-           const std::string& file, const Program& program, const fuzz::Trial& trial) {
-  record.tally.add(program, trial.judgements);
-  for (std::size_t step = 0; step < trial.judgements.size(); ++step) {
-    if (!is_finding(trial.judgements[step].verdict)) continue;
-    record.findings.push_back(fuzz::describe({program, step, trial.judgements[step]}, backend,
-                                             bench.witnesses_for(&backend)));
-    record.findings.back().case_file = file;
+/// Judges one file on every side of the bench.
+class FileRun {
+ public:
+  FileRun(const fuzz::Bench& bench, reports::Summary& summary, const std::string& file)
+      : bench_(bench), summary_(summary), file_(file) {}
+
+  void operator()(const Program& program) {
+    const std::vector<std::vector<fuzz::Trial>> trials = fuzz::try_programs(bench_, {&program, 1});
+    for (std::size_t side = 0; side < trials.size(); ++side) {
+      const std::vector<oracles::Judgement>& judgements = trials[side].front().judgements;
+      summary_.outcome.records[side].tally.add(program, judgements);
+      for (std::size_t step = 0; step < judgements.size(); ++step) {
+        if (is_finding(judgements[step].verdict)) enter(side, {program, step, judgements[step]});
+      }
+    }
+    summary_.files.push_back(outputs_of(file_, program, trials.front().front().execution));
   }
-}
+
+  void operator()(const properties::SharedCase& law_case) {
+    const std::vector<fuzz::Subject> subjects = bench_.judged();
+    for (std::size_t side = 0; side < subjects.size(); ++side) {
+      const oracles::Judgement judgement = law_case->check(subjects[side]);
+      summary_.outcome.records[side].tally.add(law_case->law(), judgement);
+      if (is_finding(judgement.verdict)) enter(side, fuzz::Failure::of(law_case, judgement));
+    }
+    summary_.files.push_back({file_});
+  }
+
+ private:
+  void enter(std::size_t side, fuzz::Failure failure) {
+    std::vector<fuzz::Finding>& findings = summary_.outcome.records[side].findings;
+    findings.push_back(
+        fuzz::describe(std::move(failure), bench_.judged()[side], bench_.witnesses_for(side)));
+    findings.back().case_file = file_;
+  }
+
+  const fuzz::Bench& bench_;
+  reports::Summary& summary_;
+  const std::string& file_;
+};
 
 }  // namespace
 
 int run_command(const CommonOptions& common, const std::vector<std::string>& files) {
   const auto start = std::chrono::steady_clock::now();
-  std::vector<Program> programs;
-  programs.reserve(files.size());
-  for (const std::string& file : files) programs.push_back(load_case(file, common.seed));
+  std::vector<Case> cases;
+  cases.reserve(files.size());
+  for (const std::string& file : files) cases.push_back(load_case(file, common.seed));
 
   const fuzz::Bench bench = open_bench(common.backends);
-  const std::vector<std::vector<fuzz::Trial>> trials = fuzz::try_programs(bench, programs);
   reports::Summary summary = empty_summary(common);
-  for (std::size_t side = 0; side < trials.size(); ++side) {
-    oracles::Backend& backend = *bench.judged()[side];
-    fuzz::Record& record =
-        summary.outcome.records.emplace_back(fuzz::Record{backend.declaration()});
-    for (std::size_t i = 0; i < files.size(); ++i)
-      enter(record, bench, backend, files[i], programs[i], trials[side][i]);
+  for (const fuzz::Subject& subject : bench.judged())
+    summary.outcome.records.push_back({subject.backend->declaration()});
+  for (std::vector<std::string>& flags : summary.backend_flags) {
     // The seed gives the values that a file leaves out.
-    if (common.seed != 0)
-      summary.backend_flags[side].insert(summary.backend_flags[side].end(),
-                                         {"--seed", std::to_string(common.seed)});
+    if (common.seed != 0) flags.insert(flags.end(), {"--seed", std::to_string(common.seed)});
   }
   for (std::size_t i = 0; i < files.size(); ++i)
-    summary.files.push_back(outputs_of(files[i], programs[i], trials[0][i].execution));
+    std::visit(FileRun(bench, summary, files[i]), cases[i]);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
   return conclude(common, summary);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -14,10 +15,15 @@ struct Bench {
   std::unique_ptr<oracles::Backend> oracle;
   /// The oracle runs every case and is judged too.
   bool judges_oracle = false;
+  /// Adds to `subject` the parts that laws reach without a program.
+  std::function<Subject(oracles::Backend&)> equip = [](oracles::Backend& backend) {
+    return Subject{&backend};
+  };
 
   /// The subject, then the oracle if it is judged.
-  std::vector<oracles::Backend*> judged() const;
-  std::vector<oracles::Backend*> witnesses_for(const oracles::Backend* backend) const;
+  std::vector<Subject> judged() const;
+  /// Those shown beside `judged()[side]`.
+  std::vector<Subject> witnesses_for(std::size_t side) const;
 };
 
 /// One program on one back end.

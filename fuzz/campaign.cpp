@@ -10,6 +10,7 @@ namespace assay::fuzz {
 namespace {
 
 constexpr std::int64_t block_size = 32;
+constexpr double law_share = 1.0 / 6;
 
 /// What one block of cases gave on each judged back end.
 struct Block {
@@ -23,22 +24,56 @@ std::uint64_t seed_of_case(std::uint64_t seed, std::int64_t number) {
       .next();
 }
 
-Block run_block(const Plan& plan, const Bench& bench, std::int64_t first, std::int64_t end) {
-  Block block;
-  std::vector<Program> programs;
-  for (std::int64_t number = first; number < end; ++number) {
-    std::optional<Program> program =
-        properties::draw_program(seed_of_case(plan.seed, number), plan.scope);
-    if (program) programs.push_back(std::move(*program));
+/// The case of a law that case `seed` goes to, or null.
+properties::SharedCase draw_law_case(std::uint64_t seed, const Plan& plan, const Subject& subject) {
+  // The program of this seed draws from `seed` itself, and must not depend on this choice.
+  properties::Random random(~seed);
+  if (!plan.only_laws && !random.chance(law_share)) return nullptr;
+  std::vector<const properties::Law*> laws = plan.laws;
+  random.shuffle(laws);
+  for (const properties::Law* law : laws) {
+    if (!plan.only_laws && !law->concerns(subject)) continue;
+    if (properties::SharedCase drawn = law->draw(random.next(), plan.scope)) return drawn;
   }
-  block.not_generated = end - first - std::ssize(programs);
-  for (const std::vector<Trial>& trials : try_programs(bench, programs)) {
+  return nullptr;
+}
+
+struct Cases {
+  std::vector<Program> programs;
+  std::vector<properties::SharedCase> of_laws;
+};
+
+Cases draw_cases(const Plan& plan, const Subject& subject, std::int64_t first, std::int64_t end) {
+  Cases cases;
+  for (std::int64_t number = first; number < end; ++number) {
+    const std::uint64_t seed = seed_of_case(plan.seed, number);
+    if (properties::SharedCase law_case = draw_law_case(seed, plan, subject)) {
+      cases.of_laws.push_back(std::move(law_case));
+    } else if (!plan.only_laws) {
+      std::optional<Program> program = properties::draw_program(seed, plan.scope);
+      if (program) cases.programs.push_back(std::move(*program));
+    }
+  }
+  return cases;
+}
+
+Block run_block(const Plan& plan, const Bench& bench, std::int64_t first, std::int64_t end) {
+  const std::vector<Subject> subjects = bench.judged();
+  const auto [programs, law_cases] = draw_cases(plan, subjects.front(), first, end);
+  const std::vector<std::vector<Trial>> trials = try_programs(bench, programs);
+  Block block{.not_generated = end - first - std::ssize(programs) - std::ssize(law_cases)};
+  for (std::size_t side = 0; side < subjects.size(); ++side) {
     Tally& tally = block.tallies.emplace_back();
     std::vector<Failure>& failures = block.failures.emplace_back();
     for (std::size_t i = 0; i < programs.size(); ++i) {
-      tally.add(programs[i], trials[i].judgements);
-      if (auto failure = gravest_failure(programs[i], trials[i].judgements))
+      tally.add(programs[i], trials[side][i].judgements);
+      if (auto failure = gravest_failure(programs[i], trials[side][i].judgements))
         failures.push_back(std::move(*failure));
+    }
+    for (const properties::SharedCase& law_case : law_cases) {
+      const oracles::Judgement judgement = law_case->check(subjects[side]);
+      tally.add(law_case->law(), judgement);
+      if (is_finding(judgement.verdict)) failures.push_back(Failure::of(law_case, judgement));
     }
   }
   return block;
@@ -48,8 +83,8 @@ class Campaign {
  public:
   Campaign(const Plan& plan, const Watcher& watcher, const Bench& bench)
       : plan_(plan), watcher_(watcher) {
-    for (const oracles::Backend* backend : bench.judged())
-      outcome_.records.push_back({backend->declaration()});
+    for (const Subject& subject : bench.judged())
+      outcome_.records.push_back({subject.backend->declaration()});
     ledgers_.resize(outcome_.records.size());
   }
 
@@ -101,15 +136,15 @@ class Campaign {
 
   /// Enters finished blocks in order, as far as they go without a gap.
   void settle(const Bench& bench) {
-    const std::vector<oracles::Backend*> backends = bench.judged();
+    const std::vector<Subject> subjects = bench.judged();
     while (const std::optional<Block> block = take_next()) {
       outcome_.not_generated += block->not_generated;
-      for (std::size_t side = 0; side < backends.size(); ++side) {
+      for (std::size_t side = 0; side < subjects.size(); ++side) {
         outcome_.records[side].tally += block->tallies[side];
         for (const Failure& failure : block->failures[side]) {
-          Finding* news = ledgers_[side].enter(failure, *backends[side],
-                                               bench.witnesses_for(backends[side]), is_over());
-          if (news != nullptr) watcher_.found(side, backends[side]->declaration(), *news);
+          Finding* news =
+              ledgers_[side].enter(failure, subjects[side], bench.witnesses_for(side), is_over());
+          if (news != nullptr) watcher_.found(side, outcome_.records[side].declaration, *news);
         }
       }
       outcome_.elapsed = elapsed();

@@ -19,6 +19,10 @@ struct Plan {
   std::optional<std::int64_t> cases;
   std::optional<Seconds> time;
   int jobs = 1;
+  /// About a sixth of the cases go to those of these laws that concern the subject.
+  std::vector<const properties::Law*> laws;
+  /// Every case goes to a law, whether or not it concerns the subject.
+  bool only_laws = false;
 };
 
 struct Outcome {

@@ -4,7 +4,28 @@
 
 #include <algorithm>
 
+#include "assay/core/notation.hpp"
+#include "assay/properties/laws/catalogue.hpp"
+
 namespace assay::fuzz {
+namespace {
+
+std::string ruling_text(const oracles::Judgement& judgement) {
+  if (judgement.verdict == Verdict::ok) return "the law holds (ok)";
+  return fmt::format("{} ({})", judgement.reason, name(judgement.verdict));
+}
+
+}  // namespace
+
+Failure Failure::of(properties::SharedCase law_case, oracles::Judgement judgement) {
+  Program program = law_case->program() != nullptr ? *law_case->program() : Program{};
+  const std::size_t last = std::max<std::size_t>(program.steps.size(), 1) - 1;
+  return {std::move(program), last, std::move(judgement), std::move(law_case)};
+}
+
+std::string Failure::text() const {
+  return law_case ? properties::law_case_text(*law_case) : program_text(program);
+}
 
 std::optional<Failure> gravest_failure(const Program& program,
                                        const std::vector<oracles::Judgement>& judgements) {
@@ -39,8 +60,10 @@ Answer own_answer(const std::string& backend, const Failure& failure) {
           mismatch ? element_text(mismatch->dtype, mismatch->actual) : failure.judgement.reason};
 }
 
-Answer answer_of(oracles::Backend& backend, const Failure& failure) {
+Answer answer_of(const Subject& witness, const Failure& failure) {
+  oracles::Backend& backend = *witness.backend;
   const std::string& who = backend.declaration().name;
+  if (failure.law_case) return {who, ruling_text(failure.law_case->check(witness))};
   const oracles::Execution execution = backend.run(failure.program);
   const std::vector<oracles::Judgement> judgements =
       oracles::Judge(failure.program)(execution, backend.declaration().conventions);

@@ -6,14 +6,26 @@
 #include <vector>
 
 #include "assay/oracles/judge.hpp"
+#include "assay/properties/laws/law.hpp"
 
 namespace assay::fuzz {
 
-/// A step that failed on some back end.
+using properties::Subject;
+
+/// A step that failed on some back end, or a case that broke a law.
 struct Failure {
+  /// Under a law whose cases are not programs, it is empty.
   Program program;
+  /// Under a law, the last one if there is any.
   std::size_t step;
   oracles::Judgement judgement;
+  properties::SharedCase law_case;
+
+  static Failure of(properties::SharedCase law_case, oracles::Judgement judgement);
+  bool is_program() const { return !law_case || law_case->program() != nullptr; }
+  bool has_step() const { return step < program.steps.size(); }
+  /// The case, as its file has it.
+  std::string text() const;
 };
 
 /// The first failure among a program's judgements, or the first that is not fragile.
@@ -29,9 +41,11 @@ struct Traits {
   Verdict kind;
   /// What the case has beyond a dense f32 tensor of a few ordinary numbers: "16bit", "strided", ...
   std::set<std::string> features;
+  /// The law that was broken, if one was.
+  std::string law;
 
   static Traits of(const Failure& failure);
-  /// Such as "gelu-vjp-wrong-strided".
+  /// Such as "gelu-vjp-wrong-strided", or "refusal-dim-sum-wrong-dim.range".
   std::string id() const;
   /// Whether an unshrunk failure could be this defect again.
   bool may_explain(const Traits& raw) const;
@@ -55,13 +69,13 @@ struct Finding {
   Verdict verdict() const { return failure.judgement.verdict; }
   /// Several are joined by "+".
   std::string op() const;
-  std::string mode() const { return mode_of(failure.program, failure.step); }
+  std::string mode() const { return Traits::of(failure).mode; }
   std::int64_t operator_steps() const;
   std::int64_t largest_input() const;
 };
 
 /// Runs a failure on another back end and tells what that gives at the same place.
-Answer answer_of(oracles::Backend& backend, const Failure& failure);
+Answer answer_of(const Subject& witness, const Failure& failure);
 /// What the back end at fault gave.
 Answer own_answer(const std::string& backend, const Failure& failure);
 

@@ -22,8 +22,8 @@ class Ledger {
   /// only. So a common defect costs little, and a neighbour that it hides still comes out.
   /// With `hurried`, it is not shrunk at all. `witnesses` are asked what they give.
   /// Returns the finding if it is new or became simpler.
-  Finding* enter(const Failure& raw, oracles::Backend& backend,
-                 std::span<oracles::Backend* const> witnesses, bool hurried);
+  Finding* enter(const Failure& raw, const Subject& subject, std::span<const Subject> witnesses,
+                 bool hurried);
 
   const std::vector<Finding>& findings() const { return findings_; }
 
@@ -34,7 +34,6 @@ class Ledger {
 };
 
 /// A finding for a failure as it stands.
-Finding describe(Failure failure, const oracles::Backend& backend,
-                 std::span<oracles::Backend* const> witnesses);
+Finding describe(Failure failure, const Subject& subject, std::span<const Subject> witnesses);
 
 }  // namespace assay::fuzz

@@ -16,7 +16,7 @@ constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
 bool is_same_failure(const Traits& wanted, const Traits& found) {
   const bool same_kind = found.kind == wanted.kind ||
                          (wanted.kind == Verdict::fragile && found.kind == Verdict::wrong);
-  return same_kind && !found.operators.empty() &&
+  return same_kind && found.operators.empty() == wanted.operators.empty() &&
          std::ranges::includes(wanted.operators, found.operators);
 }
 
@@ -27,9 +27,48 @@ std::int64_t cost_of(const Program& program, const oracles::Execution& execution
                                                                              : cost;
 }
 
-}  // namespace
+/// Charges whatever a law's check runs to a budget.
+class MeteredBackend final : public oracles::Backend {
+ public:
+  MeteredBackend(oracles::Backend& inner, std::int64_t& budget) : inner_(inner), budget_(budget) {}
 
-Failure minimise(oracles::Backend& backend, Failure failure) {
+  const oracles::Declaration& declaration() const override { return inner_.declaration(); }
+
+  std::vector<oracles::Execution> run_batch(std::span<const Program> programs) override {
+    std::vector<oracles::Execution> executions = inner_.run_batch(programs);
+    for (std::size_t i = 0; i < programs.size(); ++i)
+      budget_ -= cost_of(programs[i], executions[i]);
+    return executions;
+  }
+
+ private:
+  oracles::Backend& inner_;
+  std::int64_t& budget_;
+};
+
+Failure minimise_law_case(const Subject& subject, Failure failure) {
+  const Traits wanted = Traits::of(failure);
+  const auto fails = [&](const properties::SharedCase& candidate, std::int64_t& budget) {
+    MeteredBackend backend(*subject.backend, budget);
+    Subject metered = subject;
+    metered.backend = &backend;
+    // A check that runs no program must cost something too.
+    budget -= cost_of_a_run / 2;
+    Failure found = Failure::of(candidate, candidate->check(metered));
+    if (!is_finding(found.judgement.verdict) || !is_same_failure(wanted, Traits::of(found)))
+      return false;
+    failure = std::move(found);
+    return true;
+  };
+  const properties::SharedCase start = failure.law_case;
+  const properties::SharedCase simplest = start->shrunk(shrink_budget, fails);
+  // Where no shrink failed, the case may still have been given plainer names.
+  std::int64_t unused = 0;
+  fails(simplest, unused);
+  return failure;
+}
+
+Failure minimise_program(oracles::Backend& backend, Failure failure) {
   const Conventions& conventions = backend.declaration().conventions;
   reference::Values values = oracles::values_of(failure.program, backend.run(failure.program));
   Traits wanted = Traits::of(failure);
@@ -59,6 +98,13 @@ Failure minimise(oracles::Backend& backend, Failure failure) {
   properties::local_minimum(properties::shrinkable(failure.program, examine), shrink_budget, fails);
   failure.program = properties::with_plain_names(std::move(failure.program));
   return failure;
+}
+
+}  // namespace
+
+Failure minimise(const Subject& subject, Failure failure) {
+  if (failure.law_case) return minimise_law_case(subject, std::move(failure));
+  return minimise_program(*subject.backend, std::move(failure));
 }
 
 }  // namespace assay::fuzz

@@ -4,9 +4,9 @@
 
 namespace assay::fuzz {
 
-/// The simplest program found on which `backend` fails in the same operator and in the same way.
+/// The simplest case found on which `subject` fails in the same operator and in the same way.
 /// A fragile failure that outlives its excuse becomes a wrong one. The budget is counted in work
 /// and not in time, so the result repeats.
-Failure minimise(oracles::Backend& backend, Failure failure);
+Failure minimise(const Subject& subject, Failure failure);
 
 }  // namespace assay::fuzz

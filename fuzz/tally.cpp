@@ -38,11 +38,19 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
   }
 }
 
+void Tally::add(std::string_view law, const oracles::Judgement& judgement) {
+  ++cases;
+  ++verdicts[judgement.verdict];
+  ++laws[std::string(law)][judgement.verdict];
+  if (judgement.verdict == Verdict::unsupported) note(unsupported, judgement.reason, 1);
+}
+
 Tally& Tally::operator+=(const Tally& other) {
   cases += other.cases;
   verdicts += other.verdicts;
   not_reached += other.not_reached;
   for (const auto& [cell, counts] : other.coverage) coverage[cell] += counts;
+  for (const auto& [law, counts] : other.laws) laws[law] += counts;
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
   return *this;
 }

@@ -9,7 +9,7 @@
 
 namespace assay::fuzz {
 
-/// How many steps got each verdict.
+/// How many steps got each verdict. A law's case counts as one step.
 struct Counts {
   std::array<std::int64_t, all_verdicts.size()> by_verdict{};
 
@@ -43,10 +43,12 @@ struct Tally {
   std::int64_t not_reached = 0;
   /// A derivative step counts for every operator that it differentiates.
   std::map<Cell, Counts> coverage;
+  std::map<std::string, Counts> laws;
   /// The back end's own words for what it lacks, and how often.
   std::map<std::string, std::int64_t> unsupported;
 
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
+  void add(std::string_view law, const oracles::Judgement& judgement);
   Tally& operator+=(const Tally& other);
 };
 

@@ -59,16 +59,23 @@ void note_dtypes(std::set<std::string>& features, const Failure& failure) {
 
 Traits Traits::of(const Failure& failure) {
   const Verdict verdict = failure.judgement.verdict;
-  Traits traits{.mode = mode_of(failure.program, failure.step),
-                .kind = verdict == Verdict::imprecise ? Verdict::wrong : verdict};
-  for (const Signature* op : operators_of(failure.program, failure.step))
-    traits.operators.emplace(op->name);
+  Traits traits{.kind = verdict == Verdict::imprecise ? Verdict::wrong : verdict};
+  if (failure.law_case) {
+    traits.law = failure.law_case->law();
+    traits.features = failure.law_case->features();
+  }
+  if (failure.has_step()) {
+    traits.mode = mode_of(failure.program, failure.step);
+    for (const Signature* op : operators_of(failure.program, failure.step))
+      traits.operators.emplace(op->name);
+  }
   note_dtypes(traits.features, failure);
   for (const Input& input : failure.program.inputs) note_input(traits.features, input.literal);
   for (const Step& step : failure.program.steps) note_arguments(traits.features, step);
   if (traits.kind == Verdict::fragile) {
     // These only decide the order of evaluation, and so which value is first to leave the range.
-    for (const char* incidental : {"f64", "long", "strided", "inf", "nan"}) traits.features.erase(incidental);
+    for (const char* incidental : {"f64", "long", "strided", "inf", "nan"})
+      traits.features.erase(incidental);
     if (traits.features.erase("c128") > 0) traits.features.insert("c64");
   }
   return traits;
@@ -76,7 +83,8 @@ Traits Traits::of(const Failure& failure) {
 
 std::string Traits::id() const {
   std::vector<std::string> parts(operators.begin(), operators.end());
-  if (mode != "value") parts.push_back(mode);
+  if (!law.empty()) std::ranges::replace(*parts.insert(parts.begin(), law), '/', '-');
+  if (!mode.empty() && mode != "value") parts.push_back(mode);
   parts.emplace_back(name(kind));
   parts.insert(parts.end(), features.begin(), features.end());
   return fmt::format("{}", fmt::join(parts, "-"));
@@ -85,7 +93,8 @@ std::string Traits::id() const {
 bool Traits::may_explain(const Traits& raw) const {
   const bool same_kind =
       kind == raw.kind || (kind == Verdict::wrong && raw.kind == Verdict::fragile);
-  return same_kind && raw.mode.ends_with(mode) && std::ranges::includes(raw.operators, operators) &&
+  return same_kind && law == raw.law && raw.mode.ends_with(mode) &&
+         std::ranges::includes(raw.operators, operators) &&
          std::ranges::includes(raw.features, features);
 }
 

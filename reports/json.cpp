@@ -3,7 +3,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "assay/core/notation.hpp"
 #include "assay/reports/terminal.hpp"
 
 namespace assay::reports {
@@ -17,17 +16,21 @@ Json verdicts_json(const fuzz::Counts& counts) {
   return json;
 }
 
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
-  const oracles::Judgement& judgement = finding.failure.judgement;
+  const fuzz::Failure& failure = finding.failure;
+  const oracles::Judgement& judgement = failure.judgement;
   Json answers = Json::object();
   for (const auto& [backend, text] : finding.answers) answers[backend] = text;
   return {{"id", finding.id},
           {"verdict", name(finding.verdict())},
-          {"op", finding.op()},
-          {"mode", finding.mode()},
+          {"law", failure.law_case ? Json(failure.law_case->law()) : Json()},
+          {"op", text_or_null(finding.op())},
+          {"mode", text_or_null(finding.mode())},
           {"dtype", judgement.dtype ? Json(name(*judgement.dtype)) : Json()},
-          {"steps", finding.operator_steps()},
-          {"elements", finding.largest_input()},
+          {"steps", failure.is_program() ? Json(finding.operator_steps()) : Json()},
+          {"elements", failure.is_program() ? Json(finding.largest_input()) : Json()},
           {"case_file", finding.case_file},
           {"reason", judgement.reason},
           {"true", judgement.mismatch ? Json(truth_text(*judgement.mismatch)) : Json()},
@@ -36,7 +39,7 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
                             : Json()},
           {"answers", answers},
           {"hits", finding.hits},
-          {"program", program_text(finding.failure.program)},
+          {"program", failure.text()},
           {"replay", summary.replay_command(side, finding)}};
 }
 
@@ -52,9 +55,17 @@ Json record_json(const fuzz::Record& record) {
   const Conventions& conventions = record.declaration.conventions;
   Json coverage = Json::array();
   for (const auto& [cell, counts] : record.tally.coverage) {
-    coverage.push_back({{"op", cell.op},
-                        {"dtype", cell.dtype.empty() ? Json() : Json(cell.dtype)},
+    coverage.push_back({{"law", nullptr},
+                        {"op", cell.op},
+                        {"dtype", text_or_null(cell.dtype)},
                         {"mode", cell.mode},
+                        {"verdicts", verdicts_json(counts)}});
+  }
+  for (const auto& [law, counts] : record.tally.laws) {
+    coverage.push_back({{"law", law},
+                        {"op", nullptr},
+                        {"dtype", nullptr},
+                        {"mode", nullptr},
                         {"verdicts", verdicts_json(counts)}});
   }
   return {{"backend",

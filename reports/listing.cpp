@@ -53,4 +53,18 @@ std::string operators_json(std::span<const ListedOperator> listed) {
   return nlohmann::ordered_json{{"operators", all}}.dump() + "\n";
 }
 
+std::string laws_text(std::span<const properties::Law> laws) {
+  std::string text;
+  for (const properties::Law& law : laws)
+    text += fmt::format("{:<28} {}\n", law.name, law.statement);
+  return text;
+}
+
+std::string laws_json(std::span<const properties::Law> laws) {
+  auto all = nlohmann::ordered_json::array();
+  for (const properties::Law& law : laws)
+    all.push_back({{"name", law.name}, {"statement", law.statement}});
+  return nlohmann::ordered_json{{"laws", all}}.dump() + "\n";
+}
+
 }  // namespace assay::reports

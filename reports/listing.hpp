@@ -5,6 +5,7 @@
 #include <string>
 
 #include "assay/fuzz/support.hpp"
+#include "assay/properties/laws/law.hpp"
 
 namespace assay::reports {
 
@@ -16,5 +17,9 @@ struct ListedOperator {
 /// One operator a line, its name first.
 std::string operators_text(std::span<const ListedOperator> listed);
 std::string operators_json(std::span<const ListedOperator> listed);
+
+/// One law a line, its name first.
+std::string laws_text(std::span<const properties::Law> laws);
+std::string laws_json(std::span<const properties::Law> laws);
 
 }  // namespace assay::reports

@@ -7,6 +7,7 @@
 
 #include "assay/core/notation.hpp"
 #include "assay/oracles/comparison.hpp"
+#include "assay/properties/laws/catalogue.hpp"
 
 namespace assay::reports {
 namespace {
@@ -33,7 +34,11 @@ std::string element_name(const fuzz::Failure& failure) {
 Rows evidence(const fuzz::Finding& finding) {
   const fuzz::Failure& failure = finding.failure;
   Rows rows;
-  if (const auto& at = failure.judgement.mismatch) {
+  if (failure.law_case) {
+    const auto law =
+        std::ranges::find(properties::laws(), failure.law_case->law(), &properties::Law::name);
+    if (law != properties::laws().end()) rows.emplace_back("it breaks", law->statement);
+  } else if (const auto& at = failure.judgement.mismatch) {
     rows = {{"at", fmt::format("{}, {} ({} in all)", element_name(failure),
                                failure.judgement.reason, at->count)},
             {"true", truth_text(*at)},
@@ -49,7 +54,7 @@ Rows evidence(const fuzz::Finding& finding) {
 std::string finding_block(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
   std::string text = fmt::format("{}: {}", name(finding.verdict()), finding.id);
   text += finding.hits > 1 ? fmt::format(" ({} cases)\n", finding.hits) : "\n";
-  std::istringstream program(program_text(finding.failure.program));
+  std::istringstream program(finding.failure.text());
   for (std::string line; std::getline(program, line);) text += "    " + clipped(line) + "\n";
   Rows rows = evidence(finding);
   rows.emplace_back("replay", summary.replay_command(side, finding));
@@ -82,6 +87,16 @@ std::string unsupported_text(const fuzz::Tally& tally) {
                             : text;
 }
 
+std::string law_counts_text(const fuzz::Tally& tally) {
+  if (tally.laws.empty()) return "";
+  fuzz::Counts all;
+  for (const auto& [law, counts] : tally.laws) all += counts;
+  const auto decided = std::ranges::count_if(
+      tally.laws, [](const auto& entry) { return entry.second.decided() > 0; });
+  return fmt::format("  laws: {} cases of {} laws, of which {} were ever decided\n", all.total(),
+                     tally.laws.size(), decided);
+}
+
 std::string counts_text(const fuzz::Record& record) {
   const fuzz::Tally& tally = record.tally;
   std::vector<std::string> counts;
@@ -94,7 +109,8 @@ std::string counts_text(const fuzz::Record& record) {
   return fmt::format("{} ({}): {} cases, {} findings\n  steps: {}\n",
                      one_line(record.declaration.name), one_line(record.declaration.version),
                      tally.cases, record.findings.size(), fmt::join(counts, ", ")) +
-         conventions_text(record.declaration.conventions) + unsupported_text(tally);
+         law_counts_text(tally) + conventions_text(record.declaration.conventions) +
+         unsupported_text(tally);
 }
 
 std::string outputs_text(const FileOutputs& file) {
@@ -163,9 +179,8 @@ std::string terminal_report(const Summary& summary) {
   }
   for (const fuzz::Record& record : records) text += counts_text(record);
   if (summary.outcome.not_generated > 0) {
-    text += fmt::format(
-        "{} cases were not generated: no operator chosen takes the dtypes and modes chosen.\n",
-        summary.outcome.not_generated);
+    text += fmt::format("{} cases were not generated: the filters left nothing to draw.\n",
+                        summary.outcome.not_generated);
   }
   return text + fmt::format("Seed {}, {:.1f} s. {}\n", summary.seed,
                             summary.outcome.elapsed.count(), closing_line(summary));
@@ -185,7 +200,7 @@ std::string case_file_text(const fuzz::Finding& finding, const oracles::Declarat
   for (auto& row : evidence(finding)) rows.push_back(std::move(row));
   std::string text = fmt::format("# assay case, format {}\n", case_format_version);
   for (const auto& [label, value] : rows) text += fmt::format("# {}: {}\n", label, value);
-  return text + program_text(finding.failure.program);
+  return text + finding.failure.text();
 }
 
 }  // namespace assay::reports

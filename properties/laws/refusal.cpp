@@ -1,0 +1,97 @@
+// The laws under refusal/: an invalid step is refused, and crashes nothing.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/properties/laws/catalogue.hpp"
+#include "assay/properties/laws/damage.hpp"
+#include "assay/properties/laws/program_law.hpp"
+#include "assay/properties/shrink.hpp"
+
+namespace assay::properties {
+namespace {
+
+using oracles::Judgement;
+using oracles::Stop;
+
+/// Why the reference refuses the last step, if it accepts all the others.
+std::optional<reference::Invalid> fault_of(const Program& program) {
+  reference::Values values = reference::inputs_of(program);
+  for (std::size_t step = 0; step < program.steps.size(); ++step) {
+    try {
+      reference::advance(program, step, values);
+    } catch (const reference::Invalid& invalid) {
+      // A limit is the reference's own, and binds no other implementation.
+      if (step + 1 == program.steps.size() && !invalid.rule.starts_with("limit.")) return invalid;
+      break;
+    } catch (const reference::Unspecified&) {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+constexpr Premise invalid_step{
+    "a program whose last step, and no other, is invalid",
+    [](const Program& program) { return is_well_formed(program) && fault_of(program); },
+    [](const Program& program) { return fault_of(program)->rule; }};
+
+template <Damage (*kind)()>
+std::optional<Program> draw_damaged(Random& random, const Scope& scope) {
+  constexpr int most_blows = 4;
+  Scope small = scope;
+  small.max_elements = std::min<std::int64_t>(scope.max_elements, 200);
+  const std::optional<Program> valid = draw_step(random, small, kind().suits);
+  std::optional<Program> damaged;
+  for (int blows = 0; valid && blows < most_blows && !(damaged && fault_of(*damaged)); ++blows)
+    kind().apply(random, scope, damaged.emplace(*valid));
+  return damaged;
+}
+
+bool declares(const oracles::Declaration& declaration, const Program& program) {
+  const Step& step = program.steps.back();
+  const auto has_dtype = [&](DType dtype) {
+    return std::ranges::count(declaration.dtypes, dtype) > 0;
+  };
+  const auto is_declared = [&](const Argument& argument) {
+    return !argument.is<DType>() || has_dtype(argument.as<DType>());
+  };
+  return std::ranges::count(declaration.operators, step.op->name) > 0 &&
+         std::ranges::all_of(step.arguments, is_declared) &&
+         std::ranges::all_of(program.inputs, has_dtype,
+                             [](const Input& input) { return input.literal.dtype; });
+}
+
+Judgement is_refused(const Subject& subject, const Program& program) {
+  const oracles::Execution execution = subject.backend->run(program);
+  if (!execution.stop) {
+    return {Verdict::wrong,
+            fmt::format("it accepted an invalid step: {}", fault_of(program)->what())};
+  }
+  const auto& [kind, message] = *execution.stop;
+  if (kind == Stop::Kind::died || kind == Stop::Kind::hung) return {Verdict::crash, message};
+  const bool is_last = execution.results.size() + 1 == program.steps.size();
+  // PyTorch refuses a dtype by saying that the operator is not implemented for it.
+  if (is_last && (kind == Stop::Kind::refused || declares(subject.backend->declaration(), program)))
+    return {};
+  if (kind == Stop::Kind::unsupported) return {Verdict::unsupported, message};
+  return {Verdict::crash, "it refused a valid step: " + message};
+}
+
+}  // namespace
+
+std::vector<Law> refusal_laws() {
+  return erased({
+      {"refusal/shape", "A step whose sizes or ranks do not fit is refused", invalid_step,
+       draw_damaged<shape_damage>, is_refused},
+      {"refusal/dim", "A step with a dim out of range, or one repeated, is refused", invalid_step,
+       draw_damaged<dim_damage>, is_refused},
+      {"refusal/index", "A step with a position out of range, or a malformed index, is refused",
+       invalid_step, draw_damaged<index_damage>, is_refused},
+      {"refusal/dtype", "A step on a dtype that its operator does not take is refused",
+       invalid_step, draw_damaged<dtype_damage>, is_refused},
+  });
+}
+
+}  // namespace assay::properties

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "assay/oracles/backend.hpp"
+
+namespace assay::properties {
+
+struct Carriers;
+
+/// What a law is held against. A planted fault is another implementation of one member.
+struct Subject {
+  oracles::Backend* backend = nullptr;
+  /// The parts of a library that no program can reach. Each is null where there is none.
+  const Carriers* carriers = nullptr;
+};
+
+/// `backend` with all that the engine offers in this process.
+Subject engine_subject(oracles::Backend& backend);
+
+}  // namespace assay::properties
