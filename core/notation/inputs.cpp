@@ -7,6 +7,7 @@
 #include "assay/core/notation/arguments.hpp"
 #include "assay/core/notation/limits.hpp"
 #include "assay/core/notation/numbers.hpp"
+#include "assay/core/npy.hpp"
 
 namespace assay::notation {
 namespace {
@@ -124,9 +125,6 @@ bool spells(const Shape& spelled, const Shape& declared) {
 
 std::vector<Number> read_values(Lexer& lexer, DType dtype, const Shape& shape) {
   const Position where = lexer.peek().position;
-  if (lexer.at("load")) {
-    throw NotationError(where, "load(...) is not supported; write the values as a list");
-  }
   NestedList list(lexer, dtype);
   if (list.shape.empty()) {
     const Number fill = list.values.front();
@@ -136,6 +134,25 @@ std::vector<Number> read_values(Lexer& lexer, DType dtype, const Shape& shape) {
                                            shape_text(list.shape), shape_text(shape)));
   }
   return std::move(list.values);
+}
+
+/// load("file.npy")
+std::vector<Number> load_values(Lexer& lexer, DType dtype, const Shape& shape,
+                                const std::filesystem::path& folder) {
+  lexer.expect("load");
+  lexer.expect("(");
+  const Token quoted = lexer.expect(Token::Kind::string, "a file's name in quotes");
+  lexer.take_if(",");
+  lexer.expect(")");
+  const std::filesystem::path file = folder / quoted.text.substr(1, quoted.text.size() - 2);
+  try {
+    const Literal loaded = read_npy_file(file, max_elements * byte_size(dtype));
+    if (loaded.dtype == dtype && loaded.shape == shape) return loaded.values();
+    throw NpyError(fmt::format("it holds {}, but the declared type is {}",
+                               type_text(loaded.dtype, loaded.shape), type_text(dtype, shape)));
+  } catch (const NpyError& error) {
+    throw NotationError(quoted.position, fmt::format("{}: {}", file.string(), error.what()));
+  }
 }
 
 void check_overlaps(const Literal& literal, const std::vector<Number>& written, Position where) {
@@ -150,7 +167,7 @@ void check_overlaps(const Literal& literal, const std::vector<Number>& written, 
 
 }  // namespace
 
-Input read_input(Lexer& lexer, std::string name) {
+Input read_input(Lexer& lexer, std::string name, const std::filesystem::path& folder) {
   const Token type = lexer.expect(Token::Kind::word, "a dtype");
   const DType dtype = known_dtype(type.text, type.position);
   const Shape shape = read_shape(lexer);
@@ -161,7 +178,8 @@ Input read_input(Lexer& lexer, std::string name) {
   }
   lexer.expect("=");
   const Position where = lexer.peek().position;
-  const std::vector<Number> values = read_values(lexer, dtype, shape);
+  const std::vector<Number> values = lexer.at("load") ? load_values(lexer, dtype, shape, folder)
+                                                      : read_values(lexer, dtype, shape);
   Literal literal = Literal::of(dtype, shape, values, layout);
   check_overlaps(literal, values, where);
   return {std::move(name), std::move(literal)};

@@ -26,6 +26,12 @@ std::size_t number_length(std::string_view text) {
   return length;
 }
 
+/// LF, CRLF and a lone CR each end a line.
+std::size_t line_end_length(std::string_view text) {
+  if (text.starts_with("\r\n")) return 2;
+  return text.starts_with('\n') || text.starts_with('\r') ? 1 : 0;
+}
+
 std::size_t string_length(std::string_view text, Position where) {
   const std::size_t end = text.find_first_of(text[0] == '"' ? "\"\r\n" : "'\r\n", 1);
   if (end == std::string_view::npos || text[end] != text[0]) {
@@ -110,17 +116,20 @@ Token Lexer::cut(Kind kind, std::size_t length) {
   const Token token{kind, rest_.substr(0, length), position_};
   rest_.remove_prefix(token.text.size());
   position_.column += static_cast<int>(token.text.size());
-  if (token.text == "\n") position_ = {position_.line + 1, 1};
+  if (kind == Kind::line_end) position_ = {position_.line + 1, 1};
   return token;
 }
 
 void Lexer::skip_blanks() {
   while (!rest_.empty()) {
     const char c = rest_.front();
-    const bool is_blank =
-        c == ' ' || c == '\t' || c == '\r' || (c == '\n' && !open_brackets_.empty());
-    if (!is_blank && c != '#') return;
-    cut(Kind::symbol, is_blank ? 1 : rest_.find('\n'));
+    if (line_end_length(rest_) > 0 && !open_brackets_.empty()) {
+      cut(Kind::line_end, line_end_length(rest_));
+    } else if (c == ' ' || c == '\t' || c == '#') {
+      cut(Kind::symbol, c == '#' ? rest_.find_first_of("\r\n") : 1);
+    } else {
+      return;
+    }
   }
 }
 
@@ -128,7 +137,7 @@ Token Lexer::scan() {
   skip_blanks();
   if (rest_.empty()) return cut(Kind::file_end, 0);
   const char c = rest_.front();
-  if (c == '\n') return cut(Kind::line_end, 1);
+  if (line_end_length(rest_) > 0) return cut(Kind::line_end, line_end_length(rest_));
   if (c == '"' || c == '\'') return cut(Kind::string, string_length(rest_, position_));
   if (is_digit(c) || (c == '.' && rest_.size() > 1 && is_digit(rest_[1]))) {
     return cut(Kind::number, number_length(rest_));

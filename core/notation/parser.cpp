@@ -77,7 +77,8 @@ void check_derivative(const Program& program, const Step& step) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : lexer_(text) {}
+  Parser(std::string_view text, std::filesystem::path folder)
+      : lexer_(text), folder_(std::move(folder)) {}
 
   Program parse() && {
     while (!lexer_.at(Kind::file_end)) {
@@ -122,10 +123,10 @@ class Parser {
     const Token name = lexer_.take();
     lexer_.expect(":");
     if (name.text == "law" && !dtype_named(lexer_.peek().text)) {
-      throw NotationError(name.position, "'law:' cases are not supported; a case is a program");
+      throw NotationError(name.position, "a 'law:' line must open the file, and is not part of a program");
     }
     define(name);
-    program_.inputs.push_back(read_input(lexer_, std::string(name.text)));
+    program_.inputs.push_back(read_input(lexer_, std::string(name.text), folder_));
   }
 
   void read_step() {
@@ -172,6 +173,7 @@ class Parser {
   }
 
   Lexer lexer_;
+  std::filesystem::path folder_;
   Program program_;
   std::unordered_map<std::string_view, int> defining_lines_;
 };
@@ -179,8 +181,8 @@ class Parser {
 }  // namespace
 }  // namespace notation
 
-Program parse_program(std::string_view text, const std::filesystem::path& /*folder*/) {
-  return notation::Parser(text).parse();
+Program parse_program(std::string_view text, const std::filesystem::path& folder) {
+  return notation::Parser(text, folder).parse();
 }
 
 }  // namespace assay

@@ -33,9 +33,12 @@ Tensor unfold(const Tensor& x, std::int64_t dim, std::int64_t size, std::int64_t
 std::vector<Tensor> split(const Tensor& x, std::int64_t size, std::int64_t dim = 0);
 std::vector<Tensor> split_with_sizes(const Tensor& x, const Shape& sizes, std::int64_t dim = 0);
 
+/// Whether the elements lie in row-major order without gaps.
+bool is_contiguous(const Tensor& x);
+
 // Copies.
 
-/// `x` itself if it is row-major without gaps already.
+/// `x` itself if it is contiguous already.
 Tensor contiguous(const Tensor& x);
 Tensor flip(const Tensor& x, const Shape& dims);
 /// Without `dims`, it rolls the flattened tensor.

@@ -33,14 +33,14 @@ TEST(NotationError, Syntax) {
            {"x: f32[] = $", "1:12: unexpected character '$'"},
            {"\xff\xfex", "1:1: unexpected byte 0xff"},
            {"y = gelu(x, 'tanh)\n", "1:13: this string is never closed"},
-           {"law: index/fill", "1:1: 'law:' cases are not supported"}});
+           {"law: index/fill", "1:1: a 'law:' line must open the file"}});
 }
 
 TEST(NotationError, Inputs) {
   expect_errors("x: ", {{"float[2]", "1:4: unknown dtype 'float'"},
                         {"f32[n]", "1:8: symbolic sizes are not supported"},
                         {"f32[-1]", "1:8: a size cannot be negative"},
-                        {"f32[1] = load(\"x.npy\")", "1:13: load(...) is not supported"},
+                        {"f32[1] = load(\"x.npy\")", "1:18: x.npy: cannot read it"},
                         {"f32[2,2] = [[1, 2], [3]]", "1:24: ragged list"},
                         {"f32[2,1] = [[1], 2]", "1:21: ragged list"},
                         {"f32[2] = [1, [2]]", "1:17: ragged list"},

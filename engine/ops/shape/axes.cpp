@@ -140,10 +140,14 @@ Tensor flatten(const Tensor& x, std::int64_t start_dim, std::int64_t end_dim) {
   return reshape(x, shape);
 }
 
-Tensor contiguous(const Tensor& x) {
+bool is_contiguous(const Tensor& x) {
+  if (x.size() == 0) return true;
   const std::vector<Run> runs = runs_of(x);
-  if (x.size() == 0 || (runs.size() == 1 && runs.front().stride == 1)) return x;
-  return record(copy_as(x, x.dtype()), {x}, identity_rule());
+  return runs.size() == 1 && runs.front().stride == 1;
+}
+
+Tensor contiguous(const Tensor& x) {
+  return is_contiguous(x) ? x : record(copy_as(x, x.dtype()), {x}, identity_rule());
 }
 
 }  // namespace assay::engine
