@@ -13,6 +13,7 @@
 namespace assay::engine {
 namespace {
 
+/// PyTorch does not always check positions whose slices are empty.
 enum class Checked { always, if_used };
 
 /// Places in `at_least_vector(x)`.
@@ -24,7 +25,7 @@ Places slices(const Call& call, const Tensor& x, std::int64_t dim, const Tensor&
   Shape shape = at_least_vector(x).shape();
   const std::int64_t size = std::exchange(shape[axis], index.size());
   Places places = Places::corner(shape);
-  if (checked == Checked::always || size == 0 || !places.is_empty()) {
+  if (checked == Checked::always || !places.is_empty()) {
     places.redirect(axis, checked_positions(call, flatten(index), size, negatives));
   }
   return places;

@@ -193,7 +193,8 @@ Tensor index_put(const Tensor& x, const std::vector<Tensor>& indices, const Tens
   const Index index(std::vector<Index::Item>(indices.begin(), indices.end()));
   Call call = call_with("index_put", x, index);
   call.operands.emplace_back(values);
-  call.require(!indices.empty(), "it needs an index");
+  call.require(!indices.empty() && indices.size() <= x.rank(),
+               "it takes at least one index, and at most one for each axis");
   const Places places = targets(call, x, index);
   require_storable(call, values, x.dtype(), places.shape);
   return reshape((accumulate ? add_at : write_at)(flatten(x), places, values), x.shape());

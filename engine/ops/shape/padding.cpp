@@ -59,14 +59,13 @@ Tensor constant_padded(const Call& call, Tensor x, const std::vector<Margins>& m
   return x;
 }
 
-void check_margins(const Call& call, const Margins& m, Padding mode) {
+void check_margins(const Call& call, const Margins& m, Padding mode, bool is_only) {
   const std::int64_t widest = std::max(m.before, m.after);
   if (mode == Padding::reflect) call.require(widest < m.size, "a width must be below the size");
-  if (mode == Padding::replicate) call.require(m.padded > 0, "it crops everything");
-  if (mode == Padding::circular) {
-    call.require(!m.crops_too_much(), "it crops more than there is");
-    call.require(widest <= m.kept(), "it would wrap around more than once");
+  if (mode == Padding::replicate || (mode == Padding::reflect && is_only)) {
+    call.require(m.padded > 0, "it crops everything");
   }
+  if (mode == Padding::circular) call.require(widest <= m.size, "a width cannot exceed the size");
 }
 
 /// Where position `i` of the padded axis comes from. Only a circle is cropped before it is padded.
@@ -91,12 +90,15 @@ Tensor self_padded(const Call& call, const Tensor& x, const std::vector<Margins>
   }
   Shape shape = x.shape();
   for (const Margins& m : margins) {
-    check_margins(call, m, mode);
+    check_margins(call, m, mode, margins.size() == 1);
     shape[m.axis] = m.padded;
   }
   Places places = Places::corner(shape);
   if (places.is_empty()) return zeros(shape, x.dtype());
   for (const Margins& m : margins) {
+    call.require(mode != Padding::circular ||
+                     (!m.crops_too_much() && std::max(m.before, m.after) <= m.kept()),
+                 "it would wrap around more than once");
     const auto position = [&](std::int64_t i) { return origin(m, mode, i); };
     places.redirect(m.axis, tabulate_positions(m.padded, position));
   }
