@@ -89,12 +89,16 @@ std::string unsupported_text(const fuzz::Tally& tally) {
 
 std::string law_counts_text(const fuzz::Tally& tally) {
   if (tally.laws.empty()) return "";
-  fuzz::Counts all;
-  for (const auto& [law, counts] : tally.laws) all += counts;
-  const auto decided = std::ranges::count_if(
-      tally.laws, [](const auto& entry) { return entry.second.decided() > 0; });
-  return fmt::format("  laws: {} cases of {} laws, of which {} were ever decided\n", all.total(),
-                     tally.laws.size(), decided);
+  std::int64_t cases = 0;
+  std::vector<std::string_view> never_decided;
+  for (const auto& [law, counts] : tally.laws) {
+    cases += counts.total();
+    if (counts.decided() == 0) never_decided.push_back(law);
+  }
+  std::string text = fmt::format("  laws: {} of the cases, on {} laws", cases, tally.laws.size());
+  if (!never_decided.empty())
+    text += fmt::format("; never decided: {}", fmt::join(never_decided, ", "));
+  return clipped(text) + "\n";
 }
 
 std::string counts_text(const fuzz::Record& record) {

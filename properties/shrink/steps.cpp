@@ -110,6 +110,9 @@ Program pruned(Program program) {
 Candidates fewer_steps(const Failing& failing) {
   const std::vector<Step>& steps = failing.program.steps;
   Candidates candidates;
+  // A law's case may be inputs alone, any one of which may be the culprit.
+  for (std::size_t i = 0; steps.empty() && i < failing.program.inputs.size(); ++i)
+    candidates.push_back(pruned({failing.program.inputs, {}, {failing.program.inputs[i].name}}));
   for (std::size_t last = 0; last < steps.size(); ++last) {
     if (failing.step.value_or(last) != last) continue;
     Program shorter = failing.program;
