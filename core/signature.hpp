@@ -21,6 +21,7 @@ enum class Takes {
   dim,       // the same, counting axes
   integers,  // List of integers; one may be written bare
   dims,      // the same, counting axes
+  lengths,   // one integer, or a List of them, which mean different things
   flag,      // Number holding a bool
   dtype,     // DType
   choice,    // std::string, one of `choices`

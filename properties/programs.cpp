@@ -10,7 +10,7 @@ namespace assay::properties {
 namespace {
 
 bool accumulates(const Signature& op) {
-  return op.family == Family::products ||
+  return op.family == Family::products || op.family == Family::scans ||
          std::ranges::any_of(op.parameters, [&](const Parameter& parameter) {
            return op.family != Family::shape &&
                   (parameter.takes == Takes::dim || parameter.takes == Takes::dims);
@@ -44,9 +44,7 @@ std::optional<Program> try_program(Random& random, const Scope& scope, const Sig
 }  // namespace
 
 Scope Scope::everything() {
-  Scope scope{.dtypes = {DType::boolean, DType::i32, DType::i64, DType::f16, DType::bf16,
-                         DType::f32, DType::f64},
-              .modes = {"value", "vjp"}};
+  Scope scope{.dtypes = {all_dtypes.begin(), all_dtypes.end()}, .modes = {"value", "vjp"}};
   for (const Signature& op : assay::operators()) scope.operators.push_back(&op);
   return scope;
 }

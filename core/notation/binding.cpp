@@ -66,6 +66,7 @@ bool fits(const Parameter& parameter, const Argument& argument) {
     case Takes::dim: return is_integer(argument);
     case Takes::integers:
     case Takes::dims: return is_list_of(argument, is_integer);
+    case Takes::lengths: return is_integer(argument) || is_list_of(argument, is_integer);
     case Takes::flag: return is_flag(argument);
     case Takes::dtype: return argument.is<DType>();
     case Takes::choice:
@@ -86,6 +87,7 @@ std::string wanted(const Parameter& parameter) {
     case Takes::integer:
     case Takes::dim: return "an integer";
     case Takes::integers:
+    case Takes::lengths:
     case Takes::dims: return "an integer or a list of them";
     case Takes::flag: return "true or false";
     case Takes::dtype: return "a dtype";

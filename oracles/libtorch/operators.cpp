@@ -3,9 +3,11 @@
 
 #include "assay/oracles/libtorch/operators.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "assay/oracles/libtorch/overloads.hpp"
+#include "assay/oracles/libtorch/subscripts.hpp"
 
 namespace assay::oracles::libtorch {
 namespace {
@@ -19,8 +21,64 @@ struct Row {
   Tensors (*run)(const Call&, const Values&) = call_aten;
 };
 
+const Argument& argument(const Call& call, std::string_view name) {
+  return std::ranges::find(call.arguments, name, &NamedArgument::name)->value;
+}
+
+/// ATen calls a number `value`.
+Tensors call_scatter(const Call& written, const Values& values) {
+  Call call = written;
+  if (call.at("src").value.is<Number>()) call.at("src").name = "value";
+  return call_aten(call, values);
+}
+
+Tensors call_split(const Call& written, const Values& values) {
+  Call call = written;
+  NamedArgument& sizes = call.at("split_size_or_sections");
+  sizes.name = sizes.value.is_integer() ? "split_size" : "split_sizes";
+  if (!sizes.value.is_integer()) call.function = "split_with_sizes";
+  return call_aten(call, values);
+}
+
+/// arange(5) has only an end.
+Tensors call_arange(const Call& written, const Values& values) {
+  Call call = written;
+  if (call.at("end").value.is<None>()) {
+    call.at("end") = {"end", call.at("start").value};
+    call.at("start") = {"start", Argument::integer(0), true};
+  }
+  return call_aten(call, values);
+}
+
+/// Without `correction`, the plainest overload would be the older one that takes `unbiased`.
+Tensors call_variance(const Call& written, const Values& values) {
+  Call call = written;
+  call.at("correction").is_default = false;
+  return call_aten(call, values);
+}
+
+Tensors call_subscript(const Call& call, const Values& values) {
+  return {subscript(values.at(argument(call, "input").as<Name>().text), argument(call, "index"),
+                    values)};
+}
+
+Tensors call_assign(const Call& call, const Values& values) {
+  return {assign(values.at(argument(call, "input").as<Name>().text), argument(call, "index"),
+                 argument(call, "value"), values)};
+}
+
 Row row_of(const Signature& op) {
-  static const std::map<std::string_view, Row> rows{};
+  static const std::map<std::string_view, Row> rows{
+      {"vector_norm", {"linalg_vector_norm", {{"x", "self"}}}},
+      {"var", {.function = "var", .run = call_variance}},
+      {"std", {.function = "std", .run = call_variance}},
+      {"searchsorted", {"searchsorted", {{"values", "self"}}}},
+      {"split", {"split", {{"tensor", "self"}}, call_split}},
+      {"subscript", {.function = "index", .run = call_subscript}},
+      {"assign", {.function = "index_put", .run = call_assign}},
+      {"scatter", {.function = "scatter", .run = call_scatter}},
+      {"arange", {.function = "arange", .run = call_arange}},
+  };
   const auto found = rows.find(op.name);
   return found == rows.end() ? Row{op.name} : found->second;
 }

@@ -48,11 +48,25 @@ std::vector<Value> Draft::candidates() const {
   return found;
 }
 
+std::optional<Shape> Draft::shape_of(Step step) const {
+  step.results = {""};
+  try {
+    return reference::evaluate({.steps = {std::move(step)}}, 0, reference::lookup_in(values_))
+        .front()
+        .shape;
+  } catch (const reference::Invalid&) {
+    return std::nullopt;
+  } catch (const reference::Unspecified&) {
+    return std::nullopt;
+  }
+}
+
 bool Draft::append(Step step, std::size_t results, const std::string& stem) {
   const auto fits = [&](const auto& entry) { return entry.second.size() <= scope.max_elements; };
   Step& added = program_.steps.emplace_back(std::move(step));
   for (std::size_t i = 0; i < results; ++i) {
     added.results.push_back(new_name(stem));
+    // It holds the name, and claims no indices.
     values_[added.results.back()] = {DType::boolean, {0}, {{1}}};
   }
   bool valid = true;

@@ -49,6 +49,9 @@ class Draft {
   /// Every tensor so far that a step may compute with, the latest last.
   std::vector<Value> candidates() const;
 
+  /// The shape of the one result that a step would give, if it is valid.
+  std::optional<Shape> shape_of(Step step) const;
+
   /// Appends the step if the reference finds it valid, specified and within the limits. Otherwise
   /// it removes the inputs made since the last step.
   bool append(Step step, std::size_t results, const std::string& stem = "y");

@@ -30,8 +30,40 @@ void matmul(Sketch& step) {
   step.set("other", step.companion(right));
 }
 
+void dot(Sketch& step) { step.set("tensor", step.companion(step.subject(1, 1).shape)); }
+
+void outer(Sketch& step) {
+  step.set("vec2", step.companion({draw_columns(step, step.subject(1, 1).shape)}, true));
+}
+
+/// The subject is the left factor, and `input` is what is added to the product.
+void add_to_product(Sketch& step, const char* left, const char* right, std::int64_t rank,
+                    bool is_vector) {
+  const Value factor = step.subject(rank, rank);
+  Shape result = factor.shape, other = factor.shape;
+  other[rank - 2] = other.back();
+  result.back() = other.back() = draw_columns(step, factor.shape);
+  if (is_vector) {
+    result.pop_back();
+    other.pop_back();
+  }
+  step.set(left, factor);
+  step.set(right, step.companion(other));
+  step.set("input",
+           step.companion(step.draft.swarm.broadcasting ? draw_narrower_shape(step.random, result)
+                                                        : result));
+}
+
+void addmm(Sketch& step) { add_to_product(step, "mat1", "mat2", 2, false); }
+void addmv(Sketch& step) { add_to_product(step, "mat", "vec", 2, true); }
+void baddbmm(Sketch& step) { add_to_product(step, "batch1", "batch2", 3, false); }
+void trace(Sketch& step) { step.subject(2, 2); }
+
 }  // namespace
 
-std::vector<Recipe> product_recipes() { return {{"matmul", matmul}}; }
+std::vector<Recipe> product_recipes() {
+  return {{"matmul", matmul}, {"dot", dot},         {"outer", outer}, {"addmm", addmm},
+          {"addmv", addmv},   {"baddbmm", baddbmm}, {"trace", trace}};
+}
 
 }  // namespace assay::properties

@@ -12,7 +12,11 @@ struct Recipe {
   void (*prepare)(Sketch&);
 };
 
+std::vector<Recipe> elementwise_recipes();
+std::vector<Recipe> reduction_recipes();
 std::vector<Recipe> shape_recipes();
+std::vector<Recipe> indexing_recipes();
+std::vector<Recipe> creation_recipes();
 std::vector<Recipe> product_recipes();
 
 /// Draws one step and appends it if it is valid.

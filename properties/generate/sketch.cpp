@@ -118,13 +118,12 @@ Argument Sketch::draw_dims() {
   return Argument::integers(axes);
 }
 
-Argument Sketch::draw_integer() {
-  if (!draft.swarm.extreme_arguments || random.chance(0.3))
-    return Argument::integer(random.between(-3, 3));
-  return Argument::integer(
-      random.pick<std::int64_t>({INT64_MAX, INT64_MAX - 1, INT64_MIN, INT64_MIN + 1, INT32_MAX,
-                                 INT32_MIN, std::int64_t{1} << 32, 100, -100}));
+std::int64_t Sketch::extreme_integer() {
+  return random.pick<std::int64_t>({INT64_MAX, INT64_MAX - 1, INT64_MIN, INT64_MIN + 1, INT32_MAX,
+                                    INT32_MIN, std::int64_t{1} << 32, 100, -100});
 }
+
+Argument Sketch::scalar() { return random.chance(0.5) ? Argument{number()} : companion({}, true); }
 
 Argument Sketch::draw(const Parameter& parameter) {
   const double keeps_default = parameter.takes == Takes::dtype    ? 0.85
@@ -136,7 +135,8 @@ Argument Sketch::draw(const Parameter& parameter) {
     case Takes::operand: return draw_tensor(parameter);
     case Takes::mask: return draft.fresh(DType::boolean, broadcasting_shape());
     case Takes::number: return {number()};
-    case Takes::integer: return draw_integer();
+    case Takes::integer:
+      return Argument::integer(is_extreme() ? extreme_integer() : random.between(-3, 3));
     case Takes::dim: return Argument::integer(spelled(any_axis(), subject().rank()));
     case Takes::dims: return draw_dims();
     case Takes::flag: return {Number{random.chance(0.5)}};

@@ -31,6 +31,11 @@ class Sketch {
   std::int64_t any_axis();
   /// A host number that suits the subject.
   Number number();
+  /// That, or a tensor of rank 0.
+  Argument scalar();
+  /// Whether to make the next argument extreme.
+  bool is_extreme() { return draft.swarm.extreme_arguments && random.chance(0.5); }
+  std::int64_t extreme_integer();
 
   void set(std::string_view parameter, Argument argument);
   void set(std::string_view parameter, std::int64_t whole) {
@@ -48,7 +53,6 @@ class Sketch {
   Argument draw(const Parameter& parameter);
   Argument draw_tensor(const Parameter& parameter);
   Argument draw_dims();
-  Argument draw_integer();
 
   const Signature& op_;
   std::vector<std::optional<Argument>> arguments_;

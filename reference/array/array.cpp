@@ -18,10 +18,15 @@ std::size_t Array::position(const Index& at) const {
 
 void for_each_index(const Shape& shape, const std::function<void(const Index&)>& visit) {
   Width count = 1;
-  for (const std::int64_t size : shape) count *= size;
-  require(count <= most_elements, "limit.elements",
-          "shape {} has more than the reference's limit of {} elements", shape_text(shape),
-          static_cast<std::int64_t>(most_elements));
+  for (const std::int64_t size : shape) {
+    require(size >= 0, "size.negative", "a size is {}", size);
+    count *= std::max<std::int64_t>(size, 1);
+  }
+  if (count > most_elements) {
+    throw Invalid("limit.elements",
+                  fmt::format("shape {} is past the reference's limit of {} elements",
+                              shape_text(shape), static_cast<std::int64_t>(most_elements)));
+  }
   Index at(shape.size(), 0);
   for (std::int64_t left = element_count(shape); left > 0; --left) {
     visit(at);
@@ -49,6 +54,12 @@ std::int64_t axis_of(std::int64_t dim, std::int64_t rank) {
   const std::int64_t axes = std::max<std::int64_t>(rank, 1);
   require(dim >= -axes && dim < axes, "dim.range", "dim {} is out of range for rank {}", dim, rank);
   return dim < 0 ? dim + axes : dim;
+}
+
+std::int64_t position_in(std::int64_t index, std::int64_t size, Negatives negatives) {
+  require(index < size && index >= (negatives == Negatives::wrap ? -size : 0), "index.range",
+          "index {} is out of range for size {}", index, size);
+  return index < 0 ? index + size : index;
 }
 
 }  // namespace assay::reference

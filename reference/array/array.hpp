@@ -53,4 +53,9 @@ Array map(const Array& x, const std::function<Scalar(Scalar)>& f);
 /// An axis in [0, rank). A negative `dim` counts from the end; rank 0 takes 0 and -1.
 std::int64_t axis_of(std::int64_t dim, std::int64_t rank);
 
+enum class Negatives { wrap, refused };
+
+/// An index as a position in [0, size).
+std::int64_t position_in(std::int64_t index, std::int64_t size, Negatives negatives);
+
 }  // namespace assay::reference

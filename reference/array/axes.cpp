@@ -1,6 +1,9 @@
 #include "assay/reference/array/axes.hpp"
 
+#include <utility>
+
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/prefixes.hpp"
 
 namespace assay::reference {
 
@@ -14,15 +17,20 @@ Reduction Reduction::over(const Array& x, const Shape& dims, bool keepdim) {
   return {axes, keepdim};
 }
 
+Shape Reduction::shape_from(const Shape& input) const {
+  Shape shape;
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    if (!axes[axis] || keepdim) shape.push_back(axes[axis] ? 1 : input[axis]);
+  }
+  return shape;
+}
+
 Array reduce(const Array& x, const Reduction& reduction, DType dtype,
              const std::function<Scalar(Scalars)>& f) {
   Shape kept = x.shape;
   Shape taken = x.shape;
-  Shape dropped;
-  for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
+  for (std::int64_t axis = 0; axis < x.rank(); ++axis)
     (reduction.axes[axis] ? kept : taken)[axis] = 1;
-    if (!reduction.axes[axis]) dropped.push_back(x.shape[axis]);
-  }
   Array result = tabulate(x, kept, [&](const Index& outer) {
     std::vector<Scalar> group;
     Index at = outer;
@@ -33,26 +41,48 @@ Array reduce(const Array& x, const Reduction& reduction, DType dtype,
     return f(group);
   });
   result.dtype = dtype;
-  if (!reduction.keepdim) result.shape = dropped;
+  result.shape = reduction.shape_from(x.shape);
   return result;
 }
 
-Array map_lines(const Array& x, std::int64_t axis, std::int64_t length,
-                const std::function<std::vector<Scalar>(Scalars)>& f) {
-  if (x.rank() == 0) return {x.tape, x.dtype, {}, f(x.elements)};
-  Shape shape = x.shape;
-  shape[axis] = length;
-  Shape starts = x.shape;
-  starts[axis] = 1;
-  Array result = tabulate(x, shape, [](const Index&) { return Scalar(); });
-  if (result.elements.empty()) return result;
-  for_each_index(starts, [&](Index at) {
-    std::vector<Scalar> line;
-    for (at[axis] = 0; at[axis] < x.shape[axis]; ++at[axis]) line.push_back(x(at));
-    const std::vector<Scalar> mapped = f(line);
-    for (at[axis] = 0; at[axis] < length; ++at[axis]) result(at) = mapped[at[axis]];
+std::vector<Line> lines_of(const Array& x, std::int64_t axis) {
+  std::vector<Line> lines;
+  reduce(x, Reduction::over(x, {axis}, true), x.dtype, [&](Scalars line) {
+    lines.emplace_back(line.begin(), line.end());
+    return Scalar();
   });
-  return result;
+  return lines;
+}
+
+Array from_lines(const Array& like, std::int64_t axis, std::int64_t length,
+                 const std::vector<Line>& lines) {
+  if (like.rank() == 0) return {like.tape, like.dtype, {}, lines.front()};
+  Array starts{.shape = like.shape};
+  starts.shape[axis] = 1;
+  Shape shape = like.shape;
+  shape[axis] = length;
+  return tabulate(like, shape, [&](Index at) {
+    const std::int64_t along = std::exchange(at[axis], 0);
+    return lines[starts.position(at)][along];
+  });
+}
+
+Array map_lines(const Array& x, std::int64_t axis, const std::function<Line(Scalars)>& f) {
+  if (x.elements.empty()) return x;
+  std::vector<Line> lines = lines_of(x, axis);
+  for (Line& line : lines) line = f(line);
+  return from_lines(x, axis, length_of(x, axis), lines);
+}
+
+void require_elements(const Array& x, const Reduction& reduction) {
+  for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
+    require(!reduction.axes[axis] || x.shape[axis] > 0, "reduction.empty", "axis {} of {} is empty",
+            axis, x.type());
+  }
+}
+
+Scalar product(const Array& like, Scalars factors) {
+  return factors.empty() ? like.constant(1) : running_products(factors).back();
 }
 
 Scalar total(const Array& like, Scalars terms) {

@@ -13,15 +13,25 @@ struct Reduction {
 
   /// No dims means every axis.
   static Reduction over(const Array& x, const Shape& dims, bool keepdim);
+  Shape shape_from(const Shape& input) const;
 };
 
 /// `f` of the elements that fall together, which come in row-major order.
 Array reduce(const Array& x, const Reduction& reduction, DType dtype,
              const std::function<Scalar(Scalars)>& f);
 
-/// Replaces each line along `axis` by `f` of it, which has `length` elements. Rank 0 is one line.
-Array map_lines(const Array& x, std::int64_t axis, std::int64_t length,
-                const std::function<std::vector<Scalar>(Scalars)>& f);
+/// For reductions that have no value on nothing.
+void require_elements(const Array& x, const Reduction& reduction);
+
+/// The elements along one axis. Rank 0 is one line.
+using Line = std::vector<Scalar>;
+
+std::vector<Line> lines_of(const Array& x, std::int64_t axis);
+/// The inverse, for lines of `length` elements.
+Array from_lines(const Array& like, std::int64_t axis, std::int64_t length,
+                 const std::vector<Line>& lines);
+/// Replaces each line by `f` of it, which is as long.
+Array map_lines(const Array& x, std::int64_t axis, const std::function<Line(Scalars)>& f);
 
 /// The size of an axis, which is 1 at rank 0.
 inline std::int64_t length_of(const Array& x, std::int64_t axis) {
@@ -30,5 +40,7 @@ inline std::int64_t length_of(const Array& x, std::int64_t axis) {
 
 /// Σ terms in the dtype of `like`. An empty sum is zero.
 Scalar total(const Array& like, Scalars terms);
+/// Π factors in the dtype of `like`. An empty product is one.
+Scalar product(const Array& like, Scalars factors);
 
 }  // namespace assay::reference

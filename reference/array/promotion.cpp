@@ -4,14 +4,10 @@
 #include <optional>
 
 #include "assay/reference/scalar/casts.hpp"
+#include "assay/reference/scalar/parts.hpp"
 
 namespace assay::reference {
 namespace {
-
-DType complex_dtype(DType part) {
-  if (part == DType::f16) return DType::c32;
-  return part == DType::f64 ? DType::c128 : DType::c64;
-}
 
 /// A number counts as the default dtype of its category.
 DType counted_dtype(const Array& operand) {
@@ -36,6 +32,7 @@ bool is_among(DType dtype, Dtypes allowed) {
     case Dtypes::ordered: return !is_complex(dtype);
     case Dtypes::real_numeric: return dtype != DType::boolean && !is_complex(dtype);
     case Dtypes::integral: return !is_inexact(dtype);
+    case Dtypes::integer: return category(dtype) == Category::integer;
     case Dtypes::inexact: return is_inexact(dtype);
     case Dtypes::floating: return is_floating(dtype);
   }
@@ -76,12 +73,12 @@ Array cast_or_keep(const Array& x, DType dtype) {
 }
 
 void require_dtype(DType dtype, Dtypes allowed) {
-  require(dtype != DType::c32 && is_among(dtype, allowed), "dtype", "it does not compute in {}",
-          name(dtype));
+  require(is_among(dtype, allowed), "dtype", "it does not compute in {}", name(dtype));
+  if (dtype == DType::c32) throw Unspecified("arithmetic in c32");
 }
 
 void specify_only_if_it_fits(const Array& operand, DType dtype) {
-  if (!operand.is_number || dtype == DType::boolean) return;
+  if (dtype == DType::boolean) return;
   const Ball& number = operand.elements.front().ball();
   const auto fits = [&](Width part) {
     if (is_inexact(dtype))
@@ -92,6 +89,17 @@ void specify_only_if_it_fits(const Array& operand, DType dtype) {
       !(is_complex(dtype) ? fits(number.im.approximate()) : number.im.is_zero())) {
     throw Unspecified(fmt::format("a number that does not fit {}", name(dtype)));
   }
+}
+
+Scalar fill_value(const Array& value, DType dtype) {
+  require(value.rank() == 0, "fill.rank", "the value is {}, but must have rank 0", value.type());
+  specify_only_if_it_fits(value, dtype);
+  return cast(value.elements.front(), dtype);
+}
+
+void require_same_dtype(const Array& a, const Array& b) {
+  require(a.dtype == b.dtype, "dtype.mismatch", "{} and {} must have one dtype", a.type(),
+          b.type());
 }
 
 }  // namespace assay::reference

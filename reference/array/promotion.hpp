@@ -21,13 +21,15 @@ inline DType inexact_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DTy
 Array cast(const Array& x, DType dtype);
 Array cast_or_keep(const Array& x, DType dtype);
 
-/// Which dtypes an operator computes in. c32 is in none: it is only stored, cast and moved.
+/// Which dtypes an operator computes in. c32 is only stored, cast and moved; libraries differ on
+/// the rest.
 enum class Dtypes {
   any,
   numeric,       // not bool
   ordered,       // not complex
   real_numeric,  // neither
   integral,      // bool and integers
+  integer,
   inexact,
   floating,
 };
@@ -36,5 +38,13 @@ void require_dtype(DType dtype, Dtypes allowed);
 
 /// For numbers that PyTorch converts with a range check, where libraries differ on overflow.
 void specify_only_if_it_fits(const Array& operand, DType dtype);
+
+/// A number or a tensor of rank 0, converted that way.
+Scalar fill_value(const Array& value, DType dtype);
+
+void require_same_dtype(const Array& a, const Array& b);
+
+/// What sums and products give: i64 for integers and booleans.
+inline DType total_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::i64; }
 
 }  // namespace assay::reference

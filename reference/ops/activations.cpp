@@ -21,12 +21,6 @@ Results gelu(const Call& call) {
   return unary(Dtypes::floating, call.choice("approximate") == "tanh" ? tanh_gelu : erf_gelu)(call);
 }
 
-/// Backward passes reuse a rounded output, which is as if x had been off by u·|x|.
-Scalar as_backward_sees(Scalar x) {
-  if (!x.tape().assumptions().differentiates) return x;
-  return widened(x, x.tape().stored(x.dtype()).unit_roundoff * x.ball().magnitude());
-}
-
 /// exp(xᵢ - m) / Σⱼ exp(xⱼ - m), with m the largest x.
 std::vector<Scalar> softmax_line(Scalars line) {
   const Scalar shift = fixed(largest(line));
@@ -41,7 +35,7 @@ Array softmax(const Call& call) {
   const Array x = cast_or_keep(call.input(), call.dtype_or(call.input().dtype));
   require_dtype(x.dtype, Dtypes::floating);
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
-  return map_lines(x, axis, length_of(x, axis), softmax_line);
+  return map_lines(x, axis, softmax_line);
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ std::vector<Array> Call::arrays(std::string_view parameter) const {
 }
 
 Shape Call::integers(std::string_view parameter) const {
-  return has(parameter) ? step.argument(parameter).as_integers() : Shape{};
+  if (!has(parameter)) return {};
+  const Argument& argument = step.argument(parameter);
+  return argument.is_integer() ? Shape{argument.as_integer()} : argument.as_integers();
 }
 
 std::string_view Call::choice(std::string_view parameter) const {

@@ -27,7 +27,7 @@ struct Call {
   std::int64_t integer(std::string_view parameter) const {
     return step.argument(parameter).as_integer();
   }
-  /// None reads as an empty list.
+  /// None reads as an empty list, and one integer as a list of one.
   Shape integers(std::string_view parameter) const;
   bool flag(std::string_view parameter) const { return step.argument(parameter).as_flag(); }
   /// None reads as an empty string.

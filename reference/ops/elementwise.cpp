@@ -1,6 +1,11 @@
 #include "assay/reference/ops/elementwise.hpp"
 
+#include <numbers>
+
 #include "assay/reference/array/broadcast.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/parts.hpp"
 
 namespace assay::reference {
 
@@ -42,12 +47,34 @@ Formula binary(Dtypes allowed, Binary f) {
   };
 }
 
+Formula inexact_binary(Dtypes allowed, Binary f) {
+  return [=](const Call& call) {
+    const std::vector<Array> pair = operand_pair(call);
+    require_dtype(common_dtype(pair), allowed);
+    return combine_as_worked(pair, inexact_dtype(common_dtype(pair)), f);
+  };
+}
+
+Array on_claimed_branch(const Call& call, Array logarithms) {
+  const Literal* claimed = is_complex(logarithms.dtype) ? call.claimed(0) : nullptr;
+  if (claimed == nullptr || claimed->shape != logarithms.shape) return logarithms;
+  const std::vector<Number> given = claimed->values();
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    Scalar& y = logarithms.elements[i];
+    const double turns =
+        std::round((as_complex(given[i]).imag() - static_cast<double>(y.ball().im.approximate())) /
+                   (2 * std::numbers::pi));
+    if (std::isfinite(turns) && turns != 0)
+      y = y + compose(y.constant(0), y.constant(2 * turns * pi()));
+  }
+  return logarithms;
+}
+
 Scalar coefficient(const Call& call, std::string_view parameter, DType dtype) {
   const Array number = call.array(parameter);
-  require(category(number.dtype) <= std::max(category(dtype), Category::integer) &&
-              (number.dtype != DType::boolean || dtype == DType::boolean),
-          "coefficient", "{} is {}, which cannot scale {}", parameter, name(number.dtype),
-          name(dtype));
+  if (category(number.dtype) > std::max(category(dtype), Category::integer)) {
+    throw Unspecified(fmt::format("a {} of a higher category than {}", parameter, name(dtype)));
+  }
   specify_only_if_it_fits(number, dtype);
   return cast_or_keep(number, dtype).elements.front();
 }

@@ -28,6 +28,12 @@ Array combine_as_worked(const std::vector<Array>& pair, DType dtype,
 /// f(a, b) in the common dtype.
 Formula binary(Dtypes allowed, Binary f);
 
+/// The same after integers and booleans have become f32.
+Formula inexact_binary(Dtypes allowed, Binary f);
+
+/// log Σ exp of complex numbers is defined up to 2πi. This takes the branch that the back end took.
+Array on_claimed_branch(const Call& call, Array logarithms);
+
 /// A number that scales a result of `dtype`, such as alpha.
 Scalar coefficient(const Call& call, std::string_view parameter, DType dtype);
 

@@ -7,11 +7,20 @@
 namespace assay::reference {
 
 std::vector<Definition> unary_operators();
+std::vector<Definition> logic_operators();
 std::vector<Definition> cast_operators();
 std::vector<Definition> binary_operators();
+std::vector<Definition> division_operators();
 std::vector<Definition> ternary_operators();
 std::vector<Definition> reduction_operators();
-std::vector<Definition> shape_operators();
+std::vector<Definition> scan_operators();
+std::vector<Definition> order_operators();
+std::vector<Definition> view_operators();
+std::vector<Definition> rearranging_operators();
+std::vector<Definition> padding_operators();
+std::vector<Definition> subscript_operators();
+std::vector<Definition> scatter_operators();
+std::vector<Definition> creation_operators();
 std::vector<Definition> product_operators();
 std::vector<Definition> activation_operators();
 

@@ -1,46 +1,162 @@
+#include <algorithm>
+
 #include "assay/reference/array/axes.hpp"
-#include "assay/reference/array/promotion.hpp"
+#include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/parts.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
 namespace {
 
+using Fold = Scalar (*)(const Array& like, Scalars);
+
 Reduction reduction_of(const Call& call, const Array& x) {
   return Reduction::over(x, call.integers("dim"), call.flag("keepdim"));
 }
 
-Array sum_of(const Call& call) {
-  const Array input = call.input();
-  const Array x =
-      cast_or_keep(input, call.dtype_or(is_inexact(input.dtype) ? input.dtype : DType::i64));
-  require_dtype(x.dtype, Dtypes::any);
-  return reduce(x, reduction_of(call, x), x.dtype, [&](Scalars terms) { return total(x, terms); });
+Scalar mean(const Array& like, Scalars terms) {
+  return total(like, terms) / Real::integer(std::ssize(terms));
 }
 
-Array mean(const Call& call) {
-  const Array x = cast_or_keep(call.input(), call.dtype_or(call.input().dtype));
-  require_dtype(x.dtype, Dtypes::inexact);
-  return reduce(x, reduction_of(call, x), x.dtype,
-                [&](Scalars terms) { return total(x, terms) / Real::integer(std::ssize(terms)); });
+template <Fold fold>
+Scalar without_nan(const Array& like, Scalars terms) {
+  Line numbers;
+  std::ranges::copy_if(terms, std::back_inserter(numbers),
+                       [](Scalar x) { return !x.ball().is_nan(); });
+  // In a derivative, a value that overflowed or left its domain may or may not have become NaN.
+  const bool is_open = std::ranges::any_of(terms, [](Scalar x) { return x.ball().is_unknown(); });
+  return is_open ? unknown(like.dtype, terms) : fold(like, numbers);
 }
 
-Array amax(const Call& call) {
+/// A sum or product. `dtype` casts the input first; without it, integers become i64.
+Formula totalling(Dtypes allowed, Fold fold) {
+  return [=](const Call& call) {
+    const Array input = call.input();
+    const Array x = cast_or_keep(input, call.dtype_or(total_dtype(input.dtype)));
+    require_dtype(x.dtype, allowed);
+    if (allowed == Dtypes::ordered || allowed == Dtypes::floating)
+      require_dtype(input.dtype, allowed);
+    return reduce(x, reduction_of(call, x), x.dtype, [&](Scalars group) { return fold(x, group); });
+  };
+}
+
+Formula extreme(Scalar (*select)(Scalars)) {
+  return [=](const Call& call) {
+    const Array x = call.input();
+    require_dtype(x.dtype, Dtypes::ordered);
+    require_elements(x, reduction_of(call, x));
+    return reduce(x, reduction_of(call, x), x.dtype, select);
+  };
+}
+
+/// any and all. u8 stays u8, and an empty list of dims takes no axis away.
+Formula quantifier(bool is_any) {
+  return [=](const Call& call) {
+    const Array x = call.input();
+    require_dtype(x.dtype, Dtypes::any);
+    Reduction reduction = reduction_of(call, x);
+    if (call.has("dim") && call.integers("dim").empty()) reduction.axes.flip();
+    const DType dtype = x.dtype == DType::u8 ? x.dtype : DType::boolean;
+    return reduce(cast(x, DType::boolean), reduction, dtype, [&](Scalars group) {
+      const bool settled = std::ranges::count(group, is_any ? 1 : 0, &Scalar::centre) > 0;
+      return call.tape.constant(dtype, settled == is_any ? 1 : 0);
+    });
+  };
+}
+
+/// Σ|x - mean|² / max(0, n - correction)
+Array variance(const Call& call) {
   const Array x = call.input();
-  require_dtype(x.dtype, Dtypes::ordered);
-  const Reduction reduction = reduction_of(call, x);
-  for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
-    require(!reduction.axes[axis] || x.shape[axis] > 0, "reduction.empty", "axis {} of {} is empty",
-            axis, x.type());
+  require_dtype(x.dtype, Dtypes::inexact);
+  const Ball correction = call.array("correction").elements.front().ball();
+  if (!correction.im.is_zero() || !(std::abs(correction.centre) < 0x1p31))
+    throw Unspecified("a vast or complex correction");
+  const Array like{x.tape, part_dtype(x.dtype)};
+  return reduce(x, reduction_of(call, x), like.dtype, [&](Scalars group) {
+    const Scalar middle = mean(x, group);
+    if (group.empty()) return correction.centre < 0 ? or_nan(like.constant(0)) : real(middle);
+    Line squares;
+    for (const Scalar each : group) squares.push_back(squared_modulus(each - middle));
+    const Real freedom = Real::integer(std::ssize(group)) - correction.re;
+    return total(like, squares) / (freedom.approximate() > 0 ? freedom : 0);
+  });
+}
+
+/// (Σ|x|ᵖ)^(1/p), with its limits at 0 and at the infinities.
+Scalar norm(const Array& like, Scalars group, const Real& order) {
+  const Width p = order.approximate();
+  if (p == 0)
+    return like.constant(static_cast<double>(
+        std::ranges::count_if(group, [](Scalar x) { return !x.ball().is_zero(); })));
+  Line terms;
+  for (const Scalar x : group) terms.push_back(p == 2 ? squared_modulus(x) : abs(x));
+  if (std::isinf(p)) return p > 0 ? largest(terms) : smallest(terms);
+  if (p == 1 || p == 2) return p == 1 ? total(like, terms) : sqrt_of_squares(total(like, terms));
+  for (Scalar& term : terms) {
+    // Such a power is beyond the range of the reference too.
+    if (std::isnormal(term.centre()) && std::abs(p * std::log2(term.centre())) > 16000)
+      return unknown(like.dtype, group);
+    term = pow(term, like.constant(order));
   }
-  return reduce(x, reduction, x.dtype, largest);
+  return pow(total(like, terms), like.constant(1.0 / order));
+}
+
+Array vector_norm(const Call& call) {
+  const Array input = call.array("x");
+  const DType dtype = call.dtype_or(input.dtype);
+  require_dtype(input.dtype, Dtypes::inexact);
+  require(category(dtype) == category(input.dtype) && joint_dtype(input.dtype, dtype) == dtype,
+          "vector_norm.dtype", "{} does not widen to {}", input.type(), name(dtype));
+  const Array order = call.array("ord");
+  require(!is_complex(order.dtype), "vector_norm.ord", "ord is complex");
+  const Ball p = order.elements.front().ball();
+  if (p.is_nan()) throw Unspecified("an ord of NaN");
+  specify_only_if_it_fits(order, DType::f32);
+  const Array x = cast(input, dtype), like{x.tape, part_dtype(dtype)};
+  if (p.centre < 0 || std::isinf(p.centre)) require_elements(x, reduction_of(call, x));
+  return reduce(x, reduction_of(call, x), like.dtype,
+                [&](Scalars group) { return norm(like, group, p.re); });
+}
+
+/// m + log Σ exp(x - m), with m the largest x if that is finite.
+Scalar log_sum_exp(const Array& like, Scalars group) {
+  Scalar shift = like.constant(0);
+  if (!group.empty()) shift = fixed(real(std::ranges::max(group, {}, &Scalar::centre)));
+  if (!shift.ball().is_finite()) shift = like.constant(0);
+  Line terms;
+  for (const Scalar x : group) terms.push_back(exp(as_backward_sees(x) - shift));
+  return log(total(like, terms)) + shift;
+}
+
+Array logsumexp(const Call& call) {
+  require_dtype(call.input().dtype, Dtypes::any);
+  if (call.integers("dim").empty()) throw Unspecified("logsumexp over an empty list of dims");
+  const Array x = cast(call.input(), inexact_dtype(call.input().dtype));
+  return on_claimed_branch(call, reduce(x, reduction_of(call, x), x.dtype,
+                                        [&](Scalars group) { return log_sum_exp(x, group); }));
 }
 
 }  // namespace
 
 std::vector<Definition> reduction_operators() {
-  return {{"sum", sum_of}, {"mean", mean}, {"amax", amax}};
+  return {
+      {"sum", totalling(Dtypes::any, total)},
+      {"mean", totalling(Dtypes::inexact, mean)},
+      {"prod", totalling(Dtypes::any, product)},
+      {"nansum", totalling(Dtypes::ordered, without_nan<total>)},
+      {"nanmean", totalling(Dtypes::floating, without_nan<mean>)},
+      {"amax", extreme(largest)},
+      {"amin", extreme(smallest)},
+      {"any", quantifier(true)},
+      {"all", quantifier(false)},
+      {"var", variance},
+      {"std", [](const Call& call) { return map(variance(call), sqrt_of_squares); }},
+      {"vector_norm", vector_norm},
+      {"logsumexp", logsumexp},
+  };
 }
 
 }  // namespace assay::reference

@@ -1,6 +1,7 @@
 #include "assay/reference/array/broadcast.hpp"
-#include "assay/reference/array/promotion.hpp"
+#include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
@@ -10,16 +11,22 @@ namespace {
 std::vector<Array> promoted(std::vector<Array> operands) {
   const DType dtype = common_dtype(operands);
   for (Array& operand : operands) {
-    specify_only_if_it_fits(operand, dtype);
+    if (operand.is_number) specify_only_if_it_fits(operand, dtype);
     operand = cast(operand, dtype);
   }
   return operands;
 }
 
+Array mask_of(const Call& call, std::string_view parameter) {
+  Array mask = call.array(parameter);
+  if (mask.dtype == DType::u8) throw Unspecified("a u8 mask, which PyTorch is giving up");
+  require(mask.dtype == DType::boolean, "mask.dtype", "the {} is {}, not bool", parameter,
+          mask.type());
+  return mask;
+}
+
 Array where(const Call& call) {
-  const Array condition = call.array("condition");
-  require(condition.dtype == DType::boolean, "where.condition", "the condition is {}, not bool",
-          condition.type());
+  const Array condition = mask_of(call, "condition");
   const std::vector<Array> sides = promoted({call.input(), call.array("other")});
   return zip({condition, sides[0], sides[1]}, sides[0].dtype,
              [](Scalars x) { return x[0].centre() != 0 ? x[1] : x[2]; });
@@ -50,8 +57,54 @@ Array clamp(const Call& call) {
   return zip(operands, dtype, call.has("min") ? largest : smallest);
 }
 
+/// a + w·(b - a). Libraries also start from b, as b - (1 - w)·(b - a), whose two roundings of
+/// that product are added to the radius.
+Scalar interpolate(Scalars x) {
+  const Scalar a = x[0], gap = x[1] - a, weight = x[2];
+  const Scalar y = a + weight * gap;
+  if (!y.ball().is_finite()) return or_nan(y);
+  const Scalar from_end = (1.0 - weight) * gap;
+  return widened(y, from_end.ball().radius);
+}
+
+Array lerp(const Call& call) {
+  const Array a = call.input(), b = call.array("end"), weight = call.array("weight");
+  require_same_dtype(a, b);
+  require_dtype(a.dtype, Dtypes::inexact);
+  if (weight.is_number) {
+    specify_only_if_it_fits(weight, a.dtype);
+  } else if (weight.rank() == 0 && weight.dtype != a.dtype) {
+    throw Unspecified("a weight of rank 0 and another dtype");
+  } else {
+    require_same_dtype(a, weight);
+  }
+  return zip({a, b, cast_or_keep(weight, a.dtype)}, a.dtype, interpolate);
+}
+
+Array addcmul(const Call& call) {
+  std::vector<Array> operands{call.input(), call.array("tensor1"), call.array("tensor2")};
+  const DType dtype = common_dtype(operands);
+  require_dtype(dtype, Dtypes::numeric);
+  for (Array& operand : operands) operand = cast_or_keep(operand, dtype);
+  const Scalar value = coefficient(call, "value", dtype);
+  return zip(operands, dtype, [&](Scalars x) { return x[0] + value * x[1] * x[2]; });
+}
+
+Array masked_fill(const Call& call) {
+  const Array input = call.input(), mask = mask_of(call, "mask");
+  const Scalar value = fill_value(call.array("value"), input.dtype);
+  return zip({input, mask}, input.dtype,
+             [&](Scalars x) { return x[1].centre() != 0 ? value : x[0]; });
+}
+
 }  // namespace
 
-std::vector<Definition> ternary_operators() { return {{"where", where}, {"clamp", clamp}}; }
+std::vector<Definition> ternary_operators() {
+  return {{"where", where},
+          {"clamp", clamp},
+          {"lerp", lerp},
+          {"addcmul", addcmul},
+          {"masked_fill", masked_fill}};
+}
 
 }  // namespace assay::reference

@@ -12,11 +12,10 @@ DType widest(std::span<const Scalar> operands) {
 
 std::uint64_t bits(Scalar x) { return static_cast<std::uint64_t>(x.integer()); }
 
-Ball ball_sum(std::span<const Scalar> terms, const Precision& precision) {
-  std::vector<const Ball*> balls;
-  balls.reserve(terms.size());
-  for (const Scalar term : terms) balls.push_back(&term.ball());
-  return sum(balls, precision);
+RunningSum running_sum(std::span<const Scalar> terms) {
+  RunningSum running;
+  for (const Scalar term : terms) running.add(term.ball());
+  return running;
 }
 
 Scalar linear_in(Scalar x, const Ball& ball, Rule rule) {
@@ -55,8 +54,7 @@ Scalar sum(std::span<const Scalar> terms) {
     }
     return wrapped(tape, dtype, total);
   }
-  const bool narrow = tape.assumptions().conventions.accumulates_in_16_bits;
-  const Ball total = ball_sum(terms, narrow ? tape.stored(dtype) : tape.worked(dtype));
+  const Ball total = running_sum(terms).total(tape.accumulated(dtype));
   return Scalar(&tape.record(total, dtype, passes_through, terms));
 }
 
@@ -66,11 +64,10 @@ Scalar accumulate(std::span<const Scalar> terms) {
   if (terms.size() == 2 || !is_16_bit_float(total.dtype())) return total;
   // A few 16-bit additions round partial sums, each of at most Σ|xᵢ|.
   const Precision& stored = total.tape().stored(total.dtype());
-  const Ball in_16_bits = ball_sum(terms, stored);
-  if (in_16_bits.is_exact()) return total;
-  Width reach = 0;
-  for (const Scalar term : terms) reach += term.ball().magnitude() + term.ball().slack;
-  return widened(total, reach > stored.largest ? unbounded : stored.unit_roundoff * reach);
+  const RunningSum running = running_sum(terms);
+  if (running.total(stored).is_exact()) return total;
+  return widened(
+      total, running.reach() > stored.largest ? unbounded : stored.unit_roundoff * running.reach());
 }
 
 Scalar operator+(Scalar a, Scalar b) { return sum(std::array{a, b}); }
@@ -122,8 +119,13 @@ Scalar fixed(Scalar x) {
 
 Scalar widened(Scalar x, Width extra) {
   Ball ball = x.ball();
-  if (ball.is_finite()) ball.radius += extra;
+  if (ball.is_finite() || extra == unbounded) ball.radius += extra;
   return linear_in(x, ball, passes_through);
+}
+
+Scalar as_backward_sees(Scalar x) {
+  if (!x.tape().assumptions().differentiates) return x;
+  return widened(x, x.tape().stored(x.dtype()).unit_roundoff * x.ball().magnitude());
 }
 
 Scalar or_nan(Scalar x) {

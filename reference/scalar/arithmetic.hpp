@@ -42,6 +42,8 @@ Scalar copy(Scalar x);
 Scalar fixed(Scalar x);
 /// `x` with `extra` added to its radius.
 Scalar widened(Scalar x, Width extra);
+/// Backward passes that reuse a rounded exponential work as if x had been off by u·|x|.
+Scalar as_backward_sees(Scalar x);
 /// `x`, or NaN: for infinite operands on which standard formulas disagree.
 Scalar or_nan(Scalar x);
 /// A value of which nothing can be said, nor of its derivatives with respect to `sources`.

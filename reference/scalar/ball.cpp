@@ -10,19 +10,6 @@ bool is_complex_special(const Ball& a, const Ball& b) {
   return !(a.im.is_zero() && b.im.is_zero()) && !(a.is_finite() && b.is_finite());
 }
 
-/// Multiples of 2^k whose magnitudes add up to at most 2^(k + digits) have exact partial sums.
-bool sums_exactly(std::span<const Ball* const> terms, Width total, const Precision& precision) {
-  long last_bit = precision.format.max_exponent;
-  for (const Ball* term : terms) {
-    if (!term->is_exact()) return false;
-    if (!term->re.is_zero()) last_bit = std::min(last_bit, term->re.last_bit());
-    if (!term->im.is_zero()) last_bit = std::min(last_bit, term->im.last_bit());
-  }
-  const Width step = std::ldexp(Width{1}, static_cast<int>(last_bit));
-  return step >= precision.quantum &&
-         total <= std::min(step / precision.unit_roundoff, precision.largest);
-}
-
 }  // namespace
 
 Ball Ball::unknown() {
@@ -64,32 +51,39 @@ Ball rounded(const Ball& x, const Precision& precision) {
   return with_error(x, 1, precision);
 }
 
-Ball sum(std::span<const Ball* const> terms, const Precision& precision) {
-  Real re, im;
-  Width total = 0, radius = 0, slack = 0, count = 0;
-  bool strained = false;
-  for (const Ball* term : terms) {
-    if (term->is_unknown()) return Ball::unknown();
-    re = re + term->re;
-    if (!term->im.is_zero()) im = im + term->im;
-    strained |= term->gives_excuse();
-    if (!term->is_finite() || (term->is_zero() && term->is_exact())) continue;
-    total += term->magnitude() + term->allowance();
-    radius += term->radius;
-    slack += term->slack;
-    count += 1;
-  }
-  Ball result(re, im);
-  if (is_complex_special(result, result)) return Ball::unknown();
-  result.strained = strained || total > precision.largest;
+void RunningSum::add(const Ball& term) {
+  re_ = re_ + term.re;
+  if (!term.im.is_zero()) im_ = im_ + term.im;
+  strained_ |= term.gives_excuse();
+  radius_ += term.radius;
+  slack_ += term.slack;
+  if (!term.is_finite() || (term.is_zero() && term.is_exact())) return;
+  reach_ += term.magnitude() + term.allowance();
+  ++count_;
+  if (!term.re.is_zero()) last_bit_ = std::min(last_bit_, term.re.last_bit());
+  if (!term.im.is_zero()) last_bit_ = std::min(last_bit_, term.im.last_bit());
+}
+
+/// Multiples of 2^k whose magnitudes add up to at most 2^(k + digits) have exact partial sums.
+bool RunningSum::is_exact(const Precision& precision) const {
+  if (radius_ > 0 || slack_ > 0) return false;
+  const Width step = std::ldexp(Width{1}, static_cast<int>(last_bit_));
+  return step >= precision.quantum &&
+         reach_ <= std::min(step / precision.unit_roundoff, precision.largest);
+}
+
+Ball RunningSum::total(const Precision& precision) const {
+  Ball result(re_, im_);
+  if (!(radius_ + slack_ < unbounded) || is_complex_special(result, result)) return Ball::unknown();
+  result.strained = strained_ || reach_ > precision.largest;
   if (!result.is_finite()) return result;
-  result.radius = radius;
-  result.slack = slack;
+  result.radius = radius_;
+  result.slack = slack_;
   // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
-  if (count == 2) return rounded(result, precision);
-  if (count > 2 && !sums_exactly(terms, total, precision)) {
+  if (count_ == 2) return rounded(result, precision);
+  if (count_ > 2 && !is_exact(precision)) {
     const Width underflow = precision.flushes ? precision.quantum : 0;
-    result.radius += (count - 1) * (precision.unit_roundoff * total + underflow);
+    result.radius += (count_ - 1) * (precision.unit_roundoff * reach_ + underflow);
   }
   return result;
 }

@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <limits>
-#include <span>
 
 #include "assay/reference/scalar/real.hpp"
 #include "assay/reference/truth.hpp"
@@ -63,8 +62,24 @@ Ball with_error(Ball x, Width roundoffs, const Precision& precision);
 /// Adds one rounding, unless `x` is exact and representable.
 Ball rounded(const Ball& x, const Precision& precision);
 
-/// The sum in any order: (n-1)·u·Σ|xᵢ|, or nothing when every partial sum is representable.
-Ball sum(std::span<const Ball* const> terms, const Precision& precision);
+/// A sum in any order. It adds (n-1)·u·Σ|xᵢ|, or nothing when every partial sum is representable.
+class RunningSum {
+ public:
+  void add(const Ball& term);
+  Ball total(const Precision& precision) const;
+  /// Σ|xᵢ|, with each term at the far end of its allowance.
+  Width reach() const { return reach_; }
+
+ private:
+  bool is_exact(const Precision& precision) const;
+
+  Real re_, im_;
+  Width radius_ = 0, slack_ = 0, reach_ = 0;
+  std::int64_t count_ = 0;
+  long last_bit_ = std::numeric_limits<Width>::max_exponent - 1;
+  bool strained_ = false;
+};
+
 Ball product(const Ball& a, const Ball& b, const Precision& precision);
 /// Carries the operands' errors only: whether an exact quotient rounds is the caller's to say.
 Ball unrounded_quotient(const Ball& a, const Ball& b);

@@ -5,11 +5,11 @@
 namespace assay::reference {
 namespace {
 
-/// The radius that covers f over the whole allowance of x. A ball that reaches out of the
-/// domain has none.
+/// The radius that covers f over the whole allowance of x. Within one radian, even a periodic f is
+/// furthest from f(x) at one of the ends. A ball that reaches out of the domain has no radius.
 Width carried_radius(const Function& f, const Ball& x) {
   if (x.is_exact()) return 0;
-  if (x.allowance() > f.monotone_within) return unbounded;
+  if (f.swing > 0 && x.allowance() > 1) return f.swing / radii_allowed;
   const Width middle = f.rough(x.centre);
   Width furthest = 0;
   for (const Width end : {x.centre - x.allowance(), x.centre + x.allowance()}) {
@@ -21,28 +21,60 @@ Width carried_radius(const Function& f, const Ball& x) {
   return furthest / radii_allowed;
 }
 
-/// n ulps are at most 2n·u, and the allowance is 4 radii.
-Width own_roundoffs(const Function& f, const Conventions& conventions) {
-  const auto declared = conventions.function_ulps.find(f.name);
-  if (declared == conventions.function_ulps.end()) return f.roundoffs;
-  return std::max(f.roundoffs, 2 * declared->second / radii_allowed);
+Ball of_real(const Function& f, const Ball& x) {
+  Ball y = Real::of(f.precise, x.re);
+  y.radius = carried_radius(f, x);
+  return y;
+}
+
+/// An analytic f moves as far in every direction. Two opposite corners of the square around the
+/// disc measure that, and lie on both sides of any cut through it, since cuts run along the axes.
+Ball of_complex(const Function& f, Scalar z) {
+  const Ball& x = z.ball();
+  Width reach = x.allowance();
+  // A wider disc could hold a pole, or much of a period.
+  if (!x.is_finite() || reach > 0.25) return Ball::unknown();
+  // The sign of a computed zero is not promised, so it may fall on either side.
+  if (!z.node().is_input && x.re.is_zero() != x.im.is_zero())
+    reach += z.tape().worked(z.dtype()).quantum;
+  const Complex middle = f.of_complex({x.re, x.im});
+  Ball y(middle.re, middle.im);
+  if (!y.is_finite()) return Ball::unknown();
+  if (reach == 0) return y;
+  for (const Width step : {-reach, reach}) {
+    const Real shift =
+        Real::of([&](mpfr_ptr out, mpfr_rnd_t mode) { mpfr_set_ld(out, step, mode); });
+    const Complex there = f.of_complex({x.re + shift, x.im + shift});
+    const Ball moved(there.re - y.re, there.im - y.im);
+    y.radius =
+        moved.is_finite() ? std::max(y.radius, moved.magnitude() / radii_allowed) : unbounded;
+  }
+  return y;
 }
 
 }  // namespace
 
+Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, Scalar like) {
+  if (roundoffs == 0 || (y.is_zero() && y.is_exact())) return y;
+  const auto& declared = like.tape().assumptions().conventions.function_ulps;
+  // n ulps are at most 2n·u, and the allowance is 4 radii.
+  if (const auto ulps = declared.find(name); ulps != declared.end()) {
+    roundoffs = std::max(roundoffs, 2 * ulps->second / radii_allowed);
+  }
+  return with_error(y, roundoffs, like.tape().worked(like.dtype()));
+}
+
 Scalar Function::operator()(Scalar x) const {
-  Tape& tape = x.tape();
-  const Precision& precision = tape.worked(x.dtype());
   Ball y = Ball::unknown();
   if (!x.ball().is_unknown()) {
-    y = Real::of(precise, x.ball().re);
-    y.radius = carried_radius(*this, x.ball());
+    y = is_complex(x.dtype()) ? reference::of_complex(*this, x) : of_real(*this, x.ball());
     y.strained = x.ball().gives_excuse();
     // The limits at infinity, such as tanh(inf) = 1, are exact in every library.
-    const Width own = own_roundoffs(*this, tape.assumptions().conventions);
-    if (own > 0) y = x.ball().is_finite() ? with_error(y, own, precision) : rounded(y, precision);
+    y = x.ball().is_finite()
+            ? with_function_error(y, name, is_complex(x.dtype()) ? 8 : roundoffs, x)
+            : rounded(y, x.tape().worked(x.dtype()));
   }
-  return Scalar(&tape.record(y, x.dtype(), rule, {&x, 1}));
+  return Scalar(&x.tape().record(y, x.dtype(), rule, {&x, 1}));
 }
 
 }  // namespace assay::reference

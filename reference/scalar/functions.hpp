@@ -7,17 +7,49 @@
 namespace assay::reference {
 
 Scalar exp(Scalar x);
+Scalar exp2(Scalar x);
+Scalar expm1(Scalar x);
+Scalar log(Scalar x);
+Scalar log2(Scalar x);
+Scalar log10(Scalar x);
 Scalar log1p(Scalar x);
+Scalar sqrt(Scalar x);
+/// The root of a sum of squares, which rounding cannot make negative.
+Scalar sqrt_of_squares(Scalar x);
+Scalar sigmoid(Scalar x);
+
 Scalar sin(Scalar x);
 Scalar cos(Scalar x);
+Scalar tan(Scalar x);
+Scalar asin(Scalar x);
+Scalar acos(Scalar x);
+Scalar atan(Scalar x);
+Scalar sinh(Scalar x);
+Scalar cosh(Scalar x);
 Scalar tanh(Scalar x);
+Scalar asinh(Scalar x);
+Scalar acosh(Scalar x);
+Scalar atanh(Scalar x);
 Scalar erf(Scalar x);
+Scalar erfc(Scalar x);
 
+// These take integers too.
 Scalar floor(Scalar x);
+Scalar ceil(Scalar x);
 Scalar trunc(Scalar x);
+/// Ties go to the even number.
+Scalar round(Scalar x);
+/// 0 for NaN.
+Scalar sign(Scalar x);
 Scalar abs(Scalar x);
+
 /// a - trunc(a/b)·b, which is exact.
 Scalar fmod(Scalar a, Scalar b);
+Scalar hypot(Scalar a, Scalar b);
+Scalar atan2(Scalar a, Scalar b);
+Scalar pow(Scalar base, Scalar exponent);
+/// log(eᵃ + eᵇ). For complex numbers it is some branch of that.
+Scalar logaddexp(Scalar a, Scalar b);
 
 Real pi();
 Real sqrt(const Real& x);

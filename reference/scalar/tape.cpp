@@ -30,8 +30,12 @@ const Precision& Tape::worked(DType dtype) const {
   return stored(is_16_bit_float(part_dtype(dtype)) ? DType::f32 : dtype);
 }
 
+const Precision& Tape::accumulated(DType dtype) const {
+  return assumptions_.conventions.accumulates_in_16_bits ? stored(dtype) : worked(dtype);
+}
+
 bool Tape::is_extreme(DType dtype, Width x) const {
-  return (is_stepwise() ? stored(dtype) : worked(dtype)).leaves_normal_range(x * x);
+  return carried(dtype).leaves_normal_range(x * x);
 }
 
 Scalar Tape::input(DType dtype, const Number& value) {

@@ -80,6 +80,11 @@ class Tape {
   /// What values of a dtype are stored in, and what they are worked in: f32 for 16 bits.
   const Precision& stored(DType dtype) const;
   const Precision& worked(DType dtype) const;
+  /// What sums add up in, and what values are kept in between primitives.
+  const Precision& accumulated(DType dtype) const;
+  const Precision& carried(DType dtype) const {
+    return is_stepwise() ? stored(dtype) : worked(dtype);
+  }
   /// Whether x² leaves the normal range that intermediate values of the dtype have.
   bool is_extreme(DType dtype, Width x) const;
 

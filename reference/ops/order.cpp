@@ -1,0 +1,240 @@
+// Operators that rank elements. NaN ranks highest. Where ties may go either way, they go as the
+// back end's own indices say, so any valid answer is reproduced and any other is not.
+
+#include <algorithm>
+#include <numeric>
+
+#include "assay/reference/array/axes.hpp"
+#include "assay/reference/array/promotion.hpp"
+#include "assay/reference/ops/families.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/selection.hpp"
+
+namespace assay::reference {
+namespace {
+
+using Positions = std::vector<std::int64_t>;
+/// Picks positions in a line, given those that the back end picked, if any.
+using Choose = std::function<Positions(Scalars line, const Positions& claimed)>;
+
+bool below(Scalar a, Scalar b) {
+  return !a.ball().is_nan() && (b.ball().is_nan() || a.centre() < b.centre());
+}
+bool tied(Scalar a, Scalar b) { return !below(a, b) && !below(b, a); }
+
+/// The back end's indices, line by line. They are left out unless all are in range.
+std::vector<Positions> claimed_lines(const Call& call, const Array& x, std::int64_t axis,
+                                     std::int64_t count) {
+  Array indices{x.tape, DType::i64, x.shape};
+  if (x.rank() > 0) indices.shape[axis] = count;
+  const Literal* claimed = call.claimed(1);
+  if (claimed == nullptr || claimed->dtype != DType::i64 ||
+      claimed->size() != element_count(indices.shape))
+    return {};
+  for (const Number& index : claimed->values()) {
+    if (as_double(index) < 0 || std::get<std::int64_t>(index) >= length_of(x, axis)) return {};
+    indices.elements.push_back(indices.constant(as_double(index)));
+  }
+  std::vector<Positions> lines;
+  for (const Line& line : lines_of(indices, axis)) {
+    std::ranges::transform(line, std::back_inserter(lines.emplace_back()), &Scalar::integer);
+  }
+  return lines;
+}
+
+/// The values and indices of `count` picks from each line. A single pick shares its derivative with
+/// its ties. Several follow the back end's indices, which their own step has judged.
+std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std::int64_t count,
+                        const Choose& choose) {
+  const std::vector<Line> lines = lines_of(x, axis);
+  std::vector<Positions> claimed = claimed_lines(call, x, axis, count);
+  const bool follows = call.tape.assumptions().differentiates && !claimed.empty();
+  claimed.resize(lines.size());
+  const Array like{x.tape, DType::i64, x.shape};
+  std::vector<Line> values(lines.size()), indices(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    for (const std::int64_t position : follows ? claimed[i] : choose(lines[i], claimed[i])) {
+      values[i].push_back(count == 1 ? select_among(lines[i][position], lines[i])
+                                     : copy(lines[i][position]));
+      indices[i].push_back(like.constant(Real::integer(position)));
+    }
+  }
+  return {from_lines(x, axis, count, values), from_lines(like, axis, count, indices)};
+}
+
+/// Each position's place among the claimed ones. The unclaimed come after them.
+Positions claimed_ranks(std::size_t length, const Positions& claimed) {
+  Positions rank(length, std::ssize(claimed));
+  for (std::int64_t i = std::ssize(claimed); i-- > 0;) rank[claimed[i]] = i;
+  return rank;
+}
+
+Positions ranked(Scalars line, bool descending, const Positions& claimed) {
+  const Positions rank = claimed_ranks(line.size(), claimed);
+  Positions order(line.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::int64_t i, std::int64_t j) {
+    return tied(line[i], line[j]) ? rank[i] < rank[j] : below(line[i], line[j]) != descending;
+  });
+  return order;
+}
+
+/// The first NaN, or else the first of the largest or smallest.
+template <bool wants_largest>
+Positions first_extreme(Scalars line, const Positions&) {
+  const auto nan = std::ranges::find_if(line, [](Scalar x) { return x.ball().is_nan(); });
+  if (nan != line.end()) return {nan - line.begin()};
+  return {(wants_largest ? std::ranges::max_element(line, below)
+                         : std::ranges::min_element(line, below)) -
+          line.begin()};
+}
+
+/// The lower of the two middle elements, or a NaN.
+Positions middle(Scalars line, const Positions& claimed) {
+  const Positions order = ranked(line, false, {});
+  const std::int64_t found =
+      line[order.back()].ball().is_nan() ? order.back() : order[(order.size() - 1) / 2];
+  return {!claimed.empty() && tied(line[claimed.front()], line[found]) ? claimed.front() : found};
+}
+
+/// One pick along `dim`, or from all elements without it.
+std::vector<Array> pick_one(const Call& call, Dtypes allowed, const Choose& choose) {
+  const Array x = call.input();
+  require_dtype(x.dtype, allowed);
+  const Reduction reduction = Reduction::over(x, call.integers("dim"), call.flag("keepdim"));
+  require_elements(x, reduction);
+  std::vector<Array> results =
+      call.has("dim")
+          ? pick(call, x, axis_of(call.integer("dim"), x.rank()), 1, choose)
+          : pick(call, {x.tape, x.dtype, {std::ssize(x.elements)}, x.elements}, 0, 1, choose);
+  for (Array& result : results) result.shape = reduction.shape_from(x.shape);
+  return results;
+}
+
+Formula value_and_index(Dtypes allowed, const Choose& choose) {
+  return [=](const Call& call) -> Results {
+    if (call.has("dim")) return pick_one(call, allowed, choose);
+    if (call.flag("keepdim")) throw Unspecified("keepdim without a dim");
+    return pick_one(call, allowed, choose).front();
+  };
+}
+
+Formula index_alone(const Choose& choose) {
+  return [=](const Call& call) { return pick_one(call, Dtypes::real_numeric, choose).back(); };
+}
+
+Results median(const Call& call) {
+  const Array x = call.input();
+  if (call.has("dim") || call.flag("keepdim") || !x.elements.empty())
+    return value_and_index(Dtypes::real_numeric, middle)(call);
+  if (!is_floating(x.dtype)) throw Unspecified("the median of no integers");
+  return Array{x.tape, x.dtype, {}, {x.constant(NAN)}};
+}
+
+Results sort(const Call& call) {
+  const Array x = call.input();
+  require_dtype(x.dtype, Dtypes::ordered);
+  const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
+  return pick(call, x, axis, length_of(x, axis), [&](Scalars line, const Positions& claimed) {
+    return ranked(line, call.flag("descending"), call.flag("stable") ? Positions{} : claimed);
+  });
+}
+
+Results topk(const Call& call) {
+  const Array x = call.input();
+  require_dtype(x.dtype, Dtypes::real_numeric);
+  const std::int64_t axis = axis_of(call.integer("dim"), x.rank()), k = call.integer("k");
+  require(k >= 0 && k <= length_of(x, axis), "topk.k", "axis {} of {} has no {} elements", axis,
+          x.type(), k);
+  if (x.rank() == 0 && k == 0) throw Unspecified("none of the one element of rank 0");
+  return pick(call, x, axis, k, [&](Scalars line, const Positions& claimed) {
+    Positions best = ranked(line, call.flag("largest"), claimed);
+    best.resize(k);
+    const Positions rank = claimed_ranks(line.size(), claimed);
+    if (!call.flag("sorted"))
+      std::ranges::stable_sort(best, {}, [&](std::int64_t position) { return rank[position]; });
+    return best;
+  });
+}
+
+Results cummax(const Call& call) {
+  const Array x = call.input();
+  require_dtype(x.dtype, Dtypes::ordered);
+  const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
+  return pick(call, x, axis, length_of(x, axis), [](Scalars line, const Positions& claimed) {
+    Positions picks;
+    for (std::int64_t i = 0, best = 0; i < std::ssize(line); ++i) {
+      if (!below(line[i], line[best])) best = i;
+      picks.push_back(!claimed.empty() && claimed[i] <= i && tied(line[claimed[i]], line[best])
+                          ? claimed[i]
+                          : best);
+    }
+    return picks;
+  });
+}
+
+/// The rows of a sequence, in the order of its sorter if it has one.
+std::vector<Line> sorted_rows(const Call& call, const Array& sequence) {
+  std::vector<Line> rows = lines_of(sequence, sequence.rank() - 1);
+  if (call.has("sorter")) {
+    const Array sorter = call.array("sorter");
+    require(sorter.dtype == DType::i64 && sorter.shape == sequence.shape, "searchsorted.sorter",
+            "the sorter is {}, but must be {}", sorter.type(),
+            type_text(DType::i64, sequence.shape));
+    std::vector<Line> orders = lines_of(sorter, sorter.rank() - 1);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (Scalar& entry : orders[i])
+        entry = rows[i][position_in(entry.integer(), std::ssize(rows[i]), Negatives::refused)];
+    }
+    rows = orders;
+  }
+  for (const Line& row : rows) {
+    if (!std::ranges::is_sorted(row, below))
+      throw Unspecified("a search in a sequence that is not sorted");
+  }
+  return rows;
+}
+
+/// How many elements of its row are below each value, or with `right` not above it.
+Array searchsorted(const Call& call) {
+  const Array sequence = call.array("sorted_sequence"), values = call.array("values");
+  const bool rows_match =
+      sequence.rank() == 1 ||
+      (sequence.rank() > 1 && sequence.rank() == values.rank() &&
+       std::equal(sequence.shape.begin(), sequence.shape.end() - 1, values.shape.begin()));
+  require(rows_match, "searchsorted.shape", "the rows of {} and {} do not match", sequence.type(),
+          values.type());
+  require(!call.flag("right") || call.choice("side") != "left", "searchsorted.side",
+          "right contradicts side");
+  const DType dtype = common_dtype({sequence, values});
+  require_dtype(dtype, Dtypes::real_numeric);
+  const std::vector<Line> rows = sorted_rows(call, cast(sequence, dtype));
+  const bool right = call.flag("right") || call.choice("side") == "right";
+  const DType result = call.flag("out_int32") ? DType::i32 : DType::i64;
+  std::size_t done = 0;
+  return map(cast(values, dtype), result, [&](Scalar value) {
+    const Line& row = rows[sequence.rank() == 1 ? 0 : done++ / values.shape.back()];
+    const auto place = right ? std::ranges::upper_bound(row, value, below)
+                             : std::ranges::lower_bound(row, value, below);
+    const Scalar count = call.tape.constant(result, Real::integer(place - row.begin()));
+    return value.ball().is_exact() ? count : widened(count, unbounded);
+  });
+}
+
+}  // namespace
+
+std::vector<Definition> order_operators() {
+  return {
+      {"max", value_and_index(Dtypes::ordered, first_extreme<true>)},
+      {"min", value_and_index(Dtypes::ordered, first_extreme<false>)},
+      {"argmax", index_alone(first_extreme<true>)},
+      {"argmin", index_alone(first_extreme<false>)},
+      {"median", median},
+      {"sort", sort},
+      {"topk", topk},
+      {"cummax", cummax},
+      {"searchsorted", searchsorted},
+  };
+}
+
+}  // namespace assay::reference

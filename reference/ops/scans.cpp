@@ -1,0 +1,43 @@
+#include "assay/reference/array/axes.hpp"
+#include "assay/reference/ops/elementwise.hpp"
+#include "assay/reference/ops/families.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/prefixes.hpp"
+
+namespace assay::reference {
+namespace {
+
+Formula running(Line (*prefixes)(Scalars)) {
+  return [=](const Call& call) {
+    const Array x = cast_or_keep(call.input(), call.dtype_or(total_dtype(call.input().dtype)));
+    require_dtype(x.dtype, Dtypes::numeric);
+    return map_lines(x, axis_of(call.integer("dim"), x.rank()), prefixes);
+  };
+}
+
+Line running_log_sums(Scalars line) {
+  // The first is m + log(exp(x - m)) with m = x, which has the errors of both functions.
+  const Scalar first = as_backward_sees(line.front()), shift = fixed(first);
+  Line sums{first.ball().is_finite() ? shift + log(exp(first - shift)) : first + 0.0};
+  for (const Scalar x : line.subspan(1))
+    sums.push_back(logaddexp(sums.back(), as_backward_sees(x)));
+  return sums;
+}
+
+Array logcumsumexp(const Call& call) {
+  const Array x = call.input();
+  require_dtype(x.dtype, Dtypes::inexact);
+  return on_claimed_branch(call,
+                           map_lines(x, axis_of(call.integer("dim"), x.rank()), running_log_sums));
+}
+
+}  // namespace
+
+std::vector<Definition> scan_operators() {
+  return {{"cumsum", running(running_sums)},
+          {"cumprod", running(running_products)},
+          {"logcumsumexp", logcumsumexp}};
+}
+
+}  // namespace assay::reference
