@@ -80,7 +80,7 @@ void searchsorted(Sketch& step) {
   // A sorter is a permutation, which a stride of 0 would spoil; the reference then turns the step
   // down.
   step.set("sorter", has_sorter ? draft.input(DType::i64, shape, sorter, "i") : Argument{});
-  if (step.argument("right").as_flag()) step.set("side", {});
+  if (step.argument("right").as_flag()) step.set("side", Argument{});
 }
 
 }  // namespace

@@ -165,7 +165,7 @@ void pad(Sketch& step) {
                           : step.random.between(0, std::clamp<std::int64_t>(most, 0, 3)));
   }
   step.set("pad", amounts);
-  if (!constant) step.set("value", {});
+  if (!constant) step.set("value", Argument{});
 }
 
 void triangle(Sketch& step) { step.subject(2); }
