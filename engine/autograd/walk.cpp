@@ -116,7 +116,7 @@ class Walk {
   void add_share(const Tensor& at, const Tensor& share) {
     const auto [entry, is_first] = totals_.try_emplace(at.node(), share);
     if (is_first) return;
-    const DType dtype = working_dtype(at.dtype());
+    const DType dtype = promote(at.dtype(), DType::f32);
     entry->second = to(entry->second, dtype) + to(share, dtype);
   }
 
