@@ -145,6 +145,16 @@ TEST(EngineIndexing, AccumulatesBeyond16Bits) {
   expect_values(gradient(x[index], x), {512});
 }
 
+TEST(EngineIndexing, SharesOfAComplexHalfDerivativeAddUp) {
+  const Tensor x = traced(ones({1}, DType::c32));
+  expect_tensor(gradient(cat({x, x}), x), "c32[1]", {2});
+}
+
+TEST(EngineIndexing, AComplexMeanKeepsItsPartsApart) {
+  const Tensor x = row({inf, inf}, DType::c64);
+  expect_values(imag(scatter_reduce(x, 0, integers({0}), x, Reduce::mean)), {0, 0});
+}
+
 TEST(EngineIndexing, OnlyTheLastWriteHasADerivative) {
   const Tensor v = traced(row({1, 2}));
   expect_values(gradient(assign(row({0}), "[0,0]", v), v), {0, 1});

@@ -96,7 +96,10 @@ Tensor averaged_at(const Tensor& x, const Places& places, const Tensor& values, 
   const Tensor terms = add_at(full(x.shape(), include_self, part_dtype(wide)), places, 1);
   const Tensor divisor = where(eq(terms, 0), 1, terms);
   const Tensor total = add_at(to(x, wide), places, values);
-  return is_inexact(wide) ? to(total / divisor, x.dtype()) : div(total, divisor, Rounding::floor);
+  if (!is_inexact(wide)) return div(total, divisor, Rounding::floor);
+  if (!is_complex(wide)) return to(total / divisor, x.dtype());
+  // A complex quotient would let an infinite part turn the other into NaN.
+  return to(complex(real(total) / divisor, imag(total) / divisor), x.dtype());
 }
 
 /// The candidates that equal an extreme share its derivative evenly.
