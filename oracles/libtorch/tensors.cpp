@@ -17,7 +17,7 @@ constexpr std::array<at::ScalarType, all_dtypes.size()> scalar_types{
 
 DType dtype_of(const at::Tensor& tensor) {
   const auto* found = std::ranges::find(scalar_types, tensor.scalar_type());
-  TORCH_CHECK(found != scalar_types.end(), "assay has no dtype for ", tensor.scalar_type());
+  TORCH_CHECK_NOT_IMPLEMENTED(found != scalar_types.end(), "assay has no dtype for ", tensor.scalar_type());
   return all_dtypes[found - scalar_types.begin()];
 }
 

@@ -205,7 +205,7 @@ Judgement gather_undoes_scatter(const Subject& subject, const Program& program) 
 
 std::vector<Law> index_laws() {
   return erased({
-      {"index/read",
+      {"index/reading",
        "x[i] is what the reference reads, for every kind of index",
        {"one valid subscript",
         [](const Program& program) { return is_one_step(program, "subscript"); }},

@@ -22,8 +22,9 @@ std::optional<reference::Invalid> fault_of(const Program& program) {
     try {
       reference::advance(program, step, values);
     } catch (const reference::Invalid& invalid) {
-      // A limit is the reference's own, and binds no other implementation.
-      if (step + 1 == program.steps.size() && !invalid.rule.starts_with("limit.")) return invalid;
+      // Limits are the reference's own, and naming the results is the notation's business.
+      const bool binds_libraries = !invalid.rule.starts_with("limit.") && invalid.rule != "results";
+      if (step + 1 == program.steps.size() && binds_libraries) return invalid;
       break;
     } catch (const reference::Unspecified&) {
       break;

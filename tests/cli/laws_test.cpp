@@ -69,9 +69,10 @@ TEST_F(Command, AnInputMayBeCalledLaw) {
 TEST_F(Command, ABadLawCaseGetsItsPlaceAndCause) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"# a\nlaw: index/nope\n", "a.case:2:6: unknown law 'index/nope'"},
-           {"# a\nlaw: index/read\n", "a.case:2:6: the case is empty"},
-           {"# a\nlaw: index/read\nx: f32[2]\ny = sine(x)", "a.case:4:5: unknown operator"},
-           {"law: index/read\nx: f32[2]", "a.case:1:6: a case of index/read must be one valid"},
+           {"# a\nlaw: index/reading\n", "a.case:2:6: the case is empty"},
+           {"# a\nlaw: index/reading\nx: f32[2]\ny = sine(x)", "a.case:4:5: unknown operator"},
+           {"law: index/reading\nx: f32[2]",
+            "a.case:1:6: a case of index/reading must be one valid"},
            {"law: refusal/dim\nx: f32[2]\ny = sum(x, 0)", "a.case:3:5: a case of refusal/dim"}}) {
     write("a.case", text);
     const Finished run = assay("run a.case");

@@ -112,7 +112,7 @@ TEST(Laws, RepeatForAnyNumberOfJobs) {
     plan.scope.dtypes = {DType::f32};
     plan.jobs = jobs;
     std::string text;
-    for (const Finding& finding : record_of(plan, spoiled_for("index/read")).findings)
+    for (const Finding& finding : record_of(plan, spoiled_for("index/reading")).findings)
       text += finding.id + std::to_string(finding.hits) + finding.failure.text();
     return text;
   };

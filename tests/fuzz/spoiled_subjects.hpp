@@ -82,6 +82,8 @@ inline void clamp_negative_starts(Step& step) {
   }
 }
 
+inline void write_zeros(Step& step) { step.arguments.back() = Argument::integer(0); }
+
 inline void roll_forwards(Step& step) {
   for (Argument& shift : items(step.arguments[1])) {
     if (shift.as_integer() < 0) shift = Argument::integer(-(shift.as_integer() % 1000));
@@ -134,13 +136,13 @@ inline Spoiled spoiled_for(const std::string& law) {
       {"roundtrip/wire", with_carrier(&Carriers::reply, without_signs)},
       {"roundtrip/backend", {{}, on_results("reshape", drop_signs)}},
       {"roundtrip/widening", {{"to"}, on_results("to", drop_signs)}},
-      {"index/read", {{"subscript"}, on_results("subscript", reverse)}},
+      {"index/reading", {{"subscript"}, on_results("subscript", reverse)}},
       {"index/fill-with-itself", {{"subscript"}, {.after = accumulate}}},
-      {"index/read-after-fill", {{"assign"}, {.after = accumulate}}},
+      {"index/read-after-fill", {{"assign"}, on_steps("assign", write_zeros)}},
       {"index/fill-keeps-the-rest", {{"assign"}, {.after = accumulate}}},
       {"index/second-fill-wins", {{"assign"}, {.after = accumulate}}},
       {"index/slices-compose", {{"subscript"}, on_steps("subscript", clamp_negative_starts)}},
-      {"index/gather-undoes-scatter", {{"scatter"}, on_results("scatter", reverse)}},
+      {"index/gather-undoes-scatter", {{"scatter"}, on_steps("scatter", write_zeros)}},
       {"layout/strides", {{"neg", "add"}, {.before = ignore_strides}}},
       {"layout/position", {{"tanh", "add"}, on_results("tanh", drop_tail)}},
       {"layout/inputs-unchanged", {{"neg", "add"}, {.before = negate_in_place}}},
