@@ -43,10 +43,14 @@ struct Traits {
   std::set<std::string> features;
   /// The law that was broken, if one was.
   std::string law;
+  /// For a fragile failure: its excuse is rounding to 16 bits too often, and not the range.
+  bool stepwise = false;
 
   static Traits of(const Failure& failure);
   /// Such as "gelu-vjp-wrong-strided", or "refusal-dim-sum-wrong-dim.range".
   std::string id() const;
+  /// Whether both fail in one way. A fragile failure may be a wrong one that has an excuse.
+  bool is_kind_of(const Traits& raw) const;
   /// Whether an unshrunk failure could be this defect again.
   bool may_explain(const Traits& raw) const;
 };

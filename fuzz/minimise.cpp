@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/oracles/comparison.hpp"
 #include "assay/properties/shrink.hpp"
 #include "assay/properties/shrink/names.hpp"
 
@@ -14,10 +15,15 @@ constexpr std::int64_t cost_of_a_run = 600;
 constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
 
 bool is_same_failure(const Traits& wanted, const Traits& found) {
-  const bool same_kind = found.kind == wanted.kind ||
-                         (wanted.kind == Verdict::fragile && found.kind == Verdict::wrong);
-  return same_kind && found.operators.empty() == wanted.operators.empty() &&
+  return found.is_kind_of(wanted) && found.operators.empty() == wanted.operators.empty() &&
          std::ranges::includes(wanted.operators, found.operators);
+}
+
+/// An error below the normal range convinces nobody, and is often memory that was never written.
+bool is_faint(const Failure& failure) {
+  const auto& at = failure.judgement.mismatch;
+  return at && is_inexact(at->dtype) &&
+         oracles::distance(at->truth, at->actual) < float_format(at->dtype).smallest_normal();
 }
 
 std::int64_t cost_of(const Program& program, const oracles::Execution& execution) {
@@ -88,6 +94,7 @@ Failure minimise_program(oracles::Backend& backend, Failure failure) {
       if (!is_finding(judgements[step].verdict)) continue;
       Failure found{candidate, step, judgements[step]};
       if (!is_same_failure(wanted, Traits::of(found)) || !properties::is_valid(candidate)) continue;
+      if (is_faint(found) && !is_faint(failure)) continue;
       failure = std::move(found);
       wanted = Traits::of(failure);
       values = oracles::values_of(candidate, execution);

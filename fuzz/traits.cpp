@@ -73,6 +73,7 @@ Traits Traits::of(const Failure& failure) {
   for (const Input& input : failure.program.inputs) note_input(traits.features, input.literal);
   for (const Step& step : failure.program.steps) note_arguments(traits.features, step);
   if (traits.kind == Verdict::fragile) {
+    traits.stepwise = failure.judgement.mismatch && !failure.judgement.mismatch->truth.strained;
     // These only decide the order of evaluation, and so which value is first to leave the range.
     for (const char* incidental : {"f64", "long", "strided", "inf", "nan"})
       traits.features.erase(incidental);
@@ -86,14 +87,18 @@ std::string Traits::id() const {
   if (!law.empty()) std::ranges::replace(*parts.insert(parts.begin(), law), '/', '-');
   if (!mode.empty() && mode != "value") parts.push_back(mode);
   parts.emplace_back(name(kind));
+  if (stepwise) parts.emplace_back("stepwise");
   parts.insert(parts.end(), features.begin(), features.end());
   return fmt::format("{}", fmt::join(parts, "-"));
 }
 
+bool Traits::is_kind_of(const Traits& raw) const {
+  return (kind == raw.kind && stepwise == raw.stepwise) ||
+         (kind == Verdict::wrong && raw.kind == Verdict::fragile);
+}
+
 bool Traits::may_explain(const Traits& raw) const {
-  const bool same_kind =
-      kind == raw.kind || (kind == Verdict::wrong && raw.kind == Verdict::fragile);
-  return same_kind && law == raw.law && raw.mode.ends_with(mode) &&
+  return is_kind_of(raw) && law == raw.law && raw.mode.ends_with(mode) &&
          std::ranges::includes(raw.operators, operators) &&
          std::ranges::includes(raw.features, features);
 }

@@ -10,4 +10,6 @@ target_link_libraries(assay_wire PUBLIC assay::core PRIVATE nlohmann_json::nlohm
 assay_layer(oracles EXCEPT "(wire|libtorch)")
 target_link_libraries(assay_oracles PUBLIC assay::core assay::reference assay::engine assay::wire)
 
-add_subdirectory(libtorch)
+if(ASSAY_LIBTORCH)
+  add_subdirectory(libtorch)
+endif()

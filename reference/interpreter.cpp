@@ -35,6 +35,13 @@ void seed(std::vector<Seed>& seeds, const Array& at, const Array& values) {
     seeds.push_back({at.elements[i], values.elements[i]});
 }
 
+bool is_empty(const Array& x) { return x.elements.empty(); }
+
+bool is_in_doubt(const Array& x) {
+  return std::ranges::any_of(
+      x.elements, [](Scalar each) { return each.ball().is_unknown() || each.node().may_be_nan; });
+}
+
 class Interpreter {
  public:
   Interpreter(Tape& tape, const Program& program, const Lookup& values)
@@ -59,7 +66,20 @@ class Interpreter {
   }
 
   std::vector<Array> apply(const Step& step, const Scope& scope) {
-    return (*find_formula(step.op->name))(call(step, scope));
+    try {
+      return (*find_formula(step.op->name))(call(step, scope));
+    } catch (const Invalid& invalid) {
+      // Libraries return before they look for a kernel, where there is nothing to compute.
+      if (invalid.rule.starts_with("dtype") && std::ranges::any_of(operands(step, scope), is_empty))
+        throw Unspecified("a dtype that no element has");
+      throw;
+    }
+  }
+
+  std::vector<Array> operands(const Step& step, const Scope& scope) {
+    std::vector<Array> all;
+    for (const std::string& name : step.operands()) all.push_back(named(name, scope));
+    return all;
   }
 
   std::vector<Array> differentiate(std::size_t index, const Scope& outer) {
@@ -81,21 +101,42 @@ class Interpreter {
     return refilled(ends, (reverse ? pull_back : push_forward)(seeds, all_elements(ends)));
   }
 
-  /// Runs the steps into `scope`. Each element that they give is seeded with zero, since a library
-  /// multiplies by its partials even where the derivative that arrives is zero, and 0 · inf is NaN.
+  /// Runs the steps into `scope`, and seeds what they give with zero. A library multiplies by its
+  /// partials even where the derivative that arrives is zero, and 0 · inf is NaN. An element that
+  /// is not known is its own seed, so that nothing through it is known either.
   std::vector<Seed> replay(const std::vector<std::size_t>& steps, Scope& scope) {
-    std::vector<Seed> zeros;
+    std::vector<Seed> seeds;
     for (const std::size_t index : steps) {
+      const Step& step = program_.steps[index];
+      const std::size_t first = tape_.size();
       const std::vector<Array> results = run(index, scope);
+      check_empty_derivative(step, results, scope);
+      if (step.is_derivative()) seed_inner_derivative(first, seeds);
       for (std::size_t i = 0; i < results.size(); ++i) {
         // Masks and indices are constants, and stay as the back end had them.
         if (!is_inexact(results[i].dtype)) continue;
-        const Array& own = scope[program_.steps[index].results[i]] = map(results[i], copy);
+        const Array& own = scope[step.results[i]] = map(results[i], copy);
         const Scalar zero = own.constant(0);
-        for (const Scalar x : own.elements) zeros.push_back({x, zero});
+        for (const Scalar x : own.elements) seeds.push_back({x, x.ball().is_unknown() ? x : zero});
       }
     }
-    return zeros;
+    return seeds;
+  }
+
+  /// The tensors inside a derivative step have no names, so all that it left unknown is seeded.
+  void seed_inner_derivative(std::size_t first, std::vector<Seed>& seeds) {
+    for (std::size_t n = first; n < tape_.size(); ++n) {
+      if (is_inexact(tape_[n].dtype()) && tape_[n].ball().is_unknown())
+        seeds.push_back({tape_[n], tape_[n]});
+    }
+  }
+
+  /// A library may scale an empty sum by a partial that is not finite, where no scalar shows it.
+  void check_empty_derivative(const Step& step, std::vector<Array> involved, const Scope& scope) {
+    std::ranges::move(operands(step, scope), std::back_inserter(involved));
+    if (std::ranges::any_of(involved, is_empty) && std::ranges::any_of(involved, is_in_doubt)) {
+      throw Unspecified("a derivative through an empty tensor and a value that is not finite");
+    }
   }
 
   const Array& named(const std::string& name, const Scope& scope) {

@@ -106,11 +106,17 @@ Scalar copysign(Scalar a, Scalar b) {
 }
 
 /// Past 2^±8192 every product has overflowed or vanished, and the reference can still hold it.
-Scalar ldexp(Scalar a, Scalar b) {
+Scalar times_power_of_two(Scalar a, Scalar b) {
   const bool is_vast = std::isfinite(b.centre()) && std::abs(b.centre()) > 8192;
   if (is_vast && (is_complex(b.dtype()) || b.tape().assumptions().differentiates))
     return unknown(a.dtype(), std::array{a, b});
   return a * exp2(is_vast ? b.constant(b.centre() > 0 ? 8192 : -8192) : b);
+}
+
+Results ldexp(const Call& call) {
+  require(!is_floating(call.input().dtype) || call.array("other").dtype != DType::boolean, "dtype",
+          "the exponent is bool");
+  return inexact_binary(Dtypes::any, times_power_of_two)(call);
 }
 
 }  // namespace
@@ -130,7 +136,7 @@ std::vector<Definition> binary_operators() {
       {"logaddexp", log_of_added_exponentials},
       {"xlogy", inexact_binary(Dtypes::ordered, xlogy)},
       {"copysign", inexact_binary(Dtypes::ordered, copysign)},
-      {"ldexp", inexact_binary(Dtypes::any, ldexp)},
+      {"ldexp", ldexp},
   };
 }
 

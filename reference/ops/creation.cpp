@@ -69,7 +69,7 @@ Array linspace(const Call& call) {
   const Scalar first = landmark(start, like.dtype), gap = landmark(end, like.dtype) - first;
   return tabulate(like, {steps}, [&](const Index& at) {
     const Scalar y =
-        at[0] == 0 ? first : first + Real::integer(at[0]) * (gap / Real::integer(steps - 1));
+        at[0] == 0 ? copy(first) : first + Real::integer(at[0]) * (gap / Real::integer(steps - 1));
     return is_inexact(like.dtype) ? y : truncated(y, like.dtype);
   });
 }

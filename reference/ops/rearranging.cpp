@@ -32,8 +32,13 @@ Line rolled(Scalars line, std::int64_t shift) {
 Array roll(const Call& call) {
   Array x = call.input();
   const Shape shifts = call.integers("shifts"), dims = call.integers("dims");
+  if (x.elements.empty() && shifts.size() != std::max<std::size_t>(dims.size(), 1))
+    throw Unspecified("stray shifts with nothing to roll");
   require(shifts.size() == std::max<std::size_t>(dims.size(), 1), "roll.shifts",
           "shifts {} do not match dims {}", shape_text(shifts), shape_text(dims));
+  const auto strays = [&](std::int64_t dim) { return dim < -x.rank() || dim >= x.rank(); };
+  if (x.elements.empty() && std::ranges::any_of(dims, strays))
+    throw Unspecified("a stray dim with nothing to roll");
   if (dims.empty()) x.elements = rolled(x.elements, shifts.front());
   for (std::size_t i = 0; i < dims.size(); ++i) {
     x = map_lines(x, real_axis_of(dims[i], x),

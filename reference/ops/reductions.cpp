@@ -67,7 +67,8 @@ Formula quantifier(bool is_any) {
   };
 }
 
-/// Σ|x - mean|² / max(0, n - correction)
+/// `finish` of Σ|x - mean|² / max(0, n - correction). With no degree of freedom, NaN is right too.
+template <Unary finish>
 Array variance(const Call& call) {
   const Array x = call.input();
   require_dtype(x.dtype, Dtypes::inexact);
@@ -77,11 +78,12 @@ Array variance(const Call& call) {
   const Array like{x.tape, part_dtype(x.dtype)};
   return reduce(x, reduction_of(call, x), like.dtype, [&](Scalars group) {
     const Scalar middle = mean(x, group);
-    if (group.empty()) return correction.centre < 0 ? or_nan(like.constant(0)) : real(middle);
+
     Line squares;
     for (const Scalar each : group) squares.push_back(squared_modulus(each - middle));
     const Real freedom = Real::integer(std::ssize(group)) - correction.re;
-    return total(like, squares) / (freedom.approximate() > 0 ? freedom : 0);
+    const Scalar y = finish(total(like, squares) / (freedom.approximate() > 0 ? freedom : 0));
+    return freedom.approximate() > 0 && !group.empty() ? y : or_nan(y);
   });
 }
 
@@ -152,8 +154,8 @@ std::vector<Definition> reduction_operators() {
       {"amin", extreme(smallest)},
       {"any", quantifier(true)},
       {"all", quantifier(false)},
-      {"var", variance},
-      {"std", [](const Call& call) { return map(variance(call), sqrt_of_squares); }},
+      {"var", variance<copy>},
+      {"std", variance<sqrt_of_squares>},
       {"vector_norm", vector_norm},
       {"logsumexp", logsumexp},
   };

@@ -19,9 +19,13 @@ Formula running(Line (*prefixes)(Scalars)) {
 Line running_log_sums(Scalars line) {
   // The first is m + log(exp(x - m)) with m = x, which has the errors of both functions.
   const Scalar first = as_backward_sees(line.front()), shift = fixed(first);
-  Line sums{first.ball().is_finite() ? shift + log(exp(first - shift)) : first + 0.0};
-  for (const Scalar x : line.subspan(1))
-    sums.push_back(logaddexp(sums.back(), as_backward_sees(x)));
+  Line sums{first.ball().is_finite() ? shift + log(exp(first - shift)) : 1.0 * first};
+  // Backward passes take each share from the rounded output.
+  constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) { return t * exp(y.operand(i) - y); }};
+  for (const Scalar x : line.subspan(1)) {
+    const std::array operands{sums.back(), as_backward_sees(x)};
+    sums.push_back(with_rule(logaddexp(operands[0], operands[1]), rule, operands));
+  }
   return sums;
 }
 

@@ -1,5 +1,7 @@
 // Reading and writing along one axis, through a tensor of indices.
 
+#include <algorithm>
+
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/array/views.hpp"
@@ -77,13 +79,15 @@ Array scatter_reduce(const Call& call) {
   require_dtype(x.dtype, how == "mean"                    ? Dtypes::numeric
                          : how == "amax" || how == "amin" ? Dtypes::ordered
                                                           : Dtypes::any);
-  return scatter_with(call, [&](Scalar old, Scalars sent) {
+  const Array y = scatter_with(call, [&](Scalar old, Scalars sent) {
     Line group(sent.begin(), sent.end());
     if (call.flag("include_self")) group.insert(group.begin(), old);
     if (how == "sum" || how == "mean") return how == "sum" ? sum(group) : mean_of(group);
     if (how == "prod") return product(x, group);
     return how == "amax" ? largest(group) : smallest(group);
   });
+  // An element that nothing is sent to is the mean of itself, which is arithmetic too.
+  return how == "mean" && is_inexact(x.dtype) ? map(y, [](Scalar each) { return 1.0 * each; }) : y;
 }
 
 /// y[i, j, k] = x[i, index[j], k], for axis 1. Rank 0 counts as one element of rank 1.
@@ -94,6 +98,11 @@ Array select_from(const Array& given, const Call& call, Negatives negatives) {
       "index.dtype", "{} is no index", index.type());
   require(index.rank() <= 1, "index.shape", "index {} has more than one axis", index.type());
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
+  if (x.elements.empty() && std::ranges::any_of(index.elements, [&](Scalar i) {
+        return i.centre() < 0 || i.centre() >= x.shape[axis];
+      })) {
+    throw Unspecified("a stray index that is never read");
+  }
   Shape chosen, shape = x.shape;
   for (const Scalar i : index.elements)
     chosen.push_back(position_in(i.integer(), x.shape[axis], negatives));

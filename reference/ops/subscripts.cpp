@@ -59,6 +59,8 @@ Array index_put(const Call& call) {
     if (index.dtype == DType::boolean && index.rank() == 0) throw Unspecified("a mask of rank 0");
   }
   require(!indices.empty(), "index.count", "it needs an index");
+  if (values.rank() == 0 && values.dtype != x.dtype)
+    throw Unspecified("an assigned value of another dtype");
   require_same_dtype(x, values);
   const Array positions = subscripted(positions_of(x), subscripts_of(call, "indices"));
   return written(x, positions, broadcast_to(values, positions.shape),

@@ -60,11 +60,12 @@ Array clamp(const Call& call) {
 /// a + w·(b - a). Libraries also start from b, as b - (1 - w)·(b - a), whose two roundings of
 /// that product are added to the radius.
 Scalar interpolate(Scalars x) {
+  constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) {
+    return t * (i == 0 ? 1.0 - y.operand(2) : i == 1 ? y.operand(2) : y.operand(1) - y.operand(0));
+  }};
   const Scalar a = x[0], gap = x[1] - a, weight = x[2];
-  const Scalar y = a + weight * gap;
-  if (!y.ball().is_finite()) return or_nan(y);
-  const Scalar from_end = (1.0 - weight) * gap;
-  return widened(y, from_end.ball().radius);
+  const Scalar y = with_rule(a + weight * gap, rule, x);
+  return y.ball().is_finite() ? widened(y, ((1.0 - weight) * gap).ball().radius) : or_nan(y);
 }
 
 Array lerp(const Call& call) {

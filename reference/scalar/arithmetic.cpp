@@ -61,7 +61,7 @@ Scalar sum(std::span<const Scalar> terms) {
 Scalar accumulate(std::span<const Scalar> terms) {
   if (terms.size() == 1) return terms.front();
   const Scalar total = sum(terms);
-  if (terms.size() == 2 || !is_16_bit_float(total.dtype())) return total;
+  if (terms.size() == 2 || !is_16_bit_float(part_dtype(total.dtype()))) return total;
   // A few 16-bit additions round partial sums, each of at most Σ|xᵢ|.
   const Precision& stored = total.tape().stored(total.dtype());
   const RunningSum running = running_sum(terms);
@@ -115,6 +115,10 @@ Scalar copy(Scalar x) { return linear_in(x, x.ball(), passes_through); }
 
 Scalar fixed(Scalar x) {
   return Scalar(&x.tape().record_unrounded(Ball(x.ball().re, x.ball().im), x.dtype()));
+}
+
+Scalar with_rule(Scalar y, Rule rule, std::span<const Scalar> operands) {
+  return Scalar(&y.tape().record_unrounded(y.ball(), y.dtype(), rule, operands));
 }
 
 Scalar widened(Scalar x, Width extra) {

@@ -40,6 +40,8 @@ inline Scalar operator/(Scalar a, const Real& b) { return a / a.constant(b); }
 Scalar copy(Scalar x);
 /// The value of `x` with no error and no derivative. For shifts that cancel, as in softmax.
 Scalar fixed(Scalar x);
+/// The value of `y` with another rule, where libraries do not differentiate its formula.
+Scalar with_rule(Scalar y, Rule rule, std::span<const Scalar> operands);
 /// `x` with `extra` added to its radius.
 Scalar widened(Scalar x, Width extra);
 /// Backward passes that reuse a rounded exponential work as if x had been off by u·|x|.

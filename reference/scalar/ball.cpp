@@ -80,7 +80,10 @@ Ball RunningSum::total(const Precision& precision) const {
   result.radius = radius_;
   result.slack = slack_;
   // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
-  if (count_ == 2) return rounded(result, precision);
+  if (count_ == 2) {
+    const bool lost_digits = std::ilogb(reach_) - last_bit_ >= Real::bits;
+    return lost_digits ? with_error(result, 1, precision) : rounded(result, precision);
+  }
   if (count_ > 2 && !is_exact(precision)) {
     const Width underflow = precision.flushes ? precision.quantum : 0;
     result.radius += (count_ - 1) * (precision.unit_roundoff * reach_ + underflow);

@@ -5,6 +5,7 @@
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/function.hpp"
 #include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
 namespace {
@@ -45,7 +46,7 @@ Scalar power_rule(Scalar y, std::size_t i, Scalar t) {
 }
 
 Scalar complex_power(Scalar a, Scalar b) {
-  if (!a.ball().is_zero()) return exp(b * log(a));
+  if (!a.ball().is_zero()) return with_rule(exp(b * log(a)), {power_rule}, std::array{a, b});
   const bool is_plain =
       !a.tape().assumptions().differentiates && b.ball().im.is_zero() && b.centre() >= 0;
   return is_plain ? a.tape().constant(a.dtype(), b.ball().is_zero() ? 1 : 0)
@@ -103,8 +104,13 @@ Scalar pow(Scalar base, Scalar exponent) {
 
 Scalar logaddexp(Scalar a, Scalar b) {
   if (a.centre() < b.centre()) std::swap(a, b);
-  if (std::isinf(a.centre()) && a.centre() == b.centre()) return a + b;
-  return a + log1p(exp(b - a));
+  if (std::isinf(a.centre()) && a.centre() == b.centre()) {
+    return is_complex(a.dtype()) ? unknown(a.dtype(), std::array{a, b}) : maximum(a, b);
+  }
+  constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) {
+    return t * sigmoid(y.operand(i) - y.operand(1 - i));
+  }};
+  return with_rule(a + log1p(exp(b - a)), rule, std::array{a, b});
 }
 
 }  // namespace assay::reference

@@ -1,6 +1,7 @@
 #include "assay/reference/scalar/derivatives.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/casts.hpp"
@@ -8,14 +9,44 @@
 namespace assay::reference {
 namespace {
 
-/// The terms of each node's derivative, by node number.
-using Terms = std::vector<std::vector<Scalar>>;
+/// A derivative, as the terms that add up to it. They stay apart through linear rules, because a
+/// library may add them in any order with the terms that they meet later.
+using Terms = std::vector<Scalar>;
 
-Terms seeded(const Tape& tape, std::span<const Seed> seeds) {
-  Terms terms(tape.size());
-  for (const auto& [at, value] : seeds) terms[at.node().number].push_back(value);
+/// More terms than this are added up before they are handed to several nodes.
+constexpr std::size_t most_terms_apart = 4;
+
+void add_term(Terms& terms, Scalar term) {
+  const auto is_nothing = [](Scalar x) {
+    return x.ball().is_zero() && x.ball().is_exact() && x.node().operands.empty() &&
+           !x.node().is_input;
+  };
+  if (terms.size() == 1 && is_nothing(terms.front())) terms.clear();
+  if (terms.empty() || !is_nothing(term)) terms.push_back(term);
+}
+
+std::vector<Terms> seeded(const Tape& tape, std::span<const Seed> seeds) {
+  std::vector<Terms> terms(tape.size());
+  for (const auto& [at, value] : seeds) add_term(terms[at.node().number], value);
   return terms;
 }
+
+void add_up(Terms& terms) {
+  if (terms.size() > 1) terms = {accumulate(terms)};
+}
+
+/// Before a product with a partial p. Σ(tᵢ·p) is as good as (Σtᵢ)·p, and errs by u·Σ|tᵢ|·|p| even
+/// where the terms cancel exactly.
+void add_up_for_scaling(Terms& terms) {
+  if (terms.size() < 2) return;
+  Width reach = 0;
+  for (const Scalar term : terms) reach += term.ball().magnitude();
+  const Scalar total = accumulate(terms);
+  terms = {widened(total, total.tape().stored(total.dtype()).unit_roundoff * reach)};
+}
+
+/// Terms are added up, and so rounded, in their own dtype before they cross to another.
+bool is_cast(Scalar y) { return part_dtype(y.dtype()) != part_dtype(y.operand(0).dtype()); }
 
 /// A partial that depends on a non-finite or out-of-domain value is not judged.
 bool has_partials(Scalar y) {
@@ -24,22 +55,22 @@ bool has_partials(Scalar y) {
          !(is_unknown(y) || std::ranges::any_of(y.node().operands, is_unknown));
 }
 
-void add_up(std::vector<Scalar>& terms) {
-  if (terms.size() > 1) terms = {accumulate(terms)};
-}
-
-std::vector<Scalar> totals(const Terms& terms, std::span<const Scalar> wanted) {
+std::vector<Scalar> totals(std::vector<Terms>& terms, std::span<const Scalar> wanted) {
   std::vector<Scalar> found;
   for (const Scalar x : wanted) {
-    const std::vector<Scalar>& mine = terms[x.node().number];
+    Terms& mine = terms[x.node().number];
+    add_up(mine);
     found.push_back(mine.empty() ? x.tape().constant(x.dtype(), 0) : mine.front());
   }
   return found;
 }
 
-std::vector<bool> downstream_of(const Tape& tape, std::span<const Scalar> sources) {
+/// The sources, the seeded scalars, and whatever is computed from them.
+std::vector<bool> varying(const Tape& tape, std::span<const Seed> seeds,
+                          std::span<const Scalar> sources) {
   std::vector<bool> varies(tape.size());
   for (const Scalar source : sources) varies[source.node().number] = true;
+  for (const Seed& seed : seeds) varies[seed.at.node().number] = true;
   for (std::size_t n = 0; n < tape.size(); ++n) {
     if (!is_inexact(tape[n].dtype())) continue;
     for (const Scalar x : tape[n].node().operands) varies[n] = varies[n] || varies[x.node().number];
@@ -52,20 +83,24 @@ std::vector<bool> downstream_of(const Tape& tape, std::span<const Scalar> source
 std::vector<Scalar> pull_back(std::span<const Seed> seeds, std::span<const Scalar> sources) {
   if (sources.empty()) return {};
   const Tape& tape = sources.front().tape();
-  const std::vector<bool> varies = downstream_of(tape, sources);
-  Terms terms = seeded(tape, seeds);
+  const std::vector<bool> varies = varying(tape, seeds, sources);
+  std::vector<Terms> terms = seeded(tape, seeds);
   for (std::size_t n = terms.size(); n-- > 0;) {
-    if (!varies[n] || terms[n].empty()) continue;
-    add_up(terms[n]);
     const Scalar y = tape[n];
-    const Scalar g = terms[n].front();
+    const auto& [rule, operands] = std::tie(y.node().rule, y.node().operands);
+    if (terms[n].empty() ||
+        std::ranges::none_of(operands, [&](Scalar x) { return varies[x.node().number]; }))
+      continue;
+    if (!rule.is_linear) add_up_for_scaling(terms[n]);
+    if (is_cast(y) || (operands.size() > 1 && terms[n].size() > most_terms_apart)) add_up(terms[n]);
     const bool known = has_partials(y);
-    for (std::size_t i = 0; i < y.node().operands.size(); ++i) {
-      const Scalar x = y.operand(i);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Scalar x = operands[i];
       if (!varies[x.node().number]) continue;
-      terms[x.node().number].push_back(
-          known ? convert(conj(y.node().rule.carry(y, i, conj(g))), x.dtype())
-                : unknown(x.dtype(), std::array{y, g}));
+      for (const Scalar g : terms[n]) {
+        add_term(terms[x.node().number], known ? convert(conj(rule.carry(y, i, conj(g))), x.dtype())
+                                               : unknown(x.dtype(), std::array{y, g}));
+      }
     }
   }
   return totals(terms, sources);
@@ -74,18 +109,21 @@ std::vector<Scalar> pull_back(std::span<const Seed> seeds, std::span<const Scala
 std::vector<Scalar> push_forward(std::span<const Seed> seeds, std::span<const Scalar> results) {
   if (results.empty()) return {};
   const Tape& tape = results.front().tape();
-  Terms terms = seeded(tape, seeds);
+  std::vector<Terms> terms = seeded(tape, seeds);
   for (std::size_t n = 0; n < terms.size(); ++n) {
     const Scalar y = tape[n];
     if (!is_inexact(y.dtype())) continue;
+    const auto& [rule, operands] = std::tie(y.node().rule, y.node().operands);
     const bool known = has_partials(y);
-    for (std::size_t i = 0; i < y.node().operands.size(); ++i) {
-      for (const Scalar t : terms[y.operand(i).node().number]) {
-        terms[n].push_back(known ? convert(y.node().rule.carry(y, i, t), y.dtype())
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      Terms& arriving = terms[operands[i].node().number];
+      if (!rule.is_linear) add_up_for_scaling(arriving);
+      if (is_cast(y) || arriving.size() > most_terms_apart) add_up(arriving);
+      for (const Scalar t : arriving) {
+        add_term(terms[n], known ? convert(rule.carry(y, i, t), y.dtype())
                                  : unknown(y.dtype(), std::array{y, t}));
       }
     }
-    add_up(terms[n]);
   }
   return totals(terms, results);
 }

@@ -43,7 +43,7 @@ Ball of_complex(const Function& f, Scalar z) {
   if (reach == 0) return y;
   for (const Width step : {-reach, reach}) {
     const Real shift =
-        Real::of([&](mpfr_ptr out, mpfr_rnd_t mode) { mpfr_set_ld(out, step, mode); });
+        Real::of([&](mpfr_ptr out, mpfr_rnd_t mode) { return mpfr_set_ld(out, step, mode); });
     const Complex there = f.of_complex({x.re + shift, x.im + shift});
     const Ball moved(there.re - y.re, there.im - y.im);
     y.radius =
@@ -68,7 +68,8 @@ Scalar Function::operator()(Scalar x) const {
   Ball y = Ball::unknown();
   if (!x.ball().is_unknown()) {
     y = is_complex(x.dtype()) ? reference::of_complex(*this, x) : of_real(*this, x.ball());
-    y.strained = x.ball().gives_excuse();
+    y.strained = x.ball().gives_excuse() ||
+                 (std::isinf(y.centre) && x.ball().is_finite() && x.ball().magnitude() > 1);
     // The limits at infinity, such as tanh(inf) = 1, are exact in every library.
     y = x.ball().is_finite()
             ? with_function_error(y, name, is_complex(x.dtype()) ? 8 : roundoffs, x)

@@ -49,6 +49,13 @@ Scalar step_function(Scalar x, int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t)
   return is_inexact(x.dtype()) ? Function{"", precise, rough, nullptr, flat, 0}(x) : x;
 }
 
+/// (eˣ ± e⁻ˣ) / 2 passes through twice its value, and PyTorch documents that this may overflow.
+Scalar half_an_exponential(Scalar y) {
+  Ball ball = y.ball();
+  ball.strained |= 2 * ball.magnitude() > y.tape().carried(y.dtype()).largest;
+  return Scalar(&y.tape().record_unrounded(ball, y.dtype(), y.node().rule, y.node().operands));
+}
+
 Width sign_of(Width x) { return x > 0 ? 1 : x < 0 ? -1 : 0; }
 
 int precise_sign(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t mode) {
@@ -89,7 +96,7 @@ Scalar sqrt_of_squares(Scalar x) {
 
 Scalar sigmoid(Scalar x) {
   const Scalar y = x.centre() < 0 ? exp(x) / (1.0 + exp(x)) : 1.0 / (1.0 + exp(-x));
-  return Scalar(&x.tape().record_unrounded(y.ball(), x.dtype(), times<sigmoid_slope>, {&x, 1}));
+  return with_rule(y, times<sigmoid_slope>, {&x, 1});
 }
 
 Scalar sin(Scalar x) { return Function{"sin", mpfr_sin, sinl, z::sin, times<sin_slope>, 8, 2}(x); }
@@ -97,8 +104,12 @@ Scalar cos(Scalar x) { return Function{"cos", mpfr_cos, cosl, z::cos, times<cos_
 Scalar asin(Scalar x) { return Function{"asin", mpfr_asin, asinl, z::asin, over<asin_run>}(x); }
 Scalar acos(Scalar x) { return Function{"acos", mpfr_acos, acosl, z::acos, over<acos_run>}(x); }
 Scalar atan(Scalar x) { return Function{"atan", mpfr_atan, atanl, z::atan, over<atan_run>}(x); }
-Scalar sinh(Scalar x) { return Function{"sinh", mpfr_sinh, sinhl, z::sinh, times<sinh_slope>}(x); }
-Scalar cosh(Scalar x) { return Function{"cosh", mpfr_cosh, coshl, z::cosh, times<cosh_slope>}(x); }
+Scalar sinh(Scalar x) {
+  return half_an_exponential(Function{"sinh", mpfr_sinh, sinhl, z::sinh, times<sinh_slope>}(x));
+}
+Scalar cosh(Scalar x) {
+  return half_an_exponential(Function{"cosh", mpfr_cosh, coshl, z::cosh, times<cosh_slope>}(x));
+}
 Scalar tanh(Scalar x) { return Function{"tanh", mpfr_tanh, tanhl, z::tanh, times<tanh_slope>}(x); }
 Scalar asinh(Scalar x) {
   return Function{"asinh", mpfr_asinh, asinhl, z::asinh, over<asinh_run>}(x);

@@ -41,6 +41,7 @@ Scalar compose(Scalar re, Scalar im) {
 
 Scalar squared_modulus(Scalar z) {
   if (!is_complex(z.dtype())) return z * z;
+  if (!z.ball().is_finite()) return unknown(part_dtype(z.dtype()), {&z, 1});
   const Scalar re = real(z), im = imag(z);
   return re * re + im * im;
 }

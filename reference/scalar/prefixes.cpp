@@ -27,13 +27,6 @@ bool can_leave_range(std::span<const Scalar> factors) {
   });
 }
 
-/// A product beyond even the reference's range can come back, or meet a zero, and is then not
-/// known.
-bool is_lost(const Ball& product, const Ball& a, const Ball& b) {
-  if (!a.is_finite() || !b.is_finite() || a.is_zero() || b.is_zero()) return false;
-  return !product.is_finite() || product.is_zero();
-}
-
 }  // namespace
 
 std::vector<Scalar> running_sums(std::span<const Scalar> terms) {
@@ -68,10 +61,13 @@ std::vector<Scalar> running_products(std::span<const Scalar> factors) {
   Tape& tape = factors.front().tape();
   Ball one(1);
   one.strained = can_leave_range(factors);
+  if (one.strained && tape.assumptions().rounds_every_primitive) one = Ball::unknown();
   Scalar before(&tape.record_unrounded(one, dtype));
   for (const Scalar factor : factors) {
     Ball ball = (before * factor).ball();
-    if (is_lost(ball, before.ball(), factor.ball())) ball = Ball::unknown();
+    // A product beyond even the range of the reference can come back, or meet a zero.
+    if (!ball.is_finite() && before.ball().is_finite() && factor.ball().is_finite())
+      ball = Ball::unknown();
     before =
         Scalar(&tape.record_unrounded(ball, dtype, {product_rule}, std::array{before, factor}));
     products.push_back(before);

@@ -22,7 +22,8 @@ Width Real::approximate() const {
 }
 
 Real Real::times_power_of_two(long exponent) const {
-  return of([&](mpfr_ptr out, mpfr_rnd_t mode) { mpfr_mul_2si(out, number_, exponent, mode); });
+  return of(
+      [&](mpfr_ptr out, mpfr_rnd_t mode) { return mpfr_mul_2si(out, number_, exponent, mode); });
 }
 
 bool Real::fits(const FloatFormat& format) const {
@@ -40,15 +41,15 @@ Real Real::rounded(const FloatFormat& format) const {
   return result.fits(format) ? result : result * std::numeric_limits<double>::infinity();
 }
 
-void Real::confine() {
+void Real::confine(bool is_inexact) {
   constexpr mpfr_exp_t limit = std::numeric_limits<Width>::max_exponent - 128;
-  if (!mpfr_regular_p(number_)) return;
   const int sign = mpfr_signbit(number_) ? -1 : 1;
-  if (mpfr_get_exp(number_) > limit) {
-    mpfr_set_inf(number_, sign);
-  } else if (mpfr_get_exp(number_) < -limit) {
-    mpfr_set_zero(number_, sign);
+  const mpfr_exp_t exponent = mpfr_regular_p(number_) ? mpfr_get_exp(number_) : 0;
+  if (exponent > limit) mpfr_set_inf(number_, sign);
+  if (exponent < -limit || (is_zero() && is_inexact && mpfr_underflow_p() != 0)) {
+    mpfr_set_si_2exp(number_, sign, -limit, MPFR_RNDN);
   }
+  if (is_inexact) mpfr_clear_underflow();
 }
 
 }  // namespace assay::reference

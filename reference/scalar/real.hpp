@@ -36,8 +36,7 @@ class Real {
   template <class F, class... Operands>
   static Real of(F f, const Operands&... operands) {
     Real result;
-    f(result.number_, operands.get()..., MPFR_RNDN);
-    result.confine();
+    result.confine(f(result.number_, operands.get()..., MPFR_RNDN) != 0);
     return result;
   }
 
@@ -64,8 +63,8 @@ class Real {
   friend Real operator-(const Real& a) { return of(mpfr_neg, a); }
 
  private:
-  /// Turns what Width could not measure into an infinity or a zero.
-  void confine();
+  /// Turns what Width could not measure into an infinity, or into the least number that it can.
+  void confine(bool is_inexact);
 
   mpfr_t number_;
   std::array<mp_limb_t, bits / GMP_NUMB_BITS> limbs_{};

@@ -84,6 +84,50 @@ TEST(Judge, LeavesWhatItCannotTellUndecided) {
   EXPECT_EQ(verdict("x: f32[] = nan\ny = to(x, i32)", "i32[] = 0"), Verdict::undecided);
 }
 
+TEST(Judge, TakesAnyValidOrderOfTies) {
+  const auto sorted = [](const std::string& options, const std::string& indices) {
+    const Program program = parse_program("x: f32[3] = [2, 1, 1]\ny, i = sort(x" + options + ")");
+    const Program given = parse_program("y: f32[3] = [1, 1, 2]\ni: i64[3] = " + indices);
+    return Judge(program)({.results = {{given.inputs[0].literal, given.inputs[1].literal}}}, {})
+        .back()
+        .verdict;
+  };
+  EXPECT_EQ(sorted("", "[1, 2, 0]"), Verdict::ok);
+  EXPECT_EQ(sorted("", "[2, 1, 0]"), Verdict::ok);
+  EXPECT_EQ(sorted("", "[1, 1, 0]"), Verdict::wrong);
+  EXPECT_EQ(sorted("", "[1, 2, 7]"), Verdict::wrong);
+  EXPECT_EQ(sorted(", stable=true", "[2, 1, 0]"), Verdict::wrong);
+}
+
+TEST(Judge, LetsAZerosSignPickTheSideOfACut) {
+  EXPECT_EQ(verdict("z: c64[] = -4-0.0j\ny = sqrt(z)", "c64[] = -2j"), Verdict::ok);
+  EXPECT_EQ(verdict("z: c64[] = -4-0.0j\ny = sqrt(z)", "c64[] = 2j"), Verdict::wrong);
+}
+
+// Each of these was once a false alarm.
+TEST(Judge, AdmitsOtherOrdersOfADerivativesTerms) {
+  EXPECT_EQ(verdict("x: f32[2] = -1\nw: f32[2] = [0.27921098, 1]\nt: f32[2] = 1\ny = matmul(x, "
+                    "w)\nd = jvp(y, [x, w], [t, t])",
+                    "f32[] = -0.72078896"),
+            Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[3] = [8, -7, -1]\nt: f32[3] = 1\ny = vector_norm(x)\nd = jvp(y, x, t)",
+                    "f32[] = -1.4e-17"),
+            Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[] = 0\ng: f32[3] = [1, -1, 0.11068621]\ns = squeeze(x)\ny = stack([s, "
+                    "s, x])\nd = vjp(y, x, g)",
+                    "f32[] = 0.11068618"),
+            Verdict::ok);
+  EXPECT_EQ(verdict("x: f32[3] = 0\ng: bf16[3] = [0.82421875, 0.82421875, 0.82421875]\ny = "
+                    "cumsum(x, 0, bf16)\nd = vjp(y, x, g)",
+                    "f32[3] = [2.46875, 1.6484375, 0.82421875]"),
+            Verdict::ok);
+}
+
+TEST(Judge, ClaimsNoDigitsThatTheReferenceLost) {
+  EXPECT_NE(verdict("a: f64[] = 1\nb: f64[] = 1e-50\ny = lerp(a, b, 1)", "f64[] = 1e-50"),
+            Verdict::wrong);
+}
+
 TEST(Judge, KnowsWhenAStopIsRight) {
   const std::string valid = "x: f32[2] = 1\ny = sum(x, 0)";
   const std::string invalid = "x: f32[2] = 1\ny = sum(x, 1)";

@@ -1,1 +1,3 @@
-assay_tests(reference assay::reference)
+find_library(MPC_LIBRARY mpc REQUIRED)
+
+assay_tests(reference assay::reference ${MPC_LIBRARY})
