@@ -44,7 +44,8 @@ std::optional<Program> try_program(Random& random, const Scope& scope, const Sig
 }  // namespace
 
 Scope Scope::everything() {
-  Scope scope{.dtypes = {all_dtypes.begin(), all_dtypes.end()}, .modes = {"value", "vjp"}};
+  Scope scope{.dtypes = {all_dtypes.begin(), all_dtypes.end()},
+              .modes = {all_modes.begin(), all_modes.end()}};
   for (const Signature& op : assay::operators()) scope.operators.push_back(&op);
   return scope;
 }

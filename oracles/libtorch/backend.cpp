@@ -109,12 +109,20 @@ Tensors run_step(const Program& program, std::size_t index, Values& values, Grap
   return results;
 }
 
-/// Older versions report a missing kernel or derivative as a plain error.
+/// How libtorch words the limits that it reports as plain errors: a missing kernel or derivative,
+/// and in 1.13 i32 indices, complex logsumexp, and circular padding without a batch axis.
+constexpr std::array limits{"not implemented", "tensors used as indices must be long, byte or bool",
+                            "Expected dtype int64 for index",
+                            "Expected floating point type for result tensor",
+                            "Invalid padding size, expected"};
+
 Stop stop_for(const std::exception& error) {
   const auto* own = dynamic_cast<const c10::Error*>(&error);
   const std::string message = own != nullptr ? own->what_without_backtrace() : error.what();
   const bool is_missing = dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr ||
-                          message.find("not implemented") != std::string::npos;
+                          std::ranges::any_of(limits, [&](const char* words) {
+                            return message.find(words) != std::string::npos;
+                          });
   return {is_missing ? Stop::Kind::unsupported : Stop::Kind::refused, message};
 }
 

@@ -3,6 +3,8 @@
 
 #include "assay/oracles/libtorch/operators.hpp"
 
+#include <torch/csrc/api/include/torch/version.h>
+
 #include <algorithm>
 #include <map>
 
@@ -57,6 +59,17 @@ Tensors call_variance(const Call& written, const Values& values) {
   return call_aten(call, values);
 }
 
+/// In 1.13, ldexp is input * 2^other by definition, with the dtypes that this gives.
+Tensors call_ldexp(const Call& call, const Values& values) {
+  const auto dtype = [&](std::string_view name) {
+    return values.at(argument(call, name).as<Name>().text).scalar_type();
+  };
+  TORCH_CHECK_NOT_IMPLEMENTED(TORCH_VERSION_MAJOR >= 2 || (argument(call, "other").is<Name>() &&
+                                                           dtype("input") == dtype("other")),
+                              "ldexp of two dtypes promotes otherwise in this version");
+  return call_aten(call, values);
+}
+
 Tensors call_subscript(const Call& call, const Values& values) {
   return {subscript(values.at(argument(call, "input").as<Name>().text), argument(call, "index"),
                     values)};
@@ -76,6 +89,7 @@ Row row_of(const Signature& op) {
       {"split", {"split", {{"tensor", "self"}}, call_split}},
       {"subscript", {.function = "index", .run = call_subscript}},
       {"assign", {.function = "index_put", .run = call_assign}},
+      {"ldexp", {.function = "ldexp", .run = call_ldexp}},
       {"scatter", {.function = "scatter", .run = call_scatter}},
       {"arange", {.function = "arange", .run = call_arange}},
   };

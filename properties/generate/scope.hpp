@@ -18,7 +18,7 @@ struct Scope {
   /// Of any one tensor.
   std::int64_t max_elements = 70000;
 
-  /// Every operator, and every dtype and mode that the generator has.
+  /// Every operator, dtype and mode.
   static Scope everything();
 };
 

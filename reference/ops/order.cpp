@@ -159,6 +159,7 @@ Results topk(const Call& call) {
 
 Results cummax(const Call& call) {
   const Array x = call.input();
+  if (x.rank() == 0 && is_complex(x.dtype)) throw Unspecified("the order of one complex number");
   require_dtype(x.dtype, Dtypes::ordered);
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
   return pick(call, x, axis, length_of(x, axis), [](Scalars line, const Positions& claimed) {

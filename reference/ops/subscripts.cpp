@@ -1,5 +1,7 @@
 #include "assay/reference/array/subscripts.hpp"
 
+#include <algorithm>
+
 #include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/array/promotion.hpp"
 #include "assay/reference/array/writes.hpp"
@@ -52,14 +54,21 @@ Array assign(const Call& call) {
   return written(x, positions, broadcast_to(value, positions.shape), overwrite);
 }
 
+bool selects_nothing(const Array& index) {
+  return index.elements.empty() || (index.dtype == DType::boolean &&
+                                    std::ranges::count(index.elements, 1, &Scalar::centre) == 0);
+}
+
 Array index_put(const Call& call) {
   const Array x = call.input(), values = call.array("values");
   const std::vector<Array> indices = call.arrays("indices");
   for (const Array& index : indices) {
     if (index.dtype == DType::boolean && index.rank() == 0) throw Unspecified("a mask of rank 0");
+    if (index.rank() == 0 && std::ranges::any_of(indices, selects_nothing))
+      throw Unspecified("an index that is never read");
   }
   require(!indices.empty(), "index.count", "it needs an index");
-  if (values.rank() == 0 && values.dtype != x.dtype)
+  if (values.elements.size() == 1 && values.dtype != x.dtype)
     throw Unspecified("an assigned value of another dtype");
   require_same_dtype(x, values);
   const Array positions = subscripted(positions_of(x), subscripts_of(call, "indices"));
