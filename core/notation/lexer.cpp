@@ -148,7 +148,7 @@ Token Lexer::scan() {
     return cut(is_number ? Kind::number : Kind::word, word.size());
   }
   if (rest_.starts_with("...")) return cut(Kind::symbol, 3);
-  if (std::string_view("()[],:=+-").find(c) != std::string_view::npos) return cut(Kind::symbol, 1);
+  if (std::string_view("()[],:=+-~").find(c) != std::string_view::npos) return cut(Kind::symbol, 1);
   throw NotationError(position_, stray_character(c));
 }
 

@@ -25,5 +25,6 @@ std::vector<Law> index_laws();
 std::vector<Law> layout_laws();
 std::vector<Law> algebra_laws();
 std::vector<Law> refusal_laws();
+std::vector<Law> nested_laws();
 
 }  // namespace assay::properties

@@ -5,12 +5,14 @@
 namespace assay::properties {
 
 struct Carriers;
+struct NestedLibrary;
 
 /// What a law is held against. A planted fault is another implementation of one member.
 struct Subject {
   oracles::Backend* backend = nullptr;
   /// The parts of a library that no program can reach. Each is null where there is none.
   const Carriers* carriers = nullptr;
+  const NestedLibrary* nested = nullptr;
 };
 
 /// `backend` with all that the engine offers in this process.

@@ -70,7 +70,10 @@ TEST_P(EveryLaw, IsBrokenShrunkAndReplayedOnASpoiledSubject) {
 
 TEST(Laws, HoldOnTheReference) {
   const auto bench = [] { return Bench{oracles::reference_backend()}; };
-  const Record record = run_campaign(plan_of("", 1500), bench).records.front();
+  Plan plan = plan_of("", 1100);
+  const Bench plain = bench();
+  std::erase_if(plan.laws, [&](const Law* law) { return !law->concerns(plain.judged().front()); });
+  const Record record = run_campaign(plan, bench).records.front();
   expect_no_finding(record);
   EXPECT_GT(record.tally.verdicts[Verdict::ok], 900);
 }

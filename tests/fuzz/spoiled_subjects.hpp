@@ -10,6 +10,7 @@
 #include "assay/properties/shrink.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "fuzz/spoiled_backend.hpp"
+#include "fuzz/spoiled_nested.hpp"
 
 namespace assay::fuzz {
 
@@ -18,10 +19,13 @@ struct Spoiled {
   std::vector<const char*> operators;
   Fault fault;
   properties::Carriers carriers = properties::engine_carriers();
+  properties::NestedLibrary nested = properties::engine_nested_library();
 
   Bench bench() const {
     return {.subject = std::make_unique<SpoiledBackend>(fault),
-            .equip = [this](oracles::Backend& backend) { return Subject{&backend, &carriers}; }};
+            .equip = [this](oracles::Backend& backend) {
+              return Subject{&backend, &carriers, &nested};
+            }};
   }
 };
 
@@ -125,6 +129,7 @@ Spoiled with_carrier(Carrier properties::Carriers::* carrier, Lossy lossy) {
 
 /// Throws for a law that has none.
 inline Spoiled spoiled_for(const std::string& law) {
+  if (law.starts_with("nested/")) return {.nested = spoiled_nested::library_for(law)};
   using properties::Carriers;
   const std::map<std::string, Spoiled> all{
       {"roundtrip/scalar", with_carrier(&Carriers::from_host, without_signs)},
