@@ -2,6 +2,8 @@
 
 // Everything that a user of the engine needs. docs/engine.md is the manual.
 
+#include "assay/engine/autograd/custom.hpp"
+#include "assay/engine/autograd/functions.hpp"
 #include "assay/engine/autograd/rules.hpp"
 #include "assay/engine/autograd/tape.hpp"
 #include "assay/engine/autograd/walk.hpp"

@@ -14,11 +14,8 @@ namespace {
 /// The weights w that minimise the mean of (features · w - y)².
 Tensor fit(const Tensor& features, const Tensor& y) {
   Tensor weights = zeros({features.shape()[1]}, y.dtype());
-  for (int step = 0; step < 200; ++step) {
-    const Tensor w = traced(weights);
-    const Tensor loss = mean(square(matmul(features, w) - y));
-    weights -= 0.4 * pull_back({loss}, {w}, {ones_like(loss)}).front();
-  }
+  const auto loss = [&](const Tensor& w) { return mean(square(matmul(features, w) - y)); };
+  for (int step = 0; step < 200; ++step) weights -= 0.4 * grad(loss, weights);
   return weights;
 }
 

@@ -123,7 +123,8 @@ class Parser {
     const Token name = lexer_.take();
     lexer_.expect(":");
     if (name.text == "law" && !dtype_named(lexer_.peek().text)) {
-      throw NotationError(name.position, "a 'law:' line must open the file, and is not part of a program");
+      throw NotationError(name.position,
+                          "a 'law:' line must open the file, and is not part of a program");
     }
     define(name);
     program_.inputs.push_back(read_input(lexer_, std::string(name.text), folder_));

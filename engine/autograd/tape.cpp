@@ -1,5 +1,6 @@
 #include "assay/engine/autograd/tape.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -50,6 +51,13 @@ bool Tape::owns(const Variable& variable) const {
 
 Recorded Tape::leaf(const Tensor& value) const { return extended(value.detached()); }
 
+Recorded Tape::apply_to_list(const TensorsFunction& operation,
+                             const std::vector<Variable>& variables) const {
+  Tensors operands;
+  for (const Variable& variable : variables) operands.push_back(tensor_of(variable));
+  return extended(operation(operands));
+}
+
 Gradients Tape::backward(const Variable& loss) const {
   return {*this, all_gradients(tensor_of(loss))};
 }
@@ -73,8 +81,9 @@ Recorded Tape::extended(const Tensor& value) const {
 }
 
 std::optional<Tensor> Gradients::of(const Variable& variable) const {
-  const auto found = found_.find(tape_.tensor_of(variable).node());
-  if (found == found_.end()) return std::nullopt;
+  const Node* node = tape_.tensor_of(variable).node();
+  const auto found = std::ranges::lower_bound(found_, node, {}, &Derivatives::value_type::first);
+  if (found == found_.end() || found->first != node) return std::nullopt;
   return found->second;
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "assay/engine/autograd/walk.hpp"
+#include "assay/engine/autograd/functions.hpp"
 
 namespace assay::engine {
 
@@ -41,6 +41,10 @@ class Tape {
   /// Records `operation` of the variables' tensors under one number, however it is composed.
   template <class Operation, std::same_as<Variable>... Variables>
   Recorded apply(const Operation& operation, const Variables&... variables) const;
+
+  /// The same for a number of variables that is known only at run time.
+  Recorded apply_to_list(const TensorsFunction& operation,
+                         const std::vector<Variable>& variables) const;
 
   /// The gradients of the sum of `loss`.
   Gradients backward(const Variable& loss) const;

@@ -1,7 +1,10 @@
 #include "assay/engine/autograd/walk.hpp"
 
 #include <algorithm>
-#include <unordered_set>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <unordered_map>
 
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
@@ -13,98 +16,142 @@
 namespace assay::engine {
 namespace {
 
-using Nodes = std::unordered_set<const Node*>;
+/// The traced tensors that some outputs depend on, numbered so that each comes after its inputs.
+class Ancestry {
+ public:
+  static constexpr std::size_t none = SIZE_MAX;
 
-Nodes nodes_of(const Tensors& tensors) {
-  Nodes nodes;
-  for (const Tensor& tensor : tensors) nodes.insert(tensor.node());
-  return nodes;
-}
+  /// `outputs` must outlive it.
+  explicit Ancestry(const Tensors& outputs) {
+    for (const Tensor& output : outputs) add(output);
+  }
 
-/// The traced tensors that `outputs` depend on, themselves included, each after its inputs.
-Tensors ancestry(const Tensors& outputs) {
-  Tensors order;
-  Nodes seen;
-  std::vector<std::pair<const Tensor*, std::size_t>> path;
-  const auto enter = [&](const Tensor& tensor) {
-    if (tensor.is_traced() && seen.insert(tensor.node()).second) path.emplace_back(&tensor, 0);
-  };
-  for (const Tensor& output : outputs) {
-    enter(output);
-    while (!path.empty()) {
-      auto& [tensor, next_input] = path.back();
-      if (next_input < tensor->node()->inputs.size()) {
-        enter(tensor->node()->inputs[next_input++]);
-      } else {
-        order.push_back(*tensor);
-        path.pop_back();
+  std::size_t size() const { return tensors_.size(); }
+  const Tensor& operator[](std::size_t number) const { return *tensors_[number]; }
+  /// The numbers of a tensor's inputs, with `none` for those that are not traced.
+  std::span<const std::size_t> inputs(std::size_t number) const {
+    return {inputs_.data() + starts_[number], inputs_.data() + starts_[number + 1]};
+  }
+  std::size_t number_of(const Tensor& tensor) const {
+    const auto found = numbers_.find(tensor.node());
+    return found == numbers_.end() ? none : found->second;
+  }
+
+ private:
+  void add(const Tensor& output) {
+    struct Visit {
+      const Tensor* tensor;
+      std::size_t* number;
+      std::size_t next_input = 0;
+    };
+    std::vector<Visit> path;
+    // The numbers of the inputs that the tensors on the path have visited.
+    std::vector<std::size_t> visited;
+    const auto enter = [&](const Tensor& tensor) {
+      if (!tensor.is_traced()) return visited.push_back(none);
+      const auto [entry, is_new] = numbers_.try_emplace(tensor.node());
+      is_new ? path.push_back({&tensor, &entry->second}) : visited.push_back(entry->second);
+    };
+    for (enter(output); !path.empty();) {
+      Visit& visit = path.back();
+      const Tensors& operands = visit.tensor->node()->inputs;
+      if (visit.next_input < operands.size()) {
+        enter(operands[visit.next_input++]);
+        continue;
       }
+      inputs_.insert(inputs_.end(), visited.end() - std::ssize(operands), visited.end());
+      starts_.push_back(inputs_.size());
+      visited.resize(visited.size() - operands.size());
+      visited.push_back(*visit.number = size());
+      tensors_.push_back(visit.tensor);
+      path.pop_back();
     }
   }
-  return order;
-}
 
-/// Those in `order` that are among `sources` or depend on one.
-Nodes descendants(const Tensors& order, const Nodes& sources) {
-  Nodes found;
-  const auto is_found = [&](const Tensor& input) { return found.contains(input.node()); };
-  for (const Tensor& tensor : order) {
-    const Node* node = tensor.node();
-    if (sources.contains(node) || std::ranges::any_of(node->inputs, is_found)) found.insert(node);
-  }
-  return found;
-}
+  std::vector<const Tensor*> tensors_;
+  std::vector<std::size_t> inputs_, starts_{0};
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<const Node*, std::size_t> numbers_{&arena_};
+};
 
 /// The derivatives gathered so far. Shares of a 16-bit one add up in f32 and are rounded once.
 class Walk {
  public:
-  explicit Walk(Recording recording) : recording_(recording) {}
+  Walk(const Tensors& outputs, Recording recording)
+      : graph_(outputs), recording_(recording), totals_(graph_.size()) {}
 
   void seed(const Tensors& at, const Tensors& seeds) {
     for (std::size_t i = 0; i < at.size(); ++i) {
-      if (at[i].is_traced()) add_share(at[i], visible(seeds[i]));
+      const std::size_t number = graph_.number_of(at[i]);
+      if (number != Ancestry::none) add_share(number, visible(seeds[i]));
     }
   }
 
-  /// Passes cotangents to the `wanted` nodes, and forgets each after use unless it is `kept`.
-  void run_reverse(const Tensors& order, const Nodes& wanted, const Nodes& kept) {
-    for (auto output = order.rbegin(); output != order.rend(); ++output) {
-      const Node* node = output->node();
-      if (!totals_.contains(node)) continue;
-      const Tensor g = total(*output);
-      const Saved values = saved(*output);
-      for (std::size_t i = 0; i < node->inputs.size(); ++i) {
-        const Tensor& input = node->inputs[i];
-        if (!wanted.contains(input.node())) continue;
-        add_share(input, sum_to(node->rule.reverse(values, i, g), input.shape()));
-      }
-      if (!kept.contains(node)) totals_.erase(node);
+  /// Passes cotangents towards `sources` alone, and forgets the others after use.
+  void run_reverse(const Tensors& sources) {
+    std::vector<bool> kept(graph_.size());
+    for (const Tensor& source : sources) {
+      if (const std::size_t number = graph_.number_of(source); number != Ancestry::none)
+        kept[number] = true;
     }
+    run_reverse(kept);
   }
 
-  void run_forward(const Tensors& order) {
-    for (const Tensor& output : order) {
-      const Node* node = output.node();
+  Derivatives run_reverse_everywhere() {
+    run_reverse(std::vector<bool>(graph_.size(), true));
+    Derivatives gradients;
+    gradients.reserve(graph_.size());
+    for (std::size_t number = 0; number < graph_.size(); ++number)
+      gradients.emplace_back(graph_[number].node(), total(number, graph_[number]));
+    std::ranges::stable_sort(gradients, {}, &Derivatives::value_type::first);
+    return gradients;
+  }
+
+  void run_forward() {
+    for (std::size_t number = 0; number < graph_.size(); ++number) {
+      const Tensor& output = graph_[number];
       const Saved values = saved(output);
-      for (std::size_t i = 0; i < node->inputs.size(); ++i) {
-        const Tensor& input = node->inputs[i];
-        if (!totals_.contains(input.node())) continue;
-        add_share(output, expand(node->rule.forward(values, i, total(input)), output.shape()));
+      for (std::size_t i = 0; i < values.inputs.size(); ++i) {
+        const std::size_t input = graph_.inputs(number)[i];
+        if (input == Ancestry::none || !totals_[input]) continue;
+        const Tensor share = output.node()->rule.forward(values, i, total(input, graph_[input]));
+        add_share(number, expand(share, output.shape()));
       }
     }
-  }
-
-  Tensor total(const Tensor& at) const {
-    const auto found = totals_.find(at.node());
-    return found == totals_.end() ? zeros_like(at) : to(found->second, at.dtype());
   }
 
   Tensors totals(Tensors at) const {
-    for (Tensor& tensor : at) tensor = total(tensor);
+    for (Tensor& tensor : at) tensor = total(graph_.number_of(tensor), tensor);
     return at;
   }
 
  private:
+  void run_reverse(const std::vector<bool>& kept) {
+    std::vector<bool> wanted = kept;
+    const auto is_wanted = [&](std::size_t input) {
+      return input != Ancestry::none && wanted[input];
+    };
+    for (std::size_t number = 0; number < graph_.size(); ++number)
+      wanted[number] = wanted[number] || std::ranges::any_of(graph_.inputs(number), is_wanted);
+
+    for (std::size_t number = graph_.size(); number-- > 0;) {
+      if (!totals_[number] || std::ranges::none_of(graph_.inputs(number), is_wanted)) continue;
+      const Tensor &output = graph_[number], g = total(number, output);
+      const Saved values = saved(output);
+      for (std::size_t i = 0; i < values.inputs.size(); ++i) {
+        const std::size_t input = graph_.inputs(number)[i];
+        if (!is_wanted(input)) continue;
+        add_share(input, sum_to(output.node()->rule.reverse(values, i, g), graph_[input].shape()));
+      }
+      if (!kept[number]) totals_[number].reset();
+    }
+  }
+
+  Tensor total(std::size_t number, const Tensor& like) const {
+    if (number == Ancestry::none || !totals_[number]) return zeros_like(like);
+    return to(*totals_[number], like.dtype());
+  }
+
   Tensor visible(const Tensor& x) const { return recording_ == Recording::on ? x : x.detached(); }
 
   Saved saved(const Tensor& output) const {
@@ -113,15 +160,15 @@ class Walk {
     return values;
   }
 
-  void add_share(const Tensor& at, const Tensor& share) {
-    const auto [entry, is_first] = totals_.try_emplace(at.node(), share);
-    if (is_first) return;
-    const DType dtype = promote(at.dtype(), DType::f32);
-    entry->second = to(entry->second, dtype) + to(share, dtype);
+  void add_share(std::size_t number, const Tensor& share) {
+    std::optional<Tensor>& sum = totals_[number];
+    const DType dtype = promote(graph_[number].dtype(), DType::f32);
+    sum = sum ? to(*sum, dtype) + to(share, dtype) : share;
   }
 
+  Ancestry graph_;
   Recording recording_;
-  Derivatives totals_;
+  std::vector<std::optional<Tensor>> totals_;
 };
 
 void check(std::string_view name, const Tensors& y, const Tensors& x, const Tensors& seeded,
@@ -143,32 +190,26 @@ void check(std::string_view name, const Tensors& y, const Tensors& x, const Tens
 
 Tensors pull_back(const Tensors& y, const Tensors& x, const Tensors& g, Recording recording) {
   check("vjp", y, x, y, g);
-  const Tensors order = ancestry(y);
-  const Nodes sources = nodes_of(x);
-  Walk walk(recording);
+  Walk walk(y, recording);
   walk.seed(y, g);
-  walk.run_reverse(order, descendants(order, sources), sources);
+  walk.run_reverse(x);
   return walk.totals(x);
 }
 
 Tensors push_forward(const Tensors& y, const Tensors& x, const Tensors& t, Recording recording) {
   check("jvp", y, x, x, t);
-  Walk walk(recording);
+  Walk walk(y, recording);
   walk.seed(x, t);
-  walk.run_forward(ancestry(y));
+  walk.run_forward();
   return walk.totals(y);
 }
 
 Derivatives all_gradients(const Tensor& loss) {
   Call{"backward", {loss}}.require_defined(is_inexact(loss.dtype()), loss.dtype());
-  const Tensors order = ancestry({loss});
-  const Nodes all = nodes_of(order);
-  Walk walk(Recording::off);
-  walk.seed({loss}, {ones_like(loss)});
-  walk.run_reverse(order, all, all);
-  Derivatives gradients;
-  for (const Tensor& tensor : order) gradients.emplace(tensor.node(), walk.total(tensor));
-  return gradients;
+  const Tensors outputs{loss};
+  Walk walk(outputs, Recording::off);
+  walk.seed(outputs, {ones_like(loss)});
+  return walk.run_reverse_everywhere();
 }
 
 }  // namespace assay::engine

@@ -2,7 +2,7 @@
 
 // Derivatives of tensors that were computed from `traced` ones.
 
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "assay/engine/autograd/node.hpp"
@@ -22,7 +22,8 @@ Tensors pull_back(const Tensors& y, const Tensors& x, const Tensors& g,
 Tensors push_forward(const Tensors& y, const Tensors& x, const Tensors& t,
                      Recording recording = Recording::off);
 
-using Derivatives = std::unordered_map<const Node*, Tensor>;
+/// In the order of the nodes' addresses.
+using Derivatives = std::vector<std::pair<const Node*, Tensor>>;
 
 /// The untraced gradient of the sum of `loss`, at its node and every node that it depends on.
 Derivatives all_gradients(const Tensor& loss);

@@ -1,30 +1,9 @@
 #include "assay/engine/nested/derivatives.hpp"
 
-#include <algorithm>
-#include <unordered_set>
-
-#include "assay/engine/autograd/walk.hpp"
+#include "assay/engine/autograd/functions.hpp"
 #include "assay/engine/ops/creation.hpp"
 
 namespace assay::engine {
-namespace {
-
-/// Whether the history of `y` starts anywhere but at `own`.
-bool has_other_source(const Tensor& y, const Tensors& own) {
-  std::unordered_set<const Node*> starts, seen{nullptr};
-  for (const Tensor& tensor : own) starts.insert(tensor.node());
-  for (std::vector pending{y.node()}; !pending.empty();) {
-    const Node* node = pending.back();
-    pending.pop_back();
-    if (!seen.insert(node).second) continue;
-    if (!starts.contains(node) && std::ranges::none_of(node->inputs, &Tensor::is_traced))
-      return true;
-    for (const Tensor& input : node->inputs) pending.push_back(input.node());
-  }
-  return false;
-}
-
-}  // namespace
 
 Nested to_ad(const Nested& value) {
   Tensors kept = value.tensors();
@@ -51,19 +30,17 @@ Nested from_ad(const Kind& kind, const Nested& derivative) {
 
 NestedGradient nested_value_and_grad(const std::function<Tensor(const Nested&)>& f,
                                      const Nested& x) {
-  Tensors tensors = x.tensors();
-  for (Tensor& tensor : tensors) tensor = traced(tensor);
-  const Nested argument(x.kind(), std::move(tensors));
-  const Tensor y = f(argument);
-  if (y.size() != 1 || !is_floating(y.dtype())) {
-    KindCall{"grad", {x.kind()}}.refuse("the function must give one real floating number, not " +
-                                        type_text(y.dtype(), y.shape()));
-  }
-  const Nested sources = to_ad(argument);
-  const bool is_inner = has_other_source(y, sources.tensors());
-  const Recording recording = is_inner ? Recording::on : Recording::off;
-  return {is_inner ? y : y.detached(),
-          {sources.kind(), pull_back({y}, sources.tensors(), {ones_like(y)}, recording)}};
+  const Nested sources = to_ad(x);
+  const auto of_sources = [&](const Tensors& inexact) {
+    Tensors tensors = x.tensors();
+    auto next = inexact.begin();
+    for (Tensor& tensor : tensors) {
+      if (is_inexact(tensor.dtype())) tensor = *next++;
+    }
+    return f({x.kind(), std::move(tensors)});
+  };
+  auto [value, gradients] = value_and_grad(TensorsFunction(of_sources), sources.tensors());
+  return {value, {sources.kind(), std::move(gradients)}};
 }
 
 }  // namespace assay::engine

@@ -15,9 +15,14 @@ constexpr std::array<at::ScalarType, all_dtypes.size()> scalar_types{
     at::kLong,        at::kHalf,         at::kBFloat16,     at::kFloat, at::kDouble,
     at::kComplexHalf, at::kComplexFloat, at::kComplexDouble};
 
+/// These follow each input's storage, so that a read past its end gives the same in every run.
+constexpr std::int64_t guard_bytes = 256;
+constexpr std::byte guard{0xff};
+
 DType dtype_of(const at::Tensor& tensor) {
   const auto* found = std::ranges::find(scalar_types, tensor.scalar_type());
-  TORCH_CHECK_NOT_IMPLEMENTED(found != scalar_types.end(), "assay has no dtype for ", tensor.scalar_type());
+  TORCH_CHECK_NOT_IMPLEMENTED(found != scalar_types.end(), "assay has no dtype for ",
+                              tensor.scalar_type());
   return all_dtypes[found - scalar_types.begin()];
 }
 
@@ -47,9 +52,10 @@ at::Tensor wrapped_number(const Number& number) {
 }
 
 at::Tensor to_tensor(const Literal& literal) {
-  const std::int64_t count = std::ssize(literal.storage) / byte_size(literal.dtype);
+  const std::int64_t count = (std::ssize(literal.storage) + guard_bytes) / byte_size(literal.dtype);
   at::Tensor tensor = at::empty({count}, scalar_type(literal.dtype));
-  std::ranges::copy(literal.storage, static_cast<std::byte*>(tensor.data_ptr()));
+  std::fill_n(std::ranges::copy(literal.storage, static_cast<std::byte*>(tensor.data_ptr())).out,
+              guard_bytes, guard);
   // as_strided would give a view, which autograd treats differently from a user's own tensor.
   tensor.unsafeGetTensorImpl()->set_sizes_and_strides(literal.shape, literal.layout.strides);
   tensor.unsafeGetTensorImpl()->set_storage_offset(literal.layout.offset);
@@ -71,7 +77,10 @@ Literal to_literal(const at::Tensor& tensor) {
 }
 
 bool has_storage_of(const at::Tensor& tensor, const Literal& literal) {
-  return std::ranges::equal(storage_of(tensor), literal.storage);
+  const std::span<const std::byte> storage = storage_of(tensor);
+  return storage.size() == literal.storage.size() + guard_bytes &&
+         std::ranges::equal(storage.first(literal.storage.size()), literal.storage) &&
+         std::ranges::count(storage.last(guard_bytes), guard) == guard_bytes;
 }
 
 bool may_overlap(const at::Tensor& tensor) {

@@ -47,8 +47,8 @@ std::optional<LawLine> find_law_line(std::string_view text) {
 std::span<const Law> laws() {
   static const std::vector<Law> all = [] {
     std::vector<Law> found;
-    for (const auto family :
-         {roundtrip_laws, index_laws, layout_laws, algebra_laws, refusal_laws, nested_laws})
+    for (const auto family : {roundtrip_laws, index_laws, layout_laws, algebra_laws, refusal_laws,
+                              tape_laws, derivative_laws, scalar_rule_laws, nested_laws})
       std::ranges::move(family(), std::back_inserter(found));
     return found;
   }();

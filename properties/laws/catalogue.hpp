@@ -25,6 +25,9 @@ std::vector<Law> index_laws();
 std::vector<Law> layout_laws();
 std::vector<Law> algebra_laws();
 std::vector<Law> refusal_laws();
+std::vector<Law> tape_laws();
+std::vector<Law> derivative_laws();
+std::vector<Law> scalar_rule_laws();
 std::vector<Law> nested_laws();
 
 }  // namespace assay::properties

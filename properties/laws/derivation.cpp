@@ -57,6 +57,27 @@ Argument Derivation::step(std::string_view op, std::vector<Argument> arguments) 
   return last();
 }
 
+Argument::List Derivation::append(Step step, std::size_t results) {
+  program_.steps.push_back(std::move(step));
+  Argument::List names;
+  while (names.size() < results) {
+    program_.outputs.push_back(unused_name());
+    program_.steps.back().results.push_back(program_.outputs.back());
+    names.push_back({Name{program_.outputs.back()}});
+  }
+  return names;
+}
+
+Argument::List Derivation::vjp(const Argument::List& y, const Argument::List& x,
+                               const Argument::List& g) {
+  return append({.op = &vjp_signature(), .arguments = {{y}, {x}, {g}}}, x.size());
+}
+
+Argument::List Derivation::jvp(const Argument::List& y, const Argument::List& x,
+                               const Argument::List& t) {
+  return append({.op = &jvp_signature(), .arguments = {{y}, {x}, {t}}}, y.size());
+}
+
 Judgement Derivation::run(oracles::Backend& backend, const Conclusion& conclude) const {
   const oracles::Execution execution = backend.run(program_);
   if (!execution.modified_inputs.empty())

@@ -21,6 +21,9 @@ class Derivation {
   Argument input(Literal literal);
   /// The parameters after `arguments` keep their defaults.
   Argument step(std::string_view op, std::vector<Argument> arguments);
+  /// These give one result for each x, and for each y.
+  Argument::List vjp(const Argument::List& y, const Argument::List& x, const Argument::List& g);
+  Argument::List jvp(const Argument::List& y, const Argument::List& x, const Argument::List& t);
 
   /// A step that stops, or an input that changes, decides the verdict before `conclude` can.
   oracles::Judgement run(oracles::Backend& backend, const Conclusion& conclude) const;
@@ -29,6 +32,7 @@ class Derivation {
 
  private:
   std::string unused_name() const;
+  Argument::List append(Step step, std::size_t results);
 
   Program program_;
 };

@@ -6,6 +6,8 @@ namespace assay::properties {
 
 struct Carriers;
 struct NestedLibrary;
+struct ScalarFunctions;
+class TapeLibrary;
 
 /// What a law is held against. A planted fault is another implementation of one member.
 struct Subject {
@@ -13,6 +15,9 @@ struct Subject {
   /// The parts of a library that no program can reach. Each is null where there is none.
   const Carriers* carriers = nullptr;
   const NestedLibrary* nested = nullptr;
+  const TapeLibrary* tape = nullptr;
+  /// The reference's, which every judgement of a derivative rests on.
+  const ScalarFunctions* scalars = nullptr;
 };
 
 /// `backend` with all that the engine offers in this process.

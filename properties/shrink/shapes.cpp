@@ -41,7 +41,8 @@ std::vector<Window> windows_of(std::int64_t size) {
     if (cut < 1 || cut >= size) continue;
     windows.push_back({size - cut, size - cut, cut});
     if (size > 8 * cut + 7) continue;
-    for (std::int64_t kept = 0; kept + cut < size; kept += cut) windows.push_back({size - cut, kept, cut});
+    for (std::int64_t kept = 0; kept + cut < size; kept += cut)
+      windows.push_back({size - cut, kept, cut});
   }
   return windows;
 }

@@ -73,12 +73,15 @@ Number saturated(const Number& value, DType from, DType to) {
 
 Number unchanged(const Number& value, DType, DType) { return value; }
 
-Program retyped(Program program, DType from, DType to, Number (*carry)(const Number&, DType, DType)) {
+Program retyped(Program program, DType from, DType to,
+                Number (*carry)(const Number&, DType, DType)) {
   for (Input& input : program.inputs) {
     if (input.literal.dtype != from) continue;
-    input.literal = mapped(input.literal, to, [&](auto, const Number& value) { return carry(value, from, to); });
+    input.literal = mapped(input.literal, to,
+                           [&](auto, const Number& value) { return carry(value, from, to); });
   }
-  for (Step& step : program.steps) std::ranges::replace(step.arguments, Argument{from}, Argument{to});
+  for (Step& step : program.steps)
+    std::ranges::replace(step.arguments, Argument{from}, Argument{to});
   return program;
 }
 
@@ -126,7 +129,9 @@ Candidates plainer_dtypes(const Failing& failing) {
     std::vector<DType> targets{DType::f32, is_inexact(from) ? DType::bf16 : DType::i64, DType::c64};
     targets.insert(targets.end(), present.begin(), present.end());
     for (const DType to : targets) {
-      for (const auto carry : {unchanged, rescaled, saturated}) { candidates.push_back(retyped(failing.program, from, to, carry)); }
+      for (const auto carry : {unchanged, rescaled, saturated}) {
+        candidates.push_back(retyped(failing.program, from, to, carry));
+      }
     }
   }
   return candidates;

@@ -45,6 +45,29 @@ TEST(EngineTape, MatrixExamples) {
   check({tensor({2, 1}, {1, 1}), a}, mul, {1, 2, 3, 4}, {3, 7}, Reals{1, 1, 1, 1});
 }
 
+TEST(EngineTape, BroadcastingIsUndoneToTheExactShape) {
+  const Tensor square = tensor({2, 2}, {1, 2, 3, 4}), all = tensor({2, 2}, {1, 1, 1, 1});
+  const Tensor wide = tensor({1, 2}, {1, 1});
+  check(
+      {tensor({2, 1}, {1, 1}), all}, [&](X a, X b) { return (a + b) * square; }, {2, 4, 6, 8},
+      {3, 7}, Reals{1, 2, 3, 4});
+  check({wide, ones({3, 2}, DType::f64)}, std::plus{}, Reals(6, 2), {3, 3}, Reals(6, 1));
+  check({row({1}), all}, std::plus{}, Reals(4, 2), {4}, Reals(4, 1));
+  check({tensor({}, {1}), row({1, 1})}, std::plus{}, {2, 2}, {2}, Reals{1, 1});
+  check({square}, [](X a, X) { return mean(mean(a) + a); }, {5}, Reals(4, 0.5), {});
+  check({wide, all}, [](X a, X b) { return mean(a + b) + mean(a); }, {3}, {1, 1}, Reals(4, 0.25));
+  check(
+      {tensor({1, 2}, {1, 2}), all}, [](X a, X b) { return a * a + b; }, {2, 5, 2, 5}, {4, 8},
+      Reals(4, 1));
+}
+
+TEST(EngineTape, EmptyAndNonFiniteEdges) {
+  check({row({})}, [](X x, X) { return mean(x); }, {nan}, {}, {});
+  check({row({nan})}, [](X x, X) { return relu(x); }, {nan}, {1}, {});
+  expect_values(vjp(relu, row({-1}), row({inf})).derivative, {0});
+  check({tensor({0, 2}, {}), tensor({2, 1}, {1, 2})}, matmul, {}, {}, Reals{0, 0});
+}
+
 TEST(EngineTape, OneLayerNetwork) {
   const auto [t1, x] = Tape().leaf(tensor({2, 2}, {1, 2, 3, -1}));
   const auto [t2, w] = t1.leaf(tensor({2, 2}, {1, -1, 0.5, 2}));

@@ -7,10 +7,13 @@
 
 #include "assay/properties/laws/carriers.hpp"
 #include "assay/properties/laws/derivation.hpp"
+#include "assay/properties/laws/scalar_functions.hpp"
 #include "assay/properties/shrink.hpp"
 #include "assay/properties/shrink/names.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
 #include "fuzz/spoiled_backend.hpp"
 #include "fuzz/spoiled_nested.hpp"
+#include "fuzz/spoiled_tape.hpp"
 
 namespace assay::fuzz {
 
@@ -20,11 +23,13 @@ struct Spoiled {
   Fault fault;
   properties::Carriers carriers = properties::engine_carriers();
   properties::NestedLibrary nested = properties::engine_nested_library();
+  SpoiledTape tape{""};
+  properties::ScalarFunctions scalars = properties::reference_scalar_functions();
 
   Bench bench() const {
     return {.subject = std::make_unique<SpoiledBackend>(fault),
             .equip = [this](oracles::Backend& backend) {
-              return Subject{&backend, &carriers, &nested};
+              return Subject{&backend, &carriers, &nested, &tape, &scalars};
             }};
   }
 };
@@ -127,6 +132,19 @@ Spoiled with_carrier(Carrier properties::Carriers::* carrier, Lossy lossy) {
   return spoiled;
 }
 
+inline void add_one(std::vector<Number>& values) {
+  for (Number& value : values) value = as_double(value) + 1;
+}
+
+inline Spoiled with_slope_of_one(const char* op) {
+  Spoiled spoiled{{op}};
+  auto& f = spoiled.scalars.by_operator.at(op);
+  f = [right = f](reference::Scalar x, reference::Scalar) {
+    return with_rule(right(x, x), reference::passes_through, {&x, 1});
+  };
+  return spoiled;
+}
+
 /// Throws for a law that has none.
 inline Spoiled spoiled_for(const std::string& law) {
   if (law.starts_with("nested/")) return {.nested = spoiled_nested::library_for(law)};
@@ -158,7 +176,15 @@ inline Spoiled spoiled_for(const std::string& law) {
       {"refusal/dim", {{"sum"}, {.before = accept_anything}}},
       {"refusal/index", {{"select"}, {.before = accept_anything}}},
       {"refusal/dtype", {{"dot"}, {.before = accept_anything}}},
+      {"autograd/adjoint", {{"sin"}, on_results("jvp", drop_signs)}},
+      {"autograd/linear-in-cotangent", {{"sin"}, on_results("vjp", drop_signs)}},
+      {"autograd/sum-of-losses", {{"sin"}, on_results("vjp", add_one)}},
+      {"autograd/symmetric-hessian", {{"sin"}, on_results("vjp", add_one)}},
+      {"autograd/tie-shares", {{"amax"}, on_results("vjp", add_one)}},
+      {"autograd/scalar-rules", with_slope_of_one("sin")},
   };
+  if (law.starts_with("autograd/") && !all.contains(law))
+    return {.operators = {"sin", "mul"}, .tape = SpoiledTape(law)};
   return all.at(law);
 }
 
