@@ -12,6 +12,9 @@ option(ASSAY_BENCHMARKS "Build the benchmarks" ${ASSAY_TESTS})
 option(ASSAY_LIBTORCH "Build the libtorch back ends, which the tests need" ON)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 
+# For the layers whose time is spent in the reference and the engine.
+set(ASSAY_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Layers)
 

@@ -15,6 +15,19 @@ function(assay_headers target layer scope)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
+# Most of a file's compile time is the standard library's headers, so they are compiled once.
+set(assay_common_headers <algorithm> <array> <chrono> <cmath> <complex> <filesystem> <functional>
+    <map> <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
+    <fmt/format.h>)
+
+function(assay_precompiled target)
+  if(target STREQUAL assay_core)
+    target_precompile_headers(${target} PRIVATE ${assay_common_headers})
+  else()
+    target_precompile_headers(${target} REUSE_FROM assay_core)
+  endif()
+endfunction()
+
 # Defines assay::<layer> from every source file under the current folder but those in EXCEPT.
 function(assay_layer layer)
   cmake_parse_arguments(ARG "" "EXCEPT" "" ${ARGN})
@@ -26,4 +39,5 @@ function(assay_layer layer)
   add_library(assay::${layer} ALIAS assay_${layer})
   assay_headers(assay_${layer} ${layer} PUBLIC)
   assay_warnings(assay_${layer})
+  assay_precompiled(assay_${layer})
 endfunction()

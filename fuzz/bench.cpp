@@ -25,7 +25,7 @@ std::vector<std::vector<Trial>> try_programs(const Bench& bench,
     oracles::Judge judge(programs[i]);
     for (std::size_t side = 0; side < subjects.size(); ++side) {
       trials[side][i].judgements =
-          judge(trials[side][i].execution, subjects[side].backend->declaration().conventions);
+          judge(trials[side][i].execution, subjects[side].backend->declaration());
     }
   }
   return trials;

@@ -174,7 +174,9 @@ Outcome run_campaign(const Plan& plan, const std::function<Bench()>& open_bench,
   std::vector<Bench> benches;
   benches.reserve(plan.jobs);
   for (int job = 0; job < plan.jobs; ++job) benches.push_back(open_bench());
-  Campaign campaign(plan, watcher, benches.front());
+  Plan declared = plan;
+  declared.scope = plan.scope.within(benches.front().subject->declaration());
+  Campaign campaign(declared, watcher, benches.front());
   std::vector<std::future<void>> others;
   for (int job = 1; job < plan.jobs; ++job) {
     others.push_back(std::async(std::launch::async, [&, job] { campaign.work(benches[job]); }));

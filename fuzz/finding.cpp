@@ -66,7 +66,7 @@ Answer answer_of(const Subject& witness, const Failure& failure) {
   if (failure.law_case) return {who, ruling_text(failure.law_case->check(witness))};
   const oracles::Execution execution = backend.run(failure.program);
   const std::vector<oracles::Judgement> judgements =
-      oracles::Judge(failure.program)(execution, backend.declaration().conventions);
+      oracles::Judge(failure.program)(execution, backend.declaration());
   if (failure.step >= std::min(execution.results.size(), judgements.size())) {
     const oracles::Judgement& last = judgements.back();
     return {who, fmt::format("nothing ({}: {})", name(last.verdict),

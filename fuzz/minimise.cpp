@@ -74,9 +74,24 @@ Failure minimise_law_case(const Subject& subject, Failure failure) {
   return failure;
 }
 
+/// What the back end gave, and the reference's values for the steps that it fused away.
+reference::Values seen_values(const Program& program, const oracles::Execution& execution,
+                              const Conventions& conventions) {
+  reference::Values values = oracles::values_of(program, execution);
+  try {
+    for (std::size_t step = 0; step < execution.results.size(); ++step) {
+      if (execution.results[step].empty()) reference::advance(program, step, values, conventions);
+    }
+  } catch (const std::logic_error&) {
+    return reference::inputs_of(program);
+  }
+  return values;
+}
+
 Failure minimise_program(oracles::Backend& backend, Failure failure) {
   const Conventions& conventions = backend.declaration().conventions;
-  reference::Values values = oracles::values_of(failure.program, backend.run(failure.program));
+  reference::Values values =
+      seen_values(failure.program, backend.run(failure.program), conventions);
   Traits wanted = Traits::of(failure);
 
   // Children are only ever asked of the latest failure.
@@ -89,15 +104,17 @@ Failure minimise_program(oracles::Backend& backend, Failure failure) {
     const oracles::Execution execution = backend.run(candidate);
     budget -= cost_of(candidate, execution);
     const std::vector<oracles::Judgement> judgements =
-        oracles::Judge(candidate)(execution, conventions);
+        oracles::Judge(candidate)(execution, backend.declaration());
     for (std::size_t step = 0; step < judgements.size(); ++step) {
       if (!is_finding(judgements[step].verdict)) continue;
       Failure found{candidate, step, judgements[step]};
-      if (!is_same_failure(wanted, Traits::of(found)) || !properties::is_valid(candidate)) continue;
+      if (!is_same_failure(wanted, Traits::of(found)) ||
+          !properties::is_valid(candidate, conventions))
+        continue;
       if (is_faint(found) && !is_faint(failure)) continue;
       failure = std::move(found);
       wanted = Traits::of(failure);
-      values = oracles::values_of(candidate, execution);
+      values = seen_values(candidate, execution, conventions);
       return true;
     }
     return false;

@@ -30,7 +30,8 @@ Support probe_support(oracles::Backend& backend, const Signature& op) {
     std::vector<DType> dtypes;
     for (const DType dtype : all_dtypes) {
       if (mode != std::string_view("value") && !is_inexact(dtype)) continue;
-      if (runs(backend, {{&op}, {dtype}, {mode}, 1, 16})) dtypes.push_back(dtype);
+      const properties::Scope scope{{&op}, {dtype}, {mode}, 1, 16};
+      if (runs(backend, scope.within(backend.declaration()))) dtypes.push_back(dtype);
     }
     if (!dtypes.empty()) support.emplace_back(mode, dtypes);
   }

@@ -42,6 +42,7 @@ void Tally::add(std::string_view law, const oracles::Judgement& judgement) {
   ++cases;
   ++verdicts[judgement.verdict];
   ++laws[std::string(law)][judgement.verdict];
+  if (!judgement.label.empty()) ++labels[judgement.label];
   if (judgement.verdict == Verdict::unsupported) note(unsupported, judgement.reason, 1);
 }
 
@@ -51,6 +52,7 @@ Tally& Tally::operator+=(const Tally& other) {
   not_reached += other.not_reached;
   for (const auto& [cell, counts] : other.coverage) coverage[cell] += counts;
   for (const auto& [law, counts] : other.laws) laws[law] += counts;
+  for (const auto& [label, count] : other.labels) labels[label] += count;
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
   return *this;
 }

@@ -44,6 +44,8 @@ struct Tally {
   /// A derivative step counts for every operator that it differentiates.
   std::map<Cell, Counts> coverage;
   std::map<std::string, Counts> laws;
+  /// The cases of laws, by the label that their check gave them.
+  std::map<std::string, std::int64_t> labels;
   /// The back end's own words for what it lacks, and how often.
   std::map<std::string, std::int64_t> unsupported;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -11,6 +12,30 @@
 
 namespace assay::oracles {
 
+/// Which steps of an operator a back end takes. By default, all.
+struct Restriction {
+  /// Of the tensors that it computes with, so masks and indices aside.
+  std::optional<std::vector<DType>> dtypes;
+  std::optional<std::vector<std::string>> modes;
+  std::int64_t min_rank = 0;
+  std::int64_t max_rank = INT64_MAX;
+  /// The values that a parameter may have.
+  std::map<std::string, std::vector<Argument>, std::less<>> options;
+  /// Whether the parameters not in `options` may leave their defaults.
+  bool other_options = true;
+  bool strided = true;
+  bool broadcasting = true;
+  bool mixed_dtypes = true;
+  /// Whether a number may stand for a tensor.
+  bool numbers = true;
+  bool empty = true;
+  bool non_finite = true;
+  /// Whether it refuses invalid steps.
+  bool refusals = true;
+
+  bool operator==(const Restriction&) const = default;
+};
+
 /// What a back end says of itself when it opens.
 struct Declaration {
   std::string name;
@@ -19,6 +44,10 @@ struct Declaration {
   std::vector<DType> dtypes;
   std::vector<std::string> modes;
   Conventions conventions;
+  /// By operator. "*" is for the operators that have none, and for derivative steps.
+  std::map<std::string, Restriction, std::less<>> restrictions;
+  /// It may keep back results that only later steps read.
+  bool fuses = false;
 };
 
 /// Why a step gave no result.
@@ -36,6 +65,7 @@ struct Stop {
 /// One program, as a back end ran it.
 struct Execution {
   /// The results of the steps that finished, in order. A view keeps its strides.
+  /// A step that was fused into later ones has none.
   std::vector<std::vector<Literal>> results;
   /// Why step `results.size()` did not finish. The steps after it did not run.
   std::optional<Stop> stop;

@@ -30,6 +30,8 @@ struct Judgement {
   std::optional<Mismatch> mismatch;
   /// What the step works on: its first tensor, masks aside, or the x of a derivative.
   std::optional<DType> dtype;
+  /// A law may sort its cases into classes, whose shares the report shows.
+  std::string label;
 };
 
 /// The program's inputs and the results that an execution gave.
@@ -42,7 +44,8 @@ class Judge {
   explicit Judge(const Program& program) : program_(program), remembered_(program.steps.size()) {}
 
   /// One judgement for each step that was reached, each on the operands that the back end had.
-  std::vector<Judgement> operator()(const Execution& execution, const Conventions& conventions);
+  /// A step that was fused away is `ok` if the steps that read it are.
+  std::vector<Judgement> operator()(const Execution& execution, const Declaration& backend);
 
  private:
   struct Remembered {
@@ -54,7 +57,7 @@ class Judge {
   const reference::Truth& truth_of(std::size_t step, const reference::Values& values,
                                    const Conventions& conventions);
   Judgement judge_step(std::size_t step, const Execution& execution,
-                       const reference::Values& values, const Conventions& conventions);
+                       const reference::Values& values, const Declaration& backend);
 
   const Program& program_;
   std::vector<std::optional<Remembered>> remembered_;

@@ -6,6 +6,8 @@
 #include <system_error>
 
 #include "assay/oracles/child_process.hpp"
+#include "assay/oracles/judge.hpp"
+#include "assay/oracles/restrictions.hpp"
 #include "assay/oracles/wire/messages.hpp"
 
 namespace assay::oracles {
@@ -20,31 +22,6 @@ constexpr std::size_t request_bytes = std::size_t{1} << 18;
 constexpr std::size_t request_programs = 64;
 
 bool among(const auto& items, const auto& item) { return std::ranges::count(items, item) > 0; }
-
-std::vector<DType> stated_dtypes(const Program& program, const Step& step) {
-  std::vector<DType> dtypes;
-  for (const std::string& operand : step.operands()) {
-    if (const Input* input = program.find_input(operand)) dtypes.push_back(input->literal.dtype);
-  }
-  for (const Argument& argument : step.arguments) {
-    if (argument.is<DType>()) dtypes.push_back(argument.as<DType>());
-  }
-  return dtypes;
-}
-
-/// What a step needs that is not declared, or nothing.
-std::string undeclared(const Declaration& declaration, const Program& program, std::size_t index) {
-  const Step& step = program.steps[index];
-  if (!step.is_derivative() && !among(declaration.operators, step.op->name)) {
-    return fmt::format("the operator {}", step.op->name);
-  }
-  const std::string mode = mode_of(program, index);
-  if (!among(declaration.modes, mode)) return "the mode " + mode;
-  for (const DType dtype : stated_dtypes(program, step)) {
-    if (!among(declaration.dtypes, dtype)) return fmt::format("the dtype {}", name(dtype));
-  }
-  return {};
-}
 
 /// The first `count` steps, at least one, and the inputs that they read.
 Program prefix(const Program& program, std::size_t count) {
@@ -84,7 +61,12 @@ class ProcessBackend final : public Backend {
     std::vector<wire::Job> jobs;
     std::vector<Execution*> targets;
     for (std::size_t i = 0; i < programs.size(); ++i) {
-      const std::size_t count = declared_steps(programs[i], executions[i].stop);
+      const auto input_named = [&](const std::string& name) {
+        const Input* input = programs[i].find_input(name);
+        return input == nullptr ? nullptr : &input->literal;
+      };
+      const std::size_t count =
+          declared_steps(programs[i], programs[i].steps.size(), input_named, executions[i].stop);
       if (count == 0) continue;
       jobs.push_back({.program = prefix(programs[i], count)});
       targets.push_back(&executions[i]);
@@ -92,6 +74,7 @@ class ProcessBackend final : public Backend {
     for (std::size_t done = 0; done < jobs.size();) {
       for (Execution& answer : exchange(first_request(std::span(jobs).subspan(done)))) {
         if (wire::ends_request(answer)) answer = locate_fault(jobs[done].program, *answer.stop);
+        drop_undeclared(jobs[done].program, answer);
         if (!answer.stop) answer.stop = std::move(targets[done]->stop);
         *targets[done++] = std::move(answer);
       }
@@ -100,15 +83,26 @@ class ProcessBackend final : public Backend {
   }
 
  private:
-  /// How many steps can be sent. `stop` gets the reason that the next one cannot.
-  std::size_t declared_steps(const Program& program, std::optional<Stop>& stop) const {
-    for (std::size_t i = 0; i < program.steps.size(); ++i) {
-      const std::string lack = undeclared(declaration_, program, i);
+  /// How many of the first `most` steps are declared. `stop` gets the reason that the next is not.
+  std::size_t declared_steps(const Program& program, std::size_t most,
+                             const reference::Lookup& known, std::optional<Stop>& stop) const {
+    for (std::size_t i = 0; i < most; ++i) {
+      const std::string lack = undeclared(declaration_, program, i, known);
       if (lack.empty()) continue;
       stop = Stop{Stop::Kind::unsupported, declaration_.name + " does not declare " + lack};
       return i;
     }
-    return program.steps.size();
+    return most;
+  }
+
+  /// What a step's operands are is known only once the steps before it have run.
+  void drop_undeclared(const Program& program, Execution& answer) const {
+    if (declaration_.restrictions.empty()) return;
+    const reference::Values values = values_of(program, answer);
+    const std::size_t reached = answer.results.size() + (answer.stop ? 1 : 0);
+    const std::size_t count =
+        declared_steps(program, reached, reference::lookup_in(values), answer.stop);
+    if (count < answer.results.size()) answer.results.resize(count);
   }
 
   Declaration start() {
@@ -158,7 +152,8 @@ class ProcessBackend final : public Backend {
       return {.stop = Stop{stop->kind, discard_child("the back end " + stop->message)}};
     }
     try {
-      Execution reply = wire::read_reply(std::get<std::string_view>(answer), job);
+      Execution reply =
+          wire::read_reply(std::get<std::string_view>(answer), job, declaration_.fuses);
       if (wire::ends_request(reply)) {
         reply.stop->message = child_->with_error_output(reply.stop->message);
       }

@@ -133,6 +133,7 @@ long double scale_of(const StepContext& context, const Truth& truth) {
   const Step& step = context.program.steps[context.step];
   if (!step.is_derivative()) return scale;
   for (const std::string& direction : step.arguments.back().names()) {
+    if (!context.values.contains(direction)) continue;
     for (const Number& value : context.values.at(direction).values()) note(as_complex(value));
   }
   return scale;

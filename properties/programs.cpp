@@ -17,18 +17,33 @@ bool accumulates(const Signature& op) {
          });
 }
 
-DType draw_dtype(Random& random, const Scope& scope, bool differentiable) {
-  DType dtype = random.pick(scope.dtypes);
+DType draw_dtype(Random& random, const std::vector<DType>& dtypes, bool differentiable) {
+  DType dtype = random.pick(dtypes);
   // Most defects are in rounding, so exact dtypes get less than their even share.
   for (int redraws = differentiable ? 30 : 1; redraws > 0 && !is_inexact(dtype); --redraws)
-    dtype = random.pick(scope.dtypes);
+    dtype = random.pick(dtypes);
   return dtype;
+}
+
+Swarm restricted(Swarm swarm, const oracles::Restriction& restriction) {
+  swarm.layouts &= restriction.strided;
+  swarm.broadcasting &= restriction.broadcasting;
+  swarm.mixed_dtypes &= restriction.mixed_dtypes;
+  swarm.empty_axes &= restriction.empty;
+  swarm.non_finite &= restriction.non_finite;
+  return swarm;
 }
 
 std::optional<Program> try_program(Random& random, const Scope& scope, const Signature& first,
                                    const std::string& mode) {
-  const Swarm swarm = Swarm::draw(random, accumulates(first));
-  Draft draft(random, scope, swarm, draw_dtype(random, scope, mode != "value"));
+  const oracles::Restriction& restriction = restriction_in(scope, first);
+  std::vector<DType> dtypes = scope.dtypes;
+  std::erase_if(dtypes, [&](DType dtype) {
+    return restriction.dtypes && std::ranges::count(*restriction.dtypes, dtype) == 0;
+  });
+  if (dtypes.empty()) return std::nullopt;
+  const Swarm swarm = restricted(Swarm::draw(random, accumulates(first)), restriction);
+  Draft draft(random, scope, swarm, draw_dtype(random, dtypes, mode != "value"));
   if (!try_step(draft, first) && !try_step(draft, first)) return std::nullopt;
   const bool single = swarm.scale >= Scale::lengthy || random.chance(0.6);
   const std::int64_t steps =
@@ -48,6 +63,19 @@ Scope Scope::everything() {
               .modes = {all_modes.begin(), all_modes.end()}};
   for (const Signature& op : assay::operators()) scope.operators.push_back(&op);
   return scope;
+}
+
+Scope Scope::within(const oracles::Declaration& backend) const {
+  const auto lacks = [](const auto& declared, const auto& item) {
+    return std::ranges::count(declared, item) == 0;
+  };
+  Scope part = *this;
+  std::erase_if(part.operators,
+                [&](const Signature* op) { return lacks(backend.operators, op->name); });
+  std::erase_if(part.dtypes, [&](DType dtype) { return lacks(backend.dtypes, dtype); });
+  std::erase_if(part.modes, [&](const std::string& mode) { return lacks(backend.modes, mode); });
+  part.declaration = std::make_shared<const oracles::Declaration>(backend);
+  return part;
 }
 
 std::optional<Program> draw_program(std::uint64_t seed, const Scope& scope) {

@@ -47,11 +47,12 @@ rc::Seq<Reached> simpler(const Reached& reached, const Examine& examine) {
   return rc::seq::mapcat(rc::seq::range<std::size_t>(0, passes.size()), offers);
 }
 
-std::optional<reference::Values> reference_values(const Program& program) {
+std::optional<reference::Values> reference_values(const Program& program,
+                                                  const Conventions& conventions = {}) {
   reference::Values values = reference::inputs_of(program);
   try {
     for (std::size_t step = 0; step < program.steps.size(); ++step)
-      reference::advance(program, step, values);
+      reference::advance(program, step, values, conventions);
   } catch (const reference::Invalid&) {
     return std::nullopt;
   } catch (const reference::Unspecified&) {
@@ -78,8 +79,8 @@ bool is_well_formed(const Program& program) {
   return !program.outputs.empty() && std::ranges::all_of(program.outputs, is_defined);
 }
 
-bool is_valid(const Program& program) {
-  return is_well_formed(program) && reference_values(program);
+bool is_valid(const Program& program, const Conventions& conventions) {
+  return is_well_formed(program) && reference_values(program, conventions);
 }
 
 rc::Shrinkable<Program> shrinkable(Program program, Examine examine) {
@@ -95,8 +96,10 @@ rc::Gen<Program> programs(Scope scope) {
     const auto examine = [](const Program& program) {
       return Failing{program, reference_values(program).value()};
     };
-    return *rc::shrinkable::filter(shrinkable(draw_program(random.next(), scope).value(), examine),
-                                   is_valid);
+    const auto is_case = [](const Program& program) { return is_valid(program); };
+    Program drawn = draw_program(random.next(), scope).value();
+    while (!is_case(drawn)) drawn = draw_program(random.next(), scope).value();
+    return *rc::shrinkable::filter(shrinkable(std::move(drawn), examine), is_case);
   };
 }
 

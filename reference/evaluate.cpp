@@ -50,8 +50,9 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
   return truth;
 }
 
-void advance(const Program& program, std::size_t step, Values& values) {
-  const Truth truth = evaluate(program, step, lookup_in(values));
+void advance(const Program& program, std::size_t step, Values& values,
+             const Conventions& conventions) {
+  const Truth truth = evaluate(program, step, lookup_in(values), {conventions});
   for (std::size_t i = 0; i < truth.size(); ++i)
     values[program.steps[step].results[i]] = truth[i].nearest();
 }

@@ -30,11 +30,13 @@ struct Question {
 
 /// The truth of one step, taking `values` as exact. A derivative step works its way from its x
 /// again. `values` may hold the step's own results, which then settle free choices such as ties.
+/// A result that it lacks is worked out from its step, and carries that step's error.
 /// Throws Invalid or Unspecified.
 Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
                const Question& question = {});
 
 /// Evaluates a step and adds the nearest values of its results to `values`.
-void advance(const Program& program, std::size_t step, Values& values);
+void advance(const Program& program, std::size_t step, Values& values,
+             const Conventions& conventions = {});
 
 }  // namespace assay::reference

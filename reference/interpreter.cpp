@@ -42,6 +42,18 @@ bool is_in_doubt(const Array& x) {
       x.elements, [](Scalar each) { return each.ball().is_unknown() || each.node().may_be_nan; });
 }
 
+/// Between fused steps, a value may be rounded to its dtype or be kept as it was worked.
+Scalar stored_or_not(Scalar x) {
+  if (!is_inexact(x.dtype())) return x;
+  const Ball& ball = x.ball();
+  const Precision& stored = x.tape().stored(x.dtype());
+  const bool may_overflow =
+      ball.is_finite() && ball.magnitude() + ball.allowance() > stored.largest;
+  if (may_overflow || x.node().may_be_nan) return unknown(x.dtype(), {&x, 1});
+  if (!is_16_bit_float(part_dtype(x.dtype()))) return x;
+  return widened(x, rounded(ball, stored).radius - ball.radius);
+}
+
 class Interpreter {
  public:
   Interpreter(Tape& tape, const Program& program, const Lookup& values)
@@ -141,14 +153,24 @@ class Interpreter {
 
   const Array& named(const std::string& name, const Scope& scope) {
     if (const auto found = scope.find(name); found != scope.end()) return found->second;
-    const auto [place, is_new] = given_.try_emplace(name);
-    if (is_new) {
-      const Literal& literal = *values_(name);
-      place->second = {&tape_, literal.dtype, literal.shape};
-      for (const Number& value : literal.values())
-        place->second.elements.push_back(tape_.input(literal.dtype, value));
-    }
-    return place->second;
+    if (const auto found = given_.find(name); found != given_.end()) return found->second;
+    const Literal* literal = values_(name);
+    if (literal == nullptr) return fused_away(name);
+    Array& given = given_[name] = {&tape_, literal->dtype, literal->shape};
+    for (const Number& value : literal->values())
+      given.elements.push_back(tape_.input(literal->dtype, value));
+    return given;
+  }
+
+  const Array& fused_away(const std::string& name) {
+    const auto gives_it = [&](const Step& step) {
+      return std::ranges::count(step.results, name) > 0;
+    };
+    const auto step = std::ranges::find_if(program_.steps, gives_it);
+    const std::vector<Array> results = run(step - program_.steps.begin(), {});
+    for (std::size_t i = 0; i < results.size(); ++i)
+      given_[step->results[i]] = map(results[i], stored_or_not);
+    return given_.at(name);
   }
 
   Tape& tape_;

@@ -1,6 +1,14 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Tests spend their time in the libraries, and compile three times faster unoptimised.
+add_compile_options(-O0)
+
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
+target_link_libraries(test_headers PRIVATE GTest::gmock fmt::fmt)
+target_precompile_headers(test_headers PRIVATE ${assay_common_headers} <gmock/gmock.h>)
+
 # One test program for each folder, which mirrors the layer that it tests.
 function(assay_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
@@ -9,8 +17,7 @@ function(assay_tests folder)
   target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${folder}_tests PRIVATE ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                              ASSAY_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-  # Tests spend their time in the libraries, and compile three times faster unoptimised.
-  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_precompile_headers(${folder}_tests REUSE_FROM test_headers)
   assay_warnings(${folder}_tests)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()

@@ -31,7 +31,8 @@ Shape read_shape(Lexer& lexer) {
   std::int64_t product = 1;
   lexer.each_item([&] {
     if (lexer.at(Token::Kind::word)) {
-      throw NotationError(lexer.peek().position, "symbolic sizes are not supported; give a number");
+      throw NotationError(lexer.peek().position,
+                          "only typecheck takes symbolic sizes; give a number");
     }
     shape.push_back(read_count(lexer, "a size"));
     product *= std::max<std::int64_t>(shape.back(), 1);
@@ -165,7 +166,37 @@ void check_overlaps(const Literal& literal, const std::vector<Number>& written, 
                          element_text(literal.dtype, *first), element_text(literal.dtype, *last)));
 }
 
+DeclaredSize read_declared_size(Lexer& lexer) {
+  const Position where = lexer.peek().position;
+  if (lexer.at(Token::Kind::word)) return {std::string(lexer.take().text), where};
+  const std::int64_t size = read_integer(lexer, "a size");
+  if (size < 0) throw NotationError(where, "a size cannot be negative");
+  return {size, where};
+}
+
 }  // namespace
+
+DeclaredInput read_input_type(Lexer& lexer, const Token& name,
+                              const std::filesystem::path& folder) {
+  Lexer whole = lexer;
+  const Token type = lexer.expect(Token::Kind::word, "a dtype");
+  DeclaredInput input{
+      std::string(name.text), known_dtype(type.text, type.position), {}, name.position};
+  if (!lexer.at("[")) lexer.fail_expecting("sizes in brackets, such as [n,3] or []");
+  lexer.each_item([&] { input.sizes.push_back(read_declared_size(lexer)); });
+  if (input.sizes.size() > max_rank)
+    throw NotationError(type.position,
+                        fmt::format("this shape is over the limit of {} axes", max_rank));
+  if (lexer.at_line_end()) return input;
+  for (const DeclaredSize& size : input.sizes) {
+    if (std::holds_alternative<std::string>(size.value))
+      lexer.fail_expecting(
+          "the end of the line, since an input with a symbolic size has no values or layout");
+  }
+  read_input(whole, input.name, folder);
+  lexer = whole;
+  return input;
+}
 
 Input read_input(Lexer& lexer, std::string name, const std::filesystem::path& folder) {
   const Token type = lexer.expect(Token::Kind::word, "a dtype");

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "assay/core/notation/lexer.hpp"
+#include "assay/core/outline.hpp"
 
 namespace assay::notation {
 
 /// Reads what follows "name:", which is a type, a layout and values. A loaded file is relative
 /// to `folder`.
 Input read_input(Lexer& lexer, std::string name, const std::filesystem::path& folder);
+
+/// Reads the same, and keeps the type alone.
+DeclaredInput read_input_type(Lexer& lexer, const Token& name, const std::filesystem::path& folder);
 
 }  // namespace assay::notation

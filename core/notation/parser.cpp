@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -53,11 +54,11 @@ Call read_call(Lexer& lexer) {
 }
 
 /// A vjp takes a vector for each y and gives a result for each x. A jvp does the opposite.
-void check_derivative(const Program& program, const Step& step) {
+void check_derivative(const std::unordered_set<std::string_view>& inputs, const Step& step) {
   const auto fail = [&](const std::string& cause) { throw NotationError(step.position, cause); };
   std::unordered_set<std::string> seen;
   for (const std::string& x : step.argument("x").names()) {
-    if (program.find_input(x) == nullptr) {
+    if (!inputs.contains(x)) {
       fail(fmt::format("x of {} must be an input, but '{}' is a step's result", step.op->name, x));
     }
     if (!seen.insert(x).second) fail(fmt::format("x of {} names '{}' twice", step.op->name, x));
@@ -77,8 +78,11 @@ void check_derivative(const Program& program, const Step& step) {
 
 class Parser {
  public:
-  Parser(std::string_view text, std::filesystem::path folder)
-      : lexer_(text), folder_(std::move(folder)) {}
+  /// Reads what follows "name:". The program that `parse` gives has no inputs.
+  using InputReader = std::function<void(Lexer&, const Token& name)>;
+
+  Parser(std::string_view text, InputReader read_input)
+      : lexer_(text), read_input_(std::move(read_input)) {}
 
   Program parse() && {
     while (!lexer_.at(Kind::file_end)) {
@@ -127,7 +131,8 @@ class Parser {
                           "a 'law:' line must open the file, and is not part of a program");
     }
     define(name);
-    program_.inputs.push_back(read_input(lexer_, std::string(name.text), folder_));
+    input_names_.insert(name.text);
+    read_input_(lexer_, name);
   }
 
   void read_step() {
@@ -142,7 +147,7 @@ class Parser {
       define(result);
       step.results.emplace_back(result.text);
     }
-    if (step.is_derivative()) check_derivative(program_, step);
+    if (step.is_derivative()) check_derivative(input_names_, step);
     program_.steps.push_back(std::move(step));
   }
 
@@ -174,7 +179,8 @@ class Parser {
   }
 
   Lexer lexer_;
-  std::filesystem::path folder_;
+  InputReader read_input_;
+  std::unordered_set<std::string_view> input_names_;
   Program program_;
   std::unordered_map<std::string_view, int> defining_lines_;
 };
@@ -183,7 +189,22 @@ class Parser {
 }  // namespace notation
 
 Program parse_program(std::string_view text, const std::filesystem::path& folder) {
-  return notation::Parser(text, folder).parse();
+  std::vector<Input> inputs;
+  Program program =
+      notation::Parser(text, [&](notation::Lexer& lexer, const notation::Token& name) {
+        inputs.push_back(read_input(lexer, std::string(name.text), folder));
+      }).parse();
+  program.inputs = std::move(inputs);
+  return program;
+}
+
+Outline parse_outline(std::string_view text, const std::filesystem::path& folder) {
+  std::vector<DeclaredInput> inputs;
+  Program program =
+      notation::Parser(text, [&](notation::Lexer& lexer, const notation::Token& name) {
+        inputs.push_back(read_input_type(lexer, name, folder));
+      }).parse();
+  return {std::move(inputs), std::move(program.steps), std::move(program.outputs)};
 }
 
 }  // namespace assay

@@ -16,9 +16,9 @@ DType complex_with_parts(DType part) {
   return part == DType::f64 ? DType::c128 : DType::c64;
 }
 
-DType promoting_dtype(const Operand& operand) {
-  if (!operand.is_number() || !is_inexact(operand.dtype())) return operand.dtype();
-  return is_complex(operand.dtype()) ? DType::c64 : DType::f32;
+DType promoting_dtype(const Promotable& operand) {
+  if (!operand.is_number || !is_inexact(operand.dtype)) return operand.dtype;
+  return is_complex(operand.dtype) ? DType::c64 : DType::f32;
 }
 
 DType outweigh(DType strong, DType weak) {
@@ -56,11 +56,11 @@ DType promote(DType a, DType b) {
   return high;
 }
 
-DType result_type(const Operands& operands) {
+DType common_type(std::span<const Promotable> operands) {
   // Numbers, tensors of rank 0, and other tensors.
   std::array<std::optional<DType>, 3> tiers;
-  for (const Operand& operand : operands) {
-    auto& tier = tiers[operand.is_number() ? 0 : operand.tensor().rank() == 0 ? 1 : 2];
+  for (const Promotable& operand : operands) {
+    auto& tier = tiers[operand.is_number ? 0 : operand.has_axes ? 2 : 1];
     tier = promote(tier.value_or(DType::boolean), promoting_dtype(operand));
   }
   DType common = DType::boolean;
@@ -68,6 +68,14 @@ DType result_type(const Operands& operands) {
     if (tier) common = outweigh(*tier, common);
   }
   return common;
+}
+
+DType result_type(const Operands& operands) {
+  std::vector<Promotable> seen;
+  seen.reserve(operands.size());
+  for (const Operand& operand : operands)
+    seen.push_back({operand.dtype(), operand.is_number(), operand.tensor().rank() > 0});
+  return common_type(seen);
 }
 
 void require_fits(const Call& call, const Operand& operand, DType dtype) {

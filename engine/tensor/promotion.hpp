@@ -7,7 +7,15 @@ namespace assay::engine {
 /// The smallest dtype that both convert to, by PyTorch's rules.
 DType promote(DType a, DType b);
 
+/// What promotion looks at in an operand.
+struct Promotable {
+  DType dtype;
+  bool is_number;
+  bool has_axes;
+};
+
 /// The common dtype. Tensors of rank 0, and then numbers, count only if their category is higher.
+DType common_type(std::span<const Promotable> operands);
 DType result_type(const Operands& operands);
 
 /// The dtype in which composite formulas are worked: f32 for the 16-bit floats.

@@ -2,68 +2,14 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <nlohmann/json.hpp>
 
-#include "assay/oracles/wire/messages.hpp"
+#include "assay/oracles/wire/json.hpp"
 
 namespace assay::oracles::wire {
 namespace {
 
-using nlohmann::json;
-
 /// With strides of 0, a few bytes could claim more elements than the judge can hold.
 constexpr std::int64_t max_elements = std::int64_t{1} << 28;
-
-template <class... Values>
-void require(bool holds, fmt::format_string<Values...> cause, Values&&... values) {
-  if (!holds) throw ProtocolError(fmt::format(cause, std::forward<Values>(values)...));
-}
-
-template <class Read>
-auto read_message(std::string_view line, const Read& read) {
-  const json message = json::parse(line, nullptr, false);
-  require(message.is_object(), "a line is not a JSON object: {:?}", line.substr(0, 80));
-  try {
-    return read(message);
-  } catch (const json::exception& error) {
-    const std::string_view cause = error.what();
-    throw ProtocolError(std::string(cause.substr(cause.find(' ') + 1)));
-  }
-}
-
-template <class Read>
-auto read_list(const json& list, const Read& read) {
-  require(list.is_array(), "a list is wanted in place of a JSON {}", list.type_name());
-  std::vector<decltype(read(list))> items;
-  items.reserve(list.size());
-  for (const json& item : list) items.push_back(read(item));
-  return items;
-}
-
-/// An optional member may be absent or null.
-const json* member(const json& object, const char* key) {
-  const auto found = object.find(key);
-  return found == object.end() || found->is_null() ? nullptr : &*found;
-}
-
-std::string read_text(const json& text) { return text.get<std::string>(); }
-
-std::int64_t read_integer(const json& number) {
-  require(number.is_number_integer(), "a size, stride, offset or id is not an integer");
-  return number.get<std::int64_t>();
-}
-
-std::int64_t read_count(const json& number) {
-  const std::int64_t count = read_integer(number);
-  require(count >= 0, "a size, stride or offset is negative: {}", count);
-  return count;
-}
-
-DType read_dtype(const json& text) {
-  const std::optional<DType> dtype = dtype_named(read_text(text));
-  require(dtype.has_value(), "unknown dtype {:?}", read_text(text).substr(0, 40));
-  return *dtype;
-}
 
 int hex_digit(char digit) {
   if (digit >= '0' && digit <= '9') return digit - '0';
@@ -107,40 +53,10 @@ Layout read_layout(const json& tensor, const Shape& shape) {
   return layout;
 }
 
-/// A view may come with all of its base's storage. The part past its last element is dropped.
-Literal read_tensor(const json& tensor) {
-  Literal literal{read_dtype(tensor.at("dtype")), read_shape(tensor.at("shape"))};
-  literal.layout = read_layout(tensor, literal.shape);
-  const std::string_view data = tensor.at("data").get_ref<const std::string&>();
-  const std::size_t digits = 2 * literal.layout.extent(literal.shape) * byte_size(literal.dtype);
-  require(member(tensor, "strides") != nullptr ? data.size() >= digits : data.size() == digits,
-          "a tensor {} needs {} hex digits of data, but has {}",
-          type_text(literal.dtype, literal.shape), digits, data.size());
-  literal.storage = read_hex(data.substr(0, digits));
-  return literal;
-}
-
 double read_float(const json& text) { return std::strtod(read_text(text).c_str(), nullptr); }
 
 std::optional<std::int64_t> read_bound(const json& bound) {
   return bound.is_null() ? std::nullopt : std::optional(read_integer(bound));
-}
-
-Argument read_argument(const json& value) {
-  if (value.is_null()) return {None{}};
-  if (value.is_boolean()) return {Number{value.get<bool>()}};
-  if (value.is_number()) return Argument::integer(read_integer(value));
-  if (value.is_string()) return {read_text(value)};
-  if (value.is_array()) return {read_list(value, read_argument)};
-  if (const json* name = member(value, "tensor")) return {Name{read_text(*name)}};
-  if (const json* real = member(value, "float")) return {Number{read_float(*real)}};
-  if (const json* dtype = member(value, "dtype")) return {read_dtype(*dtype)};
-  if (const json* parts = member(value, "complex")) {
-    return {Number{std::complex(read_float(parts->at(0)), read_float(parts->at(1)))}};
-  }
-  if (value.contains("ellipsis")) return {Ellipsis{}};
-  const json& bounds = value.at("slice");
-  return {Slice{read_bound(bounds.at(0)), read_bound(bounds.at(1)), read_bound(bounds.at(2))}};
 }
 
 Step read_step(const json& object) {
@@ -161,13 +77,6 @@ Job read_job(const json& object) {
            read_list(object.at("outputs"), read_text)}};
 }
 
-Conventions read_conventions(const json& object) {
-  Conventions conventions{object.value("flushes_subnormals", false),
-                          object.value("accumulates_in_16_bits", false)};
-  if (const json* ulps = member(object, "function_ulps")) ulps->get_to(conventions.function_ulps);
-  return conventions;
-}
-
 Stop read_stop(const json& object) {
   const std::string kind = read_text(object.at("kind"));
   const auto* found = std::ranges::find(stop_names, kind);
@@ -175,13 +84,14 @@ Stop read_stop(const json& object) {
   return {static_cast<Stop::Kind>(found - stop_names.begin()), read_text(object.at("message"))};
 }
 
-void check_answers(const Execution& execution, const Program& program) {
+void check_answers(const Execution& execution, const Program& program, bool may_fuse) {
   const std::size_t finished = execution.results.size();
   require(execution.stop ? finished < program.steps.size() : finished == program.steps.size(),
           "a reply {} a stop has results for {} of {} steps", execution.stop ? "with" : "without",
           finished, program.steps.size());
   for (std::size_t i = 0; i < finished; ++i) {
     const Step& step = program.steps[i];
+    if (may_fuse && execution.results[i].empty()) continue;
     require(execution.results[i].size() == step.results.size(), "{} has {} results in place of {}",
             step.op->name, execution.results[i].size(), step.results.size());
   }
@@ -192,19 +102,35 @@ void check_answers(const Execution& execution, const Program& program) {
 
 }  // namespace
 
-Declaration read_declaration(std::string_view line) {
-  return read_message(line, [](const json& message) {
-    const std::int64_t version = read_integer(message.at("protocol"));
-    require(version == protocol_version, "it speaks protocol version {}, and assay speaks {}",
-            version, protocol_version);
-    const json* conventions = member(message, "conventions");
-    return Declaration{read_text(message.at("name")),
-                       message.value("version", ""),
-                       read_list(message.at("operators"), read_text),
-                       read_list(message.at("dtypes"), read_dtype),
-                       read_list(message.at("modes"), read_text),
-                       conventions != nullptr ? read_conventions(*conventions) : Conventions{}};
-  });
+/// A view may come with all of its base's storage. The part past its last element is dropped.
+Literal read_tensor(const json& tensor) {
+  Literal literal{read_dtype(tensor.at("dtype")), read_shape(tensor.at("shape"))};
+  literal.layout = read_layout(tensor, literal.shape);
+  const std::string_view data = tensor.at("data").get_ref<const std::string&>();
+  const std::size_t digits = 2 * literal.layout.extent(literal.shape) * byte_size(literal.dtype);
+  require(member(tensor, "strides") != nullptr ? data.size() >= digits : data.size() == digits,
+          "a tensor {} needs {} hex digits of data, but has {}",
+          type_text(literal.dtype, literal.shape), digits, data.size());
+  literal.storage = read_hex(data.substr(0, digits));
+  return literal;
+}
+
+Argument read_argument(const json& value) {
+  if (value.is_null()) return {None{}};
+  if (value.is_boolean()) return {Number{value.get<bool>()}};
+  if (value.is_number_float()) return {Number{value.get<double>()}};
+  if (value.is_number()) return Argument::integer(read_integer(value));
+  if (value.is_string()) return {read_text(value)};
+  if (value.is_array()) return {read_list(value, read_argument)};
+  if (const json* name = member(value, "tensor")) return {Name{read_text(*name)}};
+  if (const json* real = member(value, "float")) return {Number{read_float(*real)}};
+  if (const json* dtype = member(value, "dtype")) return {read_dtype(*dtype)};
+  if (const json* parts = member(value, "complex")) {
+    return {Number{std::complex(read_float(parts->at(0)), read_float(parts->at(1)))}};
+  }
+  if (value.contains("ellipsis")) return {Ellipsis{}};
+  const json& bounds = value.at("slice");
+  return {Slice{read_bound(bounds.at(0)), read_bound(bounds.at(1)), read_bound(bounds.at(2))}};
 }
 
 std::vector<Job> read_request(std::string_view line) {
@@ -215,7 +141,7 @@ std::vector<Job> read_request(std::string_view line) {
   });
 }
 
-Execution read_reply(std::string_view line, const Job& job) {
+Execution read_reply(std::string_view line, const Job& job, bool may_fuse) {
   return read_message(line, [&](const json& message) {
     Execution execution;
     if (const json* stop = member(message, "stop")) execution.stop = read_stop(*stop);
@@ -227,7 +153,7 @@ Execution read_reply(std::string_view line, const Job& job) {
     if (const json* modified = member(message, "modified_inputs")) {
       execution.modified_inputs = read_list(*modified, read_text);
     }
-    check_answers(execution, job.program);
+    check_answers(execution, job.program, may_fuse);
     return execution;
   });
 }

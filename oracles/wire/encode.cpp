@@ -1,16 +1,7 @@
-#include <nlohmann/json.hpp>
-
-#include "assay/oracles/wire/messages.hpp"
+#include "assay/oracles/wire/json.hpp"
 
 namespace assay::oracles::wire {
 namespace {
-
-using nlohmann::json;
-
-/// A library's error message need not be UTF-8.
-std::string line_of(const json& message) {
-  return message.dump(-1, ' ', false, json::error_handler_t::replace);
-}
 
 std::string hex(std::span<const std::byte> bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
@@ -20,16 +11,6 @@ std::string hex(std::span<const std::byte> bytes) {
     text[2 * i + 1] = digits[std::to_integer<int>(bytes[i]) & 15];
   }
   return text;
-}
-
-json tensor_json(const Literal& literal) {
-  json tensor;
-  tensor["dtype"] = name(literal.dtype);
-  tensor["shape"] = literal.shape;
-  tensor["strides"] = literal.layout.strides;
-  tensor["offset"] = literal.layout.offset;
-  tensor["data"] = hex(literal.storage);
-  return tensor;
 }
 
 json tagged(const char* tag, json value) {
@@ -55,19 +36,6 @@ json slice_json(const Slice& slice) {
     bounds.push_back(bound ? json(*bound) : json());
   }
   return tagged("slice", std::move(bounds));
-}
-
-json argument_json(const Argument& argument) {
-  if (argument.is<None>()) return nullptr;
-  if (argument.is<Name>()) return tagged("tensor", argument.as<Name>().text);
-  if (argument.is<Number>()) return number_json(argument.as<Number>());
-  if (argument.is<std::string>()) return argument.as<std::string>();
-  if (argument.is<DType>()) return tagged("dtype", name(argument.as<DType>()));
-  if (argument.is<Slice>()) return slice_json(argument.as<Slice>());
-  if (argument.is<Ellipsis>()) return tagged("ellipsis", true);
-  json items = json::array();
-  for (const Argument& item : argument.as<Argument::List>()) items.push_back(argument_json(item));
-  return items;
 }
 
 json step_json(const Program& program, std::size_t index) {
@@ -99,20 +67,32 @@ json job_json(const Job& job) {
 
 }  // namespace
 
-std::string declaration_line(const Declaration& declaration) {
-  json message;
-  message["protocol"] = protocol_version;
-  message["name"] = declaration.name;
-  message["version"] = declaration.version;
-  message["operators"] = declaration.operators;
-  json& dtypes = message["dtypes"] = json::array();
-  for (const DType dtype : declaration.dtypes) dtypes.push_back(name(dtype));
-  message["modes"] = declaration.modes;
-  json& conventions = message["conventions"];
-  conventions["flushes_subnormals"] = declaration.conventions.flushes_subnormals;
-  conventions["accumulates_in_16_bits"] = declaration.conventions.accumulates_in_16_bits;
-  conventions["function_ulps"] = declaration.conventions.function_ulps;
-  return line_of(message);
+/// A library's error message need not be UTF-8.
+std::string line_of(const json& message) {
+  return message.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+json tensor_json(const Literal& literal) {
+  json tensor;
+  tensor["dtype"] = name(literal.dtype);
+  tensor["shape"] = literal.shape;
+  tensor["strides"] = literal.layout.strides;
+  tensor["offset"] = literal.layout.offset;
+  tensor["data"] = hex(literal.storage);
+  return tensor;
+}
+
+json argument_json(const Argument& argument) {
+  if (argument.is<None>()) return nullptr;
+  if (argument.is<Name>()) return tagged("tensor", argument.as<Name>().text);
+  if (argument.is<Number>()) return number_json(argument.as<Number>());
+  if (argument.is<std::string>()) return argument.as<std::string>();
+  if (argument.is<DType>()) return tagged("dtype", name(argument.as<DType>()));
+  if (argument.is<Slice>()) return slice_json(argument.as<Slice>());
+  if (argument.is<Ellipsis>()) return tagged("ellipsis", true);
+  json items = json::array();
+  for (const Argument& item : argument.as<Argument::List>()) items.push_back(argument_json(item));
+  return items;
 }
 
 std::string request_line(std::span<const Job> jobs) {

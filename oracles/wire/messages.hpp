@@ -40,6 +40,6 @@ std::string reply_line(std::int64_t id, const Execution& execution);
 Declaration read_declaration(std::string_view line);
 std::vector<Job> read_request(std::string_view line);
 /// Also checks that the reply answers `job`. One that ends the request keeps no results.
-Execution read_reply(std::string_view line, const Job& job);
+Execution read_reply(std::string_view line, const Job& job, bool may_fuse = false);
 
 }  // namespace assay::oracles::wire

@@ -67,10 +67,9 @@ bool append_derivative(Draft& draft, const Signature& op) {
   std::vector<Value> directions;
   for (const Value& like : reverse ? ys : xs)
     directions.push_back(draft.direction(like, reverse ? "g" : "t"));
-  draft.append_derivative(
+  return draft.append_derivative(
       {.op = &op, .arguments = {names_of(ys), names_of(xs), names_of(directions)}},
       reverse ? xs : ys, "d");
-  return true;
 }
 
 }  // namespace

@@ -2,10 +2,27 @@
 
 #include <algorithm>
 
+#include "assay/oracles/restrictions.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 
 namespace assay::properties {
+
+const oracles::Restriction& restriction_in(const Scope& scope, const Signature& op) {
+  static const oracles::Restriction none;
+  return scope.declaration ? oracles::restriction_of(*scope.declaration, op) : none;
+}
+
+Conventions Draft::conventions() const {
+  return {.numpy_promotion = scope.declaration && scope.declaration->conventions.numpy_promotion};
+}
+
+bool Draft::is_last_step_declared() const {
+  return !scope.declaration ||
+         oracles::undeclared(*scope.declaration, program_, program_.steps.size() - 1,
+                             reference::lookup_in(values_))
+             .empty();
+}
 
 std::string Draft::new_name(const std::string& stem) const {
   std::string name = stem;
@@ -71,13 +88,13 @@ bool Draft::append(Step step, std::size_t results, const std::string& stem) {
   }
   bool valid = true;
   try {
-    reference::advance(program_, program_.steps.size() - 1, values_);
+    reference::advance(program_, program_.steps.size() - 1, values_, conventions());
   } catch (const reference::Invalid&) {
     valid = false;
   } catch (const reference::Unspecified&) {
     valid = false;
   }
-  if (valid && std::ranges::all_of(values_, fits)) {
+  if (valid && std::ranges::all_of(values_, fits) && is_last_step_declared()) {
     program_.outputs = added.results;
     settled_inputs_ = program_.inputs.size();
     return true;
@@ -89,7 +106,7 @@ bool Draft::append(Step step, std::size_t results, const std::string& stem) {
   return false;
 }
 
-void Draft::append_derivative(Step step, const std::vector<Value>& like, const std::string& stem) {
+bool Draft::append_derivative(Step step, const std::vector<Value>& like, const std::string& stem) {
   for (const Value& each : like) {
     step.results.push_back(new_name(stem + each.name));
     const std::vector<Number> zeros(element_count(each.shape));
@@ -98,6 +115,7 @@ void Draft::append_derivative(Step step, const std::vector<Value>& like, const s
   program_.outputs = step.results;
   program_.steps.push_back(std::move(step));
   settled_inputs_ = program_.inputs.size();
+  return is_last_step_declared();
 }
 
 }  // namespace assay::properties

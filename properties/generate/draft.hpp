@@ -18,6 +18,9 @@ struct Value {
   operator Argument() const { return {Name{name}}; }
 };
 
+/// What the scope's back end takes of an operator.
+const oracles::Restriction& restriction_in(const Scope& scope, const Signature& op);
+
 /// A program under construction, with the reference's value for everything in it.
 class Draft {
  public:
@@ -55,11 +58,14 @@ class Draft {
   /// Appends the step if the reference finds it valid, specified and within the limits. Otherwise
   /// it removes the inputs made since the last step.
   bool append(Step step, std::size_t results, const std::string& stem = "y");
-  /// Appends a derivative step, which needs no check. Its results are zeros for what follows.
-  void append_derivative(Step step, const std::vector<Value>& like, const std::string& stem);
+  /// Appends a derivative step without evaluating it, so its results are zeros for what follows.
+  /// The draft is of no more use if the back end does not declare the step.
+  bool append_derivative(Step step, const std::vector<Value>& like, const std::string& stem);
 
  private:
   std::string new_name(const std::string& stem) const;
+  Conventions conventions() const;
+  bool is_last_step_declared() const;
 
   Program program_;
   reference::Values values_;

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "assay/core/signature.hpp"
+#include "assay/oracles/backend.hpp"
 
 namespace assay::properties {
 
@@ -18,8 +19,13 @@ struct Scope {
   /// Of any one tensor.
   std::int64_t max_elements = 70000;
 
+  /// If set, steps keep to its restrictions and its conventions.
+  std::shared_ptr<const oracles::Declaration> declaration;
+
   /// Every operator, dtype and mode.
   static Scope everything();
+  /// The part that a back end declares.
+  Scope within(const oracles::Declaration& backend) const;
 };
 
 }  // namespace assay::properties

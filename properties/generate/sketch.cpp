@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "assay/oracles/restrictions.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 
@@ -28,6 +29,9 @@ DType number_dtype(Random& random, const Swarm& swarm, DType dtype) {
 
 const Value& Sketch::subject(std::int64_t min_rank, std::int64_t max_rank) {
   if (subject_) return *subject_;
+  const oracles::Restriction& restriction = restriction_in(draft.scope, op_);
+  min_rank = std::max(min_rank, std::min(restriction.min_rank, max_rank));
+  max_rank = std::min(max_rank, std::max(restriction.max_rank, min_rank));
   std::vector<Value> earlier = draft.candidates();
   std::erase_if(earlier, [&](const Value& value) {
     return value.rank() < min_rank || value.rank() > max_rank;
@@ -126,6 +130,11 @@ std::int64_t Sketch::extreme_integer() {
 Argument Sketch::scalar() { return random.chance(0.5) ? Argument{number()} : companion({}, true); }
 
 Argument Sketch::draw(const Parameter& parameter) {
+  const oracles::Restriction& restriction = restriction_in(draft.scope, op_);
+  if (const auto listed = restriction.options.find(parameter.name);
+      listed != restriction.options.end())
+    return random.pick(listed->second);
+  if (!restriction.other_options && oracles::is_option(parameter)) return *parameter.fallback;
   const double keeps_default = parameter.takes == Takes::dtype    ? 0.85
                                : parameter.takes == Takes::number ? 0.6
                                                                   : 0.3;

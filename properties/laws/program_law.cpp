@@ -92,7 +92,7 @@ std::vector<Law> erased(std::initializer_list<ProgramLaw> laws) {
 
 std::optional<Program> draw_step(Random& random, const Scope& scope,
                                  const std::function<bool(const Signature&)>& wanted) {
-  Scope narrow{{}, scope.dtypes, {"value"}, 1, scope.max_elements};
+  Scope narrow{{}, scope.dtypes, {"value"}, 1, scope.max_elements, scope.declaration};
   for (const Signature* op : scope.operators) {
     if (wanted(*op)) narrow.operators.push_back(op);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/oracles/restrictions.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/damage.hpp"
 #include "assay/properties/laws/program_law.hpp"
@@ -51,20 +52,16 @@ std::optional<Program> draw_damaged(Random& random, const Scope& scope) {
 }
 
 bool declares(const oracles::Declaration& declaration, const Program& program) {
-  const Step& step = program.steps.back();
-  const auto has_dtype = [&](DType dtype) {
-    return std::ranges::count(declaration.dtypes, dtype) > 0;
-  };
-  const auto is_declared = [&](const Argument& argument) {
-    return !argument.is<DType>() || has_dtype(argument.as<DType>());
-  };
-  return std::ranges::count(declaration.operators, step.op->name) > 0 &&
-         std::ranges::all_of(step.arguments, is_declared) &&
-         std::ranges::all_of(program.inputs, has_dtype,
-                             [](const Input& input) { return input.literal.dtype; });
+  const reference::Values inputs = reference::inputs_of(program);
+  return oracles::undeclared(declaration, program, program.steps.size() - 1,
+                             reference::lookup_in(inputs))
+      .empty();
 }
 
 Judgement is_refused(const Subject& subject, const Program& program) {
+  const oracles::Declaration& backend = subject.backend->declaration();
+  if (!oracles::restriction_of(backend, *program.steps.back().op).refusals)
+    return {Verdict::unsupported, backend.name + " does not declare refusals"};
   const oracles::Execution execution = subject.backend->run(program);
   if (!execution.stop) {
     return {Verdict::wrong,
@@ -74,8 +71,7 @@ Judgement is_refused(const Subject& subject, const Program& program) {
   if (kind == Stop::Kind::died || kind == Stop::Kind::hung) return {Verdict::crash, message};
   const bool is_last = execution.results.size() + 1 == program.steps.size();
   // PyTorch refuses a dtype by saying that the operator is not implemented for it.
-  if (is_last && (kind == Stop::Kind::refused || declares(subject.backend->declaration(), program)))
-    return {};
+  if (is_last && (kind == Stop::Kind::refused || declares(backend, program))) return {};
   if (kind == Stop::Kind::unsupported) return {Verdict::unsupported, message};
   return {Verdict::crash, "it refused a valid step: " + message};
 }

@@ -8,6 +8,7 @@ struct Carriers;
 struct NestedLibrary;
 struct ScalarFunctions;
 class TapeLibrary;
+struct TypeLibrary;
 
 /// What a law is held against. A planted fault is another implementation of one member.
 struct Subject {
@@ -18,6 +19,7 @@ struct Subject {
   const TapeLibrary* tape = nullptr;
   /// The reference's, which every judgement of a derivative rests on.
   const ScalarFunctions* scalars = nullptr;
+  const TypeLibrary* types = nullptr;
 };
 
 /// `backend` with all that the engine offers in this process.

@@ -9,15 +9,18 @@
 namespace assay::reference {
 namespace {
 
+bool follows_numpy(const Tape& tape) { return tape.assumptions().conventions.numpy_promotion; }
+
 /// A number counts as the default dtype of its category.
 DType counted_dtype(const Array& operand) {
   if (!operand.is_number || !is_inexact(operand.dtype)) return operand.dtype;
-  return is_complex(operand.dtype) ? DType::c64 : DType::f32;
+  const DType real = default_float(*operand.tape);
+  return is_complex(operand.dtype) ? complex_dtype(real) : real;
 }
 
 int weakness(const Array& operand) {
   if (operand.is_number) return 2;
-  return operand.rank() == 0 ? 1 : 0;
+  return operand.rank() == 0 && !follows_numpy(*operand.tape) ? 1 : 0;
 }
 
 DType with_weaker(DType strong, DType weak) {
@@ -51,13 +54,27 @@ DType joint_dtype(DType a, DType b) {
   return high;
 }
 
+DType joint_dtype(const Tape& tape, DType a, DType b) {
+  if (!follows_numpy(tape) || is_inexact(a) == is_inexact(b)) return joint_dtype(a, b);
+  return joint_dtype(inexact_dtype(tape, a), inexact_dtype(tape, b));
+}
+
+DType default_float(const Tape& tape) { return follows_numpy(tape) ? DType::f64 : DType::f32; }
+
+DType inexact_dtype(const Tape& tape, DType dtype) {
+  if (is_inexact(dtype)) return dtype;
+  if (!follows_numpy(tape) || dtype == DType::i16) return DType::f32;
+  return byte_size(dtype) == 1 ? DType::f16 : DType::f64;
+}
+
 DType common_dtype(const std::vector<Array>& operands) {
   std::optional<DType> common;
   for (int level = 2; level >= 0; --level) {
     std::optional<DType> here;
     for (const Array& operand : operands) {
       if (weakness(operand) == level)
-        here = joint_dtype(here.value_or(DType::boolean), counted_dtype(operand));
+        here = joint_dtype(*operand.tape, here.value_or(counted_dtype(operand)),
+                           counted_dtype(operand));
     }
     if (here) common = common ? with_weaker(*here, *common) : *here;
   }

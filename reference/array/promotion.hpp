@@ -1,6 +1,6 @@
 #pragma once
 
-// PyTorch's type promotion, and which dtypes an operator takes.
+// Type promotion, PyTorch's or NumPy's, and which dtypes an operator takes.
 
 #include <initializer_list>
 
@@ -11,12 +11,18 @@ namespace assay::reference {
 /// The least dtype that holds both.
 DType joint_dtype(DType a, DType b);
 
+/// The same under the tape's conventions. NumPy widens a float until it holds the integers too.
+DType joint_dtype(const Tape& tape, DType a, DType b);
+
 /// The dtype that operands are cast to. Tensors with axes decide it. Tensors of rank 0, and after
-/// them numbers, count only if they are of a higher category.
+/// them numbers, count only if they are of a higher category. In NumPy every tensor decides.
 DType common_dtype(const std::vector<Array>& operands);
 
-/// Integers and booleans become f32.
-inline DType inexact_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::f32; }
+/// f32, or f64 in NumPy.
+DType default_float(const Tape& tape);
+
+/// Integers and booleans become f32, or in NumPy the least float that holds them.
+DType inexact_dtype(const Tape& tape, DType dtype);
 
 Array cast(const Array& x, DType dtype);
 Array cast_or_keep(const Array& x, DType dtype);

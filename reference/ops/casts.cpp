@@ -31,7 +31,7 @@ Scalar angle_of(Scalar z) {
 
 Array angle(const Call& call) {
   require_dtype(call.input().dtype, Dtypes::any);
-  const Array z = cast(call.input(), inexact_dtype(call.input().dtype));
+  const Array z = cast(call.input(), inexact_dtype(call.tape, call.input().dtype));
   return map(z, part_dtype(z.dtype), angle_of);
 }
 

@@ -60,7 +60,7 @@ Scalar truncated(Scalar x, DType dtype) {
 /// start + i·(end - start) / (steps - 1)
 Array linspace(const Call& call) {
   const Array start = call.array("start"), end = call.array("end");
-  const DType inferred = inexact_dtype(common_dtype({start, end}));
+  const DType inferred = joint_dtype(default_float(call.tape), common_dtype({start, end}));
   const Array like{&call.tape, call.dtype_or(inferred)};
   require_dtype(like.dtype, Dtypes::numeric);
   require(!is_complex(inferred) || is_complex(like.dtype), "dtype.mismatch",
@@ -75,7 +75,7 @@ Array linspace(const Call& call) {
 }
 
 Array eye(const Call& call) {
-  const Array like{&call.tape, call.dtype_or(DType::f32)};
+  const Array like{&call.tape, call.dtype_or(default_float(call.tape))};
   require_dtype(like.dtype, Dtypes::any);
   const Scalar zero = like.constant(0), one = like.constant(1);
   return tabulate(like, {call.integer("n"), call.integer(call.has("m") ? "m" : "n")},

@@ -34,7 +34,8 @@ Array div(const Call& call) {
   const std::string_view mode = call.choice("rounding_mode");
   require_dtype(dtype, mode.empty() ? Dtypes::any : Dtypes::real_numeric);
   if (mode.empty())
-    return combine_as_worked(pair, inexact_dtype(dtype), [](Scalar a, Scalar b) { return a / b; });
+    return combine_as_worked(pair, is_inexact(dtype) ? dtype : default_float(call.tape),
+                             [](Scalar a, Scalar b) { return a / b; });
   return combine_as_worked(pair, dtype, mode == "floor" ? floored_quotient : truncated_quotient);
 }
 

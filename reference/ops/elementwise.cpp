@@ -20,7 +20,7 @@ Formula inexact_unary(Dtypes allowed, Unary f) {
   return [=](const Call& call) {
     const Array x = call.input();
     require_dtype(x.dtype, allowed);
-    return map(cast(x, inexact_dtype(x.dtype)), f);
+    return map(cast(x, inexact_dtype(call.tape, x.dtype)), f);
   };
 }
 
@@ -51,7 +51,7 @@ Formula inexact_binary(Dtypes allowed, Binary f) {
   return [=](const Call& call) {
     const std::vector<Array> pair = operand_pair(call);
     require_dtype(common_dtype(pair), allowed);
-    return combine_as_worked(pair, inexact_dtype(common_dtype(pair)), f);
+    return combine_as_worked(pair, inexact_dtype(call.tape, common_dtype(pair)), f);
   };
 }
 

@@ -68,7 +68,7 @@ Array dot(const Call& call) {
 Array outer(const Call& call) {
   const Array a = call.input(), b = call.array("vec2");
   require_ranks(a, 1, b, 1);
-  const DType dtype = joint_dtype(a.dtype, b.dtype);
+  const DType dtype = joint_dtype(call.tape, a.dtype, b.dtype);
   require_dtype(dtype, Dtypes::any);
   return combine({unsqueezed(a, 1), b}, dtype, [](Scalar x, Scalar y) { return x * y; });
 }

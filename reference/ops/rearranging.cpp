@@ -67,8 +67,8 @@ Array repeat(const Call& call) {
 std::vector<Array> parts_of(const Call& call) {
   std::vector<Array> parts = call.arrays("tensors");
   require(!parts.empty(), "cat.empty", "it needs a tensor");
-  DType dtype = DType::boolean;
-  for (const Array& part : parts) dtype = joint_dtype(dtype, part.dtype);
+  DType dtype = parts.front().dtype;
+  for (const Array& part : parts) dtype = joint_dtype(*part.tape, dtype, part.dtype);
   for (Array& part : parts) part = cast(part, dtype);
   return parts;
 }

@@ -136,7 +136,7 @@ Scalar log_sum_exp(const Array& like, Scalars group) {
 Array logsumexp(const Call& call) {
   require_dtype(call.input().dtype, Dtypes::any);
   if (call.integers("dim").empty()) throw Unspecified("logsumexp over an empty list of dims");
-  const Array x = cast(call.input(), inexact_dtype(call.input().dtype));
+  const Array x = cast(call.input(), inexact_dtype(call.tape, call.input().dtype));
   return on_claimed_branch(call, reduce(x, reduction_of(call, x), x.dtype,
                                         [&](Scalars group) { return log_sum_exp(x, group); }));
 }

@@ -23,7 +23,7 @@ Array square(const Call& call) {
 /// log(p / (1 - p)), with p kept in [eps, 1 - eps].
 Array logit(const Call& call) {
   require_dtype(call.input().dtype, Dtypes::ordered);
-  Array p = cast(call.input(), inexact_dtype(call.input().dtype));
+  Array p = cast(call.input(), inexact_dtype(call.tape, call.input().dtype));
   if (call.has("eps")) {
     const Scalar eps = coefficient(call, "eps", p.dtype);
     if (!(eps.centre() >= 0 && eps.centre() + eps.ball().allowance() < 0.5))

@@ -38,7 +38,7 @@ TEST(NotationError, Syntax) {
 
 TEST(NotationError, Inputs) {
   expect_errors("x: ", {{"float[2]", "1:4: unknown dtype 'float'"},
-                        {"f32[n]", "1:8: symbolic sizes are not supported"},
+                        {"f32[n]", "1:8: only typecheck takes symbolic sizes"},
                         {"f32[-1]", "1:8: a size cannot be negative"},
                         {"f32[1] = load(\"x.npy\")", "1:18: x.npy: cannot read it"},
                         {"f32[2,2] = [[1, 2], [3]]", "1:24: ragged list"},

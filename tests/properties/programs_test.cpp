@@ -48,10 +48,22 @@ void note_features(std::set<std::string>& seen, const Literal& literal) {
 TEST(Programs, AreValidRepeatableAndReadBack) {
   const std::vector<Program> programs = sample(500);
   EXPECT_EQ(programs, sample(500));
+  int unspecified = 0;
   for (const Program& program : programs) {
-    ASSERT_TRUE(is_valid(program)) << program_text(program);
+    ASSERT_TRUE(is_well_formed(program)) << program_text(program);
+    reference::Values values = reference::inputs_of(program);
+    for (std::size_t step = 0; step < program.steps.size(); ++step) {
+      try {
+        reference::advance(program, step, values);
+      } catch (const reference::Unspecified&) {
+        EXPECT_TRUE(program.steps[step].is_derivative()) << program_text(program);
+        ++unspecified;
+        break;
+      }
+    }
     ASSERT_EQ(program_text(parse_program(program_text(program))), program_text(program));
   }
+  EXPECT_LE(unspecified, 5);
 }
 
 TEST(Programs, CoverEveryOperatorLayoutSizeAndValue) {

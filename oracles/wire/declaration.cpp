@@ -1,0 +1,117 @@
+// The first line of the protocol, written and read.
+
+#include <algorithm>
+
+#include "assay/oracles/restriction_flags.hpp"
+#include "assay/oracles/wire/json.hpp"
+
+namespace assay::oracles::wire {
+namespace {
+
+json dtypes_json(const std::vector<DType>& dtypes) {
+  json names = json::array();
+  for (const DType dtype : dtypes) names.push_back(name(dtype));
+  return names;
+}
+
+json restriction_json(const Restriction& restriction) {
+  json object;
+  if (restriction.dtypes) object["dtypes"] = dtypes_json(*restriction.dtypes);
+  if (restriction.modes) object["modes"] = *restriction.modes;
+  object["min_rank"] = restriction.min_rank;
+  object["max_rank"] = restriction.max_rank;
+  for (const auto& [parameter, values] : restriction.options)
+    object["options"][parameter] = argument_json({values});
+  for (const RestrictionFlag& flag : restriction_flags) object[flag.key] = restriction.*flag.allows;
+  return object;
+}
+
+std::string read_mode(const json& text) {
+  std::string mode = read_text(text);
+  require(std::ranges::count(all_modes, mode) > 0, "unknown mode {:?}", mode.substr(0, 40));
+  return mode;
+}
+
+void read_options(const json& options, const std::string& op, Restriction& restriction) {
+  const Signature* signature = find_signature(op);
+  for (const auto& [parameter, values] : options.items()) {
+    require(signature == nullptr || signature->position_of(parameter), "{} has no parameter {:?}",
+            op, parameter.substr(0, 40));
+    require(!values.empty(), "the option {:?} is allowed no value", parameter.substr(0, 40));
+    restriction.options[parameter] = read_list(values, read_argument);
+  }
+}
+
+/// What the object leaves out stays as it is in `restriction`.
+Restriction read_restriction(const json& object, const std::string& op, Restriction restriction) {
+  if (const json* dtypes = member(object, "dtypes"))
+    restriction.dtypes = read_list(*dtypes, read_dtype);
+  if (const json* modes = member(object, "modes")) restriction.modes = read_list(*modes, read_mode);
+  if (const json* options = member(object, "options")) read_options(*options, op, restriction);
+  restriction.min_rank = object.value("min_rank", restriction.min_rank);
+  restriction.max_rank = object.value("max_rank", restriction.max_rank);
+  require(restriction.min_rank >= 0 && restriction.min_rank <= restriction.max_rank,
+          "no rank lies between min_rank {} and max_rank {}", restriction.min_rank,
+          restriction.max_rank);
+  for (const RestrictionFlag& flag : restriction_flags)
+    restriction.*flag.allows = object.value(flag.key, restriction.*flag.allows);
+  return restriction;
+}
+
+void read_restrictions(const json& object, Declaration& declaration) {
+  Restriction general;
+  if (const json* all = member(object, "*")) general = read_restriction(*all, "*", {});
+  for (const auto& [op, restriction] : object.items())
+    declaration.restrictions[op] = read_restriction(restriction, op, general);
+}
+
+Conventions read_conventions(const json& object) {
+  Conventions conventions{object.value("flushes_subnormals", false),
+                          object.value("accumulates_in_16_bits", false)};
+  if (const json* ulps = member(object, "function_ulps")) ulps->get_to(conventions.function_ulps);
+  const std::string promotion = object.value("promotion", "pytorch");
+  require(promotion == "pytorch" || promotion == "numpy",
+          "the promotion is {:?}, not pytorch or numpy", promotion.substr(0, 40));
+  conventions.numpy_promotion = promotion == "numpy";
+  return conventions;
+}
+
+}  // namespace
+
+std::string declaration_line(const Declaration& declaration) {
+  json message;
+  message["protocol"] = protocol_version;
+  message["name"] = declaration.name;
+  message["version"] = declaration.version;
+  message["operators"] = declaration.operators;
+  message["dtypes"] = dtypes_json(declaration.dtypes);
+  message["modes"] = declaration.modes;
+  json& conventions = message["conventions"];
+  conventions["flushes_subnormals"] = declaration.conventions.flushes_subnormals;
+  conventions["accumulates_in_16_bits"] = declaration.conventions.accumulates_in_16_bits;
+  conventions["function_ulps"] = declaration.conventions.function_ulps;
+  conventions["promotion"] = declaration.conventions.numpy_promotion ? "numpy" : "pytorch";
+  for (const auto& [op, restriction] : declaration.restrictions)
+    message["restrictions"][op] = restriction_json(restriction);
+  message["fuses"] = declaration.fuses;
+  return line_of(message);
+}
+
+Declaration read_declaration(std::string_view line) {
+  return read_message(line, [](const json& message) {
+    check_version(message);
+    Declaration declaration{.name = read_text(message.at("name")),
+                            .version = message.value("version", ""),
+                            .operators = read_list(message.at("operators"), read_text),
+                            .dtypes = read_list(message.at("dtypes"), read_dtype),
+                            .modes = read_list(message.at("modes"), read_mode),
+                            .fuses = message.value("fuses", false)};
+    if (const json* conventions = member(message, "conventions"))
+      declaration.conventions = read_conventions(*conventions);
+    if (const json* restrictions = member(message, "restrictions"))
+      read_restrictions(*restrictions, declaration);
+    return declaration;
+  });
+}
+
+}  // namespace assay::oracles::wire
