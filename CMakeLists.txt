@@ -22,9 +22,12 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-foreach(layer core reference engine oracles properties fuzz reports cli)
+foreach(layer core reference engine oracles properties fuzz gradcheck reports cli)
   add_subdirectory(${layer})
 endforeach()
+
+# The program finds the Python package beside its own folder.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)
 
 if(ASSAY_TESTS)
   enable_testing()

@@ -1,5 +1,7 @@
 find_package(benchmark REQUIRED)
 
-add_executable(tape_bench tape_bench.cpp)
-target_link_libraries(tape_bench PRIVATE assay::engine benchmark::benchmark_main)
-assay_warnings(tape_bench)
+foreach(bench tape_bench types_bench)
+  add_executable(${bench} ${bench}.cpp)
+  target_link_libraries(${bench} PRIVATE assay::engine benchmark::benchmark_main)
+  assay_warnings(${bench})
+endforeach()

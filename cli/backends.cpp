@@ -13,13 +13,39 @@
 namespace assay::cli {
 namespace {
 
-std::vector<std::string> command_of(const std::string& name) {
-  if (name.starts_with("exec:")) return {"/bin/sh", "-c", name.substr(5)};
-  if (name != "torch" && name != "torch-1.13") {
-    throw UsageError(fmt::format(
-        "unknown back end '{}': use engine, reference, torch, torch-1.13 or exec:COMMAND", name));
+namespace fs = std::filesystem;
+
+fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+bool runs_in_python(const std::string& name) {
+  return name == "pytorch" || name == "numpy" || name == "jax" || name == "mlx" ||
+         (name.ends_with(".py") && own_command(name).empty());
+}
+
+/// --device and --compile are for the back end under test, and not for the oracle.
+std::vector<std::string> library_flags(const std::string& name, const BackendOptions& options) {
+  std::vector<std::string> flags;
+  if (name != options.backend) return flags;
+  if (options.device) flags.insert(flags.end(), {"--device", *options.device});
+  if (options.compile) flags.emplace_back("--compile");
+  if (!flags.empty() && !runs_in_python(name))
+    throw UsageError(flags.front() + " needs a Python back end");
+  return flags;
+}
+
+std::vector<std::string> command_of(const std::string& name, const BackendOptions& options) {
+  if (name == "torch" || name == "torch-1.13") return {program_folder() / ("assay-" + name)};
+  if (runs_in_python(name)) {
+    std::vector<std::string> arguments = library_flags(name, options);
+    arguments.insert(arguments.begin(), "backend");
+    arguments.insert(arguments.end(), {"--", name});
+    return python_command(options, arguments);
   }
-  return {std::filesystem::read_symlink("/proc/self/exe").replace_filename("assay-" + name)};
+  if (!own_command(name).empty()) return own_command(name);
+  throw UsageError(
+      fmt::format("unknown back end '{}': use engine, reference, torch, torch-1.13, pytorch, "
+                  "numpy, jax, mlx, FILE.py or exec:COMMAND",
+                  name));
 }
 
 std::string oracle_name(const BackendOptions& options) {
@@ -29,25 +55,50 @@ std::string oracle_name(const BackendOptions& options) {
 
 }  // namespace
 
-std::unique_ptr<oracles::Backend> open_backend(const std::string& name, double timeout) {
+/// The package beside the program speaks this program's protocol, whatever else is installed.
+std::vector<std::string> python_command(const BackendOptions& options,
+                                        const std::vector<std::string>& arguments) {
+  std::vector<std::string> command{options.python,
+                                   program_folder().parent_path() / "python" / "launch.py"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+std::vector<std::string> own_command(const std::string& name) {
+  if (name.starts_with("exec:")) return {"/bin/sh", "-c", name.substr(5)};
+  return name.starts_with("fd:") ? std::vector{name} : std::vector<std::string>{};
+}
+
+std::chrono::milliseconds time_limit(const BackendOptions& options) {
+  const std::chrono::duration<double> seconds(options.timeout.value_or(options.compile ? 300 : 20));
+  return std::chrono::ceil<std::chrono::milliseconds>(seconds);
+}
+
+std::vector<std::string> backend_flags(const std::string& name, const BackendOptions& options) {
+  std::vector<std::string> flags = library_flags(name, options);
+  flags.insert(flags.begin(), {"--backend", name});
+  if (runs_in_python(name)) flags.insert(flags.end(), {"--python", options.python});
+  return flags;
+}
+
+std::unique_ptr<oracles::Backend> open_backend(const std::string& name,
+                                               const BackendOptions& options) {
   if (name == "engine") return oracles::engine_backend();
   if (name == "reference") return oracles::reference_backend();
-  return oracles::process_backend(command_of(name), std::chrono::ceil<std::chrono::milliseconds>(
-                                                        std::chrono::duration<double>(timeout)));
+  return oracles::process_backend(command_of(name, options), time_limit(options));
 }
 
 fuzz::Bench open_bench(const BackendOptions& options) {
-  fuzz::Bench bench{.subject = open_backend(options.backend, options.timeout),
+  fuzz::Bench bench{.subject = open_backend(options.backend, options),
                     .judges_oracle = options.backend == "engine"};
   if (options.backend == "engine") bench.equip = properties::engine_subject;
-  if (oracle_name(options) != "none")
-    bench.oracle = open_backend(oracle_name(options), options.timeout);
+  if (oracle_name(options) != "none") bench.oracle = open_backend(oracle_name(options), options);
   return bench;
 }
 
 reports::Summary empty_summary(const CommonOptions& common) {
-  return {.backend_flags = {{"--backend", common.backends.backend},
-                            {"--backend", oracle_name(common.backends)}},
+  return {.backend_flags = {backend_flags(common.backends.backend, common.backends),
+                            backend_flags(oracle_name(common.backends), common.backends)},
           .program = common.program,
           .seed = common.seed,
           .strict = common.strict};

@@ -7,7 +7,17 @@
 namespace assay::cli {
 
 /// Starts the back end that a --backend value names.
-std::unique_ptr<oracles::Backend> open_backend(const std::string& name, double timeout);
+std::unique_ptr<oracles::Backend> open_backend(const std::string& name,
+                                               const BackendOptions& options);
+
+/// Runs assay's Python package with these arguments, in the interpreter that --python names.
+std::vector<std::string> python_command(const BackendOptions& options,
+                                        const std::vector<std::string>& arguments);
+/// For exec:COMMAND and fd:IN,OUT. It is empty for any other name.
+std::vector<std::string> own_command(const std::string& name);
+std::chrono::milliseconds time_limit(const BackendOptions& options);
+/// The flags that select a back end in a replay.
+std::vector<std::string> backend_flags(const std::string& name, const BackendOptions& options);
 
 fuzz::Bench open_bench(const BackendOptions& options);
 

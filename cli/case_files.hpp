@@ -3,6 +3,8 @@
 #include <string>
 #include <variant>
 
+#include "assay/cli/commands.hpp"
+#include "assay/core/notation.hpp"
 #include "assay/core/program.hpp"
 #include "assay/properties/laws/law.hpp"
 
@@ -12,6 +14,12 @@ using Case = std::variant<Program, properties::SharedCase>;
 
 /// Reads a case and draws the values that it leaves out. A program's steps must be valid, and a
 /// law's case must be one that the law speaks of. A fault is a UsageError that shows the line.
-Case load_case(const std::string& file, std::uint64_t seed);
+Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions = {});
+
+std::string read_case_text(const std::string& file);
+/// Writes beside the file and renames, so that what was there is never half overwritten.
+void save_text(const std::filesystem::path& file, const std::string& text);
+/// It names the place, and shows the line.
+UsageError bad_case(const std::string& file, std::string_view text, const NotationError& error);
 
 }  // namespace assay::cli

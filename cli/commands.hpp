@@ -19,7 +19,12 @@ struct BackendOptions {
   std::string backend = "engine";
   /// Unset means "torch", except where that is the back end itself.
   std::optional<std::string> oracle;
-  double timeout = 20;
+  /// Unset means 20 seconds, or more for a back end that compiles.
+  std::optional<double> timeout;
+  /// For the Python back ends.
+  std::string python = "python3";
+  std::optional<std::string> device;
+  bool compile = false;
 };
 
 struct CommonOptions {
@@ -40,10 +45,25 @@ struct FuzzOptions {
   std::optional<std::int64_t> max_steps, max_elements;
 };
 
+struct GradcheckOptions {
+  /// FILE.case or FILE.py:FUNCTION. It is empty where the back end is the function.
+  std::string target;
+  /// Each is FILE.py:FUNCTION, or empty.
+  std::string maker, vjp, reference;
+  std::vector<std::string> inputs, wrt, modes;
+  std::string library;
+  int order = 1;
+  std::int64_t budget = 20'000;
+  std::string html;
+};
+
 int fuzz_command(const CommonOptions& common, const FuzzOptions& options);
 int run_command(const CommonOptions& common, const std::vector<std::string>& files);
 /// With `probes`, also tries which dtypes and modes the back end has.
 int ops_command(const CommonOptions& common, bool probes);
+int typecheck_command(const CommonOptions& common, const std::string& file);
+int gradcheck_command(const CommonOptions& common, const GradcheckOptions& options);
+int backend_check_command(const CommonOptions& common);
 int laws_command(const CommonOptions& common);
 
 }  // namespace assay::cli

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 
 #include "assay/cli/backends.hpp"
+#include "assay/cli/case_files.hpp"
+#include "assay/cli/progress.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/reports/terminal.hpp"
 
@@ -68,39 +68,6 @@ std::vector<const properties::Law*> laws_of(const FuzzOptions& options) {
   return laws;
 }
 
-/// Writes beside the file and renames, so that an earlier finding is never half overwritten.
-void save(const fs::path& file, const std::string& text) {
-  fs::create_directories(file.parent_path());
-  const fs::path partial = file.string() + ".partial";
-  std::ofstream out(partial);
-  out << text;
-  out.close();
-  if (!out)
-    throw UsageError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
-  fs::rename(partial, file);
-}
-
-/// One line that rewrites itself on a terminal, and a line every half minute in a log.
-class Progress {
- public:
-  ~Progress() {
-    if (on_terminal_) std::fputs("\r\033[K", stderr);
-  }
-
-  void show(const fuzz::Outcome& outcome, std::size_t findings) {
-    if (outcome.elapsed - shown_ < fuzz::Seconds(on_terminal_ ? 0.1 : 30)) return;
-    shown_ = outcome.elapsed;
-    const std::string line = reports::progress_line(outcome, findings);
-    // Wrapping is turned off for the line, or a narrow terminal would scroll.
-    std::fputs((on_terminal_ ? "\r\033[K\033[?7l" + line + "\033[?7h" : line + "\n").c_str(),
-               stderr);
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  fuzz::Seconds shown_{};
-};
-
 fuzz::Outcome watch_campaign(const fuzz::Plan& plan, const BackendOptions& backends,
                              const fs::path& out) {
   Progress progress;
@@ -108,10 +75,12 @@ fuzz::Outcome watch_campaign(const fuzz::Plan& plan, const BackendOptions& backe
       .found =
           [&](std::size_t side, const oracles::Declaration& backend, fuzz::Finding& finding) {
             finding.case_file = (side == 0 ? out : out / "oracle") / (finding.id + ".case");
-            save(finding.case_file, reports::case_file_text(finding, backend));
+            save_text(finding.case_file, reports::case_file_text(finding, backend));
           },
-      .progressed = [&](const fuzz::Outcome& outcome,
-                        std::size_t findings) { progress.show(outcome, findings); },
+      .progressed =
+          [&](const fuzz::Outcome& outcome, std::size_t findings) {
+            progress.show([&] { return reports::progress_line(outcome, findings); });
+          },
       .interrupted = &interrupted};
   std::signal(SIGINT, interrupt);
   return fuzz::run_campaign(plan, [&] { return open_bench(backends); }, watcher);

@@ -7,8 +7,7 @@
 namespace assay::cli {
 
 int ops_command(const CommonOptions& common, bool probes) {
-  const auto backend =
-      probes ? open_backend(common.backends.backend, common.backends.timeout) : nullptr;
+  const auto backend = probes ? open_backend(common.backends.backend, common.backends) : nullptr;
   std::vector<reports::ListedOperator> listed;
   for (const Signature& op : operators()) {
     listed.push_back(

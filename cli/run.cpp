@@ -59,11 +59,12 @@ class FileRun {
 
 int run_command(const CommonOptions& common, const std::vector<std::string>& files) {
   const auto start = std::chrono::steady_clock::now();
+  const fuzz::Bench bench = open_bench(common.backends);
   std::vector<Case> cases;
   cases.reserve(files.size());
-  for (const std::string& file : files) cases.push_back(load_case(file, common.seed));
+  for (const std::string& file : files)
+    cases.push_back(load_case(file, common.seed, bench.subject->declaration().conventions));
 
-  const fuzz::Bench bench = open_bench(common.backends);
   reports::Summary summary = empty_summary(common);
   for (const fuzz::Subject& subject : bench.judged())
     summary.outcome.records.push_back({subject.backend->declaration()});

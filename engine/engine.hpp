@@ -33,3 +33,8 @@
 #include "assay/engine/tensor/error.hpp"
 #include "assay/engine/tensor/literals.hpp"
 #include "assay/engine/tensor/size_limit.hpp"
+#include "assay/engine/types/binding.hpp"
+#include "assay/engine/types/notation.hpp"
+#include "assay/engine/types/solver.hpp"
+#include "assay/engine/types/traversal.hpp"
+#include "assay/engine/typing/checker.hpp"

@@ -12,3 +12,27 @@ if(ASSAY_TESTS)
   set_tests_properties(Example.TwoLayer PROPERTIES
                        PASS_REGULAR_EXPRESSION "step   0  loss 0.[1-9].*step 600  loss 0.00")
 endif()
+
+# The starters need nothing of assay's but their own headers.
+find_package(dlpack REQUIRED)
+function(assay_starter_example name source language)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/starters/${language})
+  target_link_libraries(${name} PRIVATE dlpack::dlpack m)
+  assay_warnings(${name})
+endfunction()
+
+assay_starter_example(kernels-c backends/kernels.c c)
+assay_starter_example(kernels-cpp backends/kernels.cpp cpp)
+assay_starter_example(swish gradcheck/swish.cpp cpp)
+
+find_program(RUSTC rustc)
+if(RUSTC)
+  file(GLOB starter ${PROJECT_SOURCE_DIR}/starters/rust/*.rs)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels-rust)
+  add_custom_command(OUTPUT ${program} DEPENDS backends/kernels.rs ${starter}
+                     COMMAND ${RUSTC} --edition 2021 -O $<$<BOOL:${ASSAY_WERROR}>:-Dwarnings>
+                             -o ${program} ${CMAKE_CURRENT_SOURCE_DIR}/backends/kernels.rs
+                     COMMAND_EXPAND_LISTS)
+  add_custom_target(kernels-rust-example ALL DEPENDS ${program})
+endif()

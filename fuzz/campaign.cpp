@@ -9,7 +9,6 @@
 namespace assay::fuzz {
 namespace {
 
-constexpr std::int64_t block_size = 32;
 constexpr double law_share = 1.0 / 6;
 
 /// What one block of cases gave on each judged back end.
@@ -89,6 +88,8 @@ class Campaign {
   }
 
   void work(const Bench& bench) {
+    // The clock is read between blocks, and a compiler can take seconds over one case.
+    const std::int64_t block_size = bench.subject->declaration().fuses ? 2 : 32;
     try {
       while (!is_over()) {
         const std::int64_t number = next_block_++;
@@ -121,6 +122,11 @@ class Campaign {
            (plan_.time && elapsed() >= *plan_.time);
   }
 
+  /// Shrinking may go on for a while after the time is up.
+  bool is_overdue() const {
+    return plan_.time && elapsed() >= *plan_.time + std::max(Seconds(30), *plan_.time / 4);
+  }
+
   void deliver(std::int64_t number, Block block) {
     const std::scoped_lock lock(delivering_);
     delivered_.emplace(number, std::move(block));
@@ -142,8 +148,8 @@ class Campaign {
       for (std::size_t side = 0; side < subjects.size(); ++side) {
         outcome_.records[side].tally += block->tallies[side];
         for (const Failure& failure : block->failures[side]) {
-          Finding* news =
-              ledgers_[side].enter(failure, subjects[side], bench.witnesses_for(side), is_over());
+          Finding* news = ledgers_[side].enter(failure, subjects[side], bench.witnesses_for(side),
+                                               is_over(), [this] { return is_overdue(); });
           if (news != nullptr) watcher_.found(side, outcome_.records[side].declaration, *news);
         }
       }

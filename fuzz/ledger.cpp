@@ -25,7 +25,8 @@ Finding describe(Failure failure, const Subject& subject, std::span<const Subjec
 }
 
 Finding* Ledger::enter(const Failure& raw, const Subject& subject,
-                       std::span<const Subject> witnesses, bool hurried) {
+                       std::span<const Subject> witnesses, bool hurried,
+                       const std::function<bool()>& must_stop) {
   const Traits seen = Traits::of(raw);
   const auto known =
       std::ranges::find_if(traits_, [&](const Traits& traits) { return traits.may_explain(seen); });
@@ -37,7 +38,7 @@ Finding* Ledger::enter(const Failure& raw, const Subject& subject,
     }
   }
 
-  Failure shrunk = minimise(subject, raw);
+  Failure shrunk = minimise(subject, raw, must_stop);
   const Traits traits = Traits::of(shrunk);
   const auto same = std::ranges::find(findings_, traits.id(), &Finding::id);
   if (same == findings_.end()) {

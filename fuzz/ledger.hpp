@@ -23,7 +23,7 @@ class Ledger {
   /// With `hurried`, it is not shrunk at all. `witnesses` are asked what they give.
   /// Returns the finding if it is new or became simpler.
   Finding* enter(const Failure& raw, const Subject& subject, std::span<const Subject> witnesses,
-                 bool hurried);
+                 bool hurried, const std::function<bool()>& must_stop);
 
   const std::vector<Finding>& findings() const { return findings_; }
 

@@ -52,14 +52,15 @@ class MeteredBackend final : public oracles::Backend {
   std::int64_t& budget_;
 };
 
-Failure minimise_law_case(const Subject& subject, Failure failure) {
+Failure minimise_law_case(const Subject& subject, Failure failure,
+                          const std::function<bool()>& must_stop) {
   const Traits wanted = Traits::of(failure);
   const auto fails = [&](const properties::SharedCase& candidate, std::int64_t& budget) {
     MeteredBackend backend(*subject.backend, budget);
     Subject metered = subject;
     metered.backend = &backend;
     // A check that runs no program must cost something too.
-    budget -= cost_of_a_run / 2;
+    budget -= must_stop() ? shrink_budget : cost_of_a_run / 2;
     Failure found = Failure::of(candidate, candidate->check(metered));
     if (!is_finding(found.judgement.verdict) || !is_same_failure(wanted, Traits::of(found)))
       return false;
@@ -88,7 +89,8 @@ reference::Values seen_values(const Program& program, const oracles::Execution& 
   return values;
 }
 
-Failure minimise_program(oracles::Backend& backend, Failure failure) {
+Failure minimise_program(oracles::Backend& backend, Failure failure,
+                         const std::function<bool()>& must_stop) {
   const Conventions& conventions = backend.declaration().conventions;
   reference::Values values =
       seen_values(failure.program, backend.run(failure.program), conventions);
@@ -102,7 +104,7 @@ Failure minimise_program(oracles::Backend& backend, Failure failure) {
   };
   const auto fails = [&](const Program& candidate, std::int64_t& budget) {
     const oracles::Execution execution = backend.run(candidate);
-    budget -= cost_of(candidate, execution);
+    budget -= must_stop() ? shrink_budget : cost_of(candidate, execution);
     const std::vector<oracles::Judgement> judgements =
         oracles::Judge(candidate)(execution, backend.declaration());
     for (std::size_t step = 0; step < judgements.size(); ++step) {
@@ -126,9 +128,9 @@ Failure minimise_program(oracles::Backend& backend, Failure failure) {
 
 }  // namespace
 
-Failure minimise(const Subject& subject, Failure failure) {
-  if (failure.law_case) return minimise_law_case(subject, std::move(failure));
-  return minimise_program(*subject.backend, std::move(failure));
+Failure minimise(const Subject& subject, Failure failure, const std::function<bool()>& must_stop) {
+  if (failure.law_case) return minimise_law_case(subject, std::move(failure), must_stop);
+  return minimise_program(*subject.backend, std::move(failure), must_stop);
 }
 
 }  // namespace assay::fuzz

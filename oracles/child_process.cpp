@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -55,6 +56,30 @@ ChildProcess::ChildProcess(std::vector<std::string> command, std::size_t longest
   }
 }
 
+ChildProcess::ChildProcess(int from_it, int to_it) {
+  close_end(errors_.reader);
+  for (const auto& [given, own] : {std::pair(from_it, output_.reader), {to_it, input_.writer}}) {
+    if (::dup3(given, own, O_CLOEXEC) < 0) throw std::system_error(errno, std::generic_category());
+    ::close(given);
+    ::fcntl(own, F_SETFL, O_NONBLOCK);
+  }
+}
+
+bool names_descriptors(const std::vector<std::string>& command) {
+  return command.size() == 1 && command.front().starts_with("fd:");
+}
+
+std::unique_ptr<ChildProcess> connect(const std::vector<std::string>& command) {
+  if (!names_descriptors(command)) return std::make_unique<ChildProcess>(command);
+  std::istringstream text(command.front().substr(3));
+  int from_it = -1;
+  int to_it = -1;
+  (text >> from_it).ignore(1) >> to_it;
+  if (!text || std::min(::fcntl(from_it, F_GETFD), ::fcntl(to_it, F_GETFD)) < 0)
+    throw std::system_error(EBADF, std::generic_category());
+  return std::make_unique<ChildProcess>(from_it, to_it);
+}
+
 ChildProcess::~ChildProcess() {
   if (id_ != 0) kill_and_reap();
 }
@@ -94,7 +119,8 @@ std::variant<std::string_view, Stop> ChildProcess::receive(std::chrono::millisec
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
     if (left > 0ms) {
       transfer(std::min<std::chrono::milliseconds>(left, 1h));
-    } else if (has_exited(id_)) {  // and something that it started still holds its output open
+    } else if (id_ != 0 &&
+               has_exited(id_)) {  // and something that it started still holds its output open
       return Stop{Stop::Kind::died, await_exit()};
     } else {
       const double seconds = std::chrono::duration<double>(time_limit).count();
@@ -135,6 +161,7 @@ std::string ChildProcess::with_error_output(const std::string& message) {
 }
 
 std::string ChildProcess::await_exit() {
+  if (id_ == 0) return "closed its connection";
   const Clock::time_point deadline = Clock::now() + 1s;
   while (!has_exited(id_)) {
     if (Clock::now() > deadline) return "closed its standard output";

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,6 +20,8 @@ class ChildProcess {
   /// Throws std::system_error if `command` cannot be run. No shell reads it.
   explicit ChildProcess(std::vector<std::string> command,
                         std::size_t longest_line = std::size_t{1} << 30);
+  /// Takes over the two descriptors of a process that is running already, such as the caller.
+  ChildProcess(int from_it, int to_it);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
@@ -53,11 +56,15 @@ class ChildProcess {
   Pipe output_;
   Pipe errors_;
   pid_t id_ = 0;
-  std::size_t longest_line_;
+  std::size_t longest_line_ = std::size_t{1} << 30;
   std::string unsent_;
   std::size_t sent_ = 0;
   wire::LineBuffer lines_;
   std::string error_output_;
 };
+
+/// Runs the command or, if it is the one word "fd:IN,OUT", takes over those descriptors.
+std::unique_ptr<ChildProcess> connect(const std::vector<std::string>& command);
+bool names_descriptors(const std::vector<std::string>& command);
 
 }  // namespace assay::oracles

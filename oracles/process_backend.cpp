@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <system_error>
 
-#include "assay/oracles/child_process.hpp"
+#include "assay/oracles/greeting.hpp"
 #include "assay/oracles/judge.hpp"
 #include "assay/oracles/restrictions.hpp"
 #include "assay/oracles/wire/messages.hpp"
@@ -15,8 +14,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// Loading a library can take far longer than running a program.
-constexpr milliseconds start_limit = std::chrono::seconds(60);
 /// Reading a request counts against its first program's time, and a death wastes the rest of it.
 constexpr std::size_t request_bytes = std::size_t{1} << 18;
 constexpr std::size_t request_programs = 64;
@@ -106,21 +103,10 @@ class ProcessBackend final : public Backend {
   }
 
   Declaration start() {
-    std::string cause;
-    try {
-      child_.emplace(command_);
-      const auto answer = child_->receive(std::max(start_limit, time_limit_));
-      if (const auto* line = std::get_if<std::string_view>(&answer)) {
-        return wire::read_declaration(*line);
-      }
-      cause = discard_child("it " + std::get<Stop>(answer).message);
-    } catch (const wire::ProtocolError& error) {
-      cause = discard_child(fmt::format("bad declaration: {}", error.what()));
-    } catch (const std::system_error& error) {
-      cause = error.what();
-    }
-    throw StartError(
-        fmt::format("the back end '{}' did not start: {}", fmt::join(command_, " "), cause));
+    Declaration declared;
+    child_ = greet(command_, time_limit_,
+                   [&](std::string_view line) { declared = wire::read_declaration(line); });
+    return declared;
   }
 
   std::string discard_child(const std::string& cause) {
@@ -131,6 +117,8 @@ class ProcessBackend final : public Backend {
 
   /// The replies to one request, as far as the first that ends it.
   std::vector<Execution> exchange(std::span<wire::Job> jobs) {
+    if (!child_ && names_descriptors(command_))
+      return {{.stop = Stop{Stop::Kind::unsupported, "the connection was lost"}}};
     try {
       if (!child_) start();
     } catch (const StartError& error) {
@@ -181,7 +169,7 @@ class ProcessBackend final : public Backend {
 
   std::vector<std::string> command_;
   milliseconds time_limit_;
-  std::optional<ChildProcess> child_;
+  std::unique_ptr<ChildProcess> child_;
   std::int64_t next_id_ = 0;
   Declaration declaration_;
 };

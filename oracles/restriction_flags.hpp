@@ -6,6 +6,11 @@
 
 namespace assay::oracles {
 
+/// A parameter with a default, which is no operand.
+inline bool is_option(const Parameter& parameter) {
+  return parameter.fallback && parameter.takes != Takes::operand;
+}
+
 struct RestrictionFlag {
   /// Its name in the protocol.
   const char* key;

@@ -68,7 +68,7 @@ std::string excluded_argument(const Restriction& restriction, const Parameter& p
   const auto listed = restriction.options.find(parameter.name);
   const bool is_allowed =
       listed != restriction.options.end()
-          ? among(listed->second, argument)
+          ? listed->second.empty() || among(listed->second, argument)
           : restriction.other_options || !is_option(parameter) || argument == *parameter.fallback;
   if (!is_allowed) return fmt::format("this value of {}", parameter.name);
   if (!argument.is<Number>()) return {};
@@ -136,10 +136,6 @@ const Restriction& restriction_of(const Declaration& declaration, const Signatur
     if (found != declaration.restrictions.end()) return found->second;
   }
   return none;
-}
-
-bool is_option(const Parameter& parameter) {
-  return parameter.fallback && parameter.takes != Takes::operand;
 }
 
 std::string undeclared(const Declaration& declaration, const Program& program, std::size_t index,

@@ -2,15 +2,12 @@
 
 // Whether a step lies inside a back end's declaration.
 
-#include "assay/oracles/backend.hpp"
+#include "assay/oracles/restriction_flags.hpp"
 #include "assay/reference/evaluate.hpp"
 
 namespace assay::oracles {
 
 const Restriction& restriction_of(const Declaration& declaration, const Signature& op);
-
-/// A parameter with a default, which is no operand.
-bool is_option(const Parameter& parameter);
 
 /// What a step needs that is not declared, such as "the dtype f16", or nothing. Tensors that
 /// `known` lacks are taken to be fine.

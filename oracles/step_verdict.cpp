@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "assay/oracles/comparison.hpp"
 
@@ -38,12 +39,28 @@ class SecondOpinions {
   }
 
   bool is_explained_by_rounding_every_primitive(const Mismatch& at) {
-    if (!is_16_bit_float(at.dtype) || is_derivative()) return false;
+    if (is_derivative() ? precisions().size() < 2 : !is_16_bit_float(at.dtype)) return false;
     const TrueElement* stepwise = ask(at, true, Infinities::as_they_are);
     return stepwise != nullptr && admits(*stepwise, at.actual, at.dtype);
   }
 
+  /// A derivative that passes through several dtypes need be no better than its own, if that is the
+  /// narrowest: each contribution may be cast to it before they are added up.
+  bool is_right_in_its_own_dtype(const Mismatch& at) {
+    return is_derivative() && *precisions().begin() == float_format(at.dtype).digits &&
+           is_explained_by_rounding_every_primitive(at);
+  }
+
  private:
+  /// The digits of the program's inexact tensors.
+  std::set<int> precisions() const {
+    std::set<int> digits;
+    for (const auto& [name, tensor] : context_.values) {
+      if (is_inexact(tensor.dtype)) digits.insert(float_format(tensor.dtype).digits);
+    }
+    return digits;
+  }
+
   bool is_derivative() const { return context_.program.steps[context_.step].is_derivative(); }
 
   const TrueElement* ask(const Mismatch& at, bool stepwise, Infinities infinities) {
@@ -68,7 +85,8 @@ Judgement classify(const Mismatch& at, SecondOpinions& opinions) {
   }
   if (opinions.is_explained_by_rounding_every_primitive(at)) {
     return {Verdict::fragile,
-            "outside the allowance, as if every primitive had been rounded to 16 bits", at};
+            "outside the allowance, as if every primitive had been rounded to the narrowest dtype",
+            at};
   }
   if (is_half_right(at.truth, at.actual, at.dtype)) {
     return {Verdict::imprecise, "outside the allowance, with half the digits right", at};
@@ -108,7 +126,7 @@ std::optional<Judgement> wrong_values(const StepContext& context, const Truth& t
     for (std::size_t k = 0; k < actual.size(); ++k) {
       if (admits(elements[k], actual[k], dtype)) continue;
       const Mismatch at{i, k, dtype, shape, elements[k], actual[k]};
-      if (opinions.is_limit(at)) continue;
+      if (opinions.is_limit(at) || opinions.is_right_in_its_own_dtype(at)) continue;
       ++count;
       Judgement here = classify(at, opinions);
       if (!gravest || gravity(here) > gravity(*gravest)) gravest = std::move(here);

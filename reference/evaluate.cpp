@@ -1,5 +1,7 @@
 #include "assay/reference/evaluate.hpp"
 
+#include <algorithm>
+
 #include "assay/reference/interpreter.hpp"
 
 namespace assay::reference {
@@ -20,6 +22,25 @@ TrueElement true_element(Scalar x, DType dtype) {
           .may_be_nan = x.node().may_be_nan};
 }
 
+/// Of the tensors that a derivative step passes through. A backward pass combines the operands that
+/// it saved in their own dtypes, and casts each contribution to a gradient on its own.
+int fewest_digits(const Program& program, std::size_t derivative, const Lookup& values) {
+  int fewest = 53;
+  if (!program.steps[derivative].is_derivative()) return fewest;
+  for (const std::size_t index : differentiated_steps(program, derivative)) {
+    std::vector<std::string> names = program.steps[index].operands();
+    names.insert(names.end(), program.steps[index].results.begin(),
+                 program.steps[index].results.end());
+    for (const std::string& name : names) {
+      const Literal* tensor = values(name);
+      if (tensor != nullptr && is_inexact(tensor->dtype))
+        fewest = std::min(fewest, float_format(tensor->dtype).digits);
+    }
+    fewest = std::min(fewest, fewest_digits(program, index, values));
+  }
+  return fewest;
+}
+
 }  // namespace
 
 Values inputs_of(const Program& program) {
@@ -37,10 +58,12 @@ Lookup lookup_in(const Values& values) {
 
 Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
                const Question& question) {
-  Tape tape({.conventions = question.conventions,
-             .rounds_every_primitive = question.rounds_every_primitive,
-             .differentiates = program.steps[step].is_derivative(),
-             .infinities = question.infinities});
+  Tape tape(
+      {.conventions = question.conventions,
+       .rounds_every_primitive = question.rounds_every_primitive,
+       .differentiates = program.steps[step].is_derivative(),
+       .infinities = question.infinities,
+       .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53});
   Truth truth;
   for (const Array& result : interpret(tape, program, step, values)) {
     TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});

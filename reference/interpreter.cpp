@@ -110,7 +110,18 @@ class Interpreter {
     for (std::size_t i = 0; i < starts.size(); ++i) seed(seeds, starts[i], directions.at(i));
     for (const Array& end : ends)
       require(is_inexact(end.dtype), "derivative.dtype", "{} has no derivative", end.type());
-    return refilled(ends, (reverse ? pull_back : push_forward)(seeds, all_elements(ends)));
+    const auto walk = reverse ? pull_back : push_forward;
+    if (std::ranges::any_of(scope, is_empty, &Scope::value_type::second))
+      check_partials(seeds, walk);
+    return refilled(ends, walk(seeds, all_elements(ends)));
+  }
+
+  /// A partial that only an empty tensor meets is still multiplied, by that tensor's sum of 0.
+  static void check_partials(const std::vector<Seed>& seeds, decltype(&pull_back) walk) {
+    std::vector<Scalar> everywhere(seeds.size());
+    std::ranges::transform(seeds, everywhere.begin(), &Seed::at);
+    if (is_in_doubt({.elements = walk(seeds, everywhere)}))
+      throw Unspecified("a derivative through an empty tensor and a value that is not finite");
   }
 
   /// Runs the steps into `scope`, and seeds what they give with zero. A library multiplies by its

@@ -1,14 +1,13 @@
 #include "assay/reports/json.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "assay/reports/declaration.hpp"
+#include "assay/reports/json_text.hpp"
 #include "assay/reports/terminal.hpp"
 
 namespace assay::reports {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json verdicts_json(const fuzz::Counts& counts) {
   Json json;
@@ -73,11 +72,15 @@ Json record_json(const fuzz::Record& record) {
             {"version", record.declaration.version},
             {"flushes_subnormals", conventions.flushes_subnormals},
             {"accumulates_in_16_bits", conventions.accumulates_in_16_bits},
-            {"function_ulps", conventions.function_ulps}}},
+            {"function_ulps", conventions.function_ulps},
+            {"promotion", conventions.numpy_promotion ? "numpy" : "pytorch"},
+            {"fuses", record.declaration.fuses},
+            {"excluded", exclusion_phrases(record.declaration)}}},
           {"cases", record.tally.cases},
           {"verdicts", verdicts_json(record.tally.verdicts)},
           {"not_reached", record.tally.not_reached},
           {"unsupported", record.tally.unsupported},
+          {"labels", record.tally.labels},
           {"coverage", coverage}};
 }
 
@@ -110,12 +113,13 @@ std::string json_report(const Summary& summary) {
   json["oracle_findings"] = findings_json(summary, 1);
   json["not_generated"] = outcome.not_generated;
   json["seed"] = summary.seed;
+  json["text"] = terminal_report(summary);
   json["seconds"] = outcome.elapsed.count();
   for (const FileOutputs& file : summary.files) {
     json["outputs"] = outputs_json(file);
     json["files"].push_back({{"file", file.file}, {"outputs", outputs_json(file)}});
   }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 }  // namespace assay::reports

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include "assay/reports/declaration.hpp"
+#include "assay/reports/json_text.hpp"
+#include "assay/reports/summary.hpp"
 
 namespace assay::reports {
 namespace {
@@ -65,6 +67,30 @@ std::string laws_json(std::span<const properties::Law> laws) {
   for (const properties::Law& law : laws)
     all.push_back({{"name", law.name}, {"statement", law.statement}});
   return nlohmann::ordered_json{{"laws", all}}.dump() + "\n";
+}
+
+std::string adapter_text(const oracles::Declaration& backend,
+                         std::span<const fuzz::AdapterTest> tests) {
+  std::string text = fmt::format("{} ({})\n", one_line(backend.name), one_line(backend.version));
+  for (const std::string& phrase : convention_phrases(backend))
+    text += fmt::format("  declares that {}\n", phrase);
+  for (const std::string& phrase : exclusion_phrases(backend))
+    text += fmt::format("  excludes {}\n", phrase);
+  for (const auto& [test, verdict, detail] : tests)
+    text += fmt::format("{:<12}{}{}{}\n", name(verdict), test, detail.empty() ? "" : ": ",
+                        one_line(detail));
+  return text;
+}
+
+std::string adapter_json(const oracles::Declaration& backend,
+                         std::span<const fuzz::AdapterTest> tests) {
+  Json json{{"backend",
+             {{"name", backend.name},
+              {"version", backend.version},
+              {"excluded", exclusion_phrases(backend)}}}};
+  for (const auto& [test, verdict, detail] : tests)
+    json["tests"].push_back({{"name", test}, {"verdict", name(verdict)}, {"detail", detail}});
+  return json_text(json);
 }
 
 }  // namespace assay::reports

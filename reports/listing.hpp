@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "assay/fuzz/adapter_check.hpp"
 #include "assay/fuzz/support.hpp"
 #include "assay/properties/laws/law.hpp"
 
@@ -21,5 +22,10 @@ std::string operators_json(std::span<const ListedOperator> listed);
 /// One law a line, its name first.
 std::string laws_text(std::span<const properties::Law> laws);
 std::string laws_json(std::span<const properties::Law> laws);
+
+std::string adapter_text(const oracles::Declaration& backend,
+                         std::span<const fuzz::AdapterTest> tests);
+std::string adapter_json(const oracles::Declaration& backend,
+                         std::span<const fuzz::AdapterTest> tests);
 
 }  // namespace assay::reports

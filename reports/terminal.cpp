@@ -8,6 +8,7 @@
 #include "assay/core/notation.hpp"
 #include "assay/oracles/comparison.hpp"
 #include "assay/properties/laws/catalogue.hpp"
+#include "assay/reports/declaration.hpp"
 
 namespace assay::reports {
 namespace {
@@ -62,14 +63,24 @@ std::string finding_block(const Summary& summary, std::size_t side, const fuzz::
   return text + "\n";
 }
 
-std::string conventions_text(const Conventions& conventions) {
-  std::vector<std::string> declared;
-  if (conventions.flushes_subnormals) declared.emplace_back("it flushes subnormals");
-  if (conventions.accumulates_in_16_bits) declared.emplace_back("it accumulates in 16 bits");
-  for (const auto& [function, ulps] : conventions.function_ulps) {
-    declared.push_back(fmt::format("its {} is good to {} ulps", one_line(function), ulps));
+std::string declaration_text(const oracles::Declaration& backend) {
+  const std::vector<std::string> conventions = convention_phrases(backend);
+  std::string text =
+      conventions.empty() ? "" : fmt::format("  declares that {}\n", fmt::join(conventions, "; "));
+  for (const std::string& phrase : exclusion_phrases(backend))
+    text += clipped("  excludes " + phrase) + "\n";
+  return text;
+}
+
+std::string labels_text(const fuzz::Tally& tally) {
+  std::int64_t total = 0;
+  for (const auto& [label, count] : tally.labels) total += count;
+  std::string text;
+  for (const auto& [label, count] : tally.labels) {
+    text += fmt::format("  {}: {} ({:.1f}%)\n", label, count,
+                        100.0 * static_cast<double>(count) / static_cast<double>(total));
   }
-  return declared.empty() ? "" : fmt::format("  declares that {}\n", fmt::join(declared, "; "));
+  return text;
 }
 
 std::string unsupported_text(const fuzz::Tally& tally) {
@@ -113,7 +124,7 @@ std::string counts_text(const fuzz::Record& record) {
   return fmt::format("{} ({}): {} cases, {} findings\n  steps: {}\n",
                      one_line(record.declaration.name), one_line(record.declaration.version),
                      tally.cases, record.findings.size(), fmt::join(counts, ", ")) +
-         law_counts_text(tally) + conventions_text(record.declaration.conventions) +
+         law_counts_text(tally) + labels_text(tally) + declaration_text(record.declaration) +
          unsupported_text(tally);
 }
 

@@ -5,6 +5,8 @@
 #include "assay/engine/autograd/walk.hpp"
 #include "assay/engine/program/tables.hpp"
 #include "assay/engine/tensor/literals.hpp"
+#include "assay/engine/types/notation.hpp"
+#include "assay/engine/typing/checker.hpp"
 
 namespace assay::engine {
 namespace {
@@ -52,6 +54,13 @@ Tensors run_step(const Program& program, std::size_t index, const Scope& scope,
               read_argument<Tensors>(step, 2, scope), recording);
 }
 
+std::string refusal_of(const types::Fault& fault, types::ProgramChecker& checker) {
+  std::string operands;
+  for (const std::string& name : fault.step->operands())
+    operands += (operands.empty() ? "" : ", ") + type_text(checker.type_of(name));
+  return std::string(fault.step->op->name) + "(" + operands + "): " + fault.diagnostic.message;
+}
+
 std::vector<Literal> literals_of(const Tensors& tensors) {
   std::vector<Literal> literals(tensors.size());
   std::ranges::transform(tensors, literals.begin(), to_literal);
@@ -67,6 +76,10 @@ bool has_operator(std::string_view name) { return find_binding(name) != nullptr;
 Outcome run_program(const Program& program) {
   Outcome outcome;
   try {
+    const Outline outline = Outline::of(program);
+    types::ProgramChecker checker;
+    checker.add_outline(outline);
+    const std::vector<types::Fault>& faults = checker.faults();
     Scope scope;
     for (const Input& input : program.inputs)
       scope.emplace(input.name, from_literal(input.literal));
@@ -76,6 +89,8 @@ Outcome run_program(const Program& program) {
         outcome.failure = {true, "the engine has no " + std::string(step.op->name)};
         break;
       }
+      if (!faults.empty() && faults.front().noticed_at == &outline.steps[index])
+        throw Error(refusal_of(faults.front(), checker));
       const Tensors results = run_step(program, index, scope, Recording::off);
       bind_results(scope, step, results);
       outcome.results.push_back(literals_of(results));

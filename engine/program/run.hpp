@@ -24,6 +24,7 @@ struct Outcome {
 
 std::string_view version();
 
+/// It checks the types first, and runs only the steps before one that cannot be right.
 Outcome run_program(const Program& program);
 
 /// Whether `run_program` has this operator.

@@ -111,7 +111,10 @@ Tensors run_step(const Program& program, std::size_t index, Values& values, Grap
 
 /// How libtorch words the limits that it reports as plain errors: a missing kernel or derivative,
 /// and in 1.13 i32 indices, complex logsumexp, and circular padding without a batch axis.
-constexpr std::array limits{"not implemented", "tensors used as indices must be long, byte or bool",
+constexpr std::array limits{"not implemented",
+                            "does not support automatic differentiation",
+                            "Autograd not support dtype",
+                            "tensors used as indices must be long, byte or bool",
                             "Expected dtype int64 for index",
                             "Expected floating point type for result tensor",
                             "Invalid padding size, expected"};

@@ -21,7 +21,7 @@ json restriction_json(const Restriction& restriction) {
   object["min_rank"] = restriction.min_rank;
   object["max_rank"] = restriction.max_rank;
   for (const auto& [parameter, values] : restriction.options)
-    object["options"][parameter] = argument_json({values});
+    object["options"][parameter] = values.empty() ? json("any") : argument_json({values});
   for (const RestrictionFlag& flag : restriction_flags) object[flag.key] = restriction.*flag.allows;
   return object;
 }
@@ -35,6 +35,10 @@ std::string read_mode(const json& text) {
 void read_options(const json& options, const std::string& op, Restriction& restriction) {
   const Signature* signature = find_signature(op);
   for (const auto& [parameter, values] : options.items()) {
+    if (values == "any") {
+      restriction.options[parameter] = {};
+      continue;
+    }
     require(signature == nullptr || signature->position_of(parameter), "{} has no parameter {:?}",
             op, parameter.substr(0, 40));
     require(!values.empty(), "the option {:?} is allowed no value", parameter.substr(0, 40));

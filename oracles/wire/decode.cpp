@@ -77,13 +77,6 @@ Job read_job(const json& object) {
            read_list(object.at("outputs"), read_text)}};
 }
 
-Stop read_stop(const json& object) {
-  const std::string kind = read_text(object.at("kind"));
-  const auto* found = std::ranges::find(stop_names, kind);
-  require(found != stop_names.end(), "unknown kind of stop {:?}", kind.substr(0, 40));
-  return {static_cast<Stop::Kind>(found - stop_names.begin()), read_text(object.at("message"))};
-}
-
 void check_answers(const Execution& execution, const Program& program, bool may_fuse) {
   const std::size_t finished = execution.results.size();
   require(execution.stop ? finished < program.steps.size() : finished == program.steps.size(),
@@ -102,10 +95,22 @@ void check_answers(const Execution& execution, const Program& program, bool may_
 
 }  // namespace
 
-/// A view may come with all of its base's storage. The part past its last element is dropped.
-Literal read_tensor(const json& tensor) {
+Stop read_stop(const json& object) {
+  const std::string kind = read_text(object.at("kind"));
+  const auto* found = std::ranges::find(stop_names, kind);
+  require(found != stop_names.end(), "unknown kind of stop {:?}", kind.substr(0, 40));
+  return {static_cast<Stop::Kind>(found - stop_names.begin()), read_text(object.at("message"))};
+}
+
+Literal read_tensor_type(const json& tensor) {
   Literal literal{read_dtype(tensor.at("dtype")), read_shape(tensor.at("shape"))};
   literal.layout = read_layout(tensor, literal.shape);
+  return literal;
+}
+
+/// A view may come with all of its base's storage. The part past its last element is dropped.
+Literal read_tensor(const json& tensor) {
+  Literal literal = read_tensor_type(tensor);
   const std::string_view data = tensor.at("data").get_ref<const std::string&>();
   const std::size_t digits = 2 * literal.layout.extent(literal.shape) * byte_size(literal.dtype);
   require(member(tensor, "strides") != nullptr ? data.size() >= digits : data.size() == digits,

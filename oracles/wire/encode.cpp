@@ -1,3 +1,4 @@
+#include "assay/oracles/restriction_flags.hpp"
 #include "assay/oracles/wire/json.hpp"
 
 namespace assay::oracles::wire {
@@ -45,6 +46,10 @@ json step_json(const Program& program, std::size_t index) {
   object["results"] = step.results;
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
     object["args"][std::string(step.op->parameters[i].name)] = argument_json(step.arguments[i]);
+  }
+  json& positional = object["positional"] = json::array();
+  for (const Parameter& parameter : step.op->parameters) {
+    if (!is_option(parameter)) positional.push_back(parameter.name);
   }
   if (step.is_derivative()) object["through"] = differentiated_steps(program, index);
   return object;

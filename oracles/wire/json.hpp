@@ -69,6 +69,9 @@ inline void check_version(const json& greeting) {
           version, protocol_version);
 }
 
+Stop read_stop(const json& object);
+/// All but the storage.
+Literal read_tensor_type(const json& tensor);
 Literal read_tensor(const json& tensor);
 Argument read_argument(const json& value);
 

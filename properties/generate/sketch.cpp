@@ -131,10 +131,12 @@ Argument Sketch::scalar() { return random.chance(0.5) ? Argument{number()} : com
 
 Argument Sketch::draw(const Parameter& parameter) {
   const oracles::Restriction& restriction = restriction_in(draft.scope, op_);
-  if (const auto listed = restriction.options.find(parameter.name);
-      listed != restriction.options.end())
+  const auto listed = restriction.options.find(parameter.name);
+  if (listed == restriction.options.end()) {
+    if (!restriction.other_options && oracles::is_option(parameter)) return *parameter.fallback;
+  } else if (!listed->second.empty()) {
     return random.pick(listed->second);
-  if (!restriction.other_options && oracles::is_option(parameter)) return *parameter.fallback;
+  }
   const double keeps_default = parameter.takes == Takes::dtype    ? 0.85
                                : parameter.takes == Takes::number ? 0.6
                                                                   : 0.3;

@@ -125,7 +125,7 @@ bool is_promoting_step(const Program& program) {
 
 Judgement has_promoted_dtype(const Subject& subject, const Program& program) {
   reference::Values truth = reference::inputs_of(program);
-  reference::advance(program, 0, truth);
+  reference::advance(program, 0, truth, subject.backend->declaration().conventions);
   const std::string& y = program.steps[0].results.front();
   return Derivation(program).run(*subject.backend, [&](const reference::Values& values) {
     if (values.at(y).dtype == truth.at(y).dtype) return Judgement{};

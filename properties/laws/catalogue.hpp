@@ -29,7 +29,8 @@ std::vector<Law> tape_laws();
 std::vector<Law> derivative_laws();
 std::vector<Law> scalar_rule_laws();
 std::vector<Law> nested_laws();
-std::vector<Law> solver_laws();
+std::vector<Law> unification_laws();
+std::vector<Law> solving_laws();
 std::vector<Law> type_value_laws();
 std::vector<Law> typing_laws();
 

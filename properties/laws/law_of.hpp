@@ -1,5 +1,8 @@
 #pragma once
 
+#include <rapidcheck/seq/Create.h>
+#include <rapidcheck/shrinkable/Create.h>
+
 #include <optional>
 #include <type_traits>
 
@@ -59,6 +62,13 @@ class CaseOf final : public LawCase {
   std::shared_ptr<const LawOf<Case>> law_;
   Case value_;
 };
+
+/// The tree that `simpler` spans.
+template <class Case, class Simpler>
+rc::Shrinkable<Case> tree_of(const Case& root, Simpler simpler) {
+  return rc::shrinkable::shrinkRecur(
+      root, [simpler](const Case& each) { return rc::seq::fromContainer(simpler(each)); });
+}
 
 template <class Case>
 Law erased(LawOf<Case> typed) {

@@ -1,8 +1,5 @@
 #include "assay/properties/laws/nested_law.hpp"
 
-#include <rapidcheck/seq/Create.h>
-#include <rapidcheck/shrinkable/Create.h>
-
 #include "assay/properties/laws/law_of.hpp"
 #include "assay/properties/laws/nested_cases.hpp"
 
@@ -12,22 +9,7 @@ namespace {
 using nested::Kind;
 using nested::Value;
 
-struct BrokenLaw : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 bool has_nested_values(const Subject& subject) { return subject.nested != nullptr; }
-
-oracles::Judgement judgement_of(const std::function<void()>& check) {
-  try {
-    check();
-  } catch (const BrokenLaw& broken) {
-    return {Verdict::wrong, broken.what()};
-  } catch (const std::exception& error) {
-    return {Verdict::crash, error.what()};
-  }
-  return {};
-}
 
 /// The notation has one NaN, so each gets a payload from its place, and every other one a sign.
 void mark_nans(Value& value, unsigned& marked) {
@@ -40,12 +22,6 @@ void mark_nans(Value& value, unsigned& marked) {
     value.bits[at] |= static_cast<std::byte>(1 + marked % 31);
     if (marked++ % 2 == 0) value.bits[at + width - 1] |= std::byte{0x80};
   }
-}
-
-template <class Case, class Simpler>
-rc::Shrinkable<Case> tree_of(const Case& root, Simpler simpler) {
-  return rc::shrinkable::shrinkRecur(
-      root, [simpler](const Case& each) { return rc::seq::fromContainer(simpler(each)); });
 }
 
 }  // namespace
@@ -104,8 +80,6 @@ Law value_law(std::string_view name, std::string_view statement,
                    .check = judge,
                    .features = [](const Value& value) { return features_of(value); }});
 }
-
-void break_law(const std::string& reason) { throw BrokenLaw(reason); }
 
 void expect_same(std::string_view what, const Kind& actual, const Kind& expected) {
   if (actual == expected) return;

@@ -2,6 +2,7 @@
 
 // The two forms of a nested law, and the words that their checks are written in.
 
+#include "assay/properties/laws/breach.hpp"
 #include "assay/properties/laws/law.hpp"
 #include "assay/properties/laws/nested_library.hpp"
 
@@ -17,7 +18,6 @@ Law value_law(std::string_view name, std::string_view statement,
 
 // Each of these ends the check with the verdict `wrong`, unless what it asks for holds.
 
-[[noreturn]] void break_law(const std::string& reason);
 void expect_same(std::string_view what, const nested::Kind& actual, const nested::Kind& expected);
 /// The same full kind and the same bits, or else both are refusals.
 void expect_same(std::string_view what, const NestedLibrary::Answer& actual,

@@ -1,13 +1,13 @@
 // The laws under refusal/: an invalid step is refused, and crashes nothing.
 
+#include "assay/properties/laws/refusal.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "assay/oracles/restrictions.hpp"
 #include "assay/properties/laws/catalogue.hpp"
-#include "assay/properties/laws/damage.hpp"
-#include "assay/properties/laws/program_law.hpp"
 #include "assay/properties/shrink.hpp"
 
 namespace assay::properties {
@@ -16,7 +16,20 @@ namespace {
 using oracles::Judgement;
 using oracles::Stop;
 
-/// Why the reference refuses the last step, if it accepts all the others.
+bool declares(const oracles::Declaration& declaration, const Program& program) {
+  const reference::Values inputs = reference::inputs_of(program);
+  return oracles::undeclared(declaration, program, program.steps.size() - 1,
+                             reference::lookup_in(inputs))
+      .empty();
+}
+
+template <Damage (*kind)()>
+std::optional<Program> draw_with(Random& random, const Scope& scope) {
+  return draw_damaged(random, scope, kind());
+}
+
+}  // namespace
+
 std::optional<reference::Invalid> fault_of(const Program& program) {
   reference::Values values = reference::inputs_of(program);
   for (std::size_t step = 0; step < program.steps.size(); ++step) {
@@ -39,23 +52,15 @@ constexpr Premise invalid_step{
     [](const Program& program) { return is_well_formed(program) && fault_of(program); },
     [](const Program& program) { return fault_of(program)->rule; }};
 
-template <Damage (*kind)()>
-std::optional<Program> draw_damaged(Random& random, const Scope& scope) {
+std::optional<Program> draw_damaged(Random& random, const Scope& scope, const Damage& damage) {
   constexpr int most_blows = 4;
   Scope small = scope;
   small.max_elements = std::min<std::int64_t>(scope.max_elements, 200);
-  const std::optional<Program> valid = draw_step(random, small, kind().suits);
+  const std::optional<Program> valid = draw_step(random, small, damage.suits);
   std::optional<Program> damaged;
   for (int blows = 0; valid && blows < most_blows && !(damaged && fault_of(*damaged)); ++blows)
-    kind().apply(random, scope, damaged.emplace(*valid));
+    damage.apply(random, scope, damaged.emplace(*valid));
   return damaged;
-}
-
-bool declares(const oracles::Declaration& declaration, const Program& program) {
-  const reference::Values inputs = reference::inputs_of(program);
-  return oracles::undeclared(declaration, program, program.steps.size() - 1,
-                             reference::lookup_in(inputs))
-      .empty();
 }
 
 Judgement is_refused(const Subject& subject, const Program& program) {
@@ -76,18 +81,16 @@ Judgement is_refused(const Subject& subject, const Program& program) {
   return {Verdict::crash, "it refused a valid step: " + message};
 }
 
-}  // namespace
-
 std::vector<Law> refusal_laws() {
   return erased({
       {"refusal/shape", "A step whose sizes or ranks do not fit is refused", invalid_step,
-       draw_damaged<shape_damage>, is_refused},
+       draw_with<shape_damage>, is_refused},
       {"refusal/dim", "A step with a dim out of range, or one repeated, is refused", invalid_step,
-       draw_damaged<dim_damage>, is_refused},
+       draw_with<dim_damage>, is_refused},
       {"refusal/index", "A step with a position out of range, or a malformed index, is refused",
-       invalid_step, draw_damaged<index_damage>, is_refused},
+       invalid_step, draw_with<index_damage>, is_refused},
       {"refusal/dtype", "A step on a dtype that its operator does not take is refused",
-       invalid_step, draw_damaged<dtype_damage>, is_refused},
+       invalid_step, draw_with<dtype_damage>, is_refused},
   });
 }
 

@@ -4,6 +4,7 @@
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
 namespace {
@@ -73,6 +74,12 @@ Array outer(const Call& call) {
   return combine({unsqueezed(a, 1), b}, dtype, [](Scalar x, Scalar y) { return x * y; });
 }
 
+Scalar strained(Scalar x) {
+  Ball ball = x.ball();
+  ball.strained = true;
+  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), passes_through, {&x, 1}));
+}
+
 /// β·c + α·Σ a·b, as one sum. With β = 0, c is not read. With α = 0, BLAS does not read a and b.
 Formula scaled_product(const char* left, std::int64_t left_rank, const char* right,
                        std::int64_t right_rank) {
@@ -93,11 +100,17 @@ Formula scaled_product(const char* left, std::int64_t left_rank, const char* rig
     const Scalar beta = coefficient(call, "beta", a.dtype),
                  alpha = coefficient(call, "alpha", a.dtype);
     Array y = matrix_product(a, b, [&](const Index& at, Line terms) {
-      for (Scalar& term : terms)
+      // A library may add the products up before it scales them.
+      const bool strains = total(a, terms).ball().strained;
+      for (Scalar& term : terms) {
         term = alpha.ball().is_zero() && !term.ball().is_finite() ? unknown(a.dtype, {&term, 1})
                                                                   : alpha * term;
+        if (strains) term = strained(term);
+      }
       if (terms.empty() && !alpha.ball().is_finite()) return unknown(a.dtype, {&alpha, 1});
-      if (!beta.ball().is_zero() || !beta.ball().is_exact()) terms.push_back(beta * c(at));
+      if (beta.ball().is_zero() && beta.ball().is_exact())
+        return select_over(total(a, terms), c(at));
+      terms.push_back(beta * c(at));
       return total(a, terms);
     });
     y.shape = shape;

@@ -31,11 +31,18 @@ Scalar without_nan(const Array& like, Scalars terms) {
   return is_open ? unknown(like.dtype, terms) : fold(like, numbers);
 }
 
+/// NaN is left out before a cast to an exact dtype could turn it into a number.
+Array with_zero_for_nan(const Array& x) {
+  return map(x, [&](Scalar each) { return each.ball().is_nan() ? x.constant(0) : each; });
+}
+
 /// A sum or product. `dtype` casts the input first; without it, integers become i64.
 Formula totalling(Dtypes allowed, Fold fold) {
   return [=](const Call& call) {
     const Array input = call.input();
-    const Array x = cast_or_keep(input, call.dtype_or(total_dtype(input.dtype)));
+    const DType dtype = call.dtype_or(total_dtype(input.dtype));
+    const bool drops_nan_first = fold == without_nan<total> && !is_inexact(dtype);
+    const Array x = cast_or_keep(drops_nan_first ? with_zero_for_nan(input) : input, dtype);
     require_dtype(x.dtype, allowed);
     if (allowed == Dtypes::ordered || allowed == Dtypes::floating)
       require_dtype(input.dtype, allowed);
@@ -67,6 +74,13 @@ Formula quantifier(bool is_any) {
   };
 }
 
+/// Libraries leave the term 2·Σ(x - mean)·d(mean) out of the derivative. It is zero, but only to
+/// within the error of the n deviations, so this has the value 0 and that error in its derivative.
+Scalar dropped_term(Scalar middle, std::int64_t count) {
+  const Scalar sum_of_deviations = widened(middle.constant(0), count * middle.ball().radius);
+  return real(2.0 * sum_of_deviations * (middle - fixed(middle)));
+}
+
 /// `finish` of Σ|x - mean|² / max(0, n - correction). With no degree of freedom, NaN is right too.
 template <Unary finish>
 Array variance(const Call& call) {
@@ -81,6 +95,8 @@ Array variance(const Call& call) {
 
     Line squares;
     for (const Scalar each : group) squares.push_back(squared_modulus(each - middle));
+    if (call.tape.assumptions().differentiates)
+      squares.push_back(dropped_term(middle, std::ssize(group)));
     const Real freedom = Real::integer(std::ssize(group)) - correction.re;
     const Scalar y = finish(total(like, squares) / (freedom.approximate() > 0 ? freedom : 0));
     return freedom.approximate() > 0 && !group.empty() ? y : or_nan(y);

@@ -86,7 +86,10 @@ Array scatter_reduce(const Call& call) {
     if (how == "prod") return product(x, group);
     return how == "amax" ? largest(group) : smallest(group);
   });
-  // An element that nothing is sent to is the mean of itself, which is arithmetic too.
+  // An element that nothing is sent to is the mean or the product of itself, which is arithmetic
+  // too.
+  if (how == "prod" && call.tape.assumptions().differentiates)
+    return map(y, [&](Scalar each) { return product(x, {&each, 1}); });
   return how == "mean" && is_inexact(x.dtype) ? map(y, [](Scalar each) { return 1.0 * each; }) : y;
 }
 

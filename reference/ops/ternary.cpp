@@ -61,7 +61,12 @@ Array clamp(const Call& call) {
 /// that product are added to the radius.
 Scalar interpolate(Scalars x) {
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) {
-    return t * (i == 0 ? 1.0 - y.operand(2) : i == 1 ? y.operand(2) : y.operand(1) - y.operand(0));
+    if (i == 2) return t * (y.operand(1) - y.operand(0));
+    // Tangents are interpolated in the same two ways, where each meets both w and 1 - w.
+    const Scalar weight = y.operand(2), rest = 1.0 - weight;
+    const Width reach =
+        t.ball().magnitude() * (weight.ball().magnitude() + rest.ball().magnitude());
+    return widened(t * (i == 0 ? rest : weight), y.tape().carried(y.dtype()).unit_roundoff * reach);
   }};
   const Scalar a = x[0], gap = x[1] - a, weight = x[2];
   const Scalar y = with_rule(a + weight * gap, rule, x);

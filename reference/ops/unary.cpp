@@ -33,6 +33,13 @@ Array logit(const Call& call) {
   return map(p, [](Scalar x) { return log(x / (1.0 - x)); });
 }
 
+/// Libraries form the partial -y³/2 before they multiply, so it is a value that can leave the
+/// range.
+Scalar rsqrt(Scalar x) {
+  constexpr Rule rule{[](Scalar y, std::size_t, Scalar t) { return t * (-0.5 * (y * y * y)); }};
+  return with_rule(1.0 / sqrt(x), rule, {&x, 1});
+}
+
 /// sin(πx) / πx. At 0 its series gives the value and the first three derivatives.
 Scalar sinc(Scalar x) {
   const Scalar angle = pi() * x;
@@ -63,7 +70,7 @@ std::vector<Definition> unary_operators() {
       {"reciprocal", inexact_unary(Dtypes::any, [](Scalar x) { return 1.0 / x; })},
       {"square", square},
       {"sqrt", inexact_unary(Dtypes::any, sqrt)},
-      {"rsqrt", inexact_unary(Dtypes::any, [](Scalar x) { return 1.0 / sqrt(x); })},
+      {"rsqrt", inexact_unary(Dtypes::any, rsqrt)},
       {"exp", inexact_unary(Dtypes::any, exp)},
       {"exp2", inexact_unary(Dtypes::any, exp2)},
       {"expm1", inexact_unary(Dtypes::any, expm1)},

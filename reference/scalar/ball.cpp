@@ -10,6 +10,22 @@ bool is_complex_special(const Ball& a, const Ball& b) {
   return !(a.im.is_zero() && b.im.is_zero()) && !(a.is_finite() && b.is_finite());
 }
 
+/// A library may group the real products inside complex ones in its own way, with their neighbours
+/// in a sum or a longer product. That is exact too if a factor is a power of two, or if every part
+/// has a quarter of the digits at most.
+bool is_exact_in_any_order(const Ball& a, const Ball& b, const Precision& precision) {
+  const auto digits = [](const Real& x) { return mpfr_min_prec(x.get()); };
+  const auto only_scales = [&](const Ball& x) { return digits(x.re) + digits(x.im) <= 1; };
+  return only_scales(a) || only_scales(b) ||
+         4 * std::max({digits(a.re), digits(a.im), digits(b.re), digits(b.im)}) <=
+             precision.format.digits;
+}
+
+/// Even 128 bits lose the smaller of two terms that are far enough apart.
+bool adds_exactly(const Real& a, const Real& b) {
+  return (a + b - a - b).is_zero() && (a + b - b - a).is_zero();
+}
+
 }  // namespace
 
 Ball Ball::unknown() {
@@ -106,9 +122,11 @@ Ball product(const Ball& a, const Ball& b, const Precision& precision) {
   result.radius = (a.magnitude() + a.slack) * b.radius + (b.magnitude() + b.slack) * a.radius +
                   radii_allowed * a.radius * b.radius;
   if (real) return rounded(result, precision);
-  const bool parts_are_exact = result.is_exact() && precision.holds(a.re * b.re) &&
-                               precision.holds(a.im * b.im) && precision.holds(a.re * b.im) &&
-                               precision.holds(a.im * b.re);
+  const bool parts_are_exact = result.is_exact() && is_exact_in_any_order(a, b, precision) &&
+                               precision.holds(a.re * b.re) && precision.holds(a.im * b.im) &&
+                               precision.holds(a.re * b.im) && precision.holds(a.im * b.re) &&
+                               adds_exactly(a.re * b.re, -(a.im * b.im)) &&
+                               adds_exactly(a.re * b.im, a.im * b.re);
   return parts_are_exact ? rounded(result, precision) : with_error(result, 3, precision);
 }
 

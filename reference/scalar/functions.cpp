@@ -144,7 +144,9 @@ Scalar sign(Scalar x) {
 
 Scalar abs(Scalar x) {
   if (!is_inexact(x.dtype())) return x.centre() < 0 ? -x : x;
-  return is_complex(x.dtype()) ? hypot(real(x), imag(x)) : maximum(x, -x);
+  if (is_complex(x.dtype())) return hypot(real(x), imag(x));
+  // Adding 0 turns -0 into 0, which a later power or quotient can tell apart.
+  return x.ball().is_zero() ? maximum(x, -x) + 0.0 : maximum(x, -x);
 }
 
 Real pi() { return Real::of(mpfr_const_pi); }

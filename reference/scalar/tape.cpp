@@ -8,6 +8,10 @@ namespace {
 
 constexpr std::array real_dtypes{DType::f16, DType::bf16, DType::f32, DType::f64};
 
+std::size_t place_of(DType dtype) {
+  return std::ranges::find(real_dtypes, part_dtype(dtype)) - real_dtypes.begin();
+}
+
 Ball ball_of(const Number& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return Real::integer(*whole);
   const std::complex<double> z = as_complex(value);
@@ -20,15 +24,17 @@ Tape::Tape(Assumptions assumptions) : assumptions_(std::move(assumptions)) {
   std::ranges::transform(real_dtypes, precisions_.begin(), [&](DType dtype) {
     return Precision::of(dtype, assumptions_.conventions.flushes_subnormals);
   });
+  std::ranges::transform(real_dtypes, worked_.begin(), [&](DType dtype) {
+    Precision precision = stored(is_16_bit_float(dtype) ? DType::f32 : dtype);
+    precision.format.digits = std::min(precision.format.digits, assumptions_.most_digits);
+    precision.unit_roundoff = precision.format.unit_roundoff();
+    return precision;
+  });
 }
 
-const Precision& Tape::stored(DType dtype) const {
-  return precisions_.at(std::ranges::find(real_dtypes, part_dtype(dtype)) - real_dtypes.begin());
-}
+const Precision& Tape::stored(DType dtype) const { return precisions_.at(place_of(dtype)); }
 
-const Precision& Tape::worked(DType dtype) const {
-  return stored(is_16_bit_float(part_dtype(dtype)) ? DType::f32 : dtype);
-}
+const Precision& Tape::worked(DType dtype) const { return worked_.at(place_of(dtype)); }
 
 const Precision& Tape::accumulated(DType dtype) const {
   return assumptions_.conventions.accumulates_in_16_bits ? stored(dtype) : worked(dtype);

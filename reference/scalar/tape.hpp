@@ -67,6 +67,8 @@ struct Assumptions {
   /// and whatever is not finite is not judged.
   bool differentiates = false;
   Infinities infinities = Infinities::as_they_are;
+  /// No dtype is worked with more digits than this.
+  int most_digits = 53;
 };
 
 /// Owns the scalars of one evaluation, in the order they were computed.
@@ -111,6 +113,7 @@ class Tape {
 
   Assumptions assumptions_;
   std::array<Precision, 4> precisions_;
+  std::array<Precision, 4> worked_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<const Node*> nodes_;
   int stand_ins_ = 0;

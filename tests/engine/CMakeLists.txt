@@ -1,1 +1,3 @@
-assay_tests(engine assay::engine)
+find_package(nlohmann_json REQUIRED)
+
+assay_tests(engine assay::engine nlohmann_json::nlohmann_json)

@@ -47,7 +47,8 @@ TEST(EngineProgram, StopsAtARefusedStep) {
   EXPECT_EQ(outcome.results.size(), 1);
   ASSERT_TRUE(outcome.failure);
   EXPECT_FALSE(outcome.failure->unsupported);
-  EXPECT_THAT(outcome.failure->message, testing::HasSubstr("cotangent"));
+  EXPECT_THAT(outcome.failure->message,
+              testing::HasSubstr("vjp(f64[], f64[2], f64[2]): the ranks 0 and 1 differ"));
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "fuzz/spoiled_backend.hpp"
 #include "fuzz/spoiled_nested.hpp"
 #include "fuzz/spoiled_tape.hpp"
+#include "fuzz/spoiled_types.hpp"
 
 namespace assay::fuzz {
 
@@ -25,11 +26,12 @@ struct Spoiled {
   properties::NestedLibrary nested = properties::engine_nested_library();
   SpoiledTape tape{""};
   properties::ScalarFunctions scalars = properties::reference_scalar_functions();
+  properties::TypeLibrary types = properties::engine_type_library();
 
   Bench bench() const {
     return {.subject = std::make_unique<SpoiledBackend>(fault),
             .equip = [this](oracles::Backend& backend) {
-              return Subject{&backend, &carriers, &nested, &tape, &scalars};
+              return Subject{&backend, &carriers, &nested, &tape, &scalars, &types};
             }};
   }
 };
@@ -176,6 +178,8 @@ inline Spoiled spoiled_for(const std::string& law) {
       {"refusal/dim", {{"sum"}, {.before = accept_anything}}},
       {"refusal/index", {{"select"}, {.before = accept_anything}}},
       {"refusal/dtype", {{"dot"}, {.before = accept_anything}}},
+      {"types/inferred", {{"add", "mul"}, {.after = promote_as_numpy}}},
+      {"types/rejections", {{"add"}, {.before = accept_anything}}},
       {"autograd/adjoint", {{"sin"}, on_results("jvp", drop_signs)}},
       {"autograd/linear-in-cotangent", {{"sin"}, on_results("vjp", drop_signs)}},
       {"autograd/sum-of-losses", {{"sin"}, on_results("vjp", add_one)}},
@@ -185,6 +189,8 @@ inline Spoiled spoiled_for(const std::string& law) {
   };
   if (law.starts_with("autograd/") && !all.contains(law))
     return {.operators = {"sin", "mul"}, .tape = SpoiledTape(law)};
+  if (law.starts_with("types/") && !all.contains(law))
+    return {.operators = {"add"}, .types = spoiled_types::library_for(law)};
   return all.at(law);
 }
 

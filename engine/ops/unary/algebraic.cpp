@@ -74,13 +74,14 @@ Tensor sqrt(const Tensor& x) {
 }
 
 Tensor rsqrt(const Tensor& x) {
-  static const Elementwise op{
-      "rsqrt",
-      Typing::inexact,
-      analytic([](auto a) { return 1 / Sleef_sqrtf4(a); },
-               [](auto a) { return 1 / Sleef_sqrtd2(a); },
-               [](auto a) { return decltype(a){1} / std::sqrt(a); }),
-      {[](const Saved& s, const Tensor& d) { return d * (-0.5 * s.output / s.inputs[0]); }}};
+  static const Elementwise op{"rsqrt",
+                              Typing::inexact,
+                              analytic([](auto a) { return 1 / Sleef_sqrtf4(a); },
+                                       [](auto a) { return 1 / Sleef_sqrtd2(a); },
+                                       [](auto a) { return decltype(a){1} / std::sqrt(a); }),
+                              {[](const Saved& s, const Tensor& d) {
+                                return d * (-0.5 * (s.output * s.output * s.output));
+                              }}};
   return op(x);
 }
 

@@ -1,0 +1,4 @@
+find_package(nlohmann_json REQUIRED)
+
+assay_layer(gradcheck)
+target_link_libraries(assay_gradcheck PUBLIC assay::properties PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,222 @@
+#include "assay/gradcheck/against_reference.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/gradcheck/response.hpp"
+
+namespace assay::gradcheck {
+namespace {
+
+struct Variation {
+  int scale_exponent;
+  bool is_strided;
+  const char* words;
+};
+
+/// Small inputs bring out an epsilon, and large ones an unstable formula.
+constexpr std::array<Variation, 6> variations{{{0, false, "as given"},
+                                               {0, true, "non-contiguous"},
+                                               {-5, false, "scaled by 1/32"},
+                                               {-10, false, "scaled by 1/1024"},
+                                               {4, false, "scaled by 16"},
+                                               {-2, true, "non-contiguous and scaled by 1/4"}}};
+constexpr int samples = 4;
+constexpr int wide_samples = 24;
+
+Literal scaled(const Literal& tensor, const std::function<double()>& factor) {
+  if (!is_inexact(tensor.dtype)) return tensor;
+  Vector values = components(tensor);
+  for (double& value : values) value *= factor();
+  return tensors_like({{tensor.dtype, tensor.shape}}, values).front();
+}
+
+Leaves varied(Leaves inputs, const Variation& variation) {
+  for (Leaf& leaf : inputs) {
+    if (!leaf.wrt) continue;
+    if (variation.scale_exponent != 0)
+      leaf.value = scaled(leaf.value, [&] { return std::ldexp(1.0, variation.scale_exponent); });
+    if (variation.is_strided) leaf.value = strided(leaf.value);
+  }
+  return inputs;
+}
+
+/// A sum of n terms in the working precision errs by about √n roundoffs, and a library function
+/// by 8.
+double roundoff_of(const Leaves& inputs, const Tensors& outputs) {
+  double stored = 0;
+  double longest = 64;
+  Tensors all = outputs;
+  for (const Leaf& leaf : inputs) all.push_back({leaf.value.dtype, leaf.value.shape});
+  for (const Literal& tensor : all) {
+    if (is_inexact(tensor.dtype))
+      stored = std::max(stored, float_format(tensor.dtype).unit_roundoff());
+    longest = std::max(longest, static_cast<double>(tensor.size()));
+  }
+  return std::max(stored, std::min(stored, 0x1p-24) * std::sqrt(longest));
+}
+
+Tensors results_of(Answer answer) {
+  std::ranges::move(answer.derivatives, std::back_inserter(answer.outputs));
+  return std::move(answer.outputs);
+}
+
+class Trial {
+ public:
+  Trial(const Function& kernel, const Function& plain, Leaves inputs, std::string_view mode,
+        const Variation& variation, Random& random)
+      : plain_(plain), random_(random), call_{mode, std::move(inputs)} {
+    const Answer value = evaluate(kernel, call_.inputs);
+    if (!value.modified_inputs.empty())
+      throw Ended(Outcome::fail, "the function modifies its input " +
+                                     call_.inputs.at(value.modified_inputs.front()).path);
+    const Tensors chosen = chosen_tensors(call_.inputs);
+    call_.directions = random_like(mode == "vjp" ? value.outputs : chosen, random);
+    if (variation.is_strided)
+      std::ranges::transform(call_.directions, call_.directions.begin(), strided);
+    std::vector<std::string> paths;
+    for (const std::size_t place : chosen_places(call_.inputs))
+      paths.push_back(call_.inputs[place].path);
+    Answer derived = differentiate(kernel, call_, mode == "vjp" ? chosen : value.outputs,
+                                   mode == "vjp" ? paths : value.names);
+    under_differentiation_ = std::exchange(derived.outputs, value.outputs);
+    given_ = results_of(std::move(derived));
+    names_ = value.names;
+    for (const std::string& path : mode == "vjp" ? paths : value.names)
+      names_.push_back((mode == "vjp" ? "the gradient of " : "the tangent of ") + path);
+    roundoff_ = roundoff_of(call_.inputs, value.outputs);
+  }
+
+  /// False if the plain function has no result here that the kernel's dtypes could hold.
+  bool measure(bool must_run) {
+    const Answer answer = plain_(perturbed(0));
+    if (answer.stop && must_run)
+      throw BadFunction("the reference failed in float64: " + answer.stop->message);
+    if (answer.stop) return false;
+    const Tensors truth = results_of(answer);
+    if (truth.size() != given_.size())
+      throw Ended(Outcome::fail,
+                  "the function and the reference differ in their number of outputs");
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      if (truth[i].shape != given_[i].shape ||
+          is_complex(truth[i].dtype) != is_complex(given_[i].dtype))
+        throw Ended(Outcome::fail, fmt::format("{} is {}, but the reference's is {}", names_[i],
+                                               type_text(given_[i].dtype, given_[i].shape),
+                                               type_text(truth[i].dtype, truth[i].shape)));
+      // A reference that computes in f32 inside is no better than that.
+      const double own = std::max(roundoff_, 8 * float_format(truth[i].dtype).unit_roundoff());
+      if (!responses_.emplace_back(names_[i], truth[i], given_[i].dtype, own).is_in_range())
+        return false;
+    }
+    for (int sample = 0; sample < samples; ++sample)
+      add(perturbed(roundoff_), &Response::add_sample, must_run);
+    add(call_, &Response::add_narrow_result, false);
+    return true;
+  }
+
+  /// Most trials pass at once, so the elements near kinks are looked for only after a misfit.
+  std::optional<Discrepancy> judge() {
+    if (!first_misfit()) return std::nullopt;
+    for (int sample = 0; sample < wide_samples; ++sample)
+      add(perturbed(4 * roundoff_), &Response::add_wide_sample, false);
+    return first_misfit();
+  }
+
+  std::optional<double> sensitivity() const {
+    std::optional<double> weakest;
+    for (const Response& response : responses_) weakest = std::max(weakest, response.sensitivity());
+    return weakest;
+  }
+
+ private:
+  Call perturbed(double share) {
+    const auto factor = [&] { return 1 + share * random_.uniform(-1, 1); };
+    Call call{call_.mode, widened(call_.inputs)};
+    for (Leaf& leaf : call.inputs) {
+      if (leaf.wrt) leaf.value = scaled(leaf.value, factor);
+    }
+    for (const Literal& direction : call_.directions)
+      call.directions.push_back(scaled(widened(direction), factor));
+    return call;
+  }
+
+  void add(const Call& call, void (Response::*take)(const Literal&), bool must_run) {
+    Answer answer = plain_(call);
+    if (answer.stop && must_run)
+      throw BadFunction("near the inputs, the reference failed: " + answer.stop->message);
+    const Tensors results = results_of(std::move(answer));
+    for (std::size_t i = 0; i < responses_.size() && results.size() == responses_.size(); ++i)
+      (responses_[i].*take)(results[i]);
+  }
+
+  std::optional<Discrepancy> first_misfit() const {
+    for (std::size_t i = 0; i < responses_.size(); ++i) {
+      if (auto found = responses_[i].judge(given_[i])) return found;
+      if (i >= under_differentiation_.size() || under_differentiation_[i] == given_[i]) continue;
+      if (auto found = responses_[i].judge(under_differentiation_[i])) {
+        found->patterns.emplace_back("the function gives this value only under differentiation");
+        return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Function& plain_;
+  Random& random_;
+  Call call_;
+  /// The outputs, then the derivatives.
+  Tensors given_;
+  Tensors under_differentiation_;
+  std::vector<std::string> names_;
+  double roundoff_ = 0;
+  std::vector<Response> responses_;
+};
+
+std::string types_of(const Leaves& inputs) {
+  std::vector<std::string> types;
+  for (const Leaf& leaf : inputs)
+    types.push_back(leaf.path + ": " + type_text(leaf.value.dtype, leaf.value.shape));
+  return fmt::format("{}", fmt::join(types, ", "));
+}
+
+}  // namespace
+
+/// A kernel may refuse inputs that the user did not give, such as non-contiguous ones. That is
+/// noted.
+Result check_against_reference(const Function& kernel, const Function& plain,
+                               const InputSource& inputs, std::string_view mode, Random& random) {
+  Result result;
+  const bool sizes_vary = types_of(inputs(0)) != types_of(inputs(1));
+  for (int number = 0; number < std::ssize(variations) * (sizes_vary ? 3 : 1); ++number) {
+    const Variation& variation = variations[number % variations.size()];
+    const Leaves given = varied(inputs(number), variation);
+    const std::string where = fmt::format("with the inputs {}{}", variation.words,
+                                          sizes_vary ? " (" + types_of(given) + ")" : "");
+    try {
+      Trial trial(kernel, plain, given, mode, variation, random);
+      if (!trial.measure(number == 0)) {
+        result.notes.push_back(fmt::format(
+            "not judged {}: the reference gives NaN or leaves the dtype's range", where));
+      } else if ((result.discrepancy = trial.judge())) {
+        result.discrepancy->context = where;
+        return {.outcome = Outcome::fail, .discrepancy = result.discrepancy, .notes = result.notes};
+      } else if (const auto seen = trial.sensitivity()) {
+        result.sensitivity = std::min(result.sensitivity.value_or(HUGE_VAL), *seen);
+      }
+    } catch (const BadFunction& refusal) {
+      if (number == 0) throw;
+      const std::string_view cause = refusal.what();
+      result.notes.push_back(
+          fmt::format("not judged {}: {}", where, cause.substr(cause.rfind('\n') + 1)));
+    }
+  }
+  if (result.sensitivity.value_or(HUGE_VAL) <= required_sensitivity) return result;
+  result.outcome = Outcome::inconclusive;
+  result.reason =
+      "an error of 5% would not have shown; use larger inputs, inside the function's domain";
+  return result;
+}
+
+}  // namespace assay::gradcheck

@@ -1,0 +1,148 @@
+#include "assay/gradcheck/check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/gradcheck/search.hpp"
+
+namespace assay::gradcheck {
+namespace {
+
+Result concluded(std::string title, const std::function<Result()>& attempt) {
+  Result result;
+  try {
+    result = attempt();
+  } catch (const Ended& ended) {
+    result = {.outcome = ended.outcome, .reason = ended.what()};
+  }
+  result.title = std::move(title);
+  return result;
+}
+
+/// (inputs, cotangents) ↦ gradients, whose first derivatives are the function's second.
+Function gradient_of(const Function& function, std::size_t input_count) {
+  return [=](const Call& call) {
+    Call inner{"vjp", call.inputs};
+    for (const Leaf& cotangent : std::span(call.inputs).subspan(input_count))
+      inner.directions.push_back(cotangent.value);
+    inner.inputs.resize(input_count);
+    if (call.mode == "vjp")
+      return function({"vjp.vjp", inner.inputs, call.directions, inner.directions});
+    Answer answer = function(inner);
+    Answer gradients{.outputs = std::move(answer.derivatives), .stop = answer.stop};
+    for (const std::size_t place : chosen_places(inner.inputs))
+      gradients.names.push_back("the gradient of " + inner.inputs[place].path);
+    return gradients;
+  };
+}
+
+Leaves with_cotangents(const Function& function, Leaves inputs, Random& random) {
+  const Answer value = evaluate(function, inputs);
+  Tensors cotangents = random_like(value.outputs, random);
+  for (std::size_t i = 0; i < cotangents.size(); ++i)
+    inputs.push_back({"the cotangent of " + value.names[i], std::move(cotangents[i]), true});
+  return inputs;
+}
+
+/// Whether the inputs are narrower than f64, and the function carries f64 through.
+bool widens(const Function& function, const Leaves& inputs) {
+  const auto is_wide = [](const Literal& tensor) { return part_dtype(tensor.dtype) == DType::f64; };
+  if (std::ranges::all_of(chosen_tensors(inputs), is_wide)) return false;
+  const Answer answer = function({"value", widened(inputs)});
+  return !answer.stop && !answer.outputs.empty() && std::ranges::all_of(answer.outputs, is_wide) &&
+         !function({"vjp", widened(inputs), answer.outputs}).stop;
+}
+
+class Checker {
+ public:
+  Checker(Function function, Leaves inputs, std::string mode, std::string title,
+          const Options& options)
+      : function_(std::move(function)),
+        inputs_(std::move(inputs)),
+        mode_(std::move(mode)),
+        title_(std::move(title)),
+        options_(options),
+        random_(options.seed) {}
+
+  /// The formula is the same in every dtype, and shows most sharply in the widest.
+  void add_results(std::vector<Result>& results) {
+    Result narrow = differences(inputs_, title_ + " by finite differences");
+    const bool has_other_fault = narrow.outcome == Outcome::fail && !narrow.discrepancy;
+    if (has_other_fault || !widens(function_, inputs_)) return results.push_back(std::move(narrow));
+    Result wide = differences(widened(inputs_), title_ + " by finite differences in float64");
+    if (narrow.outcome == Outcome::inconclusive && wide.outcome == Outcome::pass)
+      narrow = against_itself();
+    if (wide.outcome == Outcome::fail) {
+      wide.notes.emplace_back(
+          "the gap is there in float64, so the formula is wrong, and it is not rounding");
+    } else if (narrow.outcome == Outcome::fail && wide.outcome == Outcome::pass) {
+      narrow.notes.emplace_back(
+          "it passes in float64, so the gap comes from rounding or from code for this dtype alone");
+    }
+    results.push_back(std::move(narrow));
+    if (wide.outcome != Outcome::inconclusive) results.push_back(std::move(wide));
+  }
+
+ private:
+  Result differences(const Leaves& inputs, std::string title) {
+    return concluded(std::move(title), [&] {
+      Problem problem(function_, inputs);
+      return search(problem, {mode_ == "jvp", options_.budget, options_.traces_steps}, random_);
+    });
+  }
+
+  /// Its own narrow results must not count as rounding here.
+  Result against_itself() {
+    const Function in_float64 = [&](const Call& call) {
+      const bool is_wide = part_dtype(chosen_tensors(call.inputs).front().dtype) == DType::f64;
+      return is_wide ? function_(call) : Answer{};
+    };
+    return concluded(title_ + " against its own float64", [&] {
+      return check_against_reference(
+          function_, in_float64, [&](int) { return inputs_; }, mode_, random_);
+    });
+  }
+
+  Function function_;
+  Leaves inputs_;
+  std::string mode_;
+  std::string title_;
+  const Options& options_;
+  Random random_;
+};
+
+}  // namespace
+
+std::vector<Result> check(const Function& function, const Function& reference,
+                          const InputSource& inputs, const Options& options) {
+  if (chosen_places(inputs(0)).empty())
+    throw BadFunction("there is no floating-point input to differentiate by");
+  std::vector<Result> results;
+  Random random(options.seed);
+  const auto add = [&](const Function& f, const Function& plain, const InputSource& source,
+                       const std::string& mode, const std::string& title) {
+    if (!plain) return Checker(f, source(0), mode, title, options).add_results(results);
+    results.push_back(concluded(title + " and values against the reference", [&] {
+      return check_against_reference(f, plain, source, mode, random);
+    }));
+  };
+  for (const std::string& mode : options.modes) add(function, reference, inputs, mode, mode);
+  if (options.order == 2 && outcome_of(results) != Outcome::fail) {
+    const std::size_t count = inputs(0).size();
+    const InputSource lifted = [&](int trial) {
+      Random own(options.seed + 1);
+      return with_cotangents(function, inputs(trial), own);
+    };
+    add(gradient_of(function, count), reference ? gradient_of(reference, count) : nullptr, lifted,
+        "vjp", "vjp.vjp");
+  }
+  return results;
+}
+
+Outcome outcome_of(std::span<const Result> results) {
+  return results.empty() ? Outcome::inconclusive
+                         : std::ranges::max_element(results, {}, &Result::outcome)->outcome;
+}
+
+}  // namespace assay::gradcheck

@@ -1,0 +1,20 @@
+#pragma once
+
+// The check by finite differences: which directions to probe, and the verdict.
+
+#include "assay/gradcheck/problem.hpp"
+
+namespace assay::gradcheck {
+
+struct SearchOptions {
+  bool is_forward = false;
+  /// Evaluations, for a function of up to 20,000 elements. A larger one gets fewer in proportion.
+  std::int64_t budget = 20'000;
+  /// Whether to measure the error at every step size, for a picture.
+  bool traces_steps = false;
+};
+
+/// Throws Ended or BadFunction.
+Result search(Problem& problem, const SearchOptions& options, Random& random);
+
+}  // namespace assay::gradcheck

@@ -1,0 +1,16 @@
+"""Puts Python libraries, kernels and gradients under assay."""
+
+from assay.backend import Backend, shipped
+from assay.checks import Inconclusive, Report, check, check_op, gradcheck
+from assay.library import Unsupported
+
+__all__ = [
+    "Backend",
+    "Inconclusive",
+    "Report",
+    "Unsupported",
+    "check",
+    "check_op",
+    "gradcheck",
+    "shipped",
+]

@@ -1,0 +1,95 @@
+"""A back end: functions by operator name, and what they take."""
+
+import dataclasses
+import importlib
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from assay.library import MODULES
+from assay.wire import Message
+
+Kernel = Callable[..., Any]
+Restrictions = Mapping[str, Mapping[str, Any]]
+
+# These are conventions of PyTorch that a kernel's author has no reason to follow.
+KERNEL_RESTRICTION = {"refusals": False, "numbers": False, "mixed_dtypes": False, "min_rank": 1}
+
+
+def named_options(kernel: Kernel) -> frozenset[str] | None:
+    """The keywords that a kernel takes. None means all."""
+    try:
+        parameters = inspect.signature(kernel).parameters.values()
+    except ValueError:
+        return frozenset()
+    if inspect.isfunction(kernel) and any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return None
+    return frozenset(each.name for each in parameters if each.kind is not each.POSITIONAL_ONLY)
+
+
+@dataclasses.dataclass(frozen=True)
+class Backend:
+    """A kernel gets the required arguments by position, and the options that it names by keyword.
+
+    Options that it does not name keep their defaults. `restrictions` has the protocol's keys, by
+    operator or under "*".
+    """
+
+    operators: Mapping[str, Kernel]
+    library: str = "numpy"
+    dtypes: Sequence[str] = ("f32",)
+    modes: Sequence[str] = ("value",)
+    name: str = "python"
+    conventions: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    restrictions: Restrictions = dataclasses.field(default_factory=dict)
+    # What holds for every operator unless `restrictions` says otherwise.
+    baseline: Mapping[str, Any] = dataclasses.field(default_factory=KERNEL_RESTRICTION.copy)
+
+    def extend(
+        self,
+        operators: Mapping[str, Kernel],
+        restrictions: Restrictions | None = None,
+        **changes: Any,
+    ) -> "Backend":
+        """A copy with these kernels added or replaced, and with any other field changed."""
+        given = restrictions or {}
+        merged = {
+            op: {**self.restrictions.get(op, {}), **restriction}
+            for op, restriction in given.items()
+        }
+        for op in operators:
+            merged[op] = {**KERNEL_RESTRICTION, **given.get("*", {}), **given.get(op, {})}
+        return dataclasses.replace(
+            self,
+            operators={**self.operators, **operators},
+            restrictions={**self.restrictions, **merged},
+            **changes,
+        )
+
+    def declaration(self, version: str, fuses: bool) -> Message:
+        restrictions = {op: dict(restriction) for op, restriction in self.restrictions.items()}
+        restrictions["*"] = {**self.baseline, **restrictions.get("*", {})}
+        restrictions["echo"] = {"min_rank": 0}
+        for op, kernel in self.operators.items():
+            if (names := named_options(kernel)) is not None:
+                own = restrictions.setdefault(op, {})
+                own["options"] = {**dict.fromkeys(names, "any"), **own.get("options", {})}
+                own["other_options"] = False
+        return {
+            "name": self.name,
+            "version": version,
+            "operators": [*self.operators, "echo"],
+            "dtypes": list(self.dtypes),
+            "modes": list(self.modes),
+            "conventions": dict(self.conventions),
+            "restrictions": restrictions,
+            "fuses": fuses,
+        }
+
+
+def shipped(name: str) -> Backend:
+    """The back end for "pytorch", "numpy", "jax" or "mlx"."""
+    if name not in MODULES:
+        raise ValueError(f"unknown back end {name!r}: use {', '.join(MODULES)}")
+    backend: Backend = importlib.import_module(f"assay.backends.{name}").backend
+    return backend

@@ -1,0 +1,35 @@
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.scipy import special
+
+from assay.backends.bridge import Bridge
+from assay.backends.numpy_like import assemble
+from assay.libraries.jax import Adapter
+from assay.library import Array
+
+jax.config.update("jax_enable_x64", True)
+
+
+def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
+    return getattr(x.at[index], {"maximum": "max", "minimum": "min"}.get(how, how))(values)
+
+
+functions = {
+    **vars(jnp),
+    **{name: getattr(special, name) for name in ("erf", "erfc", "logit", "xlogy", "logsumexp")},
+    **{name: getattr(jax.nn, name) for name in ("relu", "gelu", "sigmoid", "softmax")},
+    "complex": lambda real, imaginary: jax.lax.complex(*jnp.broadcast_arrays(real, imaginary)),
+    "logcumsumexp": jax.lax.cumlogsumexp,
+    "rsqrt": jax.lax.rsqrt,
+    "update": update,
+    "vector_norm": jnp.linalg.vector_norm,
+}
+
+backend = assemble(
+    Bridge(Adapter(), functions),
+    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"],
+    conventions={"flushes_subnormals": True, "accumulates_in_16_bits": True},
+    restrictions={"*": {"strided": False}, "complex": {"dtypes": ["f32", "f64"]}},
+)

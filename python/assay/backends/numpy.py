@@ -1,0 +1,38 @@
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from assay.backends.bridge import Bridge
+from assay.backends.numpy_like import assemble
+from assay.libraries.numpy import Adapter
+from assay.library import Array
+
+
+def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
+    copy = np.array(x)
+    if how == "set":
+        copy[index] = values
+    else:
+        getattr(np, how).at(copy, index, values)
+    return copy
+
+
+functions = {
+    **vars(np),
+    "argsort": partial(np.argsort, kind="stable"),
+    "complex": None,
+    "contiguous": partial(np.asarray, order="C"),
+    "logcumsumexp": np.logaddexp.accumulate,
+    "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
+    "update": update,
+    "vector_norm": getattr(np.linalg, "vector_norm", None),
+}
+
+backend = assemble(
+    Bridge(Adapter(), functions, numpy_promotion=True),
+    modes=["value"],
+    # NumPy's manual says that a sum works in the dtype of its result.
+    conventions={"accumulates_in_16_bits": True},
+    restrictions={},
+)

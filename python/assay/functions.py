@@ -1,0 +1,188 @@
+"""Serves a user's function, and its derivatives, for `assay gradcheck`."""
+
+import argparse
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from assay.library import Array, Arrays, imported_library, library_among, open_library
+from assay.loading import load_name
+from assay.subjects import Subject, parameter_names
+from assay.trees import leaves
+from assay.wire import Message, Tensor
+
+
+def library_of(function: Any, arguments: Any) -> str:
+    found = [leaf for _, leaf in leaves(arguments, "", lambda value: hasattr(value, "dtype"))]
+    return library_among([function, *found])
+
+
+class FunctionServer:
+    """Without `arguments`, the requests' inputs are the arguments, and their names say which."""
+
+    def __init__(
+        self,
+        library: str,
+        function: Any,
+        arguments: Sequence[Any] | None,
+        keywords: Mapping[str, Any],
+        backward: Callable[..., Any] | None = None,
+        reference: Any = None,
+        device: str | None = None,
+    ) -> None:
+        self.library = open_library(library, device)
+        self.functions = {"function": (function, backward), "reference": (reference, None)}
+        # For each array that the subjects take, its place among the inputs of a request.
+        self.order: Sequence[int] = ()
+        self.subjects = self.subjects_of(arguments or (), keywords)
+        self.takes_named_inputs = arguments is None
+
+    def subjects_of(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> dict[str, Subject]:
+        return {
+            role: Subject(self.library, function, arguments, keywords, backward)
+            for role, (function, backward) in self.functions.items()
+            if function is not None
+        }
+
+    def bind_named(self, inputs: list[Message]) -> None:
+        """They go by name if the function has these very parameters, and else in their order."""
+        subject = self.subjects["function"]
+        names = [each["name"] for each in inputs[: len(inputs) - len(subject.tree[2])]]
+        wanted = parameter_names(subject.function, len(names))
+        order = (
+            [names.index(name) for name in wanted]
+            if sorted(names) == sorted(wanted)
+            else list(range(len(names)))
+        )
+        self.subjects = self.subjects_of(
+            [self.library.decode(Tensor.read(inputs[index])) for index in order], {}
+        )
+        self.order = order + list(range(len(names), len(inputs)))
+        self.takes_named_inputs = False
+
+    def greeting(self) -> Message:
+        """If any argument of PyTorch requires a gradient, only those that do get one."""
+        subject = self.subjects["function"]
+        given = len(subject.inputs) - len(subject.tree[2])
+        flags = [getattr(array, "requires_grad", False) for _, array in subject.inputs]
+        chosen = [
+            flag or (index < given and not any(flags[:given])) for index, flag in enumerate(flags)
+        ]
+        inputs = [
+            {"name": path, "wrt": wrt, **self.library.encode(array).message()}
+            for (path, array), wrt in zip(subject.inputs, chosen, strict=True)
+        ]
+        name = getattr(self.functions["function"][0], "__name__", type(subject.function).__name__)
+        return {
+            "name": name,
+            "version": f"{self.library.name} {self.library.version}",
+            "inputs": inputs,
+            "files": True,
+        }
+
+    def derive(
+        self, subject: Subject, request: Message, arrays: Arrays, chosen: list[int]
+    ) -> tuple[Arrays, Arrays]:
+        def decoded(key: str) -> list[Array]:
+            return [
+                self.library.decode(Tensor.read(each), like=subject.inputs[chosen[0]][1])
+                for each in request[key]
+            ]
+
+        if request["mode"] == "value":
+            return subject(arrays), []
+        if request["mode"] == "vjp":
+            return subject.vjp(arrays, chosen, decoded("directions"))
+        xs = [arrays[index] for index in chosen]
+        if request["mode"] == "jvp":
+            return self.library.jvp(subject.of_some(arrays, chosen), xs, decoded("directions"))
+
+        def gradients(*points: Array) -> list[Array]:
+            replaced = dict(zip(chosen, points, strict=False))
+            moved = [replaced.get(index, array) for index, array in enumerate(arrays)]
+            return list(subject.vjp(moved, chosen, points[len(chosen) :], nested=True)[1])
+
+        return self.library.vjp(
+            gradients, xs + decoded("cotangents"), decoded("directions"), nested=False
+        )
+
+    def call(self, request: Message) -> Message:
+        if self.takes_named_inputs:
+            self.bind_named(request["inputs"])
+        order = self.order or range(len(request["inputs"]))
+        subject, given = self.subjects[request["of"]], self.subjects["function"].inputs
+        tensors = [Tensor.read(request["inputs"][index]) for index in order]
+        arrays = [
+            self.library.decode(tensor.copy(), like)
+            for tensor, (_, like) in zip(tensors, given, strict=True)
+        ]
+        ys, derivatives = self.derive(
+            subject, request, arrays, [order.index(index) for index in request["wrt"]]
+        )
+        reply: Message = {
+            key: [self.library.encode(array).message(request["folder"]) for array in found]
+            for key, found in (("outputs", ys), ("derivatives", derivatives))
+        }
+        if request["describe"]:
+            reply["names"] = [path for path, y in subject.outputs() if self.library.is_inexact(y)]
+            # A module may update its own buffers.
+            arguments = zip(
+                order[: len(order) - len(subject.tree[2])], arrays, tensors, strict=False
+            )
+            reply["modified_inputs"] = [
+                index
+                for index, array, tensor in arguments
+                if not self.library.encode(array).equals(tensor)
+            ]
+        return reply
+
+    def answer(self, request: Message) -> Iterator[Message]:
+        try:
+            with (
+                warnings.catch_warnings(),
+                np.errstate(all="ignore"),
+                self.library.keeping(request["inputs"]),
+            ):
+                warnings.simplefilter("ignore")
+                reply = self.call(request)
+        except Exception as error:
+            reply = {"stop": self.library.stop_for(error)}
+        yield reply
+
+
+def load_function(options: argparse.Namespace) -> FunctionServer:
+    function = load_name(options.target)
+    if inspect.isclass(function) and not hasattr(function, "backward"):
+        function = function()
+    backward, reference = (
+        load_name(name) if name else None for name in (options.vjp, options.reference)
+    )
+    if options.inputs is None:
+        library = options.library or ("numpy" if backward else imported_library())
+        return FunctionServer(library, function, None, {}, backward, reference, options.device)
+    seed_libraries()
+    made = load_name(options.inputs)()
+    arguments = made if isinstance(made, tuple | list) else (made,)
+    return FunctionServer(
+        options.library or library_of(function, arguments),
+        function,
+        arguments,
+        {},
+        backward,
+        reference,
+    )
+
+
+def seed_libraries() -> None:
+    """A maker that draws from a global generator gives the same inputs in every run."""
+    np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+    if mx := sys.modules.get("mlx.core"):
+        mx.random.seed(0)

@@ -1,0 +1,171 @@
+"""Runs the protocol's programs on a back end."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from assay.backend import Backend, named_options
+from assay.library import Array, Library, Unsupported
+from assay.wire import Message, Tensor
+
+Values = dict[str, Array]
+
+
+def names_in(argument: Any) -> list[str]:
+    if isinstance(argument, list):
+        return [name for item in argument for name in names_in(item)]
+    return [argument["tensor"]] if isinstance(argument, dict) and "tensor" in argument else []
+
+
+def operands(step: Message) -> list[str]:
+    return names_in(list(step["args"].values()))
+
+
+class Interpreter:
+    def __init__(self, backend: Backend, library: Library, fuses: bool = False) -> None:
+        self.backend, self.library, self.fuses = backend, library, fuses
+        self.kernels = {**backend.operators, "echo": lambda x: x}
+        self.options = {op: named_options(kernel) for op, kernel in self.kernels.items()}
+
+    def greeting(self) -> Message:
+        return self.backend.declaration(
+            self.library.version + ", compiled" * self.fuses, self.fuses
+        )
+
+    def answer(self, request: Message) -> Iterator[Message]:
+        for program in request["programs"]:
+            with (
+                warnings.catch_warnings(),
+                np.errstate(all="ignore"),
+                self.library.keeping(program["inputs"]),
+            ):
+                warnings.simplefilter("ignore")
+                reply = self.run_fused(program) if self.fuses else self.run(program)
+            yield {"id": program["id"], **reply}
+
+    def argument(self, given: Any, values: Values) -> Any:
+        if isinstance(given, list):
+            return tuple(self.argument(item, values) for item in given)
+        if not isinstance(given, dict):
+            return given
+        match given:
+            case {"tensor": name}:
+                return values[name]
+            case {"float": text}:
+                return float(text)
+            case {"complex": [real, imaginary]}:
+                return complex(float(real), float(imaginary))
+            case {"dtype": name}:
+                return self.library.dtypes[name]
+            case {"slice": bounds}:
+                return slice(*bounds)
+        return Ellipsis
+
+    def call(self, step: Message, values: Values) -> list[Array]:
+        given = {name: self.argument(value, values) for name, value in step["args"].items()}
+        if self.library.name != "pytorch" and step["args"].get("dim") == []:
+            raise Unsupported("an empty list of dims, which libraries read in different ways")
+        required = [given.pop(name) for name in step["positional"]]
+        taken = self.options[step["op"]]
+        options = {name: value for name, value in given.items() if taken is None or name in taken}
+        results = self.kernels[step["op"]](*required, **options)
+        if results is None:
+            raise TypeError(f"the kernel of {step['op']} returned None")
+        return list(results) if isinstance(results, tuple | list) else [results]
+
+    def differentiate(
+        self, steps: list[Message], step: Message, values: Values, nested: bool
+    ) -> list[Array]:
+        xs, ys = names_in(step["args"]["x"]), names_in(step["args"]["y"])
+
+        def function(*arrays: Array) -> list[Array]:
+            scope = {**values, **dict(zip(xs, arrays, strict=True))}
+            for index in step["through"]:
+                self.advance(steps, steps[index], scope, nested=True)
+            return [scope[name] for name in ys]
+
+        points = [values[name] for name in xs]
+        if step["op"] == "jvp":
+            return list(
+                self.library.jvp(function, points, self.argument(step["args"]["t"], values))[1]
+            )
+        return list(
+            self.library.vjp(function, points, self.argument(step["args"]["g"], values), nested)[1]
+        )
+
+    def advance(
+        self, steps: list[Message], step: Message, values: Values, nested: bool = False
+    ) -> list[Array]:
+        results = (
+            self.differentiate(steps, step, values, nested)
+            if "through" in step
+            else self.call(step, values)
+        )
+        if len(results) != len(step["results"]):
+            raise TypeError(f"{step['op']} gave {len(results)} results, not {len(step['results'])}")
+        values.update(zip(step["results"], results, strict=True))
+        return results
+
+    def run(self, program: Message) -> Message:
+        inputs = {each["name"]: Tensor.read(each) for each in program["inputs"]}
+        reply: Message = {"results": []}
+        try:
+            values = {name: self.library.decode(tensor.copy()) for name, tensor in inputs.items()}
+            for step in program["steps"]:
+                results = self.advance(program["steps"], step, values)
+                reply["results"].append([self.library.encode(each).message() for each in results])
+        except Exception as error:
+            return {**reply, "stop": self.library.stop_for(error)}
+        if self.library.mutable:
+            reply["modified_inputs"] = [
+                name
+                for name, tensor in inputs.items()
+                if not self.library.encode(values[name]).equals(tensor)
+            ]
+        return reply
+
+    def is_fusible(
+        self, step: Message, steps: list[Message], outputs: list[str], values: Values
+    ) -> bool:
+        """The judge needs every mask and index, and the values that they come from."""
+        readers = [later for later in steps if set(operands(later)) & set(step["results"])]
+        involved = [values[name] for each in (step, *readers) for name in each["results"]]
+        is_output = bool(set(step["results"]) & set(outputs))
+        return bool(readers) and not is_output and all(map(self.library.is_inexact, involved))
+
+    def run_compiled(self, program: Message, steps: list[Message]) -> list[list[Message]]:
+        inputs = {
+            each["name"]: self.library.decode(Tensor.read(each)) for each in program["inputs"]
+        }
+        shown: list[str] = []
+
+        def function(*arrays: Array) -> list[Array]:
+            values = dict(zip(inputs, arrays, strict=True))
+            for step in steps:
+                self.advance(steps, step, values)
+            kept = [
+                step
+                for step in steps
+                if not self.is_fusible(step, steps, program["outputs"], values)
+            ]
+            shown[:] = [name for step in kept for name in step["results"]]
+            return [values[name] for name in shown]
+
+        arrays = self.library.run_compiled(function, list(inputs.values()))
+        results = {
+            name: self.library.encode(array).message()
+            for name, array in zip(shown, arrays, strict=True)
+        }
+        return [[results[name] for name in step["results"] if name in results] for step in steps]
+
+    def run_fused(self, program: Message) -> Message:
+        """After an error, the longest prefix that runs ends before the step at fault."""
+        reply: Message = {"results": []}
+        for count in range(len(program["steps"]), 0, -1):
+            try:
+                return {**reply, "results": self.run_compiled(program, program["steps"][:count])}
+            except Exception as error:
+                reply["stop"] = self.library.stop_for(error)
+        return reply

@@ -1,0 +1,1 @@
+"""One adapter for each array library. Each is imported only when it is asked for."""

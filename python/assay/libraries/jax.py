@@ -1,0 +1,60 @@
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from assay.library import Array, ArrayFunction, Arrays, Library
+from assay.wire import CARRIERS, Message, Tensor
+
+
+def conjugates(arrays: Arrays) -> list[Array]:
+    return [jnp.conj(x) if jnp.iscomplexobj(x) else x for x in arrays]
+
+
+class Adapter(Library):
+    name = "jax"
+    version = jax.__version__
+    dtypes = {
+        name: np.dtype(jnp.bfloat16 if name == "bf16" else code)
+        for name, code in CARRIERS.items()
+        if name != "c32"
+    }
+    limits = (
+        "does not accept dtype",
+        "boolean indices must be concrete",
+        "can't apply forward-mode autodiff",
+    )
+    mutable = False
+
+    def is_array(self, value: object) -> bool:
+        return isinstance(value, jax.Array | np.ndarray)
+
+    def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
+        is_wide = any(tensor["dtype"] in ("f64", "c128") for tensor in tensors)
+        context: AbstractContextManager[object] = jax.enable_x64(True) if is_wide else nullcontext()
+        return context
+
+    def decode(self, tensor: Tensor, like: Array = None) -> Array:
+        """An array of JAX has no strides."""
+        values = np.array(tensor.values(), order="C").view(self.dtypes[tensor.dtype])
+        return jax.device_put(values, like.sharding if isinstance(like, jax.Array) else None)
+
+    def encode(self, array: Array) -> Tensor:
+        dtype = self.dtype_of(array)
+        return Tensor.of(dtype, np.asarray(array).view(CARRIERS[dtype]))
+
+    def vjp(
+        self, function: ArrayFunction, xs: Arrays, gs: Arrays, nested: bool
+    ) -> tuple[Arrays, Arrays]:
+        """JAX multiplies by the transposed Jacobian, and PyTorch by its conjugate."""
+        ys, pull_back = jax.vjp(function, *xs)
+        return ys, conjugates(pull_back(conjugates(gs)))
+
+    def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
+        ys, tangents = jax.jvp(function, tuple(xs), tuple(ts))
+        return ys, tangents
+
+    def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
+        return list(jax.jit(function)(*xs))

@@ -1,0 +1,110 @@
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+from torch.autograd import forward_ad
+
+from assay.library import Array, ArrayFunction, Arrays, Library, Unsupported
+from assay.wire import Message, Tensor
+
+CARRIERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
+
+
+class Adapter(Library):
+    name = "pytorch"
+    dtypes = {
+        "bool": torch.bool,
+        "u8": torch.uint8,
+        "i8": torch.int8,
+        "i16": torch.int16,
+        "i32": torch.int32,
+        "i64": torch.int64,
+        "f16": torch.float16,
+        "bf16": torch.bfloat16,
+        "f32": torch.float32,
+        "f64": torch.float64,
+        "c32": torch.complex32,
+        "c64": torch.complex64,
+        "c128": torch.complex128,
+    }
+    limits = (
+        "not implemented",
+        "does not support automatic differentiation",
+        "Autograd not support dtype",
+        "must implement the jvp",
+        "@once_differentiable",
+    )
+
+    def __init__(self, device: str = "cpu") -> None:
+        self.device = torch.empty(0, device=device).device
+        self.version = f"{torch.__version__}, {self.device}"
+
+    def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
+        context: AbstractContextManager[object] = (
+            nullcontext() if self.device.type == "cpu" else self.device
+        )
+        return context
+
+    def is_array(self, value: object) -> bool:
+        return isinstance(value, torch.Tensor)
+
+    def decode(self, tensor: Tensor, like: Array = None) -> Array:
+        dtype, device = (
+            self.dtypes[tensor.dtype],
+            like.device if self.is_array(like) else self.device,
+        )
+        if 0 in tensor.shape:
+            return torch.empty(tensor.shape, dtype=dtype, device=device)
+        storage = torch.from_numpy(tensor.storage).view(dtype).to(device)
+        return storage.as_strided(tensor.shape, tensor.strides, tensor.offset).detach()
+
+    def encode(self, array: Array) -> Tensor:
+        plain = array.detach().to_dense().resolve_conj().resolve_neg().cpu()
+        plain = plain.clone() if plain._is_zerotensor() else plain
+        values = plain.view(CARRIERS.get(plain.dtype, plain.dtype)).numpy()
+        return Tensor.of(
+            self.dtype_of(array), values, () if plain.is_contiguous() else plain.stride()
+        )
+
+    def vjp(
+        self, function: ArrayFunction, xs: Arrays, gs: Arrays, nested: bool
+    ) -> tuple[Arrays, Arrays]:
+        """PyTorch takes other backward paths when it records, so a lone vjp does not."""
+        with torch.enable_grad():
+            # An alias is a node of its own: this derivative stops at it, and an outer one goes on.
+            xs = [x[...] if x.requires_grad else x.detach().requires_grad_()[...] for x in xs]
+            ys = function(*xs)
+            roots = [(y, g) for y, g in zip(ys, gs, strict=True) if y.requires_grad]
+            found = [None] * len(xs)
+            if roots:
+                found = torch.autograd.grad(
+                    [y for y, _ in roots],
+                    xs,
+                    [g for _, g in roots],
+                    create_graph=nested,
+                    allow_unused=True,
+                )
+        return ys, [
+            x.new_zeros(x.shape) if d is None else d for x, d in zip(xs, found, strict=True)
+        ]
+
+    def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
+        with forward_ad.dual_level():
+            # A tangent is copied into its primal's layout, which must have room for each element.
+            roomy = [x.contiguous() if torch._debug_has_internal_overlap(x) else x for x in xs]
+            duals = [
+                forward_ad.unpack_dual(y) for y in function(*map(forward_ad.make_dual, roomy, ts))
+            ]
+        return [y for y, _ in duals], [y.new_zeros(y.shape) if d is None else d for y, d in duals]
+
+    def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
+        """The program is traced to ATen's operators first, so the compiler sees no interpreter."""
+        from torch.fx.experimental.proxy_tensor import make_fx
+
+        function(*xs)
+        try:
+            graph = make_fx(function)(*xs)
+        except Exception as error:
+            raise Unsupported(f"it cannot be traced: {error}") from error
+        torch._dynamo.reset()
+        return list(torch.compile(graph, dynamic=False)(*xs))

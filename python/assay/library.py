@@ -1,0 +1,116 @@
+"""What assay needs to know of an array library, apart from its operators."""
+
+import importlib
+import sys
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from assay.wire import Message, Tensor
+
+Array = Any
+Arrays = Sequence[Array]
+ArrayFunction = Callable[..., list[Array]]
+
+# Each library's name here, and the name that it is imported by. NumPy comes last: all use it.
+MODULES = {"pytorch": "torch", "jax": "jax", "mlx": "mlx", "numpy": "numpy"}
+
+
+class Unsupported(Exception):
+    """Raise it in a kernel that does not take these arguments. That is counted, and no finding."""
+
+
+class Library(ABC):
+    name: str
+    version: str
+    # The library's own object for each of assay's dtypes that it has.
+    dtypes: dict[str, Any]
+    # How it words the errors that mean a missing kernel or rule.
+    limits: tuple[str, ...] = ()
+    mutable = True
+
+    @abstractmethod
+    def is_array(self, value: object) -> bool: ...
+
+    @abstractmethod
+    def decode(self, tensor: Tensor, like: Array = None) -> Array:
+        """It may share the tensor's storage. It lies on the device of `like`."""
+
+    @abstractmethod
+    def encode(self, array: Array) -> Tensor: ...
+
+    def vjp(
+        self, function: ArrayFunction, xs: Arrays, gs: Arrays, nested: bool
+    ) -> tuple[Arrays, Arrays]:
+        """The values and the gradients, in PyTorch's convention for complex numbers."""
+        raise Unsupported(f"{self.name} has no reverse mode")
+
+    def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
+        raise Unsupported(f"{self.name} has no forward mode")
+
+    def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
+        raise Unsupported(f"{self.name} has no compiler")
+
+    def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
+        """In it, the library narrows none of these tensors, and makes new ones beside them."""
+        return nullcontext()
+
+    def dtype_of(self, array: Array) -> str:
+        for name, dtype in self.dtypes.items():
+            if dtype == array.dtype:
+                return name
+        raise TypeError(f"assay has no dtype {array.dtype}")
+
+    def is_inexact(self, array: Array) -> bool:
+        return self.dtype_of(array).startswith(("f", "bf", "c"))
+
+    def stop_for(self, error: Exception) -> Message:
+        if isinstance(error, Unsupported | NotImplementedError) or any(
+            words in str(error) for words in self.limits
+        ):
+            return {
+                "kind": "unsupported",
+                "message": str(error).partition("\n")[0][:200] or repr(error),
+            }
+        return {"kind": "refused", "message": traceback_text(error)}
+
+
+def traceback_text(error: BaseException) -> str:
+    """The error with the frames that are not assay's own."""
+    summary = traceback.TracebackException.from_exception(error)
+    own = (str(Path(__file__).parent), "<frozen ")
+    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(own)]
+    return "".join(summary.format()).strip()
+
+
+def open_library(name: str, device: str | None = None) -> Library:
+    if name not in MODULES:
+        raise ValueError(f"unknown library {name!r}: use {', '.join(MODULES)}")
+    if device is not None and name != "pytorch":
+        raise ValueError(f"--device is for PyTorch, and not for {name}")
+    module = importlib.import_module(f"assay.libraries.{name}")
+    library: Library = module.Adapter(device) if device else module.Adapter()
+    return library
+
+
+def library_among(values: Iterable[object]) -> str:
+    """The library that any of these modules, functions, classes or arrays comes from."""
+    origins = set()
+    for value in values:
+        kinds = type(value).__mro__
+        names = (
+            [value.__name__]
+            if isinstance(value, ModuleType)
+            else [kind.__module__ for kind in kinds]
+        )
+        names.append(str(getattr(value, "__module__", "")))
+        origins |= {name.partition(".")[0].replace("jaxlib", "jax") for name in names}
+    return next((name for name, module in MODULES.items() if module in origins), "numpy")
+
+
+def imported_library() -> str:
+    return library_among(sys.modules.get(module) for module in MODULES.values())

@@ -1,0 +1,56 @@
+"""Runs the assay program, and serves it from this process."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from assay.wire import Message, serve
+
+
+class Server(Protocol):
+    def greeting(self) -> Message: ...
+    def answer(self, request: Message, /) -> Iterable[Message]: ...
+
+
+def find_program() -> str:
+    """$ASSAY, the build of the checkout that holds this package, or the one on the PATH."""
+    built = Path(__file__).resolve().parents[2] / "build" / "bin" / "assay"
+    found = shutil.which(os.environ.get("ASSAY") or (str(built) if built.exists() else "assay"))
+    if found is None:
+        raise FileNotFoundError("the assay program is not on the PATH; set ASSAY to its path")
+    return found
+
+
+def run_served(arguments: Sequence[str], server: Server) -> subprocess.CompletedProcess[str]:
+    """This process cannot be stopped in the middle of a call, so there is no time limit."""
+    program, greeting = find_program(), server.greeting()
+    (requests, to_us), (from_us, replies) = os.pipe(), os.pipe()
+    command = [
+        program,
+        *arguments,
+        "--json",
+        "--timeout",
+        "1e6",
+        "--backend",
+        f"fd:{from_us},{to_us}",
+    ]
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(
+            command, stdout=out, stderr=errors, pass_fds=(from_us, to_us)
+        ) as child:
+            os.close(from_us)
+            os.close(to_us)
+            with (
+                contextlib.suppress(BrokenPipeError),
+                open(requests) as reader,
+                open(replies, "w") as writer,
+            ):
+                serve(greeting, server.answer, reader, writer)
+        out.seek(0)
+        errors.seek(0)
+        return subprocess.CompletedProcess(command, child.returncode, out.read(), errors.read())

@@ -1,0 +1,127 @@
+#pragma once
+
+// For each law about types, a library that breaks it.
+
+#include "assay/properties/laws/types/library.hpp"
+
+namespace assay::fuzz::spoiled_types {
+
+using properties::TypeLibrary;
+using properties::TypeSolver;
+using reference::types::Answer;
+using reference::types::Form;
+using reference::types::Protect;
+using reference::types::Term;
+
+using Unify = Answer (*)(const TypeSolver& right, const Term&, const Term&, Protect);
+
+inline TypeLibrary with_solver(const std::function<void(TypeSolver&)>& spoil) {
+  TypeLibrary library = properties::engine_type_library();
+  library.solver = [spoil] {
+    TypeSolver solver = properties::engine_type_library().solver();
+    spoil(solver);
+    return solver;
+  };
+  return library;
+}
+
+inline TypeLibrary with_unify(Unify unify) {
+  return with_solver(
+      [unify](TypeSolver& solver) { solver.unify = std::bind_front(unify, solver); });
+}
+
+inline Answer fills_left_holes_only(const TypeSolver& right, const Term& a, const Term& b,
+                                    Protect protect) {
+  return b.form == Form::hole ? Answer{{}, "mismatch"} : right.unify(a, b, protect);
+}
+
+inline Answer answers_with_the_left(const TypeSolver& right, const Term& a, const Term& b,
+                                    Protect protect) {
+  const Answer answer = right.unify(a, b, protect);
+  return answer.type ? Answer{a} : answer;
+}
+
+inline Answer refuses_what_holds_already(const TypeSolver& right, const Term& a, const Term& b,
+                                         Protect protect) {
+  return right.resolve(a).type == right.resolve(b).type ? Answer{{}, "mismatch"}
+                                                        : right.unify(a, b, protect);
+}
+
+inline Answer keeps_half_a_failure(const TypeSolver& right, const Term& a, const Term& b,
+                                   Protect protect) {
+  Answer answer = right.unify(a, b, protect);
+  if (answer.type) return answer;
+  for (const Term& unknown : unknowns(reference::types::tuple({a, b}))) {
+    if (unknown.form == Form::hole) right.unify(unknown, {}, {});
+  }
+  return answer;
+}
+
+inline Answer accepts_cycles(const TypeSolver& right, const Term& a, const Term& b,
+                             Protect protect) {
+  const Answer answer = right.unify(a, b, protect);
+  return answer.code == "occurs" ? Answer{b} : answer;
+}
+
+inline void resolve_to_ever_deeper_types(TypeSolver& solver) {
+  solver.resolve = [right = solver.resolve](const Term& term) {
+    return Answer{map_leaves(right(term).type.value_or(Term{}), [](const Term& leaf) {
+      return leaf.form == Form::hole ? Term{Form::ref, "", {leaf}} : leaf;
+    })};
+  };
+}
+
+inline void forget_at_solve(TypeSolver& solver) {
+  const auto forgot = std::make_shared<bool>(false);
+  solver.solve = [forgot, right = solver.solve] { return *forgot = true, right(); };
+  solver.resolve = [forgot, right = solver.resolve](const Term& term) {
+    return *forgot ? Answer{term} : right(term);
+  };
+}
+
+inline void sleep_until_woken(TypeSolver& solver) {
+  const auto is_awake = std::make_shared<bool>(false);
+  solver.wake_all = [is_awake] { *is_awake = true; };
+  solver.solve = [is_awake, right = solver.solve] { return *is_awake ? right() : "stuck"; };
+}
+
+inline Term bind_as_text(const Term& term, const reference::types::Replacements& replacements) {
+  return map_leaves(term, [&](const Term& leaf) {
+    return leaf.form == Form::variable && replacements.contains(leaf.name)
+               ? replacements.at(leaf.name)
+               : leaf;
+  });
+}
+
+inline TypeLibrary library_for(const std::string& law) {
+  const std::map<std::string, Unify> unifiers{{"types/reflexive", refuses_what_holds_already},
+                                              {"types/sound", answers_with_the_left},
+                                              {"types/symmetric", fills_left_holes_only},
+                                              {"types/idempotent", refuses_what_holds_already},
+                                              {"types/most-general", fills_left_holes_only},
+                                              {"types/associative", fills_left_holes_only},
+                                              {"types/no-cycles", accepts_cycles},
+                                              {"types/twin", answers_with_the_left},
+                                              {"types/order", fills_left_holes_only},
+                                              {"types/atomic", keeps_half_a_failure}};
+  if (unifiers.contains(law)) return with_unify(unifiers.at(law));
+  if (law == "types/resolve") return with_solver(resolve_to_ever_deeper_types);
+  if (law == "types/monotone") return with_solver(forget_at_solve);
+  if (law == "types/wake-ups" || law == "types/broadcast") return with_solver(sleep_until_woken);
+  const TypeLibrary& right = properties::engine_type_library();
+  TypeLibrary library = right;
+  library.bind = bind_as_text;
+  library.alpha_equal = std::equal_to{};
+  library.mutate = [&right](const Term& term) {
+    return properties::Mutation{right.mutate(term).result, 1};
+  };
+  library.print = [](const Term& term) {
+    return term.form == Form::ref || term.form == Form::function ? "()" : text(term);
+  };
+  library.infer = [&right](const Outline& outline, const auto&) {
+    return right.infer(outline, {});
+  };
+  return library;
+}
+
+}  // namespace assay::fuzz::spoiled_types

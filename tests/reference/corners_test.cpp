@@ -1,0 +1,58 @@
+// Corners that the textbook formulas alone get wrong.
+
+#include <gtest/gtest.h>
+
+#include "reference/truths.hpp"
+
+namespace assay::reference {
+namespace {
+
+TEST(Corners, TheMagnitudeOfMinusZeroIsZero) {
+  EXPECT_EQ(shown("x: f32[2] = [-0.0, 0]\ny = vector_norm(x, ord=-1)"), "f32[] 0");
+}
+
+TEST(Corners, NansumDropsNanBeforeItCasts) {
+  EXPECT_EQ(shown("x: f32[] = nan\ny = nansum(x, dtype=bool)"), "bool[] false");
+  EXPECT_EQ(shown("x: f32[2] = [nan, 2]\ny = nansum(x, dtype=i32)"), "i32[] 2");
+}
+
+TEST(Corners, AComplexProductIsNotExactWhereTheReferenceLosesDigits) {
+  EXPECT_GT(
+      first_of("a: c128[] = 1+1j\nb: c128[] = 1+1.6069380442589903e60j\ny = mul(a, b)").radius, 0);
+}
+
+TEST(Corners, AnUnscaledSumThatOverflowsIsAnExcuse) {
+  EXPECT_TRUE(first_of("x: f32[2,2] = 1.3835058e19\ny = addmm(x, x, x, alpha=0)").strained);
+}
+
+TEST(Corners, DerivativesInTheFormsThatLibrariesUseAreNotExact) {
+  for (const char* text :
+       {"a: f32[] = 0\nb: f32[] = 0\nt: f32[] = 0.25\ny = lerp(a, b, -1.0)\nd = jvp(y, a, t)",
+        "x: f32[5] = 0.43514892\nt: f32[5] = 1\ny = var(x)\nd = jvp(y, x, t)",
+        "a: c64[1] = 0.625+1.0000001j\ng: c64[] = 1+1j\ny = dot(a, a)\nd = vjp(y, a, g)",
+        "x: f32[2] = 3\ni: i64[] = 1\ns: f32[] = 0\ny = scatter_reduce(x, 0, i, s, 'prod')\nd = "
+        "vjp(y, x, x)"})
+    EXPECT_GT(first_of(text).radius, 1e-9) << text;
+}
+
+TEST(Corners, ADerivativeThroughTwoDtypesMayBeAskedAtTheNarrowerPrecision) {
+  const char* text = "a: f64[] = 0.3\nb: f32[] = 0.7\ny = mul(a, b)\nd = vjp(y, a, a)";
+  EXPECT_LT(first_of(text).radius, 1e-16);
+  EXPECT_GT(first_of(text, {.rounds_every_primitive = true}).radius, 1e-8);
+}
+
+TEST(Corners, APartialThatOverflowsIsNotJudged) {
+  EXPECT_TRUE(first_of("x: f32[] = 8\ng: f32[] = 0\ne = erfc(x)\ny = rsqrt(e)\nd = vjp(y, x, g)")
+                  .is_unknown());
+}
+
+TEST(Corners, AnInfinitePartialBesideAnEmptyTensorHasNoAgreedResult) {
+  EXPECT_THROW(truth_of("x: f32[0]\ng: f32[] = 1\np = prod(x)\ny = acos(p)\nd = vjp(y, x, g)"),
+               Unspecified);
+  EXPECT_THROW(
+      truth_of("x: f32[] = 0\nt: f32[] = 1\ns = sqrt(x)\ny = repeat(s, [0])\nd = jvp(y, x, t)"),
+      Unspecified);
+}
+
+}  // namespace
+}  // namespace assay::reference
