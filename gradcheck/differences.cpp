@@ -101,8 +101,9 @@ std::vector<Side> climb(Problem& problem, const Direction& direction, const Nois
   double step = ladder.smallest;
   while (step <= ladder.largest) {
     const Vector values = problem.value_at(direction, sign * step);
+    const double share = problem.share_taken(direction, sign * step);
     for (std::size_t j = 0; j < y.size(); ++j) {
-      if (!sides[j].is_done) sides[j].take(values[j] - y[j], sign * step, noise.bound[j]);
+      if (!sides[j].is_done) sides[j].take((values[j] - y[j]) / share, sign * step, noise.bound[j]);
       has_changed |= sides[j].has_changed;
     }
     if (has_changed && (first_change == 0 || step < first_change)) first_change = step;

@@ -5,6 +5,25 @@
 
 namespace assay::gradcheck {
 
+namespace {
+
+/// With each increment an odd number of last places, the points are not rounded, and what is
+/// measured is the function's own rounding.
+Direction on_grid(const Problem& problem, Direction direction, double spacing) {
+  for (auto& [leaf, first, by] : direction) {
+    const int digits = float_format(problem.leaves()[leaf].value.dtype).digits;
+    for (std::size_t i = 0; i < by.size(); ++i) {
+      const double size = std::abs(problem.x(leaf)[first + i]) + std::abs(32 * spacing * by[i]);
+      if (!std::isnormal(size)) continue;
+      const double last_place = std::ldexp(power_of_two_below(size), 1 - digits);
+      by[i] = (2 * std::floor(spacing * by[i] / last_place / 2) + 1) * last_place / spacing;
+    }
+  }
+  return direction;
+}
+
+}  // namespace
+
 void Noise::widen(const Noise& other) {
   std::ranges::transform(bound, other.bound, bound.begin(),
                          [](double a, double b) { return std::max(a, b); });
@@ -42,8 +61,9 @@ Vector scatter(const std::function<Vector(double)>& sample, double spacing, int 
 /// The bound is four deviations, and the last rounding once more in case the window missed it.
 Noise measure_noise(Problem& problem, const Direction& direction, double spacing, int points) {
   Noise noise;
+  const Direction exact = on_grid(problem, direction, spacing);
   const auto sample = [&](double step) {
-    Vector values = problem.value_at(direction, step);
+    Vector values = problem.value_at(exact, step);
     noise.saw_change |= values != problem.y();
     return values;
   };

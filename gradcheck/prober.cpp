@@ -1,13 +1,21 @@
 #include "assay/gradcheck/prober.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace assay::gradcheck {
 namespace {
 
 bool is_unsettled(const Probe& probe) {
   return std::isinf(probe.comparisons.front().measured.uncertainty);
+}
+
+void admit_if_jump(Slope& here, const Slope& there) {
+  const double gap =
+      std::abs(there.value - here.value) - here.uncertainty - there.uncertainty - there.freedom;
+  if (!(gap > std::max(std::abs(here.value), std::abs(there.value)) / 4)) return;
+  const double low = std::min(here.value - here.freedom, there.value);
+  const double high = std::max(here.value + here.freedom, there.value);
+  here = {low / 2 + high / 2, here.uncertainty, high / 2 - low / 2};
 }
 
 Vector values_of(const Slopes& slopes) {
@@ -89,35 +97,21 @@ Probe Prober::hearing(std::size_t leaf, std::size_t component) {
   return probe;
 }
 
-/// Where several elements tie, as in a median, moving one alone shows only part of the kink. Any
-/// derivative that the function has at points nearby is right too.
+/// Where elements tie, as in a median, moving one alone shows only part of the kink. A derivative
+/// that the function jumps to at points nearby is right too.
 void Prober::admit_neighbours(Probe& probe, const Noise& noise) {
   const Move& move = probe.move;
-  const Ladder steps = ladder(move, Start::quick);
-  const Slopes across = slopes_along(problem_, problem_.random_direction(random_), noise,
-                                     {steps.smallest, 0x1p-4, 0x1p-8});
-  const auto ties = [&](std::size_t j) {
-    return across.of[j].freedom > 0 && probe.slopes.of[j].freedom == 0;
-  };
-  const Comparison worst = probe.worst();
-  const bool has_one_output = worst.claim == nullptr || worst.claim->kind == Claim::Kind::row;
-  const auto outputs = std::views::iota(std::size_t{0}, across.of.size());
-  if (outputs.size() > 4096 ||
-      (has_one_output ? !ties(worst.output) : std::ranges::none_of(outputs, ties)))
-    return;
+  std::ptrdiff_t equals = 0;
+  for (const std::size_t leaf : chosen_places(problem_.leaves()))
+    equals += std::ranges::count(problem_.x(leaf), problem_.x(move.leaf)[move.first]);
+  if (equals < 2 || problem_.y().size() > 4096) return;
+  const Ladder steps = ladder(move, Start::at_rounding);
   for (int tries = 0; tries < 16 && probe.misfits(); ++tries) {
-    Problem nearby = problem_.shifted(problem_.random_direction(random_), 256 * steps.smallest);
+    Problem nearby =
+        problem_.shifted(problem_.random_direction(random_), std::sqrt(steps.smallest));
     const Slopes there = slopes_along(nearby, {move}, noise, steps);
-    for (const std::size_t j : outputs) {
-      Slope& slope = probe.slopes.of[j];
-      if (across.of[j].freedom == 0 || std::isinf(there.of[j].uncertainty)) continue;
-      const double low =
-          std::min(slope.value - slope.freedom, there.of[j].value - there.of[j].freedom);
-      const double high =
-          std::max(slope.value + slope.freedom, there.of[j].value + there.of[j].freedom);
-      slope = {low / 2 + high / 2, std::max(slope.uncertainty, there.of[j].uncertainty),
-               high / 2 - low / 2};
-    }
+    for (std::size_t j = 0; j < there.of.size(); ++j)
+      admit_if_jump(probe.slopes.of[j], there.of[j]);
     probe.comparisons = claims_.compare(move, probe.slopes, precision(move.leaf));
   }
 }

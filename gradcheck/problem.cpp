@@ -132,6 +132,15 @@ Leaves Problem::moved(const Direction& direction, double step) const {
   return inputs;
 }
 
+double Problem::share_taken(const Direction& direction, double step) const {
+  if (direction.size() != 1 || direction.front().by.size() != 1) return 1;
+  const auto& [leaf, first, by] = direction.front();
+  const double x = x_[leaf][first];
+  const double taken =
+      as_double(nearest(part_dtype(leaves_[leaf].value.dtype), x + step * by.front())) - x;
+  return std::isnormal(taken) ? taken / (step * by.front()) : 1;
+}
+
 Vector Problem::value_at(const Direction& direction, double step) {
   ++evaluations_;
   const Answer answer = function_({"value", moved(direction, step)});

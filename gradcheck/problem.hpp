@@ -51,6 +51,8 @@ class Problem {
   /// Every `wrt` component moves by about its own size.
   Direction random_direction(Random& random) const;
   Leaves moved(const Direction& direction, double step) const;
+  /// How much of a step is left after rounding, for a direction of one component. Else 1.
+  double share_taken(const Direction& direction, double step) const;
   /// NaN where the function refuses the point.
   Vector value_at(const Direction& direction, double step);
   /// The same problem at a point nearby.

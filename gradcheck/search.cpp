@@ -66,7 +66,10 @@ class Search {
         options_(options),
         budget_(affordable_evaluations()),
         claims_(problem, options.is_forward, wants_rows(), spacing, random),
-        prober_(problem, claims_, std::move(noise), random) {}
+        prober_(problem, claims_, std::move(noise), random) {
+    if (options.is_forward)
+      forward_strength_ = root_mean_square(problem.tangents(problem.random_direction(random)));
+  }
 
   bool met_jump() const { return prober_.met_jump(); }
 
@@ -95,8 +98,8 @@ class Search {
   }
 
   std::int64_t affordable_evaluations() const {
-    return options_.budget * 20'000 /
-           std::max<std::int64_t>(input_size() + std::ssize(problem_.y()), 20'000);
+    return options_.budget * 5'000 /
+           std::max<std::int64_t>(input_size() + std::ssize(problem_.y()), 5'000);
   }
 
   bool wants_rows() const {
@@ -113,20 +116,33 @@ class Search {
 
   void take(Survey survey) {
     const std::string& path = problem_.leaves()[survey.leaf].path;
-    forward_strength_ = std::max(forward_strength_, survey.typical * problem_.scale(survey.leaf));
     hear_suspects(survey);
     if (!survey.map.errors.empty()) result_.maps.push_back(std::move(survey.map));
     if (survey.singular > 0)
       result_.notes.push_back(
           fmt::format("{} elements of {} lie at a jump or a pole, and were not checked",
                       survey.singular, path));
-    if (survey.drifts) drifting_ = path;
+    if (survey.drift && !result_.discrepancy) take_drift(path, *survey.drift);
     if (!(survey.sensitivity <= *result_.sensitivity)) {
       result_.sensitivity = survey.typical > 0 ? survey.sensitivity : HUGE_VAL;
       weakest_ = path;
     }
     if (options_.traces_steps && result_.steps.empty())
       result_.steps = prober_.errors_by_step(prober_.element(survey.leaf, 0));
+  }
+
+  /// No single element bears it out, so it convicts only where it is far out and meets no kink.
+  void take_drift(const std::string& path, const Comparison& drift) {
+    drifting_ = path;
+    if (drift.error() < 4 || drift.measured.freedom > 0) return;
+    result_.discrepancy = {path,
+                           "",
+                           "the derivative along the gradient's own signs",
+                           drift.given,
+                           drift.measured.value,
+                           drift.width(),
+                           {fmt::format("on the whole it is off by a factor of {:.4g}",
+                                        drift.given / drift.measured.value)}};
   }
 
   void hear_suspects(Survey& survey) {
@@ -200,6 +216,8 @@ Result search(Problem& problem, const SearchOptions& options, Random& random) {
   if (noise.saw_change) {
     Search fine(problem, options, noise, spacing_for(digits), random);
     result = fine.run();
+    if (fine.met_jump())
+      result->notes.emplace_back("its rounding noise exceeds the dtype's: it moves in steps");
     if (result->outcome == Outcome::inconclusive && fine.met_jump()) result.reset();
   }
   if (!result) {

@@ -8,7 +8,7 @@ namespace assay::gradcheck {
 
 struct SearchOptions {
   bool is_forward = false;
-  /// Evaluations, for a function of up to 20,000 elements. A larger one gets fewer in proportion.
+  /// Evaluations, for a function of up to 5,000 elements. A larger one gets fewer in proportion.
   std::int64_t budget = 20'000;
   /// Whether to measure the error at every step size, for a picture.
   bool traces_steps = false;

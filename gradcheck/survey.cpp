@@ -5,8 +5,12 @@
 namespace assay::gradcheck {
 namespace {
 
-/// Blocks are refined until one element's error of this share would show.
+/// Blocks are refined until one element's error of this share would show. Past 64 blocks, only
+/// a pass is worth the cost.
 constexpr double wanted_sensitivity = 0.005;
+double aim_with(std::size_t blocks) {
+  return blocks > 64 ? required_sensitivity : wanted_sensitivity;
+}
 
 class Surveyor {
  public:
@@ -32,8 +36,8 @@ class Surveyor {
  private:
   void set_typical(double measured) {
     const double given = claims_.typical(found_.leaf);
-    const bool is_zero =
-        claims_.is_forward() ? measured == 0 : given <= 8 * claims_.typical_noise(found_.leaf);
+    const bool is_zero = claims_.is_forward() ? measured <= yardstick_ * 0x1p-10
+                                              : given <= 8 * claims_.typical_noise(found_.leaf);
     found_.typical = is_zero ? std::max(measured, yardstick_) : measured;
   }
 
@@ -83,9 +87,10 @@ class Surveyor {
 
   /// Along the gradient's own signs, a small error in every element adds up.
   void look_for_drift() {
-    if (!claims_.is_forward() && size_ > 1)
-      found_.drifts =
-          prober_.block(found_.leaf, 0, size_, &found_.table.given).comparisons.front().error() > 1;
+    if (claims_.is_forward() || size_ == 1) return;
+    const Comparison along =
+        prober_.block(found_.leaf, 0, size_, &found_.table.given).comparisons.front();
+    if (along.error() > 1) found_.drift = along;
   }
 
   void survey_blocks(std::size_t probes) {
@@ -94,7 +99,7 @@ class Surveyor {
     if (!read_as_elementwise(whole)) {
       take_block(whole);
       for (std::size_t count = 8; count + count / 4 <= probes && found_.suspects.empty() &&
-                                  found_.sensitivity > wanted_sensitivity;
+                                  found_.sensitivity > aim_with(count);
            count *= 8)
         take_blocks(count);
       if (found_.suspects.empty() && found_.sensitivity > wanted_sensitivity) look_for_drift();

@@ -27,8 +27,8 @@ struct Survey {
   double typical = 0;
   /// Elements at a jump or a pole, where there is no derivative to check.
   std::size_t singular = 0;
-  /// The gradient as a whole is off, by less than one element can show.
-  bool drifts = false;
+  /// The derivative along the gradient's own signs, if that misfits where no element does.
+  std::optional<Comparison> drift;
   /// Under the first cotangent. `expected` is empty unless every element was measured.
   Table table;
   ErrorMap map;

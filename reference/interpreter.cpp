@@ -157,6 +157,9 @@ class Interpreter {
   /// A library may scale an empty sum by a partial that is not finite, where no scalar shows it.
   void check_empty_derivative(const Step& step, std::vector<Array> involved, const Scope& scope) {
     std::ranges::move(operands(step, scope), std::back_inserter(involved));
+    for (const Argument& argument : step.arguments) {
+      if (argument.is<Number>()) involved.push_back(call(step, scope).array_of(argument));
+    }
     if (std::ranges::any_of(involved, is_empty) && std::ranges::any_of(involved, is_in_doubt)) {
       throw Unspecified("a derivative through an empty tensor and a value that is not finite");
     }

@@ -19,3 +19,24 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
+
+environments=${XDG_CACHE_HOME:-$HOME/.cache}/assay
+
+# Creates a conda-forge environment under $environments, unless it is there. Without a conda client
+# it says what is skipped.
+install_environment() {
+  local prefix=$environments/$1 client packages
+  case $1 in
+    libtorch-2.14.1) packages=('libtorch=2.14.1=cpu*') ;;
+    pytorch) packages=(python=3.13 pytorch-cpu=2.14.1 numpy pytest) ;;
+    jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3) ;;
+  esac
+  local records=("$prefix/conda-meta/${packages[-1]%%=*}"-*.json)
+  [[ ! -e ${records[0]} ]] || return 0
+  if ! client=$(type -P micromamba || type -P mamba || type -P conda); then
+    echo "Skipping ${packages[*]}, which need micromamba, mamba or conda" >&2
+    return
+  fi
+  echo "Installing ${packages[*]} from conda-forge into $prefix" >&2
+  "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"
+}

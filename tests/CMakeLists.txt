@@ -22,6 +22,13 @@ function(assay_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
+foreach(environment pytorch jax-mlx)
+  add_test(NAME Python.${environment} COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-python ${environment})
+  # The cost starts them first, since they take longest.
+  set_tests_properties(Python.${environment} PROPERTIES SKIP_RETURN_CODE 77 COST 300
+                       ENVIRONMENT ASSAY=$<TARGET_FILE:assay>)
+endforeach()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(file ${folders})
   cmake_path(GET file PARENT_PATH folder)

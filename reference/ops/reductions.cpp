@@ -106,6 +106,8 @@ Array variance(const Call& call) {
 /// (Σ|x|ᵖ)^(1/p), with its limits at 0 and at the infinities.
 Scalar norm(const Array& like, Scalars group, const Real& order) {
   const Width p = order.approximate();
+  const auto is_open = [](Scalar x) { return x.ball().is_unknown() || x.ball().may_be_zero(); };
+  if (p == 0 && std::ranges::any_of(group, is_open)) return unknown(like.dtype, group);
   if (p == 0)
     return like.constant(static_cast<double>(
         std::ranges::count_if(group, [](Scalar x) { return !x.ball().is_zero(); })));

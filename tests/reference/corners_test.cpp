@@ -46,7 +46,16 @@ TEST(Corners, APartialThatOverflowsIsNotJudged) {
                   .is_unknown());
 }
 
+TEST(Corners, ACountOfUnknownValuesIsUnknown) {
+  EXPECT_TRUE(first_of("x: f32[] = 0\nz: f32[] = 1\nq = floor_divide(x, x)\nn = vector_norm(q, "
+                       "0)\ny = hypot(n, z)\na, b = vjp(y, [z, x], z)")
+                  .is_unknown());
+}
+
 TEST(Corners, AnInfinitePartialBesideAnEmptyTensorHasNoAgreedResult) {
+  EXPECT_THROW(
+      truth_of("c: f32[] = 0\ne: f32[0,0]\ny = addmm(c, e, e, beta=inf)\nd = vjp(y, c, e)"),
+      Unspecified);
   EXPECT_THROW(truth_of("x: f32[0]\ng: f32[] = 1\np = prod(x)\ny = acos(p)\nd = vjp(y, x, g)"),
                Unspecified);
   EXPECT_THROW(

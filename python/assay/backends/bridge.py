@@ -119,7 +119,7 @@ def with_an_axis(x: Array) -> Array:
 
 
 def along(x: Array, dim: int, item: Any) -> tuple[Any, ...]:
-    return (slice(None),) * (dim % x.ndim) + (item,)
+    return (*[slice(None)] * (dim % x.ndim), item)
 
 
 def within(number: int, bound: int) -> int:

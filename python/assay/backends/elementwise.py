@@ -29,8 +29,9 @@ NUMPY_NAMES = {
 }
 KEEP_DTYPE = """
     abs neg isnan isinf isfinite logical_not bitwise_not real imag relu eq ne lt le gt ge
-    logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift
-    add sub mul floor_divide remainder fmod pow maximum minimum fmax fmin logaddexp
+    logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift
+    bitwise_right_shift add sub mul floor_divide remainder fmod pow maximum minimum fmax fmin
+    logaddexp
 """
 GIVE_FLOATS = """
     reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
