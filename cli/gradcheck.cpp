@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/gradcheck_inputs.hpp"
@@ -145,6 +147,8 @@ int gradcheck_command(const CommonOptions& common, const GradcheckOptions& optio
                          .budget = options.budget,
                          .traces_steps = !options.html.empty()};
   if (!options.modes.empty()) how.modes = options.modes;
+  if (options.reference.empty() && std::ranges::count(how.modes, "value") > 0)
+    throw UsageError("--modes value needs a --reference");
   Report report;
   (options.target.empty() || is_python(options.target) ? check_function : check_case)(
       common, options, how, report);

@@ -57,10 +57,11 @@ void add_gradcheck(CLI::App& command, GradcheckOptions& options) {
   command.add_option("--wrt", options.wrt, "Only the inputs whose paths start so")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command.add_option("--modes", options.modes, "vjp, jvp or both (default: vjp)")
+  command
+      .add_option("--modes", options.modes, "vjp (the default), jvp, or against a reference, value")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"vjp", "jvp"}));
+      ->check(CLI::IsMember({"vjp", "jvp", "value"}));
   command.add_option("--order", options.order, "2 also checks the gradient's own gradient")
       ->check(CLI::Range(1, 2));
   command

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "assay/gradcheck/response.hpp"
 
@@ -72,21 +71,10 @@ class Trial {
     if (!value.modified_inputs.empty())
       throw Ended(Outcome::fail, "the function modifies its input " +
                                      call_.inputs.at(value.modified_inputs.front()).path);
-    const Tensors chosen = chosen_tensors(call_.inputs);
-    call_.directions = random_like(mode == "vjp" ? value.outputs : chosen, random);
-    if (variation.is_strided)
-      std::ranges::transform(call_.directions, call_.directions.begin(), strided);
-    std::vector<std::string> paths;
-    for (const std::size_t place : chosen_places(call_.inputs))
-      paths.push_back(call_.inputs[place].path);
-    Answer derived = differentiate(kernel, call_, mode == "vjp" ? chosen : value.outputs,
-                                   mode == "vjp" ? paths : value.names);
-    under_differentiation_ = std::exchange(derived.outputs, value.outputs);
-    given_ = results_of(std::move(derived));
+    given_ = value.outputs;
     names_ = value.names;
-    for (const std::string& path : mode == "vjp" ? paths : value.names)
-      names_.push_back((mode == "vjp" ? "the gradient of " : "the tangent of ") + path);
     roundoff_ = roundoff_of(call_.inputs, value.outputs);
+    if (mode != "value") add_derivatives(kernel, variation.is_strided);
   }
 
   /// False if the plain function has no result here that the kernel's dtypes could hold.
@@ -131,6 +119,19 @@ class Trial {
   }
 
  private:
+  void add_derivatives(const Function& kernel, bool is_strided) {
+    const bool is_reverse = call_.mode == "vjp";
+    const Tensors chosen = chosen_tensors(call_.inputs);
+    call_.directions = random_like(is_reverse ? given_ : chosen, random_);
+    if (is_strided) std::ranges::transform(call_.directions, call_.directions.begin(), strided);
+    const std::vector<std::string> owners = is_reverse ? chosen_paths(call_.inputs) : names_;
+    Answer derived = differentiate(kernel, call_, is_reverse ? chosen : given_, owners);
+    under_differentiation_ = std::move(derived.outputs);
+    std::ranges::move(derived.derivatives, std::back_inserter(given_));
+    for (const std::string& owner : owners)
+      names_.push_back((is_reverse ? "the gradient of " : "the tangent of ") + owner);
+  }
+
   Call perturbed(double share) {
     const auto factor = [&] { return 1 + share * random_.uniform(-1, 1); };
     Call call{call_.mode, widened(call_.inputs)};

@@ -123,9 +123,9 @@ std::vector<Result> check(const Function& function, const Function& reference,
   const auto add = [&](const Function& f, const Function& plain, const InputSource& source,
                        const std::string& mode, const std::string& title) {
     if (!plain) return Checker(f, source(0), mode, title, options).add_results(results);
-    results.push_back(concluded(title + " and values against the reference", [&] {
-      return check_against_reference(f, plain, source, mode, random);
-    }));
+    results.push_back(
+        concluded((mode == "value" ? "values" : "values and " + title) + " against the reference",
+                  [&] { return check_against_reference(f, plain, source, mode, random); }));
   };
   for (const std::string& mode : options.modes) add(function, reference, inputs, mode, mode);
   if (options.order == 2 && outcome_of(results) != Outcome::fail) {

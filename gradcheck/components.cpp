@@ -124,6 +124,12 @@ std::vector<std::size_t> chosen_places(const Leaves& leaves) {
   return places;
 }
 
+std::vector<std::string> chosen_paths(const Leaves& leaves) {
+  std::vector<std::string> paths;
+  for (const std::size_t place : chosen_places(leaves)) paths.push_back(leaves[place].path);
+  return paths;
+}
+
 Tensors chosen_tensors(const Leaves& leaves) {
   Tensors tensors;
   for (const std::size_t place : chosen_places(leaves)) tensors.push_back(leaves[place].value);

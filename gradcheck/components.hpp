@@ -32,7 +32,8 @@ Tensors random_like(const Tensors& like, Random& random);
 /// Over the finite components.
 double root_mean_square(std::span<const double> values);
 
-/// The places of the `wrt` leaves, and their tensors.
+/// Of the `wrt` leaves.
+std::vector<std::string> chosen_paths(const Leaves& leaves);
 std::vector<std::size_t> chosen_places(const Leaves& leaves);
 Tensors chosen_tensors(const Leaves& leaves);
 

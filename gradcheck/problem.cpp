@@ -31,7 +31,9 @@ Answer differentiate(const Function& function, const Call& call, const Tensors& 
   Answer answer = function(call);
   if (answer.stop && answer.stop->kind == Stop::Kind::unsupported)
     throw Ended(Outcome::inconclusive,
-                fmt::format("there is no {} to check: {}", call.mode, answer.stop->message));
+                fmt::format("there is no {} to check: {}; give a NumPy function its --vjp, or "
+                            "check values alone with --modes value and a reference",
+                            call.mode, answer.stop->message));
   if (answer.stop) {
     const bool is_dense = std::ranges::all_of(call.directions, &Literal::is_dense);
     throw Ended(Outcome::fail, fmt::format("the {} failed{}: {}", call.mode,
@@ -153,11 +155,8 @@ Vector Problem::value_at(const Direction& direction, double step) {
 std::vector<Vector> Problem::gradients(const Leaves& inputs, Tensors cotangents) {
   ++evaluations_;
   const std::vector<std::size_t> places = chosen_places(leaves_);
-  std::vector<std::string> paths;
-  paths.reserve(places.size());
-  for (const std::size_t place : places) paths.push_back(leaves_[place].path);
   const Answer answer = differentiate(function_, {"vjp", inputs, std::move(cotangents)},
-                                      chosen_tensors(leaves_), paths);
+                                      chosen_tensors(leaves_), chosen_paths(leaves_));
   if (modes_compared_.insert("vjp").second && !answer.outputs.empty())
     check_outputs(answer.outputs, Outcome::fail,
                   "the function gives another value under differentiation");

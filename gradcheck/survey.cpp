@@ -38,7 +38,7 @@ class Surveyor {
     const double given = claims_.typical(found_.leaf);
     const bool is_zero = claims_.is_forward() ? measured <= yardstick_ * 0x1p-10
                                               : given <= 8 * claims_.typical_noise(found_.leaf);
-    found_.typical = is_zero ? std::max(measured, yardstick_) : measured;
+    found_.typical = is_zero ? std::max(measured, yardstick_) : measured > 0 ? measured : given;
   }
 
   void note_blur(double uncertainty, double derivative) {

@@ -17,6 +17,15 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t\r") + 1);
 }
 
+/// A lone CR ends a line too.
+std::string with_line_feeds(std::string_view written) {
+  std::string text(written);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+  }
+  return text;
+}
+
 struct LawLine {
   std::string_view name;
   Position position;
@@ -68,7 +77,9 @@ std::string law_case_text(const LawCase& law_case) {
   return fmt::format("law: {}\n{}", law_case.law(), law_case.body());
 }
 
-SharedCase parse_law_case(std::string_view text, const CaseSource& source) {
+SharedCase parse_law_case(std::string_view written, const CaseSource& source) {
+  const std::string plain = with_line_feeds(written);
+  std::string_view text = plain;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   const std::optional<LawLine> line = find_law_line(text);
   if (!line) return nullptr;

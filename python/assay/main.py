@@ -2,15 +2,17 @@
 
 import argparse
 import os
+import signal
 import sys
 from pathlib import Path
+from typing import IO
 
 from assay.backend import Backend, shipped
 from assay.functions import FunctionServer, load_function
 from assay.interpreter import Interpreter
 from assay.library import MODULES, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
-from assay.wire import serve
+from assay.wire import answer_requests, greet, say
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -43,6 +45,16 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer:
     return Interpreter(backend, open_library(backend.library, arguments.device), arguments.compile)
 
 
+def become_worker(replies: IO[str]) -> None:
+    """Returns in a child, which is replaced after a signal without loading the library again."""
+    while (worker := os.fork()) != 0:
+        status = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+        if status >= 0:
+            os._exit(status)
+        cause = f"the back end was killed by {signal.Signals(-status).name}"
+        say({"stop": {"kind": "died", "message": cause}}, replies)
+
+
 def main() -> None:
     # The protocol moves to other descriptors, out of the reach of print, input and C's printf.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
@@ -50,7 +62,8 @@ def main() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     try:
-        server = open_server(parse_arguments())
+        arguments = parse_arguments()
+        server = open_server(arguments)
         greeting = server.greeting()
     except BadInput as error:
         sys.exit(str(error))
@@ -58,4 +71,8 @@ def main() -> None:
         sys.exit(f"{traceback_text(error)}\nThis is {sys.executable}; --python chooses another.")
     except Exception as error:
         sys.exit(traceback_text(error))
-    serve(greeting, server.answer, requests, replies)
+    greet(greeting, replies)
+    # These have started no thread and opened no device yet, so they are safe to fork.
+    if arguments.target in ("numpy", "pytorch", "mlx") and arguments.device is None:
+        become_worker(replies)
+    answer_requests(server.answer, requests, replies)

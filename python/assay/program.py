@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from assay.wire import Message, serve
+from assay.wire import Message, answer_requests, greet
 
 
 class Server(Protocol):
@@ -50,7 +50,8 @@ def run_served(arguments: Sequence[str], server: Server) -> subprocess.Completed
                 open(requests) as reader,
                 open(replies, "w") as writer,
             ):
-                serve(greeting, server.answer, reader, writer)
+                greet(greeting, writer)
+                answer_requests(server.answer, reader, writer)
         out.seek(0)
         errors.seek(0)
         return subprocess.CompletedProcess(command, child.returncode, out.read(), errors.read())

@@ -88,14 +88,18 @@ class Tensor:
         return {**layout, "file": file.name}
 
 
-def serve(
-    greeting: Message,
-    answer: Callable[[Message], Iterable[Message]],
-    requests: IO[str],
-    replies: IO[str],
+def say(message: Message, replies: IO[str]) -> None:
+    """Each message is flushed at once, so that a crash is laid on the right program."""
+    print(json.dumps(message), file=replies, flush=True)
+
+
+def greet(greeting: Message, replies: IO[str]) -> None:
+    say({"protocol": VERSION, **greeting}, replies)
+
+
+def answer_requests(
+    answer: Callable[[Message], Iterable[Message]], requests: IO[str], replies: IO[str]
 ) -> None:
-    """Each reply is flushed at once, so that a crash is laid on the right program."""
-    print(json.dumps({"protocol": VERSION, **greeting}), file=replies, flush=True)
     for line in requests:
         for reply in answer(json.loads(line)):
-            print(json.dumps(reply), file=replies, flush=True)
+            say(reply, replies)

@@ -43,7 +43,7 @@ def test_ordinary_programs_pass(cli, name):
 def test_jitted_jax_is_judged_on_its_outputs(cli):
     pytest.importorskip("jax")
     case = "x: bf16[3] = [0.5, 1.5, -2]\na = tanh(x)\nb = mul(a, x)\ny = sum(b)\n"
-    wrong = "import assay, jax\nbackend = assay.shipped('jax').extend({'tanh': jax.numpy.sin})"
+    wrong = "import assay, jax\nbackend = assay.shipped('jax').extend({'tanh': jax.numpy.cos})"
     report = cli(
         "run", "p.case", "--backend", "jax", "--compile", "--json", files={"p.case": case}
     ).json()

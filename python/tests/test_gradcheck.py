@@ -151,3 +151,10 @@ def test_mlx_and_jax_by_their_own_autodiff():
         assay.gradcheck(library.tanh, x, modes=["vjp", "jvp"])
         with pytest.raises(AssertionError, match="constant factor of 0.5"):
             assay.gradcheck(lambda x, stop=stop: x * stop(x), x)
+
+
+def test_a_kernel_with_no_backward_pass_is_checked_by_its_values():
+    x = np.linspace(-1, 1, 100, dtype="f4")
+    assay.check(np.expm1, x, reference=np.expm1, modes="value")
+    with pytest.raises(AssertionError, match="scaled by"):
+        assay.check(lambda x: np.exp(x) - 1, x, reference=np.expm1, modes="value")

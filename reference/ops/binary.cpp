@@ -110,7 +110,12 @@ Scalar times_power_of_two(Scalar a, Scalar b) {
   const bool is_vast = std::isfinite(b.centre()) && std::abs(b.centre()) > 8192;
   if (is_vast && (is_complex(b.dtype()) || b.tape().assumptions().differentiates))
     return unknown(a.dtype(), std::array{a, b});
-  return a * exp2(is_vast ? b.constant(b.centre() > 0 ? 8192 : -8192) : b);
+  const Scalar factor = exp2(is_vast ? b.constant(b.centre() > 0 ? 8192 : -8192) : b);
+  if (!a.tape().assumptions().differentiates) return a * factor;
+  // The power is the real factor, so it is an excuse where an input of its size would be.
+  Ball ball = factor.ball();
+  ball.extreme = a.tape().is_extreme(a.dtype(), ball.magnitude());
+  return a * Scalar(&a.tape().record_unrounded(ball, factor.dtype(), passes_through, {&factor, 1}));
 }
 
 Results ldexp(const Call& call) {

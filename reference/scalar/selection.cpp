@@ -9,6 +9,10 @@ namespace {
 
 Scalar carry(Scalar y, std::size_t i, Scalar t) {
   if (i >= y.node().candidates) return 0.0 * t;
+  // An element that ties with itself gets t in two halves, which are added up with other terms.
+  if (y.node().candidates == 1 && y.node().operands.size() > 1 &&
+      y.node().operands.back().is(y.operand(0)))
+    return widened(t, t.tape().stored(t.dtype()).unit_roundoff * t.ball().magnitude());
   if (y.node().candidates == 1) return t;
   Ball share(0.5);
   share.slack = 0.5;
@@ -54,6 +58,8 @@ Scalar select_among(Scalar winner, std::span<const Scalar> rivals) {
   for (const Scalar rival : rivals) {
     if (!rival.is(winner) && !may_tie(winner, rival)) operands.push_back(rival);
   }
+  if (std::ranges::count_if(rivals, [&](Scalar rival) { return rival.is(winner); }) > 1)
+    operands.push_back(winner);
   return record_selection(operands, candidates);
 }
 

@@ -80,7 +80,7 @@ TEST_P(Scenario, EndsAsExpected) {
   if (scenario["expect"] == "error") return;
   for (const auto& [key, value] : scenario["expect"].items()) {
     if (key == "$solve") {
-      EXPECT_EQ(status, value);
+      EXPECT_EQ(status, value.get<std::string>());
     } else {
       expect_same(key == "$result" ? result : solver.resolve(type(key)),
                   type(value.get<std::string>()));

@@ -97,6 +97,12 @@ TEST(Laws, ALostNanPayloadBreaksARoundTrip) {
   EXPECT_THAT(saved->check(spoiled.bench().judged().front()).reason, testing::HasSubstr("payload"));
 }
 
+TEST(Laws, ACaseReadsTheSameWithAnyLineEnds) {
+  for (const char* text : {"# note\rlaw: types/twin\runify ?a ()\rsolve",
+                           "law: types/twin\r\nunify ?a ()\r\nsolve\r\n"})
+    EXPECT_EQ(properties::parse_law_case(text)->body(), "unify ?a ()\nsolve\n");
+}
+
 TEST(Laws, TakeASixthOfAMixedCampaignAndSpareAForeignBackEnd) {
   Plan plan = plan_of("", 1200);
   plan.only_laws = false;

@@ -47,10 +47,11 @@ TEST(Wire, ARequestReadsBack) {
 
 TEST(Wire, ARequestSpellsOutDefaults) {
   const std::vector<Job> jobs{{0, parse_program("x: u8[] = 171\ny = add(x, 2.0)")}};
-  EXPECT_EQ(request_line(jobs),
-            R"({"kind":"run","programs":[{"id":0,"inputs":[{"data":"ab","dtype":"u8","name":"x",)"
-            R"("offset":0,"shape":[],"strides":[]}],"outputs":["y"],"steps":[{"args":{"alpha":1,)"
-            R"("input":{"tensor":"x"},"other":{"float":"2.0"}},"op":"add","results":["y"]}]}]})");
+  EXPECT_EQ(
+      request_line(jobs),
+      R"({"kind":"run","programs":[{"id":0,"inputs":[{"data":"ab","dtype":"u8","name":"x",)"
+      R"("offset":0,"shape":[],"strides":[]}],"outputs":["y"],"steps":[{"args":{"alpha":1,)"
+      R"("input":{"tensor":"x"},"other":{"float":"2.0"}},"op":"add","positional":["input","other"],"results":["y"]}]}]})");
 }
 
 TEST(Wire, AReplyKeepsStridesAndModifiedInputs) {

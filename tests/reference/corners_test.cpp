@@ -21,13 +21,18 @@ TEST(Corners, AComplexProductIsNotExactWhereTheReferenceLosesDigits) {
       first_of("a: c128[] = 1+1j\nb: c128[] = 1+1.6069380442589903e60j\ny = mul(a, b)").radius, 0);
 }
 
+TEST(Corners, AVastPowerOfTwoIsAnExcuse) {
+  EXPECT_TRUE(first_of("x: f32[] = 1\nn: f32[] = 126\ny = ldexp(x, n)\nd = vjp(y, x, x)").strained);
+}
+
 TEST(Corners, AnUnscaledSumThatOverflowsIsAnExcuse) {
   EXPECT_TRUE(first_of("x: f32[2,2] = 1.3835058e19\ny = addmm(x, x, x, alpha=0)").strained);
 }
 
 TEST(Corners, DerivativesInTheFormsThatLibrariesUseAreNotExact) {
   for (const char* text :
-       {"a: f32[] = 0\nb: f32[] = 0\nt: f32[] = 0.25\ny = lerp(a, b, -1.0)\nd = jvp(y, a, t)",
+       {"x: f32[] = 0\ng: f32[] = 0.2\ny = minimum(x, x)\nd = vjp(y, x, g)",
+        "a: f32[] = 0\nb: f32[] = 0\nt: f32[] = 0.25\ny = lerp(a, b, -1.0)\nd = jvp(y, a, t)",
         "x: f32[5] = 0.43514892\nt: f32[5] = 1\ny = var(x)\nd = jvp(y, x, t)",
         "a: c64[1] = 0.625+1.0000001j\ng: c64[] = 1+1j\ny = dot(a, a)\nd = vjp(y, a, g)",
         "x: f32[2] = 3\ni: i64[] = 1\ns: f32[] = 0\ny = scatter_reduce(x, 0, i, s, 'prod')\nd = "

@@ -6,7 +6,7 @@ from mlx import nn
 from assay.backends.bridge import Bridge
 from assay.backends.numpy_like import assemble
 from assay.libraries.mlx import Adapter
-from assay.library import Array
+from assay.library import Array, Unsupported
 
 # Some of mlx.nn is compiled, by a C++ compiler, on first use. That is left to --compile.
 mx.disable_compile()
@@ -15,6 +15,8 @@ FLOATS = ["f16", "bf16", "f32", "f64"]
 
 
 def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
+    if any(isinstance(item, mx.array) and item.dtype == mx.bool_ for item in index):
+        raise Unsupported("a mask in an index, which MLX takes only on its own")
     if how != "set":
         return getattr(x.at[index], how)(values)
     copy = mx.array(x)
@@ -22,11 +24,21 @@ def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
     return copy
 
 
+def floor_divide(a: Array, b: Array) -> Array:
+    if not mx.issubdtype(a.dtype, mx.floating):
+        raise Unsupported("floor division of integers, which MLX defines as C's division")
+    return mx.floor_divide(a, b)
+
+
 functions = {
     **vars(mx),
+    "floor_divide": floor_divide,
     "gelu": lambda x, approximate: nn.gelu_approx(x) if approximate else nn.gelu(x),
     "invert": mx.bitwise_invert,
     "relu": nn.relu,
+    # The variance of complex numbers keeps their dtype in MLX.
+    "std": lambda x, **options: mx.real(mx.std(x, **options)),
+    "var": lambda x, **options: mx.real(mx.var(x, **options)),
     "update": update,
 }
 
@@ -38,6 +50,10 @@ backend = assemble(
         "pad": {"options": {"mode": ["constant", "replicate"]}},
         # MLX multiplies matrices of floats only.
         **{op: {"dtypes": [*FLOATS, "c64"]} for op in ("matmul", "dot")},
-        "addmm": {"dtypes": FLOATS},
+        # Its alpha and beta are C floats.
+        "addmm": {"dtypes": ["f16", "bf16", "f32"]},
+        "floor_divide": {"dtypes": FLOATS},
+        # It does not say where NaN ranks.
+        **{op: {"non_finite": False} for op in ("argmax", "argmin", "max", "min", "sort")},
     },
 )

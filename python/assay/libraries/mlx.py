@@ -34,6 +34,9 @@ class Adapter(Library):
         "NYI",
         "nly support",
         "Only inexact types",
+        "zero size array",
+        "must be positive integers",
+        "are too large for array",
     )
 
     def is_array(self, value: object) -> bool:
