@@ -5,11 +5,13 @@
 
 #include "assay/properties/programs.hpp"
 #include "assay/properties/random.hpp"
+#include "assay/properties/stress.hpp"
 
 namespace assay::fuzz {
 namespace {
 
 constexpr double law_share = 1.0 / 6;
+constexpr double stress_share = 0.6;
 
 /// What one block of cases gave on each judged back end.
 struct Block {
@@ -37,6 +39,14 @@ properties::SharedCase draw_law_case(std::uint64_t seed, const Plan& plan, const
   return nullptr;
 }
 
+std::optional<Program> draw_program_case(std::uint64_t seed, const properties::Scope& scope) {
+  properties::Random random(seed + 1);
+  if (random.chance(stress_share)) {
+    if (auto program = properties::draw_stress_program(random.next(), scope)) return program;
+  }
+  return properties::draw_program(seed, scope);
+}
+
 struct Cases {
   std::vector<Program> programs;
   std::vector<properties::SharedCase> of_laws;
@@ -49,7 +59,7 @@ Cases draw_cases(const Plan& plan, const Subject& subject, std::int64_t first, s
     if (properties::SharedCase law_case = draw_law_case(seed, plan, subject)) {
       cases.of_laws.push_back(std::move(law_case));
     } else if (!plan.only_laws) {
-      std::optional<Program> program = properties::draw_program(seed, plan.scope);
+      std::optional<Program> program = draw_program_case(seed, plan.scope);
       if (program) cases.programs.push_back(std::move(*program));
     }
   }

@@ -18,7 +18,7 @@ TypeError escape() {
 }
 
 std::optional<Diagnostic> head_clash(const Term& a, const Term& b) {
-  const Diagnostic mismatch{Code::mismatch, "the types differ"};
+  Diagnostic mismatch{Code::mismatch, "the types differ"};
   if (a.sort != b.sort || a.sort == Sort::placeholder) return mismatch;
   if (a.sort == Sort::position)
     return a.outward == b.outward && a.index == b.index ? std::nullopt : std::optional(mismatch);

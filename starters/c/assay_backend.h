@@ -4,6 +4,8 @@
 #ifndef ASSAY_BACKEND_H
 #define ASSAY_BACKEND_H
 
+/* It is C, though C++ includes it too. NOLINTBEGIN(modernize-*) */
+
 #include <dlpack/dlpack.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -275,5 +277,7 @@ static inline int assay_serve(const char* name, const assay_operator* operators,
   free(line);
   return 0;
 }
+
+/* NOLINTEND(modernize-*) */
 
 #endif

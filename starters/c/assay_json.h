@@ -4,6 +4,8 @@
 #ifndef ASSAY_JSON_H
 #define ASSAY_JSON_H
 
+/* It is C, though C++ includes it too. NOLINTBEGIN(modernize-*) */
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,5 +67,7 @@ static inline const assay_json* assay_json_member(const assay_json* object, cons
 static inline long long assay_json_integer(const assay_json* number) {
   return strtoll(number->text, NULL, 10);
 }
+
+/* NOLINTEND(modernize-*) */
 
 #endif
