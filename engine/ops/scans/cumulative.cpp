@@ -45,7 +45,7 @@ Tensor row_log_sums(const Tensor& rows) {
 
 /// Casts to `result`, scans in 64 bits, and rounds each element once.
 Tensor scanned(const Call& call, std::int64_t dim, DType result, Tensor (*scan)(const Tensor&)) {
-  const Tensor x = to(call.operands[0].tensor(), result);
+  Tensor x = to(call.operands[0].tensor(), result);
   require_arithmetic(call, result);
   const Along along(call, x, dim);
   if (x.size() == 0) return x;
