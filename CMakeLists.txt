@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(ASSAY_TESTS "Build the tests" ON)
 option(ASSAY_BENCHMARKS "Build the benchmarks" ${ASSAY_TESTS})
 option(ASSAY_LIBTORCH "Build the libtorch back ends, which the tests need" ON)
+option(ASSAY_SYSTEM_LIBTORCH "Build the back end 'torch' on the system's libtorch, as a .deb needs" OFF)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 
 # For the layers whose time is spent in the reference and the engine.
@@ -19,15 +20,17 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Layers)
 
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-foreach(layer core reference engine oracles properties fuzz gradcheck reports cli)
+foreach(layer core reference engine oracles properties fuzz gradcheck reports laws cli)
   add_subdirectory(${layer})
 endforeach()
 
 # The program finds the Python package beside its own folder.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/assay/python SYMBOLIC)
+
+include(Install)
 
 if(ASSAY_TESTS)
   enable_testing()

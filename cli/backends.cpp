@@ -7,8 +7,6 @@
 #include "assay/oracles/engine_backend.hpp"
 #include "assay/oracles/process_backend.hpp"
 #include "assay/oracles/reference_backend.hpp"
-#include "assay/reports/json.hpp"
-#include "assay/reports/terminal.hpp"
 
 namespace assay::cli {
 namespace {
@@ -34,7 +32,12 @@ std::vector<std::string> library_flags(const std::string& name, const BackendOpt
 }
 
 std::vector<std::string> command_of(const std::string& name, const BackendOptions& options) {
-  if (name == "torch" || name == "torch-1.13") return {program_folder() / ("assay-" + name)};
+  if (name == "torch" || name == "torch-1.13") {
+    const fs::path adapter = program_folder() / ("assay-" + name);
+    if (fs::exists(adapter)) return {adapter};
+    throw UsageError(
+        "this assay was built without libtorch; --backend pytorch tests the PyTorch of --python");
+  }
   if (runs_in_python(name)) {
     std::vector<std::string> arguments = library_flags(name, options);
     arguments.insert(arguments.begin(), "backend");
@@ -49,7 +52,8 @@ std::vector<std::string> command_of(const std::string& name, const BackendOption
 }
 
 std::string oracle_name(const BackendOptions& options) {
-  const std::string name = options.oracle.value_or("torch");
+  const bool has_torch = options.backend != "torch" && fs::exists(program_folder() / "assay-torch");
+  const std::string name = options.oracle.value_or(has_torch ? "torch" : "engine");
   return name == options.backend ? "none" : name;
 }
 
@@ -59,7 +63,7 @@ std::string oracle_name(const BackendOptions& options) {
 std::vector<std::string> python_command(const BackendOptions& options,
                                         const std::vector<std::string>& arguments) {
   std::vector<std::string> command{options.python,
-                                   program_folder().parent_path() / "python" / "launch.py"};
+                                   program_folder().parent_path() / "share/assay/python/launch.py"};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }
@@ -69,15 +73,21 @@ std::vector<std::string> own_command(const std::string& name) {
   return name.starts_with("fd:") ? std::vector{name} : std::vector<std::string>{};
 }
 
-std::chrono::milliseconds time_limit(const BackendOptions& options) {
-  const std::chrono::duration<double> seconds(options.timeout.value_or(options.compile ? 300 : 20));
-  return std::chrono::ceil<std::chrono::milliseconds>(seconds);
+oracles::Limits limits_of(const BackendOptions& options) {
+  const bool compiles = options.compile || options.backend == "jax";
+  const std::chrono::duration<double> seconds(options.timeout.value_or(compiles ? 300 : 20));
+  return {std::chrono::ceil<std::chrono::milliseconds>(seconds),
+          static_cast<std::int64_t>(options.memory * (1 << 20))};
 }
 
 std::vector<std::string> backend_flags(const std::string& name, const BackendOptions& options) {
   std::vector<std::string> flags = library_flags(name, options);
   flags.insert(flags.begin(), {"--backend", name});
   if (runs_in_python(name)) flags.insert(flags.end(), {"--python", options.python});
+  if (options.timeout)
+    flags.insert(flags.end(), {"--timeout", fmt::format("{}", *options.timeout)});
+  if (options.memory != BackendOptions{}.memory)
+    flags.insert(flags.end(), {"--memory", fmt::format("{}", options.memory)});
   return flags;
 }
 
@@ -85,7 +95,7 @@ std::unique_ptr<oracles::Backend> open_backend(const std::string& name,
                                                const BackendOptions& options) {
   if (name == "engine") return oracles::engine_backend();
   if (name == "reference") return oracles::reference_backend();
-  return oracles::process_backend(command_of(name, options), time_limit(options));
+  return oracles::process_backend(command_of(name, options), limits_of(options));
 }
 
 fuzz::Bench open_bench(const BackendOptions& options) {
@@ -96,17 +106,8 @@ fuzz::Bench open_bench(const BackendOptions& options) {
   return bench;
 }
 
-reports::Summary empty_summary(const CommonOptions& common) {
-  return {.backend_flags = {backend_flags(common.backends.backend, common.backends),
-                            backend_flags(oracle_name(common.backends), common.backends)},
-          .program = common.program,
-          .seed = common.seed,
-          .strict = common.strict};
-}
-
-int conclude(const CommonOptions& common, const reports::Summary& summary) {
-  fmt::print("{}", common.json ? reports::json_report(summary) : reports::terminal_report(summary));
-  return summary.exit_status();
+std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options) {
+  return {backend_flags(options.backend, options), backend_flags(oracle_name(options), options)};
 }
 
 }  // namespace assay::cli

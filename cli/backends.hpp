@@ -2,7 +2,6 @@
 
 #include "assay/cli/commands.hpp"
 #include "assay/fuzz/bench.hpp"
-#include "assay/reports/summary.hpp"
 
 namespace assay::cli {
 
@@ -15,16 +14,12 @@ std::vector<std::string> python_command(const BackendOptions& options,
                                         const std::vector<std::string>& arguments);
 /// For exec:COMMAND and fd:IN,OUT. It is empty for any other name.
 std::vector<std::string> own_command(const std::string& name);
-std::chrono::milliseconds time_limit(const BackendOptions& options);
+oracles::Limits limits_of(const BackendOptions& options);
 /// The flags that select a back end in a replay.
 std::vector<std::string> backend_flags(const std::string& name, const BackendOptions& options);
+/// Those flags for the back end and for its oracle.
+std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options);
 
 fuzz::Bench open_bench(const BackendOptions& options);
-
-/// A summary that knows how to replay findings, and has no outcome yet.
-reports::Summary empty_summary(const CommonOptions& common);
-
-/// Prints the report that was asked for, and gives the exit status.
-int conclude(const CommonOptions& common, const reports::Summary& summary);
 
 }  // namespace assay::cli

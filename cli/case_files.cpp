@@ -11,7 +11,7 @@
 #include "assay/properties/programs.hpp"
 #include "assay/reference/evaluate.hpp"
 #include "assay/reports/excerpt.hpp"
-#include "assay/reports/summary.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::cli {
 namespace {
@@ -34,6 +34,11 @@ void check_steps(const Program& program, const Conventions& conventions) {
 
 }  // namespace
 
+std::string text_of(const Case& loaded) {
+  if (const auto* program = std::get_if<Program>(&loaded)) return program_text(*program);
+  return properties::law_case_text(*std::get<properties::SharedCase>(loaded));
+}
+
 std::string read_case_text(const std::string& file) {
   if (std::filesystem::is_regular_file(file) && std::filesystem::file_size(file) > largest_file) {
     throw UsageError(
@@ -45,13 +50,22 @@ std::string read_case_text(const std::string& file) {
 }
 
 void save_text(const std::filesystem::path& file, const std::string& text) {
+  // A link or a device, such as /dev/stdout, must not be replaced.
+  const auto kind = std::filesystem::symlink_status(file);
+  if (exists(kind) && !is_regular_file(kind)) {
+    if (std::ofstream(file) << text << std::flush) return;
+    throw UsageError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
+  }
   std::filesystem::create_directories(std::filesystem::absolute(file).parent_path());
   const std::filesystem::path partial = file.string() + ".partial";
   std::ofstream out(partial);
   out << text;
   out.close();
-  if (!out)
-    throw UsageError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
+  if (!out) {
+    const std::string cause = std::strerror(errno);
+    std::filesystem::remove(partial);
+    throw UsageError(fmt::format("cannot write {}: {}", file.string(), cause));
+  }
   std::filesystem::rename(partial, file);
 }
 

@@ -16,6 +16,9 @@ using Case = std::variant<Program, properties::SharedCase>;
 /// law's case must be one that the law speaks of. A fault is a UsageError that shows the line.
 Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions = {});
 
+/// As assay prints it, with all its values.
+std::string text_of(const Case& loaded);
+
 std::string read_case_text(const std::string& file);
 /// Writes beside the file and renames, so that what was there is never half overwritten.
 void save_text(const std::filesystem::path& file, const std::string& text);

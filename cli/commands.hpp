@@ -17,10 +17,12 @@ struct UsageError : std::runtime_error {
 
 struct BackendOptions {
   std::string backend = "engine";
-  /// Unset means "torch", except where that is the back end itself.
+  /// Unset means "torch", or the engine where that is the back end itself or is not installed.
   std::optional<std::string> oracle;
   /// Unset means 20 seconds, or more for a back end that compiles.
   std::optional<double> timeout;
+  /// In MiB.
+  double memory = 4096;
   /// For the Python back ends.
   std::string python = "python3";
   std::optional<std::string> device;
@@ -34,15 +36,27 @@ struct CommonOptions {
   std::uint64_t seed = 0;
   bool strict = false;
   bool json = false;
+  /// The files of further reports, or empty.
+  std::string junit, markdown, html;
+  std::string baseline;
+  bool update_baseline = false;
+  /// For the entries that an update adds.
+  std::string reason = "Not yet explained.";
 };
 
 struct FuzzOptions {
   std::optional<double> time;
   std::optional<std::int64_t> cases;
   int jobs = 1;
-  std::string out = "assay-out";
+  std::optional<std::string> out, shard;
   std::vector<std::string> ops, dtypes, modes, laws;
   std::optional<std::int64_t> max_steps, max_elements;
+};
+
+struct GateOptions {
+  std::optional<std::int64_t> depth;
+  /// Case files, and folders of them.
+  std::vector<std::string> corpus;
 };
 
 struct GradcheckOptions {
@@ -58,6 +72,12 @@ struct GradcheckOptions {
 };
 
 int fuzz_command(const CommonOptions& common, const FuzzOptions& options);
+int gate_command(const CommonOptions& common, const FuzzOptions& options, const GateOptions& gate);
+/// Of two folders, the first holds the earlier campaign.
+int report_command(CommonOptions common, const std::vector<std::string>& folders);
+int merge_command(const CommonOptions& common, const std::vector<std::string>& folders,
+                  const std::string& out);
+int export_command(const CommonOptions& common, const std::string& file, bool as_cpp);
 int run_command(const CommonOptions& common, const std::vector<std::string>& files);
 /// With `probes`, also tries which dtypes and modes the back end has.
 int ops_command(const CommonOptions& common, bool probes);

@@ -100,7 +100,7 @@ void check_function(const CommonOptions& common, const GradcheckOptions& options
   // A bad --input should be refused before a library is loaded.
   described_inputs(options.inputs, common.seed, 0);
   const gradcheck::Served served = gradcheck::serve_function(
-      function_command(common.backends, options), time_limit(common.backends));
+      function_command(common.backends, options), limits_of(common.backends).time);
   const auto inputs = [&](int trial) {
     gradcheck::Leaves leaves = described_inputs(options.inputs, common.seed, trial);
     leaves.insert(leaves.end(), served.inputs.begin(), served.inputs.end());

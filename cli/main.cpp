@@ -1,12 +1,19 @@
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <iostream>
+#include <thread>
 
 #include "assay/cli/commands.hpp"
+#include "assay/cli/settings.hpp"
 
 namespace assay::cli {
 namespace {
 
 constexpr int bad_usage = 2;
+
+CLI::Validator with_units(const std::map<std::string, double>& factors) {
+  return CLI::AsNumberWithUnit(factors).description("");
+}
 
 void add_json(CLI::App& command, CommonOptions& common) {
   command.add_flag("--json", common.json, "Print one JSON object on standard output");
@@ -19,10 +26,16 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common,
   command
       .add_option(
           "--timeout", options.timeout,
-          "Seconds that a back end may take over one case (default: 20; 300 with --compile)")
+          "Seconds that a back end may take over one case (default: 20; 300 if it compiles)")
       ->check(CLI::Range(0.001, 1e6));
   command
+      .add_option("--memory", options.memory, "What it may use: MiB, or such as 8G (default: 4G)")
+      ->transform(
+          with_units({{"m", 1}, {"mb", 1}, {"mib", 1}, {"g", 1024}, {"gb", 1024}, {"gib", 1024}}))
+      ->check(CLI::Range(1.0, 1e9));
+  command
       .add_option("--python", options.python, "The interpreter for Python back ends and functions")
+      ->envname("ASSAY_PYTHON")
       ->capture_default_str();
   command.add_option("--device", options.device, "The device of a PyTorch back end, such as cuda");
   command.add_flag("--compile,--jit", options.compile,
@@ -82,18 +95,47 @@ void add_judging(CLI::App& command, CommonOptions& common) {
   command.add_flag("--strict", common.strict, "Fail on fragile findings too");
 }
 
-void add_fuzzing(CLI::App& command, FuzzOptions& options) {
+void add_reporting(CLI::App& command, CommonOptions& common) {
+  command.add_option("--junit", common.junit, "Write JUnit XML to this file");
+  command.add_option("--markdown", common.markdown, "Write a job summary to this file");
+  command.add_option("--html", common.html, "Write the HTML page to this file");
+  command.add_option("--baseline", common.baseline, "A file of accepted findings");
+}
+
+void add_updating(CLI::App& command, CommonOptions& common) {
+  command.add_flag("--update-baseline", common.update_baseline,
+                   "Accept what is found, and write the baseline");
+  command.add_option("--reason", common.reason, "The reason for the entries that this adds");
+}
+
+void add_campaign(CLI::App& command, FuzzOptions& options) {
   command
       .add_option("--time", options.time,
-                  "Stop after this many seconds (default: 60, without --cases)")
+                  "Stop after this long: seconds, or such as 8h (default: 60, without --cases)")
+      ->transform(with_units({{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}}))
       ->check(CLI::Range(0.0, 1e9));
-  command.add_option("--cases", options.cases, "Stop after this many cases")
+  command.add_option("--cases", options.cases, "Stop after this many cases, over all shards")
       ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 60));
+  command.add_option("--out", options.out,
+                     "Keep a campaign in this folder, and resume it (default: only the findings' "
+                     "files, in assay-out)");
+  command.add_option("--shard", options.shard,
+                     "I/N: the I-th of N disjoint shares (default: from a Slurm job array)");
+}
+
+void add_gate(CLI::App& command, FuzzOptions& options, GateOptions& gate) {
+  command.add_option("--corpus", gate.corpus, "Case files, or folders of them, to replay first")
+      ->check(CLI::ExistingPath);
+  command
+      .add_option("--depth", gate.depth,
+                  "Cases for each operator (default: by the back end's speed)")
+      ->check(CLI::Range(0, 1'000'000'000));
+  command.add_option("--out", options.out, "Folder for the findings' files (default: assay-out)");
+}
+
+void add_search(CLI::App& command, FuzzOptions& options) {
   command.add_option("--jobs", options.jobs, "Workers; the findings do not depend on it")
-      ->check(CLI::Range(1, 1024))
-      ->capture_default_str();
-  command.add_option("--out", options.out, "Folder for the case files of findings")
-      ->capture_default_str();
+      ->check(CLI::Range(1, 1024));
   command.add_option("--ops", options.ops, "Only these operators")->delimiter(',');
   command.add_option("--dtypes", options.dtypes, "Only these dtypes")->delimiter(',');
   command.add_option("--modes", options.modes, "Only these modes")->delimiter(',');
@@ -103,6 +145,29 @@ void add_fuzzing(CLI::App& command, FuzzOptions& options) {
   command
       .add_option("--max-elements", options.max_elements, "Elements in a tensor (default: 70000)")
       ->check(CLI::Range(1, 1 << 24));
+}
+
+/// A flag on the command line wins over the command's own table, and that over the top of the file.
+void apply_settings(const CLI::App& app, CLI::App& command, const std::string& file) {
+  for (const Setting& setting : read_settings(file)) {
+    const std::string flag = "--" + setting.key;
+    const auto takes_it = [&](const CLI::App* each) {
+      return (setting.command.empty() || each->get_name() == setting.command) &&
+             each->get_option_no_throw("--config") != nullptr &&
+             each->get_option_no_throw(flag) != nullptr;
+    };
+    if (app.get_subcommands(takes_it).empty())
+      throw UsageError(
+          setting.place + ": " +
+          (setting.command.empty() ? "no command has" : "`assay " + setting.command + "` has no") +
+          " option " + flag);
+    if (!takes_it(&command) || command.count(flag) > 0) continue;
+    try {
+      command.get_option(flag)->add_result(setting.values)->run_callback();
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(setting.place + ": " + error.what());
+    }
+  }
 }
 
 int dispatch(int argc, char** argv) {
@@ -117,7 +182,36 @@ int dispatch(int argc, char** argv) {
   CLI::App& fuzz = *app.add_subcommand("fuzz", "Search for failures, and shrink them");
   FuzzOptions fuzzing;
   add_judging(fuzz, common);
-  add_fuzzing(fuzz, fuzzing);
+  add_campaign(fuzz, fuzzing);
+  add_search(fuzz, fuzzing);
+
+  CLI::App& gate = *app.add_subcommand("gate", "The fixed, repeatable check for CI");
+  GateOptions gating;
+  add_judging(gate, common);
+  add_gate(gate, fuzzing, gating);
+  add_search(gate, fuzzing);
+
+  CLI::App& report =
+      *app.add_subcommand("report", "Render a campaign, or what changed between two");
+  std::vector<std::string> folders;
+  report.add_option("DIR", folders, "A campaign, or an earlier and a later one")
+      ->required()
+      ->expected(1, 2);
+
+  CLI::App& merge = *app.add_subcommand("merge", "Combine campaigns or shards");
+  merge.add_option("DIR", folders, "Campaigns")->required();
+  merge.add_option("--out", fuzzing.out, "The campaign that takes them in")->required();
+
+  std::optional<std::string> settings;
+  for (CLI::App* command : {&fuzz, &gate, &report, &merge}) {
+    add_reporting(*command, common);
+    command->add_option("--config", settings,
+                        "A file of options, or none (default: assay.toml, if it is there)");
+    if (command != &report) add_updating(*command, common);
+    if (command == &fuzz || command == &gate) continue;
+    add_json(*command, common);
+    command->add_flag("--strict", common.strict, "Fail on fragile findings too");
+  }
 
   CLI::App& run = *app.add_subcommand("run", "Judge case files");
   std::vector<std::string> files;
@@ -144,6 +238,14 @@ int dispatch(int argc, char** argv) {
       ->check(CLI::ExistingFile);
   add_json(typecheck, common);
 
+  CLI::App& exporting =
+      *app.add_subcommand("export", "Print a failing case as a script that needs no assay");
+  bool as_cpp = false;
+  exporting.add_option("FILE", file, "A case file")->required()->check(CLI::ExistingFile);
+  exporting.add_flag("--cpp", as_cpp, "libtorch C++ in place of Python");
+  add_backend(exporting, common);
+  add_seed(exporting, common);
+
   CLI::App& ops =
       *app.add_subcommand("ops", "List the operators; with --backend, the dtypes and modes it has");
   const CLI::Option* probed = add_backend(ops, common);
@@ -156,6 +258,17 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : bad_usage;
   }
+  if (!settings && std::filesystem::exists("assay.toml")) settings = "assay.toml";
+  if ((fuzz || gate || report || merge) && settings && settings != "none")
+    apply_settings(app, *app.get_subcommands().front(), *settings);
+  if (gate) {
+    if (gate.count("--jobs") == 0)
+      fuzzing.jobs = std::clamp<int>(static_cast<int>(std::thread::hardware_concurrency()), 1, 8);
+    return gate_command(common, fuzzing, gating);
+  }
+  if (report) return report_command(common, folders);
+  if (merge) return merge_command(common, folders, *fuzzing.out);
+  if (exporting) return export_command(common, file, as_cpp);
   if (fuzz) return fuzz_command(common, fuzzing);
   if (run) return run_command(common, files);
   if (gradcheck) return gradcheck_command(common, checking);

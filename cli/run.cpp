@@ -1,5 +1,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
+#include "assay/cli/output.hpp"
+#include "assay/fuzz/evidence.hpp"
 
 namespace assay::cli {
 namespace {
@@ -35,7 +37,7 @@ class FileRun {
   void operator()(const properties::SharedCase& law_case) {
     const std::vector<fuzz::Subject> subjects = bench_.judged();
     for (std::size_t side = 0; side < subjects.size(); ++side) {
-      const oracles::Judgement judgement = law_case->check(subjects[side]);
+      const oracles::Judgement judgement = fuzz::check(*law_case, subjects[side]);
       summary_.outcome.records[side].tally.add(law_case->law(), judgement);
       if (is_finding(judgement.verdict)) enter(side, fuzz::Failure::of(law_case, judgement));
     }
@@ -43,11 +45,12 @@ class FileRun {
   }
 
  private:
-  void enter(std::size_t side, fuzz::Failure failure) {
+  void enter(std::size_t side, const fuzz::Failure& failure) {
     std::vector<fuzz::Finding>& findings = summary_.outcome.records[side].findings;
     findings.push_back(
-        fuzz::describe(std::move(failure), bench_.judged()[side], bench_.witnesses_for(side)));
+        fuzz::describe(failure, bench_.judged()[side], bench_.witnesses_for(side), summary_.seed));
     findings.back().case_file = file_;
+    ++summary_.outcome.records[side].tally.hits[findings.back().id];
   }
 
   const fuzz::Bench& bench_;
@@ -59,7 +62,8 @@ class FileRun {
 
 int run_command(const CommonOptions& common, const std::vector<std::string>& files) {
   const auto start = std::chrono::steady_clock::now();
-  const fuzz::Bench bench = open_bench(common.backends);
+  fuzz::Bench bench = open_bench(common.backends);
+  bench.protect(oracles::rehearsing_guard(limits_of(common.backends)));
   std::vector<Case> cases;
   cases.reserve(files.size());
   for (const std::string& file : files)

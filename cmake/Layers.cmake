@@ -12,7 +12,7 @@ function(assay_headers target layer scope)
   set(root ${PROJECT_BINARY_DIR}/include/${layer})
   file(MAKE_DIRECTORY ${root}/assay)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${root}/assay/${layer} SYMBOLIC)
-  target_include_directories(${target} ${scope} ${root})
+  target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${root}>)
 endfunction()
 
 # Most of a file's compile time is the standard library's headers, so they are compiled once.

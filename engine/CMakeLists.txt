@@ -6,6 +6,6 @@ find_package(dlpack REQUIRED)
 assay_layer(engine)
 # The headers of imported targets count as system headers.
 target_link_libraries(assay_engine PUBLIC assay::core dlpack::dlpack
-                      PRIVATE Eigen3::Eigen PkgConfig::SLEEF PkgConfig::LIBZIP)
+                      PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::SLEEF PkgConfig::LIBZIP)
 set_source_files_properties(program/run.cpp PROPERTIES
                             COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,12 @@ foreach(example line_fit two_layer)
 endforeach()
 
 if(ASSAY_TESTS)
+  find_package(GTest REQUIRED)
+  add_executable(own_tests own_tests/own_test.cpp)
+  target_link_libraries(own_tests PRIVATE assay::engine assay::laws GTest::gtest_main)
+  target_compile_options(own_tests PRIVATE -O0)
+  assay_warnings(own_tests)
+  add_test(NAME Example.OwnTests COMMAND own_tests)
   add_test(NAME Example.LineFit COMMAND line_fit ${CMAKE_CURRENT_BINARY_DIR}/line_fit.npz)
   set_tests_properties(Example.LineFit PROPERTIES
                        PASS_REGULAR_EXPRESSION "slope +Tensor Double ..  3.0000.*-1.0000")

@@ -1,3 +1,9 @@
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
+
 assay_layer(fuzz)
-target_link_libraries(assay_fuzz PUBLIC assay::properties Threads::Threads)
+target_link_libraries(assay_fuzz PUBLIC assay::properties
+                      PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> SQLite::SQLite3
+                      PkgConfig::TOML)
 target_compile_options(assay_fuzz PRIVATE ${ASSAY_LIGHT_OPTIMISATION})

@@ -2,13 +2,22 @@
 
 namespace assay::fuzz {
 
+void Bench::protect(const oracles::Guard& by) {
+  if (subject->needs_guard()) guard = by;
+  for (auto* backend : {&subject, &oracle}) {
+    if (*backend && (*backend)->needs_guard()) *backend = oracles::guarded(std::move(*backend), by);
+  }
+}
+
 std::vector<Subject> Bench::judged() const {
-  if (judges_oracle && oracle) return {equip(*subject), {oracle.get()}};
-  return {equip(*subject)};
+  std::vector<Subject> subjects{equip(*subject)};
+  subjects.front().guard = guard;
+  if (judges_oracle && oracle) subjects.push_back({oracle.get()});
+  return subjects;
 }
 
 std::vector<Subject> Bench::witnesses_for(std::size_t side) const {
-  if (side > 0) return {equip(*subject)};
+  if (side > 0) return {judged().front()};
   if (oracle) return {Subject{oracle.get()}};
   return {};
 }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "assay/fuzz/ledger.hpp"
+#include "assay/fuzz/failure.hpp"
 
 namespace assay::fuzz {
 
@@ -19,12 +19,17 @@ struct Bench {
   std::function<Subject(oracles::Backend&)> equip = [](oracles::Backend& backend) {
     return Subject{&backend};
   };
+  oracles::Guard guard;
 
+  /// Puts the back ends of this process, and the laws on them, under a guard.
+  void protect(const oracles::Guard& by);
   /// The subject, then the oracle if it is judged.
   std::vector<Subject> judged() const;
   /// Those shown beside `judged()[side]`.
   std::vector<Subject> witnesses_for(std::size_t side) const;
 };
+
+using OpenBench = std::function<Bench()>;
 
 /// One program on one back end.
 struct Trial {

@@ -1,94 +1,44 @@
 #include "assay/fuzz/finding.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-
-#include "assay/core/notation.hpp"
-#include "assay/properties/laws/catalogue.hpp"
 
 namespace assay::fuzz {
 namespace {
 
-std::string ruling_text(const oracles::Judgement& judgement) {
-  if (judgement.verdict == Verdict::ok) return "the law holds (ok)";
-  return fmt::format("{} ({})", judgement.reason, name(judgement.verdict));
+/// A case that fails every time is better evidence than one that fails at times, or did once.
+auto preference(const Finding& finding) {
+  return std::tuple(std::max(finding.status, Status::still_failing), finding.complexity,
+                    finding.program);
 }
 
 }  // namespace
 
-Failure Failure::of(properties::SharedCase law_case, oracles::Judgement judgement) {
-  Program program = law_case->program() != nullptr ? *law_case->program() : Program{};
-  const std::size_t last = std::max<std::size_t>(program.steps.size(), 1) - 1;
-  return {std::move(program), last, std::move(judgement), std::move(law_case)};
+std::string_view name(Status status) {
+  constexpr std::array names{"new", "still failing", "flaky", "fixed", "unjudged"};
+  return names.at(static_cast<std::size_t>(status));
 }
 
-std::string Failure::text() const {
-  return law_case ? properties::law_case_text(*law_case) : program_text(program);
-}
+Finding* absorb(std::vector<Finding>& findings, Finding seen) {
+  const auto known = std::ranges::lower_bound(findings, seen.id, {}, &Finding::id);
+  if (known == findings.end() || known->id != seen.id)
+    return &*findings.insert(known, std::move(seen));
 
-std::optional<Failure> gravest_failure(const Program& program,
-                                       const std::vector<oracles::Judgement>& judgements) {
-  std::optional<Failure> fragile;
-  for (std::size_t step = 0; step < judgements.size(); ++step) {
-    if (!is_finding(judgements[step].verdict)) continue;
-    if (judgements[step].verdict != Verdict::fragile)
-      return Failure{program, step, judgements[step]};
-    if (!fragile) fragile = Failure{program, step, judgements[step]};
-  }
-  return fragile;
-}
-
-std::string Finding::op() const {
-  return fmt::format("{}", fmt::join(Traits::of(failure).operators, "+"));
-}
-
-std::int64_t Finding::operator_steps() const {
-  return std::ranges::count(failure.program.steps, false, &Step::is_derivative);
-}
-
-std::int64_t Finding::largest_input() const {
-  std::int64_t largest = 0;
-  for (const Input& input : failure.program.inputs)
-    largest = std::max(largest, input.literal.size());
-  return largest;
-}
-
-Answer own_answer(const std::string& backend, const Failure& failure) {
-  const auto& mismatch = failure.judgement.mismatch;
-  return {backend,
-          mismatch ? element_text(mismatch->dtype, mismatch->actual) : failure.judgement.reason};
-}
-
-Answer answer_of(const Subject& witness, const Failure& failure) {
-  oracles::Backend& backend = *witness.backend;
-  const std::string& who = backend.declaration().name;
-  if (failure.law_case) return {who, ruling_text(failure.law_case->check(witness))};
-  const oracles::Execution execution = backend.run(failure.program);
-  const std::vector<oracles::Judgement> judgements =
-      oracles::Judge(failure.program)(execution, backend.declaration());
-  if (failure.step >= std::min(execution.results.size(), judgements.size())) {
-    const oracles::Judgement& last = judgements.back();
-    return {who, fmt::format("nothing ({}: {})", name(last.verdict),
-                             last.reason.empty() ? "refused" : last.reason)};
-  }
-  const std::string_view verdict = name(judgements[failure.step].verdict);
-  const std::vector<Literal>& results = execution.results[failure.step];
-  const auto& mismatch = failure.judgement.mismatch;
-  if (mismatch && mismatch->result < results.size() &&
-      results[mismatch->result].shape == mismatch->shape) {
-    const Literal& result = results[mismatch->result];
-    return {who,
-            fmt::format("{} ({})", element_text(result.dtype, result.values()[mismatch->element]),
-                        verdict)};
-  }
-  std::vector<std::string> shown;
-  for (const Literal& result : results) {
-    shown.push_back(type_text(result.dtype, result.shape));
-    if (result.size() == 1)
-      shown.back() += " = " + element_text(result.dtype, result.values().front());
-  }
-  return {who, fmt::format("{} ({})", fmt::join(shown, ", "), verdict)};
+  Finding earlier = *known;
+  Finding later = std::move(seen);
+  if (later.checked < earlier.checked) std::swap(earlier, later);
+  // A replay has the last word on its own case, and a sighting on a finding thought to be gone.
+  const bool supersedes = later.program == earlier.program || !later.is_open();
+  Finding joined = supersedes || preference(later) < preference(earlier) ? later : earlier;
+  joined.origin = std::min(earlier.origin, later.origin,
+                           [](const Origin& a, const Origin& b) { return a.time < b.time; });
+  joined.checked = later.checked;
+  if (joined.status == Status::fresh && earlier.status != Status::fresh)
+    joined.status = Status::still_failing;
+  if (later.status == Status::fresh && earlier.status == Status::flaky && supersedes)
+    joined.status = Status::flaky;
+  const bool is_news = joined.program != known->program || joined.status != known->status;
+  *known = std::move(joined);
+  return is_news ? &*known : nullptr;
 }
 
 }  // namespace assay::fuzz

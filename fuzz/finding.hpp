@@ -1,59 +1,15 @@
 #pragma once
 
+// A finding is plain data, so that it can leave a worker, rest in a store and be reported later.
+
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "assay/oracles/judge.hpp"
-#include "assay/properties/laws/law.hpp"
+#include "assay/core/verdict.hpp"
+#include "assay/fuzz/origin.hpp"
 
 namespace assay::fuzz {
-
-using properties::Subject;
-
-/// A step that failed on some back end, or a case that broke a law.
-struct Failure {
-  /// Under a law whose cases are not programs, it is empty.
-  Program program;
-  /// Under a law, the last one if there is any.
-  std::size_t step;
-  oracles::Judgement judgement;
-  properties::SharedCase law_case;
-
-  static Failure of(properties::SharedCase law_case, oracles::Judgement judgement);
-  bool is_program() const { return !law_case || law_case->program() != nullptr; }
-  bool has_step() const { return step < program.steps.size(); }
-  /// The case, as its file has it.
-  std::string text() const;
-};
-
-/// The first failure among a program's judgements, or the first that is not fragile.
-std::optional<Failure> gravest_failure(const Program& program,
-                                       const std::vector<oracles::Judgement>& judgements);
-
-/// What a failure is, apart from its numbers. One defect has one such description once it is
-/// shrunk.
-struct Traits {
-  std::set<std::string> operators;
-  std::string mode;
-  /// `imprecise` counts as `wrong`.
-  Verdict kind;
-  /// What the case has beyond a dense f32 tensor of a few ordinary numbers: "16bit", "strided", ...
-  std::set<std::string> features;
-  /// The law that was broken, if one was.
-  std::string law;
-  /// For a fragile failure: its excuse is rounding to 16 bits too often, and not the range.
-  bool stepwise = false;
-
-  static Traits of(const Failure& failure);
-  /// Such as "gelu-vjp-wrong-strided", or "refusal-dim-sum-wrong-dim.range".
-  std::string id() const;
-  /// Whether both fail in one way. A fragile failure may be a wrong one that has an excuse.
-  bool is_kind_of(const Traits& raw) const;
-  /// Whether an unshrunk failure could be this defect again.
-  bool may_explain(const Traits& raw) const;
-};
 
 /// What one implementation gave for the element at fault, or why it gave nothing.
 struct Answer {
@@ -61,26 +17,83 @@ struct Answer {
   std::string text;
 };
 
-struct Finding {
-  std::string id;
-  Failure failure;
-  /// The back end at fault first.
-  std::vector<Answer> answers;
-  /// How many cases failed in a way that this finding explains.
-  std::int64_t hits = 1;
-  std::string case_file;
-
-  Verdict verdict() const { return failure.judgement.verdict; }
-  /// Several are joined by "+".
-  std::string op() const;
-  std::string mode() const { return Traits::of(failure).mode; }
-  std::int64_t operator_steps() const;
-  std::int64_t largest_input() const;
+/// One element of the result at fault.
+struct ValueRow {
+  /// Such as "y[0,1]".
+  std::string element;
+  std::string truth;
+  std::string allowance;
+  /// For each of the finding's answers: the value, and whether it is outside the allowance.
+  std::vector<std::pair<std::string, bool>> values;
 };
 
-/// Runs a failure on another back end and tells what that gives at the same place.
-Answer answer_of(const Subject& witness, const Failure& failure);
-/// What the back end at fault gave.
-Answer own_answer(const std::string& backend, const Failure& failure);
+/// The element that decided the verdict.
+struct WorstElement {
+  std::size_t result = 0;
+  /// In row-major order.
+  std::size_t index = 0;
+  std::string name;
+  /// With a few more digits than its dtype has.
+  std::string truth;
+  /// As the nearest 64-bit number, in the case notation.
+  std::string expected;
+  double allowance = 0;
+  std::string allowance_text;
+  /// The size of the error.
+  double ulps = 0;
+  /// How many elements of the step are outside their allowance.
+  std::size_t count = 0;
+};
+
+/// `unjudged` means that the back end no longer takes the case, or that nothing can be told.
+enum class Status { fresh, still_failing, flaky, fixed, unjudged };
+
+/// "new", "still failing", ...
+std::string_view name(Status status);
+
+struct Finding {
+  std::string id;
+  Verdict verdict = Verdict::wrong;
+  std::string reason;
+  /// Each is empty where it does not apply. Several operators are joined by "+".
+  std::string law, op, mode, dtype;
+
+  /// The case, as its file has it.
+  std::string program;
+  /// The step at fault.
+  std::size_t step = 0;
+  std::string step_text;
+  /// The operator steps and the largest input, if the case is a program.
+  std::optional<std::int64_t> steps, elements;
+  /// Lower is simpler.
+  std::vector<std::int64_t> complexity;
+
+  std::optional<WorstElement> worst;
+  /// What the step's results must be, such as "f32[2]". There are none if it is invalid.
+  std::vector<std::string> true_types;
+  /// The back end at fault first.
+  std::vector<Answer> answers;
+  std::vector<ValueRow> table;
+  /// The case in the back end's own Python, if it writes any.
+  std::string python;
+
+  Origin origin;
+  Status status = Status::fresh;
+  /// When the status was settled, in seconds since 1970.
+  double checked = 0;
+
+  /// Why a baseline accepts it. This and the next belong to one report, and are not stored.
+  std::optional<std::string> accepted;
+  std::string case_file;
+
+  bool is_open() const { return status <= Status::flaky; }
+  /// Whether it fails a run, were it not accepted.
+  bool is_grave(bool strict) const { return is_open() && (strict || verdict != Verdict::fragile); }
+};
+
+/// Adds a finding, or joins it to the one with its id. That keeps the first origin, the last status
+/// and the simplest case that still fails, in whatever order they come. Returns the finding if it
+/// is new or has a new case or status.
+Finding* absorb(std::vector<Finding>& findings, Finding seen);
 
 }  // namespace assay::fuzz

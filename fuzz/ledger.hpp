@@ -1,39 +1,36 @@
 #pragma once
 
-#include <map>
-#include <vector>
+#include <functional>
 
-#include "assay/fuzz/finding.hpp"
-#include "assay/fuzz/tally.hpp"
+#include "assay/fuzz/bench.hpp"
+#include "assay/fuzz/outcome.hpp"
 
 namespace assay::fuzz {
 
-/// What is known of one back end.
-struct Record {
-  oracles::Declaration declaration;
-  Tally tally;
-  std::vector<Finding> findings;
-};
-
-/// Turns one back end's failures into findings, one for each id.
+/// Turns one back end's failures into findings.
 class Ledger {
  public:
-  /// A failure that a known finding may explain is shrunk on its 1st, 2nd, 4th, 8th... occurrence
-  /// only. So a common defect costs little, and a neighbour that it hides still comes out.
-  /// With `hurried`, it is not shrunk at all. `witnesses` are asked what they give.
-  /// Returns the finding if it is new or became simpler.
-  Finding* enter(const Failure& raw, const Subject& subject, std::span<const Subject> witnesses,
-                 bool hurried, const std::function<bool()>& must_stop);
+  Ledger(const Bench& bench, std::size_t side, std::uint64_t seed)
+      : subject_(bench.judged()[side]), witnesses_(bench.witnesses_for(side)), seed_(seed) {}
 
-  const std::vector<Finding>& findings() const { return findings_; }
+  /// Hangs are never forgotten: shrinking one takes several times the time limit.
+  void forget();
+
+  /// A failure that a known finding may explain is shrunk on its 2nd, 4th, 8th... occurrence only.
+  /// So a common defect costs little, and a neighbour that it hides still comes out.
+  void enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop);
 
  private:
-  std::vector<Finding> findings_;
-  std::vector<Traits> traits_;
-  std::map<std::string, std::uint64_t> occurrences_;
-};
+  struct Known {
+    Traits traits;
+    bool hung;
+    std::uint64_t occurrences = 1;
+  };
 
-/// A finding for a failure as it stands.
-Finding describe(Failure failure, const Subject& subject, std::span<const Subject> witnesses);
+  Subject subject_;
+  std::vector<Subject> witnesses_;
+  std::uint64_t seed_;
+  std::vector<Known> known_;
+};
 
 }  // namespace assay::fuzz

@@ -61,7 +61,8 @@ Failure minimise_law_case(const Subject& subject, Failure failure,
     metered.backend = &backend;
     // A check that runs no program must cost something too.
     budget -= must_stop() ? shrink_budget : cost_of_a_run / 2;
-    Failure found = Failure::of(candidate, candidate->check(metered));
+    Failure found = Failure::of(candidate, check(*candidate, metered));
+    if (found.judgement.hung) budget -= cost_of_a_hang;
     if (!is_finding(found.judgement.verdict) || !is_same_failure(wanted, Traits::of(found)))
       return false;
     failure = std::move(found);

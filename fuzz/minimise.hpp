@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/fuzz/finding.hpp"
+#include "assay/fuzz/failure.hpp"
 
 namespace assay::fuzz {
 

@@ -1,5 +1,6 @@
 #include "assay/fuzz/tally.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace assay::fuzz {
@@ -12,6 +13,12 @@ void note(std::map<std::string, std::int64_t>& reasons, const std::string& reaso
           std::int64_t count) {
   reasons[reasons.size() < most_reasons || reasons.contains(reason) ? reason : "(other reasons)"] +=
       count;
+}
+
+void note(Accuracy& accuracy, double ulps) {
+  ++accuracy
+        .steps[std::ranges::lower_bound(Accuracy::ulp_bounds, ulps) - Accuracy::ulp_bounds.begin()];
+  accuracy.worst = std::max(accuracy.worst, ulps);
 }
 
 }  // namespace
@@ -31,8 +38,11 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
     ++verdicts[verdict];
     const std::optional<DType> dtype = judgements[step].dtype;
     for (const Signature* op : operators_of(program, step)) {
-      ++coverage[{std::string(op->name), std::string(dtype ? name(*dtype) : ""),
-                  mode_of(program, step)}][verdict];
+      const Cell cell{std::string(op->name), std::string(dtype ? name(*dtype) : ""),
+                      mode_of(program, step)};
+      ++coverage[cell][verdict];
+      if (cell.mode == "value" && judgements[step].ulps)
+        note(accuracy[cell], *judgements[step].ulps);
     }
     if (verdict == Verdict::unsupported) note(unsupported, judgements[step].reason, 1);
   }
@@ -54,6 +64,12 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [law, counts] : other.laws) laws[law] += counts;
   for (const auto& [label, count] : other.labels) labels[label] += count;
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
+  for (const auto& [id, count] : other.hits) hits[id] += count;
+  for (const auto& [cell, theirs] : other.accuracy) {
+    Accuracy& ours = accuracy[cell];
+    std::ranges::transform(ours.steps, theirs.steps, ours.steps.begin(), std::plus{});
+    ours.worst = std::max(ours.worst, theirs.worst);
+  }
   return *this;
 }
 

@@ -35,6 +35,14 @@ struct Cell {
   auto operator<=>(const Cell&) const = default;
 };
 
+/// How far off the worst element of each `ok` step was.
+struct Accuracy {
+  static constexpr std::array<double, 6> ulp_bounds{0.5, 1, 2, 4, 16, 256};
+  /// Those up to each bound and past the one before, then the rest.
+  std::array<std::int64_t, ulp_bounds.size() + 1> steps{};
+  double worst = 0;
+};
+
 /// What was judged on one back end.
 struct Tally {
   std::int64_t cases = 0;
@@ -48,6 +56,10 @@ struct Tally {
   std::map<std::string, std::int64_t> labels;
   /// The back end's own words for what it lacks, and how often.
   std::map<std::string, std::int64_t> unsupported;
+  /// Of the steps in the mode `value` whose results round.
+  std::map<Cell, Accuracy> accuracy;
+  /// How many cases failed in a way that each finding explains, by its id.
+  std::map<std::string, std::int64_t> hits;
 
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
   void add(std::string_view law, const oracles::Judgement& judgement);

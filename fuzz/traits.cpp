@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assay/fuzz/finding.hpp"
+#include "assay/fuzz/failure.hpp"
 
 namespace assay::fuzz {
 namespace {

@@ -200,9 +200,9 @@ Result check_against_reference(const Function& kernel, const Function& plain,
       if (!trial.measure(number == 0)) {
         result.notes.push_back(fmt::format(
             "not judged {}: the reference gives NaN or leaves the dtype's range", where));
-      } else if ((result.discrepancy = trial.judge())) {
-        result.discrepancy->context = where;
-        return {.outcome = Outcome::fail, .discrepancy = result.discrepancy, .notes = result.notes};
+      } else if (auto discrepancy = trial.judge()) {
+        discrepancy->context = where;
+        return {.outcome = Outcome::fail, .discrepancy = discrepancy, .notes = result.notes};
       } else if (const auto seen = trial.sensitivity()) {
         result.sensitivity = std::min(result.sensitivity.value_or(HUGE_VAL), *seen);
       }

@@ -45,7 +45,7 @@ class Connection {
     if (!child_) start();
     files_sent_ = 0;
     child_->send(wire::line_of(request(role, call)));
-    const auto reply = child_->receive(time_limit_);
+    const auto reply = child_->receive({time_limit_, INT64_MAX});
     if (const Stop* stop = std::get_if<Stop>(&reply)) return lost(stop->kind, stop->message);
     try {
       return wire::read_message(std::get<std::string_view>(reply),

@@ -7,7 +7,8 @@ add_library(assay::wire ALIAS assay_wire)
 assay_headers(assay_wire oracles PUBLIC)
 assay_warnings(assay_wire)
 assay_precompiled(assay_wire)
-target_link_libraries(assay_wire PUBLIC assay::core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(assay_wire PUBLIC assay::core
+                      PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 assay_layer(oracles EXCEPT "(wire|libtorch)")
 target_link_libraries(assay_oracles PUBLIC assay::core assay::reference assay::engine assay::wire)

@@ -48,6 +48,8 @@ struct Declaration {
   std::map<std::string, Restriction, std::less<>> restrictions;
   /// It may keep back results that only later steps read.
   bool fuses = false;
+  /// It can write a program in its library's own Python.
+  bool exports = false;
 };
 
 /// Why a step gave no result.
@@ -86,6 +88,10 @@ class Backend {
   virtual const Declaration& declaration() const = 0;
   /// One execution for each program. A failure of the back end is a Stop, never an exception.
   virtual std::vector<Execution> run_batch(std::span<const Program> programs) = 0;
+  /// Python that makes the inputs and runs the steps, under the program's names, or nothing.
+  virtual std::string python_of(const Program& /*program*/) { return ""; }
+  /// Whether a crash or a hang of the back end would be one of this process.
+  virtual bool needs_guard() const { return true; }
 
   Execution run(const Program& program) { return std::move(run_batch({&program, 1}).front()); }
 };

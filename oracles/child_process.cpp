@@ -49,6 +49,11 @@ ChildProcess::Pipe::~Pipe() {
 ChildProcess::ChildProcess(std::vector<std::string> command, std::size_t longest_line)
     : longest_line_(longest_line) {
   spawn(command);
+  // When the last writer of the lifeline closes, the kernel kills the group that holds its reader.
+  ::fcntl(lifeline_.reader, F_SETOWN, -id_);
+  ::fcntl(lifeline_.reader, F_SETSIG, SIGKILL);
+  ::fcntl(lifeline_.reader, F_SETFL, O_ASYNC);
+  close_end(lifeline_.reader);
   close_end(output_.writer);
   close_end(errors_.writer);
   for (const int end : {input_.writer, output_.reader, errors_.reader}) {
@@ -93,6 +98,7 @@ void ChildProcess::spawn(std::vector<std::string>& command) {
   posix_spawn_file_actions_adddup2(&streams, input_.reader, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&streams, output_.writer, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&streams, errors_.writer, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&streams, lifeline_.reader, lifeline_.reader);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -108,24 +114,27 @@ void ChildProcess::send(std::string_view line) {
   error_output_.clear();
 }
 
-std::variant<std::string_view, Stop> ChildProcess::receive(std::chrono::milliseconds time_limit) {
-  const Clock::time_point deadline = Clock::now() + time_limit;
+std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits) {
+  const Clock::time_point start = Clock::now();
+  Clock::time_point next_look = start + std::min(polling_period, limits.time);
   while (true) {
     if (const auto line = lines_.take_line()) return *line;
     if (output_.reader < 0) return Stop{Stop::Kind::died, await_exit()};
     if (lines_.size() > longest_line_) {
       return Stop{Stop::Kind::died, fmt::format("wrote a line of over {} bytes", longest_line_)};
     }
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    if (left > 0ms) {
-      transfer(std::min<std::chrono::milliseconds>(left, 1h));
-    } else if (id_ != 0 &&
-               has_exited(id_)) {  // and something that it started still holds its output open
-      return Stop{Stop::Kind::died, await_exit()};
-    } else {
-      const double seconds = std::chrono::duration<double>(time_limit).count();
-      return Stop{Stop::Kind::hung, fmt::format("gave no answer in {} s", seconds)};
+    if (Clock::now() < next_look) {
+      transfer(polling_period);
+      continue;
     }
+    const std::int64_t bytes = id_ == 0 ? 0 : memory_of_group(id_) + std::int64_t(lines_.size());
+    if (const auto stop = limits.overrun(Clock::now() - start, bytes)) {
+      // Something that a dead child started may still hold its output open.
+      if (id_ != 0 && has_exited(id_)) return Stop{Stop::Kind::died, await_exit()};
+      outgrew_ = bytes > limits.memory;
+      return *stop;
+    }
+    next_look = Clock::now() + polling_period;
   }
 }
 

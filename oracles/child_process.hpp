@@ -8,13 +8,13 @@
 #include <variant>
 #include <vector>
 
-#include "assay/oracles/backend.hpp"
+#include "assay/oracles/limits.hpp"
 #include "assay/oracles/wire/line_buffer.hpp"
 
 namespace assay::oracles {
 
 /// A process that trades lines on its standard streams. It has a process group of its own, which
-/// is killed on destruction.
+/// is killed on destruction, or when this process dies.
 class ChildProcess {
  public:
   /// Throws std::system_error if `command` cannot be run. No shell reads it.
@@ -29,7 +29,9 @@ class ChildProcess {
   /// Queues a line, which is written while `receive` waits. Earlier error output is forgotten.
   void send(std::string_view line);
   /// The next line, valid until the next call. After a Stop the child is of no more use.
-  std::variant<std::string_view, Stop> receive(std::chrono::milliseconds time_limit);
+  std::variant<std::string_view, Stop> receive(const Limits& limits);
+  /// Whether the last Stop was for its memory.
+  bool outgrew() const { return outgrew_; }
   /// `message`, and under it the end of the child's error output.
   std::string with_error_output(const std::string& message);
 
@@ -55,7 +57,9 @@ class ChildProcess {
   Pipe input_;
   Pipe output_;
   Pipe errors_;
+  Pipe lifeline_;
   pid_t id_ = 0;
+  bool outgrew_ = false;
   std::size_t longest_line_ = std::size_t{1} << 30;
   std::string unsent_;
   std::size_t sent_ = 0;

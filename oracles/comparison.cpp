@@ -36,6 +36,17 @@ long double distance(const reference::TrueElement& truth, const Number& actual) 
   return gap.imag() == 0 ? std::abs(gap.real()) : std::abs(gap);
 }
 
+double ulps_between(const reference::TrueElement& truth, const Number& actual, DType dtype) {
+  const auto gap = static_cast<double>(distance(truth, actual));
+  if (gap == 0 || !is_inexact(dtype)) return gap;
+  const FloatFormat format = float_format(dtype);
+  const double cap = std::ldexp(1.0, format.digits);
+  if (!std::isfinite(gap)) return cap;
+  const long double size = std::max(std::abs(truth.value.real()), std::abs(truth.value.imag()));
+  const int exponent = std::max(std::ilogb(size), format.min_exponent);
+  return std::min(std::ldexp(gap, format.digits - 1 - exponent), cap);
+}
+
 bool admits(const reference::TrueElement& truth, const Number& actual, DType dtype) {
   if (truth.is_unknown()) return true;
   if (truth.moved) return identical(truth.nearest(dtype), actual);

@@ -9,6 +9,10 @@ namespace assay::oracles {
 /// |actual - truth|, which is infinite when only one of them is finite.
 long double distance(const reference::TrueElement& truth, const Number& actual);
 
+/// That distance in units of the truth's last place. It is capped where no digit is right, since
+/// beyond that it is often memory that was never written.
+double ulps_between(const reference::TrueElement& truth, const Number& actual, DType dtype);
+
 /// Whether an honest implementation could give `actual`. An unknown truth admits anything.
 bool admits(const reference::TrueElement& truth, const Number& actual, DType dtype);
 

@@ -17,7 +17,7 @@ std::unique_ptr<ChildProcess> greet(const std::vector<std::string>& command,
   std::string cause;
   try {
     child = connect(command);
-    const auto answer = child->receive(std::max(start_limit, time_limit));
+    const auto answer = child->receive({std::max(start_limit, time_limit), INT64_MAX});
     if (const auto* line = std::get_if<std::string_view>(&answer)) {
       read(*line);
       return child;

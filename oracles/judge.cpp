@@ -141,6 +141,8 @@ std::vector<Judgement> Judge::operator()(const Execution& execution, const Decla
       judgements.back() = {Verdict::undecided, "it differentiates a step that failed"};
     }
     judgements.back().dtype = dtype_of(program_.steps[step], values);
+    judgements.back().hung =
+        step == execution.results.size() && execution.stop->kind == Stop::Kind::hung;
     // After a result of the wrong form, later steps are no longer the ones that were written.
     if (judgements.back().verdict == Verdict::wrong && !judgements.back().mismatch) break;
   }

@@ -32,6 +32,10 @@ struct Judgement {
   std::optional<DType> dtype;
   /// A law may sort its cases into classes, whose shares the report shows.
   std::string label;
+  bool hung = false;
+  /// Of the elements inside their allowance: the largest share of it used, and the most ulps off.
+  double closeness = 0;
+  std::optional<double> ulps;
 };
 
 /// The program's inputs and the results that an execution gave.

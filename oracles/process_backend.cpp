@@ -6,35 +6,16 @@
 
 #include "assay/oracles/greeting.hpp"
 #include "assay/oracles/judge.hpp"
+#include "assay/oracles/prefix.hpp"
 #include "assay/oracles/restrictions.hpp"
 #include "assay/oracles/wire/messages.hpp"
 
 namespace assay::oracles {
 namespace {
 
-using std::chrono::milliseconds;
-
 /// Reading a request counts against its first program's time, and a death wastes the rest of it.
 constexpr std::size_t request_bytes = std::size_t{1} << 18;
 constexpr std::size_t request_programs = 64;
-
-bool among(const auto& items, const auto& item) { return std::ranges::count(items, item) > 0; }
-
-/// The first `count` steps, at least one, and the inputs that they read.
-Program prefix(const Program& program, std::size_t count) {
-  Program part{.steps = program.steps};
-  part.steps.resize(count);
-  part.outputs = count == program.steps.size() ? program.outputs : part.steps.back().results;
-  std::vector<std::string> read;
-  for (const Step& step : part.steps) std::ranges::move(step.operands(), std::back_inserter(read));
-  for (const Input& input : program.inputs) {
-    if (among(read, input.name)) part.inputs.push_back(input);
-  }
-  std::erase_if(part.outputs, [&](const std::string& output) {
-    return program.find_input(output) != nullptr && !among(read, output);
-  });
-  return part;
-}
 
 std::span<wire::Job> first_request(std::span<wire::Job> jobs) {
   std::size_t count = 0;
@@ -48,10 +29,25 @@ std::span<wire::Job> first_request(std::span<wire::Job> jobs) {
 
 class ProcessBackend final : public Backend {
  public:
-  ProcessBackend(std::vector<std::string> command, milliseconds time_limit)
-      : command_(std::move(command)), time_limit_(time_limit), declaration_(start()) {}
+  ProcessBackend(std::vector<std::string> command, const Limits& limits)
+      : command_(std::move(command)), limits_(limits), declaration_(start()) {}
 
   const Declaration& declaration() const override { return declaration_; }
+  bool needs_guard() const override { return false; }
+
+  std::string python_of(const Program& program) override {
+    if (!declaration_.exports || reconnect()) return "";
+    const wire::Job job{next_id_++, program};
+    child_->send(wire::request_line({&job, 1}, "export"));
+    const auto answer = child_->receive(limits_);
+    try {
+      if (const auto* line = std::get_if<std::string_view>(&answer))
+        return wire::read_script(*line);
+    } catch (const wire::ProtocolError&) {  // NOLINT(bugprone-empty-catch): as if it had died.
+    }
+    child_.reset();
+    return "";
+  }
 
   std::vector<Execution> run_batch(std::span<const Program> programs) override {
     std::vector<Execution> executions(programs.size());
@@ -70,6 +66,9 @@ class ProcessBackend final : public Backend {
     }
     for (std::size_t done = 0; done < jobs.size();) {
       for (Execution& answer : exchange(first_request(std::span(jobs).subspan(done)))) {
+        // A library's caches grow too, so only what a fresh child uses is laid on the program.
+        if (wire::ends_request(answer) && outgrew_)
+          answer = std::move(exchange({&jobs[done], 1}).front());
         if (wire::ends_request(answer)) answer = locate_fault(jobs[done].program, *answer.stop);
         drop_undeclared(jobs[done].program, answer);
         if (!answer.stop) answer.stop = std::move(targets[done]->stop);
@@ -104,7 +103,7 @@ class ProcessBackend final : public Backend {
 
   Declaration start() {
     Declaration declared;
-    child_ = greet(command_, time_limit_,
+    child_ = greet(command_, limits_.time,
                    [&](std::string_view line) { declared = wire::read_declaration(line); });
     return declared;
   }
@@ -115,15 +114,23 @@ class ProcessBackend final : public Backend {
     return message;
   }
 
+  /// Says why there is no child, if there is none.
+  std::optional<Stop> reconnect() {
+    if (child_) return std::nullopt;
+    if (names_descriptors(command_))
+      return Stop{Stop::Kind::unsupported, "the connection was lost"};
+    try {
+      start();
+      return std::nullopt;
+    } catch (const StartError& error) {
+      return Stop{Stop::Kind::died, error.what()};
+    }
+  }
+
   /// The replies to one request, as far as the first that ends it.
   std::vector<Execution> exchange(std::span<wire::Job> jobs) {
-    if (!child_ && names_descriptors(command_))
-      return {{.stop = Stop{Stop::Kind::unsupported, "the connection was lost"}}};
-    try {
-      if (!child_) start();
-    } catch (const StartError& error) {
-      return {{.stop = Stop{Stop::Kind::died, error.what()}}};
-    }
+    outgrew_ = false;
+    if (auto stop = reconnect()) return {{.stop = std::move(stop)}};
     for (wire::Job& job : jobs) job.id = next_id_++;
     child_->send(wire::request_line(jobs));
     std::vector<Execution> replies;
@@ -135,8 +142,9 @@ class ProcessBackend final : public Backend {
   }
 
   Execution receive_reply(const wire::Job& job) {
-    const auto answer = child_->receive(time_limit_);
+    const auto answer = child_->receive(limits_);
     if (const auto* stop = std::get_if<Stop>(&answer)) {
+      outgrew_ = child_->outgrew();
       return {.stop = Stop{stop->kind, discard_child("the back end " + stop->message)}};
     }
     try {
@@ -168,17 +176,17 @@ class ProcessBackend final : public Backend {
   }
 
   std::vector<std::string> command_;
-  milliseconds time_limit_;
+  Limits limits_;
   std::unique_ptr<ChildProcess> child_;
   std::int64_t next_id_ = 0;
+  bool outgrew_ = false;
   Declaration declaration_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> process_backend(std::vector<std::string> command,
-                                         milliseconds time_limit) {
-  return std::make_unique<ProcessBackend>(std::move(command), time_limit);
+std::unique_ptr<Backend> process_backend(std::vector<std::string> command, const Limits& limits) {
+  return std::make_unique<ProcessBackend>(std::move(command), limits);
 }
 
 }  // namespace assay::oracles

@@ -5,13 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "assay/oracles/backend.hpp"
+#include "assay/oracles/limits.hpp"
 
 namespace assay::oracles {
 
 /// Runs `command` as a child that speaks the wire protocol, and restarts it whenever it dies,
-/// answers garbage, or takes over `time_limit` on one program. Throws StartError.
-std::unique_ptr<Backend> process_backend(std::vector<std::string> command,
-                                         std::chrono::milliseconds time_limit);
+/// answers garbage, or passes a limit on one program. Throws StartError.
+std::unique_ptr<Backend> process_backend(std::vector<std::string> command, const Limits& limits);
 
 }  // namespace assay::oracles

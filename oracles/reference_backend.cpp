@@ -30,6 +30,8 @@ class ReferenceBackend : public Backend {
   }
 
   const Declaration& declaration() const override { return declaration_; }
+  /// It is slow on purpose, and a time limit would call that a hang.
+  bool needs_guard() const override { return false; }
 
   std::vector<Execution> run_batch(std::span<const Program> programs) override {
     std::vector<Execution> executions;

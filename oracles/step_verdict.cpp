@@ -115,16 +115,29 @@ std::optional<Judgement> wrong_form(const Truth& truth, std::span<const Literal>
   return std::nullopt;
 }
 
-std::optional<Judgement> wrong_values(const StepContext& context, const Truth& truth,
-                                      std::span<const Literal> results) {
+void note_accuracy(Judgement& passing, const TrueElement& truth, const Number& actual,
+                   DType dtype) {
+  if (truth.radius == 0 || truth.slack > 0 || truth.strained || truth.is_unknown()) return;
+  const long double share = distance(truth, actual) / truth.allowance();
+  if (share > 1) return;  // An overflow or a NaN that is admitted as such.
+  passing.closeness = std::max(passing.closeness, static_cast<double>(share));
+  passing.ulps = std::max(passing.ulps.value_or(0), ulps_between(truth, actual, dtype));
+}
+
+Judgement judge_values(const StepContext& context, const Truth& truth,
+                       std::span<const Literal> results) {
   SecondOpinions opinions(context);
+  Judgement passing;
   std::optional<Judgement> gravest;
   std::size_t count = 0;
   for (std::size_t i = 0; i < truth.size(); ++i) {
     const auto& [dtype, shape, elements] = truth[i];
     const std::vector<Number> actual = results[i].values();
     for (std::size_t k = 0; k < actual.size(); ++k) {
-      if (admits(elements[k], actual[k], dtype)) continue;
+      if (admits(elements[k], actual[k], dtype)) {
+        note_accuracy(passing, elements[k], actual[k], dtype);
+        continue;
+      }
       const Mismatch at{i, k, dtype, shape, elements[k], actual[k]};
       if (opinions.is_limit(at) || opinions.is_right_in_its_own_dtype(at)) continue;
       ++count;
@@ -133,7 +146,7 @@ std::optional<Judgement> wrong_values(const StepContext& context, const Truth& t
     }
   }
   if (gravest) gravest->mismatch->count = count;
-  return gravest;
+  return gravest.value_or(passing);
 }
 
 /// The largest true magnitude, or cotangent or tangent if that is greater.
@@ -175,8 +188,8 @@ bool is_decided(const StepContext& context, const Truth& truth) {
 Judgement judge_results(const StepContext& context, const Truth& truth,
                         std::span<const Literal> results) {
   if (auto failure = wrong_form(truth, results)) return *failure;
-  if (auto failure = wrong_values(context, truth, results)) return *failure;
-  if (is_decided(context, truth)) return {};
+  Judgement judgement = judge_values(context, truth, results);
+  if (is_finding(judgement.verdict) || is_decided(context, truth)) return judgement;
   return {Verdict::undecided, "no element has an allowance narrow enough to tell"};
 }
 

@@ -34,17 +34,23 @@ Swarm restricted(Swarm swarm, const oracles::Restriction& restriction) {
   return swarm;
 }
 
-std::optional<Program> try_program(Random& random, const Scope& scope, const Signature& first,
-                                   const std::string& mode) {
-  const oracles::Restriction& restriction = restriction_in(scope, first);
+std::vector<DType> dtypes_for(const Scope& scope, const Signature& op) {
+  const oracles::Restriction& restriction = restriction_in(scope, op);
   std::vector<DType> dtypes = scope.dtypes;
   std::erase_if(dtypes, [&](DType dtype) {
     return restriction.dtypes && std::ranges::count(*restriction.dtypes, dtype) == 0;
   });
-  if (dtypes.empty()) return std::nullopt;
-  const Swarm swarm = restricted(Swarm::draw(random, accumulates(first)), restriction);
-  Draft draft(random, scope, swarm, draw_dtype(random, dtypes, mode != "value"));
-  if (!try_step(draft, first) && !try_step(draft, first)) return std::nullopt;
+  return dtypes;
+}
+
+std::optional<Program> try_program(Random& random, const Scope& scope, const Combination& aim) {
+  const Signature& first = *aim.op;
+  Swarm swarm = Swarm::draw(random, accumulates(first));
+  swarm.layouts = aim.strided;
+  Draft draft(random, scope, restricted(swarm, restriction_in(scope, first)), aim.dtype);
+  bool started = try_step(draft, first);
+  if (!started) started = try_step(draft, first);
+  if (!started) return std::nullopt;
   const bool single = swarm.scale >= Scale::lengthy || random.chance(0.6);
   const std::int64_t steps =
       single ? 1 : random.between(std::min<std::int64_t>(2, scope.max_steps), scope.max_steps);
@@ -52,7 +58,7 @@ std::optional<Program> try_program(Random& random, const Scope& scope, const Sig
        --tries) {
     try_step(draft, *random.pick(scope.operators));
   }
-  if (!append_derivatives(draft, mode)) return std::nullopt;
+  if (!append_derivatives(draft, aim.mode)) return std::nullopt;
   return draft.program();
 }
 
@@ -86,11 +92,29 @@ std::optional<Program> draw_program(std::uint64_t seed, const Scope& scope) {
     // An operator is tried several times, or those that are hard to satisfy would be rare.
     const Signature& first = *random.pick(scope.operators);
     const std::string mode = has_values && random.chance(0.4) ? "value" : random.pick(scope.modes);
-    for (int tries = 0; tries < 6; ++tries) {
-      if (auto program = try_program(random, scope, first, mode)) return program;
+    const std::vector<DType> dtypes = dtypes_for(scope, first);
+    for (int tries = 0; tries < 6 && !dtypes.empty(); ++tries) {
+      const Combination aim{&first, draw_dtype(random, dtypes, mode != "value"), mode,
+                            random.chance(0.5)};
+      if (auto program = try_program(random, scope, aim)) return program;
     }
   }
   return std::nullopt;
+}
+
+Combination Combination::of(const Program& program) {
+  const auto is_strided = [](const Input& input) { return !input.literal.is_dense(); };
+  return {program.steps.front().op,
+          program.inputs.empty() ? DType::f32 : program.inputs.front().literal.dtype,
+          mode_of(program, program.steps.size() - 1),
+          std::ranges::any_of(program.inputs, is_strided)};
+}
+
+std::optional<Program> draw_program_of(const Combination& aim, std::uint64_t seed,
+                                       const Scope& scope) {
+  if (std::ranges::count(dtypes_for(scope, *aim.op), aim.dtype) == 0) return std::nullopt;
+  Random random(seed);
+  return try_program(random, scope, aim);
 }
 
 void draw_missing_values(Program& program, std::uint64_t seed) {

@@ -12,6 +12,21 @@ namespace assay::properties {
 /// drawing, so one may have no agreed result; the judge then counts it as undecided.
 std::optional<Program> draw_program(std::uint64_t seed, const Scope& scope);
 
+/// What a program's first step is, as far as a campaign keeps count.
+struct Combination {
+  const Signature* op;
+  DType dtype;
+  std::string mode;
+  bool strided;
+
+  static Combination of(const Program& program);
+  auto operator<=>(const Combination&) const = default;
+};
+
+/// A program that opens with that combination, if the operator has it.
+std::optional<Program> draw_program_of(const Combination& aim, std::uint64_t seed,
+                                       const Scope& scope);
+
 /// Gives values to the inputs that a case file left without.
 void draw_missing_values(Program& program, std::uint64_t seed);
 

@@ -36,7 +36,9 @@ rc::Seq<Reached> simpler(const Reached& reached, const Examine& examine) {
   const Complexity now = complexity(reached.program);
   const auto offers = [failing, now, first = reached.pass](std::size_t turn) {
     const std::size_t pass = (first + turn) % passes.size();
-    auto lower = rc::seq::filter(rc::seq::fromContainer(passes[pass](*failing)),
+    Candidates candidates = passes[pass](*failing);
+    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
+    auto lower = rc::seq::filter(rc::seq::fromContainer(std::move(candidates)),
                                  [now](const Program& candidate) {
                                    return is_well_formed(candidate) && complexity(candidate) < now;
                                  });

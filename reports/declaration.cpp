@@ -7,7 +7,7 @@
 #include "assay/core/notation.hpp"
 #include "assay/oracles/restriction_flags.hpp"
 #include "assay/oracles/restrictions.hpp"
-#include "assay/reports/summary.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::reports {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "assay/reports/summary.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::reports {
 

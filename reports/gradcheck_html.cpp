@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "assay/reports/gradcheck.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::reports {
 namespace {
@@ -14,17 +15,6 @@ using gradcheck::StepError;
 constexpr std::size_t most_cells_across = 128;
 constexpr double plot_width = 560;
 constexpr double plot_height = 260;
-
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char c : text)
-    safe += c == '<'   ? "&lt;"
-            : c == '>' ? "&gt;"
-            : c == '&' ? "&amp;"
-            : c == '"' ? "&quot;"
-                       : std::string(1, c);
-  return safe;
-}
 
 /// Blue up to the uncertainty, then orange to dark red at a million times it.
 std::string colour_of(double error) {
@@ -49,7 +39,7 @@ std::string heat_map(const ErrorMap& map) {
   std::string svg = fmt::format(
       "<h3>The Jacobian's error for {}</h3><p>Across: its {} elements. Down: {}.</p><svg "
       "width='{}' height='{}' role='img'>",
-      escaped(map.leaf), map.columns,
+      markup_text(map.leaf), map.columns,
       rows == 1 ? "all outputs together" : fmt::format("the {} output elements", rows),
       across * side, down * height);
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -130,10 +120,10 @@ text{{font-size:12px}}.grid{{stroke:#ddd}}polyline{{fill:none;stroke:currentColo
 <h1>gradcheck: {0}</h1><pre>{1}</pre>
 <p>In a map, blue is within the uncertainty, and orange to dark red is 1 to a million times outside it.</p>
 )",
-      escaped(report.function), escaped(gradcheck_text(report)));
+      markup_text(report.function), markup_text(gradcheck_text(report)));
   for (const gradcheck::Result& result : report.results) {
     if (!result.maps.empty() || !result.steps.empty())
-      page += "<h2>" + escaped(result.title) + "</h2>\n";
+      page += "<h2>" + markup_text(result.title) + "</h2>\n";
     for (const ErrorMap& map : result.maps) page += heat_map(map) + "\n";
     if (!result.steps.empty()) page += step_plot(result.steps) + "\n";
   }

@@ -17,37 +17,63 @@ Json verdicts_json(const fuzz::Counts& counts) {
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
-  const fuzz::Failure& failure = finding.failure;
-  const oracles::Judgement& judgement = failure.judgement;
-  Json answers = Json::object();
-  for (const auto& [backend, text] : finding.answers) answers[backend] = text;
-  return {{"id", finding.id},
-          {"verdict", name(finding.verdict())},
-          {"law", failure.law_case ? Json(failure.law_case->law()) : Json()},
-          {"op", text_or_null(finding.op())},
-          {"mode", text_or_null(finding.mode())},
-          {"dtype", judgement.dtype ? Json(name(*judgement.dtype)) : Json()},
-          {"steps", failure.is_program() ? Json(finding.operator_steps()) : Json()},
-          {"elements", failure.is_program() ? Json(finding.largest_input()) : Json()},
-          {"case_file", finding.case_file},
-          {"reason", judgement.reason},
-          {"true", judgement.mismatch ? Json(truth_text(*judgement.mismatch)) : Json()},
-          {"allowance", judgement.mismatch
-                            ? Json(static_cast<double>(judgement.mismatch->truth.allowance()))
-                            : Json()},
-          {"answers", answers},
-          {"hits", finding.hits},
-          {"program", failure.text()},
-          {"replay", summary.replay_command(side, finding)}};
+template <class T>
+Json value_or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
 }
 
-Json findings_json(const Summary& summary, std::size_t side) {
+Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
+  Json answers = Json::object();
+  for (const auto& [backend, text] : finding.answers) answers[backend] = text;
+  const auto& worst = finding.worst;
+  return {{"id", finding.id},
+          {"verdict", name(finding.verdict)},
+          {"status", name(finding.status)},
+          {"accepted", value_or_null(finding.accepted)},
+          {"law", text_or_null(finding.law)},
+          {"op", text_or_null(finding.op)},
+          {"mode", text_or_null(finding.mode)},
+          {"dtype", text_or_null(finding.dtype)},
+          {"steps", value_or_null(finding.steps)},
+          {"elements", value_or_null(finding.elements)},
+          {"case_file", finding.case_file},
+          {"reason", finding.reason},
+          {"true", worst ? Json(worst->truth) : Json()},
+          {"allowance", worst ? Json(worst->allowance) : Json()},
+          {"ulps", worst ? Json(worst->ulps) : Json()},
+          {"answers", answers},
+          {"hits", summary.hits(side, finding)},
+          {"program", finding.program},
+          {"replay", summary.replay_command(side, finding)},
+          {"seed", finding.origin.seed},
+          {"backend", finding.origin.backend},
+          {"backend_version", finding.origin.backend_version},
+          {"cpu_features", finding.origin.cpu_features},
+          {"assay_version", finding.origin.assay_version}};
+}
+
+/// Those that are open and not accepted, or the others.
+enum class Listing { findings, accepted, closed };
+
+Json findings_json(const Summary& summary, std::size_t side, Listing listing = Listing::findings) {
   Json findings = Json::array();
   if (side >= summary.outcome.records.size()) return findings;
-  for (const fuzz::Finding& finding : summary.outcome.records[side].findings)
-    findings.push_back(finding_json(summary, side, finding));
+  for (const fuzz::Finding& finding : summary.outcome.records[side].findings) {
+    const Listing place = !finding.is_open() ? Listing::closed
+                          : finding.accepted ? Listing::accepted
+                                             : Listing::findings;
+    if (place == listing) findings.push_back(finding_json(summary, side, finding));
+  }
   return findings;
+}
+
+Json changes_json(const std::optional<Changes>& changes) {
+  if (!changes) return nullptr;
+  return {{"appeared", changes->appeared},
+          {"gone", changes->gone},
+          {"altered", changes->altered},
+          {"newly_judged", changes->newly_judged},
+          {"no_longer_judged", changes->no_longer_judged}};
 }
 
 Json record_json(const fuzz::Record& record) {
@@ -109,12 +135,23 @@ std::string json_report(const Summary& summary) {
   const fuzz::Outcome& outcome = summary.outcome;
   Json json = record_json(outcome.records.front());
   json["findings"] = findings_json(summary, 0);
+  json["accepted_findings"] = findings_json(summary, 0, Listing::accepted);
+  json["closed_findings"] = findings_json(summary, 0, Listing::closed);
+  json["baseline"] = {{"fixed", summary.review.fixed},
+                      {"unjudged", summary.review.unjudged},
+                      {"worse", summary.review.worse}};
+  json["lost_coverage"] = summary.lost_coverage;
+  json["changes"] = changes_json(summary.changes);
   json["oracle"] = outcome.records.size() > 1 ? record_json(outcome.records[1]) : Json();
   json["oracle_findings"] = findings_json(summary, 1);
   json["not_generated"] = outcome.not_generated;
+  json["worker_deaths"] = outcome.worker_deaths;
+  json["lost_blocks"] = outcome.lost_blocks;
+  json["interrupted"] = summary.interrupted;
   json["seed"] = summary.seed;
   json["text"] = terminal_report(summary);
   json["seconds"] = outcome.elapsed.count();
+  json["seconds_shrinking"] = outcome.shrinking.count();
   for (const FileOutputs& file : summary.files) {
     json["outputs"] = outputs_json(file);
     json["files"].push_back({{"file", file.file}, {"outputs", outputs_json(file)}});

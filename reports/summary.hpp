@@ -1,11 +1,12 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "assay/fuzz/campaign.hpp"
+#include "assay/fuzz/baseline.hpp"
+#include "assay/reports/changes.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::reports {
 
@@ -24,18 +25,23 @@ struct Summary {
   std::string program = "assay";
   std::uint64_t seed = 0;
   bool strict = false;
+  bool interrupted = false;
+  /// A gate that leaves part of its cases out has not passed.
+  bool must_be_whole = false;
   std::vector<FileOutputs> files;
+  fuzz::Review review;
+  std::vector<std::string> lost_coverage;
+  std::optional<Changes> changes;
 
+  bool fails(const fuzz::Finding& finding) const {
+    return finding.is_grave(strict) && !finding.accepted;
+  }
   /// 0 nothing failed, 1 something did, 3 nothing could be decided.
   int exit_status() const;
+  /// How many cases failed in a way that the finding explains.
+  std::int64_t hits(std::size_t side, const fuzz::Finding& finding) const;
   /// A shell command that judges the finding's case again.
   std::string replay_command(std::size_t side, const fuzz::Finding& finding) const;
 };
-
-/// A word for a POSIX shell that stands for exactly this text.
-std::string shell_word(const std::string& text);
-
-/// Text from elsewhere as one line, with control characters made visible.
-std::string one_line(std::string_view text);
 
 }  // namespace assay::reports

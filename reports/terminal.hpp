@@ -10,13 +10,9 @@ namespace assay::reports {
 std::string terminal_report(const Summary& summary);
 
 /// One line on a campaign under way.
-std::string progress_line(const fuzz::Outcome& outcome, std::size_t findings);
+std::string progress_line(const fuzz::Outcome& outcome);
 
 /// A finding as a case file: the program, under a header that says what went wrong.
-std::string case_file_text(const fuzz::Finding& finding, const oracles::Declaration& backend);
-
-/// The true value with a few more digits than its dtype has, and its allowance.
-std::string truth_text(const oracles::Mismatch& mismatch);
-std::string allowance_text(const oracles::Mismatch& mismatch);
+std::string case_file_text(const fuzz::Finding& finding);
 
 }  // namespace assay::reports

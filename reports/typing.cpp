@@ -8,7 +8,7 @@
 #include "assay/engine/typing/checker.hpp"
 #include "assay/reports/excerpt.hpp"
 #include "assay/reports/json_text.hpp"
-#include "assay/reports/summary.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::reports {
 namespace {

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -28,6 +29,8 @@ int main() try {
   // What a library prints joins the error output, and stays out of the protocol.
   const int out = ::dup(STDOUT_FILENO);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  // Fresh memory holds 0x55 bytes, so a kernel that reads it fails, and in the same way each time.
+  ::mallopt(M_PERTURB, 0xaa);
   const auto backend = libtorch::make_backend(ASSAY_BACKEND_NAME, ASSAY_BACKEND_REMARK);
   return libtorch::serve_forked(*backend, libtorch::start_threads, STDIN_FILENO, out);
 } catch (const std::exception& error) {

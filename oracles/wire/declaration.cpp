@@ -98,6 +98,7 @@ std::string declaration_line(const Declaration& declaration) {
   for (const auto& [op, restriction] : declaration.restrictions)
     message["restrictions"][op] = restriction_json(restriction);
   message["fuses"] = declaration.fuses;
+  if (declaration.exports) message["exports"] = true;
   return line_of(message);
 }
 
@@ -109,7 +110,8 @@ Declaration read_declaration(std::string_view line) {
                             .operators = read_list(message.at("operators"), read_text),
                             .dtypes = read_list(message.at("dtypes"), read_dtype),
                             .modes = read_list(message.at("modes"), read_mode),
-                            .fuses = message.value("fuses", false)};
+                            .fuses = message.value("fuses", false),
+                            .exports = message.value("exports", false)};
     if (const json* conventions = member(message, "conventions"))
       declaration.conventions = read_conventions(*conventions);
     if (const json* restrictions = member(message, "restrictions"))

@@ -146,6 +146,10 @@ std::vector<Job> read_request(std::string_view line) {
   });
 }
 
+std::string read_script(std::string_view line) {
+  return read_message(line, [](const json& message) { return message.value("script", ""); });
+}
+
 Execution read_reply(std::string_view line, const Job& job, bool may_fuse) {
   return read_message(line, [&](const json& message) {
     Execution execution;

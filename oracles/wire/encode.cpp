@@ -100,8 +100,8 @@ json argument_json(const Argument& argument) {
   return items;
 }
 
-std::string request_line(std::span<const Job> jobs) {
-  json message = tagged("kind", "run");
+std::string request_line(std::span<const Job> jobs, std::string_view kind) {
+  json message = tagged("kind", kind);
   json& programs = message["programs"] = json::array();
   for (const Job& job : jobs) programs.push_back(job_json(job));
   return line_of(message);

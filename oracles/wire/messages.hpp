@@ -33,12 +33,14 @@ inline bool ends_request(const Execution& execution) {
 }
 
 std::string declaration_line(const Declaration& declaration);
-std::string request_line(std::span<const Job> jobs);
+std::string request_line(std::span<const Job> jobs, std::string_view kind = "run");
 std::string reply_line(std::int64_t id, const Execution& execution);
 
 /// Each throws ProtocolError, and returns only tensors whose every element lies in their storage.
 Declaration read_declaration(std::string_view line);
 std::vector<Job> read_request(std::string_view line);
+/// The reply to an `export` request. It is empty if the back end could not write the program.
+std::string read_script(std::string_view line);
 /// Also checks that the reply answers `job`. One that ends the request keeps no results.
 Execution read_reply(std::string_view line, const Job& job, bool may_fuse = false);
 

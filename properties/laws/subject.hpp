@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/oracles/backend.hpp"
+#include "assay/oracles/guard.hpp"
 
 namespace assay::properties {
 
@@ -20,6 +20,8 @@ struct Subject {
   /// The reference's, which every judgement of a derivative rests on.
   const ScalarFunctions* scalars = nullptr;
   const TypeLibrary* types = nullptr;
+  /// What a law's check must run under, if the subject is in this process.
+  oracles::Guard guard;
 };
 
 /// `backend` with all that the engine offers in this process.

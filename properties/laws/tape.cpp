@@ -147,7 +147,7 @@ Judgement extension_changes_nothing(const TapeLibrary& library, const Program& p
   const Branch branch = whole(library, program);
   const Gradients before = branch.gradients();
   const Branch longer = Branch(branch).record(sibling_steps(program));
-  const Judgement later =
+  Judgement later =
       same_gradients(branch, branch.gradients(longer.tape()), before, "on a longer tape");
   if (later.verdict != Verdict::ok) return later;
   return same_gradients(branch, branch.gradients(), before, "once the tape was extended");

@@ -75,11 +75,10 @@ def check_op(
         "cases": cases,
         "seed": seed,
     }
+    # Neither assay.toml nor a Slurm job array around the tests has a say.
+    flags |= {"max-steps": 1, "oracle": "none", "config": "none", "shard": "0/1"}
     with tempfile.TemporaryDirectory() as out:
-        arguments = [
-            f"--{flag}={value}"
-            for flag, value in {**flags, "max-steps": 1, "oracle": "none", "out": out}.items()
-        ]
+        arguments = [f"--{flag}={value}" for flag, value in {**flags, "out": out}.items()]
         return conclude(
             ["fuzz", *arguments, *["--strict"] * strict],
             Interpreter(backend, open_library(backend.library)),

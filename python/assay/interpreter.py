@@ -30,9 +30,8 @@ class Interpreter:
         self.options = {op: named_options(kernel) for op, kernel in self.kernels.items()}
 
     def greeting(self) -> Message:
-        return self.backend.declaration(
-            self.library.version + ", compiled" * self.fuses, self.fuses
-        )
+        version = self.library.version + ", compiled" * self.fuses
+        return self.backend.declaration(version, self.fuses)
 
     def answer(self, request: Message) -> Iterator[Message]:
         for program in request["programs"]:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import IO
 
 from assay.backend import Backend, shipped
+from assay.export.dialects import DIALECTS
+from assay.export.exporter import Exporter
 from assay.functions import FunctionServer, load_function
 from assay.interpreter import Interpreter
 from assay.library import MODULES, library_among, open_library, traceback_text
@@ -42,7 +44,9 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer:
     backend = load_backend(arguments.target)
     if arguments.compile and backend.library == "numpy":
         raise BadInput("--compile needs a library with a compiler, and NumPy has none")
-    return Interpreter(backend, open_library(backend.library, arguments.device), arguments.compile)
+    library = open_library(backend.library, arguments.device)
+    kind = Exporter if arguments.target in DIALECTS else Interpreter
+    return kind(backend, library, arguments.compile)
 
 
 def become_worker(replies: IO[str]) -> None:

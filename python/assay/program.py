@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,12 +19,20 @@ class Server(Protocol):
 
 
 def find_program() -> str:
-    """$ASSAY, the build of the checkout that holds this package, or the one on the PATH."""
-    built = Path(__file__).resolve().parents[2] / "build" / "bin" / "assay"
-    found = shutil.which(os.environ.get("ASSAY") or (str(built) if built.exists() else "assay"))
+    """$ASSAY; that of the wheel or the checkout that holds this package; or the one on the PATH."""
+    package = Path(__file__).resolve().parent
+    places = [package / "bundle/bin/assay", package.parent.parent / "build/bin/assay"]
+    nearest = next((str(place) for place in places if place.exists()), "assay")
+    found = shutil.which(os.environ.get("ASSAY") or nearest)
     if found is None:
         raise FileNotFoundError("the assay program is not on the PATH; set ASSAY to its path")
     return found
+
+
+def become_program() -> None:
+    """The wheel's `assay` command. Python back ends run in this interpreter by default."""
+    os.environ.setdefault("ASSAY_PYTHON", sys.executable)
+    os.execv(Path(__file__).resolve().parent / "bundle/bin/assay", sys.argv)
 
 
 def run_served(arguments: Sequence[str], server: Server) -> subprocess.CompletedProcess[str]:

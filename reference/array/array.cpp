@@ -30,7 +30,10 @@ void for_each_index(const Shape& shape, const std::function<void(const Index&)>&
   Index at(shape.size(), 0);
   for (std::int64_t left = element_count(shape); left > 0; --left) {
     visit(at);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++at[axis] == shape[axis];) at[axis] = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++at[axis] < shape[axis]) break;
+      at[axis] = 0;
+    }
   }
 }
 

@@ -37,7 +37,7 @@ Value fetch(const Kind& kind, const Value& tree, std::int64_t position) {
   return array;
 }
 
-const Kind& first_leaf(const Kind& normal) {
+Kind first_leaf(const Kind& normal) {
   return normal.is_pair() ? first_leaf(normal.parts[0]) : normal;
 }
 

@@ -18,7 +18,7 @@ Term position(std::size_t outward, std::size_t index) {
 Term translated(Term term, Scopes scopes, const std::string* stem) {
   for (std::size_t outward = 0; outward < scopes.size() && term.parts.empty(); ++outward) {
     for (std::size_t index = 0; index < scopes[outward].size(); ++index) {
-      const Term named{Form::variable, scopes[outward][index]};
+      Term named{Form::variable, scopes[outward][index]};
       if (stem == nullptr && term == named) return position(outward, index);
       if (stem != nullptr && term == position(outward, index)) return named;
     }

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "assay/reports/summary.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::cli {
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "assay/core/signature.hpp"
 #include "cli/command.hpp"
 
 namespace assay::cli {

@@ -38,8 +38,8 @@ const Fault inexact_exp{.after = [](const Step& step, const auto&, Literal& resu
 
 TEST(Faults, AnExpOffBy64Ulps) {
   const Finding finding = found(campaign_on(inexact_exp, plan_of(200, {DType::f32})), "exp-wrong");
-  EXPECT_EQ(finding.verdict(), Verdict::imprecise);
-  EXPECT_EQ(program_text(finding.failure.program), "x: f32[] = 0\ny = exp(x)\nreturn y\n");
+  EXPECT_EQ(finding.verdict, Verdict::imprecise);
+  EXPECT_EQ(finding.program, "x: f32[] = 0\ny = exp(x)\nreturn y\n");
 }
 
 TEST(Faults, ADroppedVectorTail) {
@@ -50,8 +50,8 @@ TEST(Faults, ADroppedVectorTail) {
     });
   }};
   const Finding finding = found(campaign_on(fault, plan_of(200, {DType::f32})), "tanh-wrong-long");
-  EXPECT_EQ(finding.operator_steps(), 1);
-  EXPECT_LE(finding.largest_input(), 10);
+  EXPECT_EQ(finding.steps, 1);
+  EXPECT_LE(finding.elements, 10);
 }
 
 TEST(Faults, IgnoredStrides) {
@@ -64,8 +64,8 @@ TEST(Faults, IgnoredStrides) {
   }};
   const Finding finding =
       found(campaign_on(fault, plan_of(100, {DType::f32})), "exp-wrong-strided");
-  EXPECT_EQ(finding.operator_steps(), 1);
-  EXPECT_LE(finding.largest_input(), 4);
+  EXPECT_EQ(finding.steps, 1);
+  EXPECT_LE(finding.elements, 4);
 }
 
 TEST(Faults, ABf16Accumulator) {
@@ -80,7 +80,7 @@ TEST(Faults, ABf16Accumulator) {
       }};
   const Record record = campaign_on(fault, plan_of(500, {DType::bf16}));
   EXPECT_TRUE(std::ranges::any_of(record.findings, [](const Finding& finding) {
-    return finding.id.starts_with("sum-wrong-16bit") && finding.operator_steps() == 1;
+    return finding.id.starts_with("sum-wrong-16bit") && finding.steps == 1;
   }));
 }
 
@@ -93,7 +93,7 @@ TEST(Faults, AGradientThatIgnoresItsCotangent) {
     }
   }};
   const Finding finding = found(campaign_on(fault, plan_of(100, {DType::f32})), "exp-vjp-wrong");
-  EXPECT_EQ(program_text(finding.failure.program),
+  EXPECT_EQ(finding.program,
             "x: f32[] = 0\ng: f32[] = 0\ny = exp(x)\ndx = vjp(y, x, g)\nreturn dx\n");
 }
 
@@ -105,7 +105,7 @@ TEST(Campaigns, RepeatForAnyNumberOfJobs) {
     const Record record = campaign_on(inexact_exp, plan);
     std::string text = std::to_string(record.tally.verdicts[Verdict::ok]);
     for (const Finding& finding : record.findings)
-      text += finding.id + std::to_string(finding.hits) + program_text(finding.failure.program);
+      text += finding.id + std::to_string(record.tally.hits.at(finding.id)) + finding.program;
     return text;
   };
   EXPECT_EQ(trace(7, 1), trace(7, 3));
@@ -115,7 +115,7 @@ TEST(Campaigns, RepeatForAnyNumberOfJobs) {
 TEST(Campaigns, FindNothingButFragilityInTheEngine) {
   const Record record = campaign_on({}, {.scope = properties::Scope::everything(), .cases = 10000});
   for (const Finding& finding : record.findings)
-    EXPECT_EQ(finding.verdict(), Verdict::fragile) << program_text(finding.failure.program);
+    EXPECT_EQ(finding.verdict, Verdict::fragile) << finding.program;
   EXPECT_EQ(record.tally.verdicts[Verdict::unsupported], 0);
   EXPECT_LT(record.tally.verdicts[Verdict::undecided] * 20, record.tally.verdicts.total());
 }

@@ -32,8 +32,7 @@ std::vector<std::string> law_names() {
 }
 
 void expect_no_finding(const Record& record) {
-  for (const Finding& finding : record.findings)
-    ADD_FAILURE() << finding.failure.text() << finding.failure.judgement.reason;
+  for (const Finding& finding : record.findings) ADD_FAILURE() << finding.program << finding.reason;
 }
 
 class EveryLaw : public testing::TestWithParam<std::string> {};
@@ -59,10 +58,10 @@ TEST_P(EveryLaw, IsBrokenShrunkAndReplayedOnASpoiledSubject) {
   for (const char* op : spoiled.operators) plan.scope.operators.push_back(find_signature(op));
   const Record record = record_of(plan, spoiled);
   ASSERT_FALSE(record.findings.empty());
-  const Finding finding = std::ranges::min(record.findings, {}, &Finding::largest_input);
-  EXPECT_LE(finding.largest_input(), 4) << finding.failure.text();
+  const Finding finding = std::ranges::min(record.findings, {}, &Finding::elements);
+  EXPECT_LE(finding.elements, 4) << finding.program;
 
-  const properties::SharedCase saved = properties::parse_law_case(finding.failure.text());
+  const properties::SharedCase saved = properties::parse_law_case(finding.program);
   const Failure again = Failure::of(saved, saved->check(spoiled.bench().judged().front()));
   EXPECT_EQ(Traits::of(again).id(), finding.id);
   EXPECT_EQ(saved->check(Spoiled{}.bench().judged().front()).verdict, Verdict::ok);
@@ -85,9 +84,9 @@ TEST(Laws, AFindingShrinksToItsMinimumAndIsNamedByItsNeeds) {
   const Record record = record_of(plan, spoiled);
   ASSERT_EQ(record.findings.size(), 1);
   EXPECT_EQ(record.findings[0].id, "refusal-dim-unsqueeze-wrong-dim.range");
-  EXPECT_EQ(record.findings[0].failure.text(),
+  EXPECT_EQ(record.findings[0].program,
             "law: refusal/dim\nx: f32[] = 0\ny = unsqueeze(x, dim=1)\nreturn y\n");
-  EXPECT_EQ(record.findings[0].hits, 100);
+  EXPECT_EQ(record.tally.hits.at(record.findings[0].id), 100);
 }
 
 TEST(Laws, ALostNanPayloadBreaksARoundTrip) {
@@ -121,8 +120,9 @@ TEST(Laws, RepeatForAnyNumberOfJobs) {
     plan.scope.dtypes = {DType::f32};
     plan.jobs = jobs;
     std::string text;
-    for (const Finding& finding : record_of(plan, spoiled_for("index/reading")).findings)
-      text += finding.id + std::to_string(finding.hits) + finding.failure.text();
+    const Record record = record_of(plan, spoiled_for("index/reading"));
+    for (const Finding& finding : record.findings)
+      text += finding.id + std::to_string(record.tally.hits.at(finding.id)) + finding.program;
     return text;
   };
   const std::string alone = trace(1);

@@ -38,9 +38,9 @@ TEST(OwnCases, AreShrunkNamedAndReadBack) {
   ASSERT_EQ(record.findings.size(), 1);
   const Finding& finding = record.findings.front();
   EXPECT_EQ(finding.id, "toy-small-wrong-big");
-  EXPECT_EQ(finding.failure.text(), "law: toy/small\n100");
-  EXPECT_FALSE(finding.failure.is_program());
-  EXPECT_EQ(finding.hits, record.tally.laws.at("toy/small")[Verdict::wrong]);
+  EXPECT_EQ(finding.program, "law: toy/small\n100");
+  EXPECT_FALSE(finding.steps);
+  EXPECT_EQ(record.tally.hits.at(finding.id), record.tally.laws.at("toy/small")[Verdict::wrong]);
   EXPECT_EQ(law.parse("100", {})->body(), "100");
 }
 

@@ -45,7 +45,7 @@ TEST(Promotion, HoldsForEveryPairOnTheEngine) {
 
 TEST(Promotion, HoldsForEveryPairOnLibtorch) {
   const auto torch =
-      oracles::process_backend({ASSAY_BIN_DIR "/assay-torch"}, std::chrono::minutes(1));
+      oracles::process_backend({ASSAY_BIN_DIR "/assay-torch"}, {std::chrono::minutes(1)});
   // A bf16 that meets a complex number becomes libtorch's complex bf16, which is no dtype here.
   EXPECT_THAT(exceptions_on(*torch),
               testing::Each(testing::HasSubstr("unsupported: assay has no dtype for BComplex32")));

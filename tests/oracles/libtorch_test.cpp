@@ -9,7 +9,7 @@ namespace {
 using testing::HasSubstr;
 
 std::unique_ptr<Backend> start(const std::string& name) {
-  return process_backend({ASSAY_BIN_DIR "/assay-" + name}, std::chrono::minutes(5));
+  return process_backend({ASSAY_BIN_DIR "/assay-" + name}, {std::chrono::minutes(5)});
 }
 
 /// The last result, written as an input is; or why there is none.

@@ -17,7 +17,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 std::unique_ptr<Backend> mock(std::chrono::milliseconds time_limit = 5min) {
-  return process_backend({ASSAY_BIN_DIR "/mock_child"}, time_limit);
+  return process_backend({ASSAY_BIN_DIR "/mock_child"}, {time_limit});
 }
 
 /// mock_child.cpp says what `op` does.
@@ -43,7 +43,7 @@ void expect_fault_in_batch(Backend& backend, std::string_view op, Stop::Kind kin
 }
 
 void expect_start_error(const std::vector<std::string>& command, const std::string& message) {
-  EXPECT_THAT([&] { process_backend(command, 5min); },
+  EXPECT_THAT([&] { process_backend(command, {5min}); },
               ThrowsMessage<StartError>(HasSubstr(message)));
 }
 
@@ -91,7 +91,7 @@ TEST(ProcessBackend, MovesMoreThanPipesHoldOnEveryStream) {
 TEST(ProcessBackend, SurvivesAChildThatNeverReads) {
   const std::string declaration =
       R"({"protocol":1,"name":"n","operators":["neg"],"dtypes":["f32"],"modes":["value"]})";
-  const auto backend = process_backend({"echo", declaration}, 5min);
+  const auto backend = process_backend({"echo", declaration}, {5min});
   const Execution execution = backend->run(parse_program("x: f32[100000] = 1\ny = neg(x)"));
   EXPECT_EQ(execution.stop.value().message, "the back end exited with status 0");
 }
@@ -116,7 +116,7 @@ TEST(ProcessBackend, SaysWhyAChildDidNotStart) {
 
 TEST(ChildProcess, BoundsTheLengthOfALine) {
   ChildProcess child({"cat", "/dev/zero"}, 100000);
-  EXPECT_EQ(std::get<Stop>(child.receive(5min)).message, "wrote a line of over 100000 bytes");
+  EXPECT_EQ(std::get<Stop>(child.receive({5min})).message, "wrote a line of over 100000 bytes");
 }
 
 }  // namespace

@@ -35,8 +35,8 @@ TEST(Corners, DerivativesInTheFormsThatLibrariesUseAreNotExact) {
         "a: f32[] = 0\nb: f32[] = 0\nt: f32[] = 0.25\ny = lerp(a, b, -1.0)\nd = jvp(y, a, t)",
         "x: f32[5] = 0.43514892\nt: f32[5] = 1\ny = var(x)\nd = jvp(y, x, t)",
         "a: c64[1] = 0.625+1.0000001j\ng: c64[] = 1+1j\ny = dot(a, a)\nd = vjp(y, a, g)",
-        "x: f32[2] = 3\ni: i64[] = 1\ns: f32[] = 0\ny = scatter_reduce(x, 0, i, s, 'prod')\nd = "
-        "vjp(y, x, x)"})
+        ("x: f32[2] = 3\ni: i64[] = 1\ns: f32[] = 0\ny = scatter_reduce(x, 0, i, s, 'prod')\n"
+         "d = vjp(y, x, x)")})
     EXPECT_GT(first_of(text).radius, 1e-9) << text;
 }
 

@@ -16,11 +16,15 @@ def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
     return getattr(x.at[index], {"maximum": "max", "minimum": "min"}.get(how, how))(values)
 
 
+def make_complex(real: Array, imaginary: Array) -> Array:
+    return jax.lax.complex(*jnp.broadcast_arrays(real, imaginary))
+
+
 functions = {
     **vars(jnp),
     **{name: getattr(special, name) for name in ("erf", "erfc", "logit", "xlogy", "logsumexp")},
     **{name: getattr(jax.nn, name) for name in ("relu", "gelu", "sigmoid", "softmax")},
-    "complex": lambda real, imaginary: jax.lax.complex(*jnp.broadcast_arrays(real, imaginary)),
+    "complex": make_complex,
     "logcumsumexp": jax.lax.cumlogsumexp,
     "rsqrt": jax.lax.rsqrt,
     "update": update,

@@ -30,15 +30,27 @@ def floor_divide(a: Array, b: Array) -> Array:
     return mx.floor_divide(a, b)
 
 
+def gelu(x: Array, approximate: bool) -> Array:
+    return nn.gelu_approx(x) if approximate else nn.gelu(x)
+
+
+def std(x: Array, **options: Any) -> Array:
+    return mx.real(mx.std(x, **options))
+
+
+def var(x: Array, **options: Any) -> Array:
+    """The variance of complex numbers keeps their dtype in MLX."""
+    return mx.real(mx.var(x, **options))
+
+
 functions = {
     **vars(mx),
     "floor_divide": floor_divide,
-    "gelu": lambda x, approximate: nn.gelu_approx(x) if approximate else nn.gelu(x),
+    "gelu": gelu,
     "invert": mx.bitwise_invert,
     "relu": nn.relu,
-    # The variance of complex numbers keeps their dtype in MLX.
-    "std": lambda x, **options: mx.real(mx.std(x, **options)),
-    "var": lambda x, **options: mx.real(mx.var(x, **options)),
+    "std": std,
+    "var": var,
     "update": update,
 }
 

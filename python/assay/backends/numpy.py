@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,24 @@ def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
     return copy
 
 
+def argsort(x: Array, axis: int) -> Array:
+    return np.argsort(x, axis=axis, kind="stable")
+
+
+def contiguous(x: Array) -> Array:
+    return np.asarray(x, order="C")
+
+
+def logcumsumexp(x: Array, axis: int) -> Array:
+    return np.logaddexp.accumulate(x, axis=axis)
+
+
 functions = {
     **vars(np),
-    "argsort": partial(np.argsort, kind="stable"),
+    "argsort": argsort,
     "complex": None,
-    "contiguous": partial(np.asarray, order="C"),
-    "logcumsumexp": np.logaddexp.accumulate,
+    "contiguous": contiguous,
+    "logcumsumexp": logcumsumexp,
     "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
     "update": update,
     "vector_norm": getattr(np.linalg, "vector_norm", None),

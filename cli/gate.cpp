@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "assay/cli/backends.hpp"
+#include "assay/cli/campaigns.hpp"
+#include "assay/cli/case_files.hpp"
+#include "assay/cli/output.hpp"
+
+namespace assay::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// About a minute on two cores. It goes by the back end's name, and never by the clock.
+std::int64_t usual_depth(const BackendOptions& options) {
+  if (options.compile || options.backend == "jax") return 2;
+  if (options.backend == "mlx" || options.backend == "pytorch") return 32;
+  return options.backend == "engine" ? 2 * fuzz::block_size : fuzz::block_size;
+}
+
+std::vector<std::string> corpus_files(const std::vector<std::string>& places) {
+  std::vector<std::string> files;
+  for (const std::string& place : places) {
+    const std::size_t before = files.size();
+    if (!fs::is_directory(place)) files.push_back(place);
+    if (files.size() > before) continue;
+    for (const auto& entry : fs::recursive_directory_iterator(place)) {
+      // macOS leaves a "._" file beside each that it copies.
+      if (entry.path().extension() == ".case" && !entry.path().filename().string().starts_with('.'))
+        files.push_back(entry.path());
+    }
+    if (files.size() == before) throw UsageError("--corpus: " + place + " holds no .case file");
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+fuzz::Record replay_corpus(fuzz::Crew& crew, const std::vector<std::string>& files) {
+  std::vector<fuzz::Replay> requests;
+  requests.reserve(files.size());
+  const Conventions& conventions = crew.greeting().declarations.front().conventions;
+  for (const std::string& file : files)
+    requests.push_back({text_of(load_case(file, crew.plan().seed, conventions))});
+  std::vector<std::optional<fuzz::Replayed>> results = crew.replay(requests);
+  fuzz::Record record;
+  for (std::size_t i = 0; i < files.size() && !crew.is_interrupted(); ++i) {
+    if (!results[i]) throw UsageError(files[i] + ": judging this case ended a worker");
+    record.tally += results[i]->tally;
+    if (!results[i]->finding) continue;
+    results[i]->finding->case_file = files[i];
+    ++record.tally.hits[results[i]->finding->id];
+    record.findings.push_back(std::move(*results[i]->finding));
+  }
+  return record;
+}
+
+}  // namespace
+
+int gate_command(const CommonOptions& common, const FuzzOptions& options, const GateOptions& gate) {
+  fuzz::Plan plan = plan_of(common, options);
+  plan.depth = gate.depth.value_or(usual_depth(common.backends));
+  const fuzz::Baseline baseline = load_baseline(common);
+  const std::vector<std::string> files = corpus_files(gate.corpus);
+  const fs::path out = options.out.value_or(default_out);
+
+  reports::Summary summary = empty_summary(common);
+  fuzz::Crew crew = start_crew(plan, [&] {
+    fuzz::Bench bench = open_bench(common.backends);
+    bench.judges_oracle = false;
+    return bench;
+  });
+  const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
+  fuzz::Record corpus = replay_corpus(crew, files);
+  summary.outcome = fuzz::run_campaign(crew, watcher_for(out));
+  summary.interrupted = crew.is_interrupted();
+  summary.must_be_whole = true;
+
+  fuzz::Record& subject = summary.outcome.records.front();
+  if (!summary.interrupted)
+    summary.lost_coverage = fuzz::lost_coverage(subject, plan, baseline.coverage);
+  const fuzz::Coverage coverage = fuzz::coverage_of(subject, plan, baseline.coverage);
+  subject.tally += corpus.tally;
+  for (fuzz::Finding& finding : corpus.findings) fuzz::absorb(subject.findings, std::move(finding));
+  hold_to_baseline(common, acceptance, summary, coverage);
+  place_findings(out, summary.outcome, true);
+  return conclude(common, summary);
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,105 @@
+#include "assay/cli/output.hpp"
+
+#include <fmt/format.h>
+
+#include "assay/cli/backends.hpp"
+#include "assay/cli/case_files.hpp"
+#include "assay/reports/json.hpp"
+#include "assay/reports/junit.hpp"
+#include "assay/reports/markdown.hpp"
+#include "assay/reports/page.hpp"
+#include "assay/reports/scripts.hpp"
+#include "assay/reports/terminal.hpp"
+
+namespace assay::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file's name has at most 255 bytes.
+std::string stem_of(const fs::path& out, std::size_t side, const fuzz::Finding& finding) {
+  return (side == 0 ? out : out / "oracle") / finding.id.substr(0, 240);
+}
+
+}  // namespace
+
+void save_finding(const fs::path& out, std::size_t side, const fuzz::Finding& finding) {
+  const std::string stem = stem_of(out, side, finding);
+  save_text(stem + ".case", reports::case_file_text(finding));
+  if (const std::string script = reports::python_script(finding); !script.empty()) {
+    save_text(stem + ".py", script);
+    save_text(stem + ".cpp", reports::libtorch_program(finding));
+  }
+}
+
+void place_findings(const fs::path& out, fuzz::Outcome& outcome, bool writes) {
+  for (std::size_t side = 0; side < outcome.records.size(); ++side) {
+    for (fuzz::Finding& finding : outcome.records[side].findings) {
+      if (!finding.case_file.empty()) continue;
+      finding.case_file = stem_of(out, side, finding) + ".case";
+      if (writes) save_finding(out, side, finding);
+    }
+  }
+}
+
+reports::Summary empty_summary(const CommonOptions& common) {
+  return {.backend_flags = replay_flags(common.backends),
+          .program = common.program,
+          .seed = common.seed,
+          .strict = common.strict};
+}
+
+reports::Summary summary_of(const CommonOptions& common, const fuzz::Store& store) {
+  reports::Summary summary{
+      .outcome = store.totals(), .program = common.program, .strict = common.strict};
+  if (const std::vector<fuzz::Run> runs = store.runs(); !runs.empty()) {
+    summary.backend_flags = runs.back().backend_flags;
+    summary.seed = runs.back().origin.seed;
+  }
+  return summary;
+}
+
+fuzz::Baseline load_baseline(const CommonOptions& common) {
+  if (common.update_baseline && common.baseline.empty())
+    throw UsageError("--update-baseline needs --baseline FILE");
+  if (common.reason.find_first_not_of(" \t\r\n") == std::string::npos)
+    throw UsageError("--reason is empty");
+  if (common.baseline.empty() || (common.update_baseline && !fs::exists(common.baseline)))
+    return {};
+  if (!fs::is_regular_file(common.baseline))
+    throw UsageError(
+        fmt::format("there is no baseline {}: --update-baseline writes one", common.baseline));
+  return fuzz::parse_baseline(read_case_text(common.baseline), common.baseline);
+}
+
+void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& acceptance,
+                      reports::Summary& summary, const std::optional<fuzz::Coverage>& coverage) {
+  fuzz::Record& subject = summary.outcome.records.front();
+  summary.review = acceptance.apply(subject.findings);
+  if (!common.update_baseline) return;
+  if (summary.interrupted || subject.tally.verdicts.decided() == 0) {
+    fmt::print(stderr, "assay: {} stays as it is, since the run was cut short or decided nothing\n",
+               common.baseline);
+    return;
+  }
+  fuzz::Baseline next = acceptance.updated(subject.findings, common.strict, common.reason);
+  if (coverage) next.coverage = *coverage;
+  save_text(common.baseline, fuzz::baseline_text(next));
+  fmt::print(stderr, "assay: {} now accepts {} findings\n", common.baseline, next.accepted.size());
+  for (fuzz::Finding& finding : subject.findings) {
+    if (summary.fails(finding)) finding.accepted = common.reason;
+  }
+  summary.review.worse.clear();
+  summary.lost_coverage.clear();
+}
+
+int conclude(const CommonOptions& common, const reports::Summary& summary) {
+  fmt::print("{}", common.json ? reports::json_report(summary) : reports::terminal_report(summary));
+  std::fflush(stdout);
+  if (!common.junit.empty()) save_text(common.junit, reports::junit_report(summary));
+  if (!common.markdown.empty()) save_text(common.markdown, reports::markdown_report(summary));
+  if (!common.html.empty()) save_text(common.html, reports::html_report(summary));
+  return summary.exit_status();
+}
+
+}  // namespace assay::cli

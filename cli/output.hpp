@@ -1,0 +1,33 @@
+#pragma once
+
+// Findings' files, baselines and reports: all that a judging command writes.
+
+#include <filesystem>
+
+#include "assay/cli/commands.hpp"
+#include "assay/fuzz/store.hpp"
+#include "assay/reports/summary.hpp"
+
+namespace assay::cli {
+
+/// Writes its case file and, beside that, its Python and its C++.
+void save_finding(const std::filesystem::path& out, std::size_t side, const fuzz::Finding& finding);
+/// Names the case file of each finding that has none, and with `writes` saves it.
+void place_findings(const std::filesystem::path& out, fuzz::Outcome& outcome, bool writes);
+
+/// A summary that knows how to replay findings, and has no outcome yet.
+reports::Summary empty_summary(const CommonOptions& common);
+reports::Summary summary_of(const CommonOptions& common, const fuzz::Store& store);
+
+/// Empty without --baseline, or if it is about to be written for the first time.
+fuzz::Baseline load_baseline(const CommonOptions& common);
+/// Marks what the baseline accepts. With --update-baseline that is everything, and the file is
+/// written, with `coverage` if there is any. A run that is not whole changes no file.
+void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& acceptance,
+                      reports::Summary& summary,
+                      const std::optional<fuzz::Coverage>& coverage = {});
+
+/// Writes the reports that were asked for, and gives the exit status.
+int conclude(const CommonOptions& common, const reports::Summary& summary);
+
+}  // namespace assay::cli

@@ -1,0 +1,45 @@
+# The components are `program`, `libtorch` (the two back ends) and `development`.
+include(CMakePackageConfigHelpers)
+
+# The program looks for these beside its own folder, so they are fixed.
+install(TARGETS assay DESTINATION bin COMPONENT program)
+install(DIRECTORY python/assay DESTINATION share/assay/python COMPONENT program
+        PATTERN __pycache__ EXCLUDE)
+install(FILES python/launch.py DESTINATION share/assay/python COMPONENT program)
+install(DIRECTORY starters ci DESTINATION share/assay USE_SOURCE_PERMISSIONS COMPONENT program)
+install(DIRECTORY docs/ DESTINATION share/doc/assay COMPONENT program)
+if(ASSAY_LIBTORCH)
+  set_target_properties(assay-torch assay-torch-1.13 PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS assay-torch assay-torch-1.13 DESTINATION bin COMPONENT libtorch)
+endif()
+
+set(layers core reference engine oracles properties fuzz gradcheck reports laws)
+foreach(library ${layers} wire)
+  set_target_properties(assay_${library} PROPERTIES EXPORT_NAME ${library})
+  install(TARGETS assay_${library} EXPORT assay DESTINATION lib/assay COMPONENT development
+          INCLUDES DESTINATION include)
+endforeach()
+install(DIRECTORY core engine oracles laws DESTINATION include/assay COMPONENT development
+        FILES_MATCHING PATTERN *.hpp PATTERN libtorch EXCLUDE)
+install(EXPORT assay NAMESPACE assay:: FILE assay-targets.cmake DESTINATION lib/cmake/assay
+        COMPONENT development)
+write_basic_package_version_file(assay-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/assay-config.cmake ${PROJECT_BINARY_DIR}/assay-config-version.cmake
+        DESTINATION lib/cmake/assay COMPONENT development)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The assay project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Tells whether a tensor library, a kernel or a gradient is right")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "It runs random programs, judges them against a reference that bounds rounding,\nand shrinks what fails.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3-numpy)
+# For find_package(assay).
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libdlpack-dev, libsleef-dev, libzip-dev, libmpfr-dev, \
+librapidcheck-dev, libsqlite3-dev, libtomlplusplus-dev")
+# A package must not lean on a libtorch in somebody's home folder, or on this machine's CPU.
+if(ASSAY_SYSTEM_LIBTORCH AND NOT CMAKE_CXX_FLAGS MATCHES "-march")
+  include(CPack)
+endif()

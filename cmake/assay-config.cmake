@@ -1,0 +1,12 @@
+# Gives assay::engine, the tensor library, and assay::laws, the checks for a test suite.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(dlpack)
+find_dependency(rapidcheck)
+find_dependency(SQLite3)
+find_dependency(PkgConfig)
+pkg_check_modules(SLEEF REQUIRED QUIET IMPORTED_TARGET sleef)
+pkg_check_modules(LIBZIP REQUIRED QUIET IMPORTED_TARGET libzip)
+pkg_check_modules(TOML REQUIRED QUIET IMPORTED_TARGET tomlplusplus)
+
+include(${CMAKE_CURRENT_LIST_DIR}/assay-targets.cmake)

@@ -1,0 +1,96 @@
+"""Answers the protocol's `export` requests for a shipped back end with NumPy's interface."""
+
+import dataclasses
+import textwrap
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from assay.backends.bridge import Bridge
+from assay.export.transcript import Raised, Traced, TracedFunctions, Transcript
+from assay.interpreter import Interpreter, Values, names_in
+from assay.wire import Message, Tensor
+
+
+def listed(names: list[str]) -> str:
+    return f"[{', '.join(names)}]"
+
+
+def indented(lines: list[str]) -> list[str]:
+    return [textwrap.indent(line, "    ") for line in lines]
+
+
+class Script:
+    """Runs the back end's own kernels on traced arrays, so it shows the very calls they made."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.transcript = Transcript(interpreter.library)
+        kernels: Any = interpreter.backend.operators
+        real = next(iter(kernels.values())).args[0]
+        functions = TracedFunctions(self.transcript, real.functions)
+        bridge = Bridge(self.transcript, functions, real.numpy_promotion)
+        traced = {op: partial(each.func, bridge, *each.args[1:]) for op, each in kernels.items()}
+        backend = dataclasses.replace(interpreter.backend, operators=traced)
+        self.interpreter = Interpreter(backend, self.transcript)
+        self.values: Values = {}
+
+    def bind(self, name: str, value: Traced) -> str:
+        self.values[name] = Traced(self.transcript, name, value.array)
+        return f"{name} = {value.text}"
+
+    def step_lines(self, steps: list[Message], step: Message) -> list[str]:
+        if "through" not in step:
+            results = self.interpreter.call(step, self.values)
+            return [self.bind(*pair) for pair in zip(step["results"], results, strict=True)]
+        ys, xs, directions = (names_in(step["args"][key]) for key in step["positional"])
+        body = [line for index in step["through"] for line in self.step_lines(steps, steps[index])]
+        # The derivative itself is not run, since it may be what crashes.
+        for name, like in zip(step["results"], xs if step["op"] == "vjp" else ys, strict=True):
+            self.bind(name, self.values[like])
+        form = self.transcript.dialect.derivatives[step["op"]]
+        return [
+            f"def f({', '.join(xs)}):",
+            *indented([*body, f"return {listed(ys)}"]),
+            f"{listed(step['results'])} = {form.format('f', listed(xs), listed(directions))}",
+        ]
+
+    def text_of(self, program: Message, compiles: bool) -> str:
+        inputs = [
+            self.bind(each["name"], self.transcript.decode(Tensor.read(each)))
+            for each in program["inputs"]
+        ]
+        names, results = ", ".join(self.values), listed(program["steps"][-1]["results"])
+        lines: list[str] = []
+        try:
+            for step in program["steps"]:
+                lines += self.step_lines(program["steps"], step)
+        except Raised as raised:
+            lines.append(f"{results[1:-1]} = {raised}")
+        if compiles:
+            lines = [
+                f"@{self.transcript.dialect.compiler}\ndef program({names}):",
+                *indented([*lines, f"return {results}"]),
+                f"{results} = program({names})",
+            ]
+        definitions = list(self.transcript.definitions.values())
+        # Their annotations name assay's types.
+        future = ["from __future__ import annotations\n"] * bool(definitions)
+        parts = [*future, self.transcript.dialect.imports + "\n", *definitions, *inputs, *lines]
+        return "\n".join(parts) + "\n"
+
+
+class Exporter(Interpreter):
+    def greeting(self) -> Message:
+        return {**super().greeting(), "exports": True}
+
+    def answer(self, request: Message) -> Iterator[Message]:
+        if request["kind"] != "export":
+            yield from super().answer(request)
+            return
+        for program in request["programs"]:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                yield {"id": program["id"], "script": Script(self).text_of(program, self.fuses)}

@@ -1,0 +1,51 @@
+#include "assay/reports/changes.hpp"
+
+#include <fmt/format.h>
+
+namespace assay::reports {
+namespace {
+
+std::map<std::string, Verdict> open_verdicts(const fuzz::Record& record) {
+  std::map<std::string, Verdict> verdicts;
+  for (const fuzz::Finding& finding : record.findings) {
+    if (finding.is_open()) verdicts[finding.id] = finding.verdict;
+  }
+  return verdicts;
+}
+
+std::map<std::string, std::int64_t> decided(const fuzz::Tally& tally) {
+  std::map<std::string, std::int64_t> steps;
+  for (const auto& [cell, counts] : tally.coverage) steps[cell.op] += counts.decided();
+  for (const auto& [law, counts] : tally.laws) steps[law] += counts.decided();
+  std::erase_if(steps, [](const auto& entry) { return entry.second == 0; });
+  return steps;
+}
+
+std::vector<std::string> only_in(const auto& these, const auto& others) {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : these) {
+    if (!others.contains(key)) keys.push_back(key);
+  }
+  return keys;
+}
+
+}  // namespace
+
+Changes Changes::between(const fuzz::Record& before, const fuzz::Record& after) {
+  const auto then = open_verdicts(before);
+  const auto now = open_verdicts(after);
+  Changes changes{
+      .earlier = fmt::format("{} ({})", before.declaration.name, before.declaration.version),
+      .appeared = only_in(now, then),
+      .gone = only_in(then, now),
+      .newly_judged = only_in(decided(after.tally), decided(before.tally)),
+      .no_longer_judged = only_in(decided(before.tally), decided(after.tally))};
+  for (const auto& [id, verdict] : now) {
+    if (then.contains(id) && then.at(id) != verdict)
+      changes.altered.push_back(
+          fmt::format("{} was {}, and is {}", id, name(then.at(id)), name(verdict)));
+  }
+  return changes;
+}
+
+}  // namespace assay::reports

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "assay/fuzz/outcome.hpp"
+
+namespace assay::reports {
+
+/// How a campaign differs from an earlier one.
+struct Changes {
+  std::string earlier;
+  /// The ids of open findings.
+  std::vector<std::string> appeared, gone;
+  /// A phrase for each finding whose verdict changed.
+  std::vector<std::string> altered;
+  /// Operators and laws.
+  std::vector<std::string> newly_judged, no_longer_judged;
+
+  static Changes between(const fuzz::Record& before, const fuzz::Record& after);
+};
+
+}  // namespace assay::reports

@@ -1,0 +1,129 @@
+#include "assay/reports/phrases.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/properties/laws/catalogue.hpp"
+
+namespace assay::reports {
+namespace {
+
+using fuzz::Finding;
+using fuzz::Status;
+
+std::vector<std::string> ids_with(const fuzz::Record& record, Status status) {
+  std::vector<std::string> ids;
+  for (const Finding& finding : record.findings) {
+    if (finding.status == status) ids.push_back(finding.id);
+  }
+  return ids;
+}
+
+std::vector<std::string> accepted(const fuzz::Record& record) {
+  std::vector<std::string> items;
+  for (const Finding& finding : record.findings) {
+    if (finding.is_open() && finding.accepted)
+      items.push_back(finding.id + ": " + *finding.accepted);
+  }
+  return items;
+}
+
+std::vector<std::string> worker_deaths(const fuzz::Outcome& outcome) {
+  std::vector<std::string> items;
+  items.reserve(outcome.worker_deaths.size() + 1);
+  for (const auto& [cause, count] : outcome.worker_deaths)
+    items.push_back(fmt::format("{} of them: {}", count, cause));
+  if (outcome.lost_blocks > 0)
+    items.push_back(fmt::format("{} blocks of up to {} cases were given up", outcome.lost_blocks,
+                                fuzz::block_size));
+  return items;
+}
+
+}  // namespace
+
+std::string heading(const Summary& summary, std::size_t side, const Finding& finding) {
+  std::vector<std::string> notes;
+  if (summary.hits(side, finding) > 1)
+    notes.push_back(fmt::format("{} cases", summary.hits(side, finding)));
+  if (finding.status != Status::fresh) notes.emplace_back(name(finding.status));
+  return fmt::format("{}: {}", name(finding.verdict), one_line(finding.id)) +
+         (notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", ")));
+}
+
+Rows evidence(const Finding& finding) {
+  Rows rows;
+  if (!finding.law.empty()) {
+    const auto law = std::ranges::find(properties::laws(), finding.law, &properties::Law::name);
+    if (law != properties::laws().end()) rows.emplace_back("it breaks", law->statement);
+  } else if (const auto& at = finding.worst) {
+    rows = {{"at", fmt::format("{}, {} ({} in all)", at->name, finding.reason, at->count)},
+            {"true", at->truth},
+            {"allowance", at->allowance_text}};
+  } else {
+    rows = {{"at", finding.step_text}};
+  }
+  for (const auto& [backend, text] : finding.answers) rows.emplace_back(backend, text);
+  for (auto& [label, value] : rows)
+    std::tie(label, value) = std::pair(one_line(label), one_line(value));
+  return rows;
+}
+
+std::string origin_text(const fuzz::Origin& origin) {
+  return one_line(fmt::format("assay {}, seed {}, a CPU with {}", origin.assay_version, origin.seed,
+                              origin.cpu_features));
+}
+
+std::vector<Remark> remarks(const Summary& summary) {
+  const fuzz::Record& subject = summary.outcome.records.front();
+  std::vector<Remark> all{
+      {"Accepted by the baseline", accepted(subject)},
+      {"Fixed", ids_with(subject, Status::fixed)},
+      {"Known, and could not be judged again", ids_with(subject, Status::unjudged)},
+      {"In the baseline, and now fixed", summary.review.fixed},
+      {"In the baseline, and not judged here", summary.review.unjudged},
+      {"Worse than the baseline has it", summary.review.worse, true},
+      {"Lost coverage", summary.lost_coverage, true},
+      {"Workers were replaced, and their cases run again", worker_deaths(summary.outcome)}};
+  if (const auto& changes = summary.changes) {
+    all.insert(all.end(), {{"Findings that the earlier campaign lacks", changes->appeared},
+                           {"Findings of the earlier campaign alone", changes->gone},
+                           {"Findings with another verdict", changes->altered},
+                           {"Judged now, and not before", changes->newly_judged},
+                           {"Judged before, and not now", changes->no_longer_judged}});
+  }
+  std::erase_if(all, [](const Remark& remark) { return remark.items.empty(); });
+  return all;
+}
+
+std::int64_t open_findings(const fuzz::Record& record) {
+  return std::ranges::count_if(record.findings, &Finding::is_open);
+}
+
+std::string steps_text(const fuzz::Tally& tally) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : all_verdicts) {
+    if (!is_finding(verdict) || tally.verdicts[verdict] > 0)
+      counts.push_back(fmt::format("{} {}", tally.verdicts[verdict], name(verdict)));
+  }
+  if (tally.not_reached > 0) counts.push_back(fmt::format("{} not reached", tally.not_reached));
+  return fmt::format("{}", fmt::join(counts, ", "));
+}
+
+std::string conclusion(const Summary& summary) {
+  const fuzz::Record& subject = summary.outcome.records.front();
+  const std::string lead = summary.interrupted ? "Interrupted. " : "";
+  if (summary.exit_status() == 1) return lead + "Failed.";
+  if (summary.exit_status() == 3) {
+    return lead +
+           (subject.tally.verdicts.decided() > 0 ? "Cases were left out"
+                                                 : "Nothing could be decided") +
+           ", which is not a pass.";
+  }
+  if (open_findings(subject) > std::ssize(accepted(subject)))
+    return lead + "Only fragile findings, which fail under --strict.";
+  return lead +
+         (open_findings(subject) > 0 ? "No finding that the baseline lacks." : "No finding.");
+}
+
+}  // namespace assay::reports

@@ -1,0 +1,14 @@
+#pragma once
+
+// A finding as a program that needs no assay. Each fails while the defect is there, and passes once
+// it is gone. Each is empty if the finding's case is not a program.
+
+#include "assay/fuzz/finding.hpp"
+
+namespace assay::reports {
+
+/// For the library at fault if its back end writes Python, and otherwise for PyTorch.
+std::string python_script(const fuzz::Finding& finding);
+std::string libtorch_program(const fuzz::Finding& finding);
+
+}  // namespace assay::reports

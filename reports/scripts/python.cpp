@@ -1,0 +1,225 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "assay/reports/scripts.hpp"
+#include "assay/reports/scripts/reproduction.hpp"
+
+namespace assay::reports {
+namespace {
+
+using namespace scripts;
+
+constexpr std::string_view vjp_definition = R"(
+def vjp(f, xs, gs, nested=False):
+    xs = [x[...] if x.requires_grad else x.detach().requires_grad_() for x in xs]
+    pairs = [(y, g) for y, g in zip(f(*xs), gs) if y.requires_grad]
+    ys, gs = [y for y, _ in pairs], [g for _, g in pairs]
+    ds = torch.autograd.grad(ys, xs, gs, create_graph=nested, allow_unused=True) if ys else [None] * len(xs)
+    return [torch.zeros_like(x) if d is None else d for x, d in zip(xs, ds)]
+)";
+
+constexpr std::string_view jvp_definition = R"(
+def jvp(f, xs, ts):
+    from torch.autograd import forward_ad as fw
+    with fw.dual_level():
+        xs = [x.contiguous() if torch._debug_has_internal_overlap(x) else x for x in xs]
+        duals = map(fw.unpack_dual, f(*map(fw.make_dual, xs, ts)))
+        return [torch.zeros_like(y) if d is None else d for y, d in duals]
+)";
+
+std::string real_text(double x, const std::string& digits) {
+  return std::isfinite(x) ? digits : fmt::format("float(\"{}\")", digits);
+}
+
+/// With as many digits as the dtype needs.
+std::string value_text(const Number& number, DType dtype = DType::c128) {
+  const auto part = [&](double x) {
+    const std::string digits = element_text(is_inexact(dtype) ? part_dtype(dtype) : DType::f64, x);
+    return real_text(x, digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits);
+  };
+  switch (category(number)) {
+    case Category::boolean: return std::get<bool>(number) ? "True" : "False";
+    case Category::integer: return number_text(number);
+    case Category::floating: return part(as_double(number));
+    default:
+      return fmt::format("complex({}, {})", part(as_double(number)),
+                         part(as_complex(number).imag()));
+  }
+}
+
+std::string list_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::string input_line(const Input& input) {
+  const Literal& literal = input.literal;
+  const std::vector<Number> storage = storage_of(literal);
+  const Shape length{std::ssize(storage)};
+  const Shape& made = literal.is_dense() ? literal.shape : length;
+  const DType carrier = literal.dtype == DType::c32 ? DType::c64 : literal.dtype;
+  std::vector<std::string> values;
+  values.reserve(storage.size());
+  for (const Number& value : storage) values.push_back(value_text(value, literal.dtype));
+  std::string text = is_uniform(storage)
+                         ? fmt::format("torch.full({}, {}", list_text(made), values.front())
+                         : fmt::format("torch.tensor([{}]", fmt::join(values, ", "));
+  text += fmt::format(", dtype=torch.{})", pytorch_name(carrier));
+  if (carrier != literal.dtype) text += ".to(torch.complex32)";
+  if (!is_uniform(storage) && made != length) text += fmt::format(".reshape({})", list_text(made));
+  if (!literal.is_dense()) {
+    text += fmt::format(".as_strided({}, {}, {})", list_text(literal.shape),
+                        list_text(literal.layout.strides), literal.layout.offset);
+  }
+  return fmt::format("{} = {}\n", input.name, text);
+}
+
+std::string argument_text(const Argument& argument) {
+  if (argument.is<None>()) return "None";
+  if (argument.is<Ellipsis>()) return "...";
+  if (argument.is<Name>()) return argument.as<Name>().text;
+  if (argument.is<Number>()) return value_text(argument.as<Number>());
+  if (argument.is<std::string>()) return fmt::format("{:?}", argument.as<std::string>());
+  if (argument.is<DType>()) return fmt::format("torch.{}", pytorch_name(argument.as<DType>()));
+  if (argument.is<Slice>()) {
+    const auto bound = [](const auto& end) { return end ? std::to_string(*end) : ""; };
+    const auto& [start, stop, step] = argument.as<Slice>();
+    return bound(start) + ":" + bound(stop) + (step ? ":" : "") + bound(step);
+  }
+  std::vector<std::string> items;
+  for (const Argument& item : argument.as<Argument::List>()) items.push_back(argument_text(item));
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string index_text(const Argument& index) {
+  std::string text;
+  for (const Argument& item : index.as<Argument::List>()) {
+    const std::string written = argument_text(item);
+    const bool is_empty = written.find_first_not_of("[], ") == std::string::npos;
+    text += item.is<Argument::List>()
+                ? fmt::format("torch.tensor({}){}", written, is_empty ? ".long()" : "")
+                : written;
+    text += ", ";
+  }
+  return text.empty() ? "..." : text.substr(0, text.size() - 1);
+}
+
+std::string function_name(const Signature& op) {
+  constexpr std::array methods{"to", "expand", "unfold", "repeat", "contiguous"};
+  if (std::ranges::count(methods, op.name) > 0) return fmt::format("torch.Tensor.{}", op.name);
+  if (op.name == "vector_norm") return fmt::format("torch.linalg.{}", op.name);
+  if (op.name == "pad" || op.family >= Family::activations)
+    return fmt::format("torch.nn.functional.{}", op.name);
+  return fmt::format("torch.{}", op.name);
+}
+
+std::string call_text(const Step& step) {
+  const Signature& op = *step.op;
+  const std::string first = argument_text(step.arguments.front());
+  if (op.name == "subscript")
+    return fmt::format("{}[{}]", first, index_text(step.argument("index")));
+  std::vector<std::string> words;
+  const bool is_open_range = op.name == "arange" && step.argument("end").is<None>();
+  if (op.name == "arange")
+    words = {is_open_range ? "0" : first,
+             is_open_range ? first : argument_text(step.argument("end"))};
+  for (const std::size_t i : written_arguments(step)) {
+    const Parameter& parameter = op.parameters[i];
+    const Argument& argument = step.arguments[i];
+    // `keepdim` chooses an overload that wants a `dim`, even if that is None.
+    if ((argument == parameter.fallback && !(parameter.name == "dim" && argument.is<None>())) ||
+        (op.name == "arange" && i < 2))
+      continue;
+    std::string text = argument_text(argument);
+    if (argument.is<Number>() && !takes_numbers(op)) text = fmt::format("torch.tensor({})", text);
+    words.push_back(parameter.fallback ? fmt::format("{}={}", parameter.name, text) : text);
+  }
+  return fmt::format("{}({})", function_name(op), fmt::join(words, ", ")) +
+         (lost_keepdim(step) ? fmt::format(".reshape([1] * {}.dim())", first) : "");
+}
+
+std::string step_lines(const Program& program, std::size_t index, const std::string& indent) {
+  const Step& step = program.steps[index];
+  const bool is_list = step.is_derivative() || step.op->name == "split" || step.results.size() > 1;
+  const std::string results =
+      fmt::format(fmt::runtime(is_list ? "[{}]" : "{}"), fmt::join(step.results, ", "));
+  if (step.op->name == "assign") {
+    return fmt::format("{0}{1} = {2}.clone()\n{0}{1}[{3}] = {4}\n", indent, results,
+                       argument_text(step.arguments[0]), index_text(step.arguments[1]),
+                       argument_text(step.arguments[2]));
+  }
+  if (!step.is_derivative()) return fmt::format("{}{} = {}\n", indent, results, call_text(step));
+  std::string text =
+      fmt::format("{}def f({}):\n", indent, fmt::join(step.argument("x").names(), ", "));
+  for (const std::size_t inner : differentiated_steps(program, index))
+    text += step_lines(program, inner, indent + "    ");
+  return text + fmt::format("{0}    return {1}\n{0}{2} = {3}(f, {4}, {5}{6})\n", indent,
+                            argument_text(step.arguments[0]), results, step.op->name,
+                            argument_text(step.arguments[1]), argument_text(step.arguments[2]),
+                            index + 1 < program.steps.size() && step.op == &vjp_signature() &&
+                                    !indent.empty()
+                                ? ", nested=True"
+                                : "");
+}
+
+/// The pytorch back end's version ends in its device, and says whether it compiles.
+std::string pytorch_lines(const Program& program, const fuzz::Origin& origin) {
+  const std::string version = origin.backend == "pytorch" ? origin.backend_version : "";
+  std::string text = "import torch\n";
+  for (const char* device : {"cuda", "mps", "xpu"}) {
+    if (version.find(fmt::format(", {}", device)) != std::string::npos)
+      text += fmt::format("torch.set_default_device(\"{}\")\n", device);
+  }
+  const auto uses = [&](const Signature& op) {
+    return std::ranges::count(program.steps, &op, &Step::op) > 0;
+  };
+  if (uses(vjp_signature())) text += vjp_definition;
+  if (uses(jvp_signature())) text += jvp_definition;
+  text += "\n";
+  for (const Input& input : program.inputs) text += input_line(input);
+  const bool compiles = version.ends_with("compiled");
+  std::string steps;
+  for (std::size_t step = 0; step < program.steps.size(); ++step)
+    steps += step_lines(program, step, compiles ? "    " : "");
+  if (!compiles) return text + steps;
+  return text +
+         fmt::format("@torch.compile\ndef program():\n{0}    return [{1}]\n[{1}] = program()\n",
+                     steps, fmt::join(program.steps.back().results, ", "));
+}
+
+/// These read the same in PyTorch, NumPy, JAX and MLX.
+std::string check_lines(const fuzz::Finding& finding, const Step& step) {
+  std::string text = fmt::format("print({})\n", fmt::join(step.results, ", "));
+  if (must_be_refused(finding))
+    return text + "raise SystemExit(\"That should have raised an error.\")\n";
+  const std::vector<TrueType> types = true_types(finding);
+  for (std::size_t i = 0; i < std::min(types.size(), step.results.size()) && !finding.worst; ++i) {
+    text +=
+        fmt::format("assert (str({0}.dtype).split(\".\")[-1], list({0}.shape)) == (\"{1}\", {2})\n",
+                    step.results[i], pytorch_name(types[i].dtype), list_text(types[i].shape));
+  }
+  if (!finding.worst) return text;
+  const Number expected = expected_value(*finding.worst);
+  text += fmt::format("got, true = {}.reshape(-1)[{}].item(), {}\n",
+                      step.results.at(finding.worst->result), finding.worst->index,
+                      value_text(expected));
+  const std::string holds =
+      std::isnan(as_double(expected)) ? "got != got"
+      : finding.worst->allowance > 0
+          ? fmt::format("got == true or abs(got - true) <= {:.3g}", finding.worst->allowance)
+      : finding.worst->ulps == 0 ? "repr(got) == repr(true)"
+                                 : "got == true";
+  return text + fmt::format("assert {}, f\"got {{got}}, and it should be {{true}}\"\n", holds);
+}
+
+}  // namespace
+
+std::string python_script(const fuzz::Finding& finding) {
+  const std::optional<Program> program = program_of(finding);
+  if (!program) return "";
+  return comment_on(finding, "#") +
+         (finding.python.empty() ? pytorch_lines(*program, finding.origin) : finding.python) +
+         check_lines(finding, program->steps.back());
+}
+
+}  // namespace assay::reports

@@ -1,0 +1,115 @@
+#include "assay/reports/scripts/reproduction.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/core/notation.hpp"
+#include "assay/oracles/prefix.hpp"
+#include "assay/properties/laws/catalogue.hpp"
+#include "assay/properties/shrink/names.hpp"
+#include "assay/reports/json_text.hpp"
+#include "assay/reports/phrases.hpp"
+
+namespace assay::reports::scripts {
+namespace {
+
+bool is_one_of(const Signature& op, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, op.name) > 0;
+}
+
+bool has_bare_keepdim(const Step& step) {
+  return is_one_of(*step.op, {"max", "min", "median", "prod", "any", "all"}) &&
+         step.argument("dim").is<None>();
+}
+
+}  // namespace
+
+std::optional<Program> program_of(const fuzz::Finding& finding) {
+  if (finding.step_text.empty()) return std::nullopt;
+  try {
+    const properties::SharedCase law_case = properties::parse_law_case(finding.program);
+    if (law_case && law_case->program() == nullptr) return std::nullopt;
+    const Program program = law_case ? *law_case->program() : parse_program(finding.program);
+    if (finding.step >= program.steps.size()) return std::nullopt;
+    return properties::with_plain_names(oracles::prefix(program, finding.step + 1));
+  } catch (const NotationError&) {
+    return std::nullopt;
+  }
+}
+
+/// The full stop keeps a last backslash from joining the next line to the comment.
+std::string comment_on(const fuzz::Finding& finding, std::string_view mark) {
+  std::string text = fmt::format("{} Found by assay.\n{}\n", mark, mark);
+  Rows rows = evidence(finding);
+  rows.insert(rows.begin(),
+              {std::string(name(finding.verdict)),
+               one_line(fmt::format("{}, on {} {}", finding.id, finding.origin.backend,
+                                    finding.origin.backend_version))});
+  for (const auto& [label, value] : rows)
+    text += fmt::format("{} {}.\n", mark, clipped(label + ": " + value));
+  return Json::parse(json_text(text));
+}
+
+std::string_view pytorch_name(DType dtype) {
+  constexpr std::array<std::string_view, all_dtypes.size()> names{
+      "bool",     "uint8",   "int8",    "int16",     "int32",     "int64",     "float16",
+      "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
+std::vector<Number> storage_of(const Literal& literal) {
+  const Shape length{std::ssize(literal.storage) / byte_size(literal.dtype)};
+  return Literal{literal.dtype, length, Layout::dense(length), literal.storage}.values();
+}
+
+bool is_uniform(const std::vector<Number>& values) {
+  return !values.empty() && std::ranges::all_of(values, [&](const Number& each) {
+    return identical(each, values.front());
+  });
+}
+
+bool takes_numbers(const Signature& op) {
+  return !is_one_of(op, {"logical_and", "logical_or", "logical_xor", "atan2", "hypot", "maximum",
+                         "minimum", "fmax", "fmin", "logaddexp", "ldexp"});
+}
+
+std::vector<std::size_t> written_arguments(const Step& step) {
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+    const std::string_view parameter = step.op->parameters[i].name;
+    if (!has_bare_keepdim(step) || (parameter != "dim" && parameter != "keepdim"))
+      places.push_back(i);
+  }
+  while (!places.empty() &&
+         step.op->parameters[places.back()].fallback == step.arguments[places.back()])
+    places.pop_back();
+  return places;
+}
+
+bool lost_keepdim(const Step& step) {
+  return has_bare_keepdim(step) && step.argument("keepdim").as_flag();
+}
+
+std::vector<TrueType> true_types(const fuzz::Finding& finding) {
+  std::vector<TrueType> types;
+  for (const std::string& text : finding.true_types) {
+    const Literal literal = parse_program("x: " + text + "\nreturn x").inputs.at(0).literal;
+    types.push_back({literal.dtype, literal.shape});
+  }
+  return types;
+}
+
+Number expected_value(const fuzz::WorstElement& worst) {
+  return parse_program("y = full([], " + worst.expected + ")")
+      .steps.at(0)
+      .arguments.at(1)
+      .as<Number>();
+}
+
+bool must_be_refused(const fuzz::Finding& finding) {
+  return finding.law.starts_with("refusal/") ||
+         finding.reason.starts_with("it accepted an invalid step");
+}
+
+}  // namespace assay::reports::scripts

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the Python and the C++ of a finding have in common.
+
+#include <optional>
+
+#include "assay/core/program.hpp"
+#include "assay/fuzz/finding.hpp"
+
+namespace assay::reports::scripts {
+
+/// The finding's steps as far as the one at fault, under names that are safe in any language.
+std::optional<Program> program_of(const fuzz::Finding& finding);
+/// What went wrong, each line opening with `mark`.
+std::string comment_on(const fuzz::Finding& finding, std::string_view mark);
+
+/// "float32"
+std::string_view pytorch_name(DType dtype);
+/// An input's whole storage, gaps included.
+std::vector<Number> storage_of(const Literal& literal);
+bool is_uniform(const std::vector<Number>& values);
+
+/// Whether PyTorch takes a number for this operand, and not only a tensor.
+bool takes_numbers(const Signature& op);
+/// The positions of the arguments to write. They stop at the last that is not its default, and
+/// leave out a `keepdim` that has no `dim`, where PyTorch has no such overload.
+std::vector<std::size_t> written_arguments(const Step& step);
+/// Whether such a `keepdim` was true, so that the result needs its axes back.
+bool lost_keepdim(const Step& step);
+
+struct TrueType {
+  DType dtype;
+  Shape shape;
+};
+
+/// Of the failing step's results.
+std::vector<TrueType> true_types(const fuzz::Finding& finding);
+/// The true value of the worst element.
+Number expected_value(const fuzz::WorstElement& worst);
+/// Whether the right answer to the failing step is an error.
+bool must_be_refused(const fuzz::Finding& finding);
+
+}  // namespace assay::reports::scripts
