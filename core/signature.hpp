@@ -55,6 +55,10 @@ enum class Family {
   creation,
   products,
   activations,
+  normalisation,
+  layers,
+  losses,
+  linear_algebra,
 };
 
 /// An operator's name and parameters, in PyTorch's order and with its defaults.

@@ -57,11 +57,15 @@ Acceptance Acceptance::by_record(Baseline baseline, const std::vector<Finding>& 
   return {std::move(baseline), std::move(results)};
 }
 
-bool Acceptance::covers(std::size_t entry, const Finding& finding) const {
+std::optional<std::string> Acceptance::id_among(std::size_t entry,
+                                                const std::vector<Finding>& findings) const {
   const Replayed& result = results_[entry];
-  return result.status() != Status::fixed &&
-         (finding.id == baseline_.accepted[entry].id || finding.id == result.shrunk_id ||
-          (result.finding && finding.id == result.finding->id));
+  if (result.status() == Status::fixed) return std::nullopt;
+  for (const std::string& id :
+       {baseline_.accepted[entry].id, result.finding ? result.finding->id : "", result.shrunk_id}) {
+    if (std::ranges::count(findings, id, &Finding::id) > 0) return id;
+  }
+  return std::nullopt;
 }
 
 Review Acceptance::apply(std::vector<Finding>& findings) const {
@@ -74,12 +78,8 @@ Review Acceptance::apply(std::vector<Finding>& findings) const {
       absorb(findings, *now);
       continue;
     }
-    bool seen = false;
-    for (Finding& finding : findings) {
-      if (!covers(i, finding)) continue;
-      finding.accepted = entry.reason;
-      seen = true;
-    }
+    const std::optional<std::string> seen = id_among(i, findings);
+    if (seen) std::ranges::find(findings, *seen, &Finding::id)->accepted = entry.reason;
     if (results_[i].status() == Status::fixed) review.fixed.push_back(entry.id);
     if (results_[i].status() == Status::unjudged && !seen) review.unjudged.push_back(entry.id);
   }
@@ -89,17 +89,17 @@ Review Acceptance::apply(std::vector<Finding>& findings) const {
 Baseline Acceptance::updated(const std::vector<Finding>& findings, bool strict,
                              const std::string& reason) const {
   Baseline next{.coverage = baseline_.coverage};
+  std::set<std::string> covered;
   for (std::size_t i = 0; i < results_.size(); ++i) {
     const Accepted& entry = baseline_.accepted[i];
     const std::optional<Finding>& now = results_[i].finding;
     if (results_[i].status() == Status::fixed) continue;
+    covered.insert(id_among(i, findings).value_or(""));
     // An entry stays as it is where it can, so that the file's history shows only real changes.
     next.accepted.push_back(now && worsening(entry, *now) ? entry_for(*now, entry.reason) : entry);
   }
   for (const Finding& finding : findings) {
-    bool covered = false;
-    for (std::size_t i = 0; i < results_.size(); ++i) covered |= covers(i, finding);
-    if (covered || !finding.is_grave(strict)) continue;
+    if (covered.contains(finding.id) || !finding.is_grave(strict)) continue;
     const auto former = std::ranges::find(baseline_.accepted, finding.id, &Accepted::id);
     next.accepted.push_back(
         entry_for(finding, former == baseline_.accepted.end() ? reason : former->reason));

@@ -52,7 +52,9 @@ class Acceptance {
                    const std::string& reason) const;
 
  private:
-  bool covers(std::size_t entry, const Finding& finding) const;
+  /// The id that an entry's finding has among these, if it is there and the entry is not fixed.
+  std::optional<std::string> id_among(std::size_t entry,
+                                      const std::vector<Finding>& findings) const;
 
   Baseline baseline_;
   std::vector<Replayed> results_;

@@ -164,7 +164,9 @@ bool examine_program(Finding& finding, const Failure& failure, const Subject& su
     finding.true_types.push_back(type_text(result.dtype, result.shape));
   if (const auto& at = failure.judgement.mismatch; at && at->result < truth.size())
     finding.table = value_table(failure, truth[at->result], trials);
-  return failure.judgement.hung || gravest_failure(failure.program, trials.front().judgements);
+  return failure.judgement.hung ||
+         (gravest_failure(failure.program, trials.front().judgements) &&
+          gravest_failure(failure.program, trial_of(subject, failure.program).judgements));
 }
 
 bool examine_law(Finding& finding, const Failure& failure, const Subject& subject,

@@ -8,7 +8,7 @@
 namespace assay::fuzz {
 
 /// A finding for a failure as it stands, with what the witnesses give at the same place. The
-/// subject runs it once more, and the finding is flaky if it then passes.
+/// subject runs it again, and the finding is flaky if it then passes.
 Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
                  std::uint64_t seed);
 

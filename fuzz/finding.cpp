@@ -5,10 +5,14 @@
 namespace assay::fuzz {
 namespace {
 
-/// A case that fails every time is better evidence than one that fails at times, or did once.
 auto preference(const Finding& finding) {
-  return std::tuple(std::max(finding.status, Status::still_failing), finding.complexity,
-                    finding.program);
+  return std::tuple(!finding.is_open(), finding.complexity, finding.program);
+}
+
+/// A new sighting does not make a known finding new, or a flaky one steady.
+Status status_after(Status earlier, Status later) {
+  if (later != Status::fresh || earlier == Status::fresh) return later;
+  return earlier == Status::flaky ? Status::flaky : Status::still_failing;
 }
 
 }  // namespace
@@ -32,10 +36,7 @@ Finding* absorb(std::vector<Finding>& findings, Finding seen) {
   joined.origin = std::min(earlier.origin, later.origin,
                            [](const Origin& a, const Origin& b) { return a.time < b.time; });
   joined.checked = later.checked;
-  if (joined.status == Status::fresh && earlier.status != Status::fresh)
-    joined.status = Status::still_failing;
-  if (later.status == Status::fresh && earlier.status == Status::flaky && supersedes)
-    joined.status = Status::flaky;
+  joined.status = status_after(earlier.status, later.status);
   const bool is_news = joined.program != known->program || joined.status != known->status;
   *known = std::move(joined);
   return is_news ? &*known : nullptr;

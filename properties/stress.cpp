@@ -47,8 +47,11 @@ Stress integer_extremes(Random& random) {
           {.extreme_arguments = random.chance(0.4), .near_limits = true}};
 }
 
-Stress strided_cotangent(Random&) {
-  return {{}, {f32, f32, f32, f64, bf16}, {.layouts = true}, {"vjp", "vjp", "vjp", "jvp"}};
+Stress strided_cotangent(Random& random) {
+  return {{},
+          {f32, f32, f32, f64, bf16},
+          {.layouts = true, .permutations = random.chance(0.4)},
+          {"vjp", "vjp", "vjp", "jvp"}};
 }
 
 Stress derivative_at_ties(Random& random) {

@@ -35,7 +35,7 @@ std::string finding_section(const Summary& summary, const fuzz::Finding& finding
     body += clipped(one_line(line)) + "\n";
   body += lines.peek() == EOF ? "\n" : "...\n\n";
   for (const auto& [label, value] : evidence(finding))
-    body += clipped(fmt::format("{:<11} {}", label, value)) + "\n";
+    body += clipped(fmt::format("{:<11} {}", label, value), 1000) + "\n";
   body += fmt::format("{:<11} {}\n", "replay", one_line(summary.replay_command(0, finding)));
   return fmt::format("\n### {0}\n\n{1}text\n{2}{1}\n", code(heading(summary, 0, finding)),
                      fence_for(body, 3), body);

@@ -51,8 +51,7 @@ std::string markup_text(std::string_view text) {
   return safe;
 }
 
-std::string clipped(const std::string& line) {
-  constexpr std::size_t widest = 240;
+std::string clipped(const std::string& line, std::size_t widest) {
   return line.size() <= widest ? line : line.substr(0, widest) + " ...";
 }
 

@@ -14,7 +14,7 @@ std::string one_line(std::string_view text);
 /// For an element or a quoted attribute of HTML or XML.
 std::string markup_text(std::string_view text);
 
-std::string clipped(const std::string& line);
+std::string clipped(const std::string& line, std::size_t widest = 240);
 std::string date_text(double seconds_since_1970);
 
 }  // namespace assay::reports

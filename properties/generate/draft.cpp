@@ -32,8 +32,9 @@ std::string Draft::new_name(const std::string& stem) const {
 
 Value Draft::input(DType of, const Shape& shape, std::span<const Number> values,
                    const std::string& stem) {
-  const Layout layout =
-      swarm.layouts && random.chance(0.7) ? draw_layout(random, shape) : Layout::dense(shape);
+  Layout layout = Layout::dense(shape);
+  if (swarm.layouts && random.chance(swarm.permutations ? 0.55 : 0.7))
+    layout = (swarm.permutations ? draw_permuted_layout : draw_layout)(random, shape);
   const Input& made =
       program_.inputs.emplace_back(Input{new_name(stem), Literal::of(of, shape, values, layout)});
   values_.emplace(made.name, made.literal);

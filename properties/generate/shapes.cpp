@@ -52,7 +52,7 @@ Shape draw_shape(Random& random, const Swarm& swarm, std::int64_t min_rank, std:
                                                               : 1;
   const std::int64_t rank = std::max<std::int64_t>(random.pick({0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4}),
                                                    static_cast<std::int64_t>(long_axes));
-  Shape shape(std::clamp(rank, min_rank, max_rank));
+  Shape shape(std::clamp(rank + (swarm.permutations && rank < 3 ? 2 : 0), min_rank, max_rank));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     shape[axis] =
         axis < long_axes ? draw_long_size(random, swarm.scale) : draw_small_size(random, swarm);
@@ -82,6 +82,17 @@ Shape draw_wider_shape(Random& random, const Swarm& swarm, const Shape& shape) {
     wider.insert(wider.begin(), draw_small_size(random, swarm));
   }
   return wider;
+}
+
+Layout draw_permuted_layout(Random& random, const Shape& shape) {
+  Arrangement arrangement = Arrangement::dense(shape.size());
+  auto& axes = arrangement.axes;
+  if (shape.size() > 2 && random.chance(0.6)) {
+    std::rotate(axes.begin(), axes.end() - 2, axes.end() - 1);
+  } else if (shape.size() > 1) {
+    std::swap(axes[0], axes[1]);
+  }
+  return arrangement.layout(shape);
 }
 
 Layout draw_layout(Random& random, const Shape& shape) {

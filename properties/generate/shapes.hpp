@@ -19,5 +19,7 @@ Shape draw_wider_shape(Random& random, const Swarm& swarm, const Shape& shape);
 
 /// Transposed, channels-last, stepped, padded, offset or with a stride of 0, or several of these.
 Layout draw_layout(Random& random, const Shape& shape);
+/// Without gaps, and transposed or channels-last.
+Layout draw_permuted_layout(Random& random, const Shape& shape);
 
 }  // namespace assay::properties

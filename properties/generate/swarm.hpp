@@ -20,6 +20,8 @@ struct Swarm {
   Scale scale = Scale::tiny;
   bool empty_axes = false;
   bool layouts = false;
+  /// Tensors have two axes or more, and their layouts differ only in the order of those.
+  bool permutations = false;
   bool broadcasting = false;
   bool mixed_dtypes = false;
   bool extreme_arguments = false;

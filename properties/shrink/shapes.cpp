@@ -161,6 +161,12 @@ Candidates lower_ranks(const Failing& failing) {
                  }));
     }
   }
+  Program flat = failing.program;
+  for (Input& input : flat.inputs) {
+    const Literal x = input.literal;
+    if (x.shape.size() > 1) input.literal = Literal::of(x.dtype, {x.size()}, x.values());
+  }
+  add_if_new(candidates, flat);
   return candidates;
 }
 

@@ -69,7 +69,7 @@ TEST_F(Command, GradcheckTakesACaseFileWithOrWithoutDerivativeSteps) {
 TEST_F(Command, GradcheckKeepsANameAsTextInItsPage) {
   write("<b>.case", "x: f64[2]\ny = sin(x)\n");
   EXPECT_EQ(assay("gradcheck '<b>.case' --html page.html").status, 0);
-  EXPECT_THAT(text_of(folder / "page.html"), testing::HasSubstr("<h1>gradcheck: &lt;b&gt;.case"));
+  EXPECT_THAT(text_of(folder / "page.html"), testing::HasSubstr("<h1>gradcheck: &#60;b&#62;.case"));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "assay/core/notation.hpp"
 #include "assay/fuzz/explorer.hpp"
 #include "assay/properties/laws/catalogue.hpp"
-#include "fuzz/spoiled_backend.hpp"
+#include "fuzz/spoiled_subjects.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -67,11 +67,19 @@ TEST(Supervision, EatingMemoryIsAFinding) {
 }
 
 TEST(Supervision, ACrashInsideALawIsAFinding) {
-  properties::Law law = *properties::laws_under("layout/").front();
-  Plan plan = plan_of({"tanh"}, 20);
-  plan.laws = {&law};
+  Plan plan = plan_of({}, 20);
+  plan.laws = properties::laws_under("roundtrip/npy");
   plan.only_laws = true;
-  expect_one_crash(outcome_with([] { std::abort(); }, plan), "SIGABRT", 20);
+  Spoiled spoiled;
+  spoiled.carriers.npy = [](const Literal& x) {
+    if (x.size() > 1) std::abort();
+    return x;
+  };
+  const Record record = run_campaign(plan, [&] { return spoiled.bench(); }).records.front();
+  EXPECT_EQ(record.tally.cases, 20);
+  ASSERT_EQ(record.findings.size(), 1);
+  EXPECT_THAT(record.findings[0].reason, testing::HasSubstr("SIGABRT"));
+  EXPECT_EQ(record.findings[0].elements, 2);
 }
 
 std::string first_cases(const Plan& plan, std::int64_t number) {

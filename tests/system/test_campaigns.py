@@ -38,11 +38,11 @@ def wait_for(holds):
 
 
 def test_twenty_kills_lose_no_finding(assay):
-    arguments = ["fuzz", *FAULTY, "--cases", 6000, "--jobs", 2]
+    arguments = ["fuzz", *FAULTY, "--cases", 4000, "--jobs", 2]
     moments, recorded = random.Random(1), set()
     for _ in range(20):
         with start(*arguments, "--out", "killed") as child:
-            time.sleep(moments.uniform(0.05, 2.5))
+            time.sleep(moments.uniform(0.05, 3))
             child.kill()
         on_disk = {file.stem for file in Path("killed").glob("*.case")}
         if recorded or on_disk:

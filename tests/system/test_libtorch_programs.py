@@ -8,7 +8,7 @@ from conftest import PROGRAM, ROOT
 CASES = [
     "gelu-transposed-cotangent",
     "remainder-of-minimum",
-    "logcumsumexp-tangent",
+    "prod-hessian-two-zeros",
     "triu-huge-diagonal",
 ]
 

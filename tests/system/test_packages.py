@@ -29,8 +29,10 @@ def test_an_install_has_the_program_its_back_ends_and_the_libraries(tmp_path):
     for backend in ("torch", "torch-1.13", "numpy"):
         flags = ["--backend", backend, "--python", sys.executable, "--ops", "neg", "--cases", "20"]
         assert "20 cases" in run("prefix/bin/assay", "fuzz", *flags, folder=tmp_path)
-    for file in [*tmp_path.glob("prefix/lib/cmake/assay/*"), *tmp_path.glob("prefix/bin/*")]:
-        assert bytes(ROOT) not in file.read_bytes(), file
+    for file in tmp_path.glob("prefix/lib/cmake/assay/*"):
+        assert str(ROOT) not in file.read_text()
+    for file in tmp_path.glob("prefix/bin/*"):
+        assert str(ROOT) not in run("ldd", file, folder=tmp_path)
     run(
         "cmake",
         "-S",

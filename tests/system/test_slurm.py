@@ -32,9 +32,11 @@ PartitionName=all Nodes=ALL Default=YES
 CLUSTER = """
 hostname localhost
 ip link set lo up
+# getaddrinfo answers nothing while 127.0.0.1 is the only address.
+ip address add 127.0.0.2/8 dev lo
 slurmctld -D > controller.log 2>&1 &
 slurmd -D > node.log 2>&1 &
-until [ "$(sinfo --noheader --format %t)" = idle ]; do sleep 0.2; done
+timeout 60 sh -c 'until sinfo --noheader --format %t | grep -q idle; do sleep 1; done'
 "$@"
 while [ -n "$(squeue --noheader)" ]; do sleep 0.2; done
 """
