@@ -16,13 +16,17 @@ option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 # For the layers whose time is spent in the reference and the engine.
 set(ASSAY_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
 
+# Without optimisation fmt turns on -Og for its own code, and GCC then leaves __OPTIMIZE__ defined,
+# which breaks the intrinsics that Eigen includes.
+add_compile_options("$<$<NOT:$<CONFIG:Release>>:-DFMT_GCC_PRAGMA(x)=>")
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Layers)
 
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 
-foreach(layer core reference engine oracles properties fuzz gradcheck reports laws cli)
+foreach(layer core reference engine oracles properties fuzz gradcheck reports mutants laws cli)
   add_subdirectory(${layer})
 endforeach()
 

@@ -6,7 +6,7 @@ assay_headers(assay cli PRIVATE)
 assay_warnings(assay)
 assay_precompiled(assay)
 target_compile_options(assay PRIVATE ${ASSAY_LIGHT_OPTIMISATION})
-target_link_libraries(assay PRIVATE assay::reports CLI11::CLI11 PkgConfig::TOML)
+target_link_libraries(assay PRIVATE assay::reports assay::mutants CLI11::CLI11 PkgConfig::TOML)
 target_compile_definitions(assay PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to optimise and runs once, so it stays in one file that is not optimised.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -59,6 +59,13 @@ struct GateOptions {
   std::vector<std::string> corpus;
 };
 
+struct MutantsOptions {
+  /// Kinds, and beginnings of names.
+  std::vector<std::string> only;
+  std::optional<std::int64_t> depth;
+  int jobs = 1;
+};
+
 struct GradcheckOptions {
   /// FILE.case or FILE.py:FUNCTION. It is empty where the back end is the function.
   std::string target;
@@ -84,6 +91,7 @@ int ops_command(const CommonOptions& common, bool probes);
 int typecheck_command(const CommonOptions& common, const std::string& file);
 int gradcheck_command(const CommonOptions& common, const GradcheckOptions& options);
 int backend_check_command(const CommonOptions& common);
+int mutants_command(const CommonOptions& common, const MutantsOptions& options);
 int laws_command(const CommonOptions& common);
 
 }  // namespace assay::cli

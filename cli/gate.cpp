@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 std::int64_t usual_depth(const BackendOptions& options) {
   if (options.compile || options.backend == "jax") return 2;
   if (options.backend == "mlx" || options.backend == "pytorch") return 32;
-  return options.backend == "engine" ? 2 * fuzz::block_size : fuzz::block_size;
+  return options.backend == "engine" ? fuzz::engine_gate_depth : fuzz::block_size;
 }
 
 std::vector<std::string> corpus_files(const std::vector<std::string>& places) {

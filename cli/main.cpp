@@ -147,6 +147,17 @@ void add_search(CLI::App& command, FuzzOptions& options) {
       ->check(CLI::Range(1, 1 << 24));
 }
 
+int usual_jobs() { return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8); }
+
+void add_mutants(CLI::App& command, MutantsOptions& options) {
+  command.add_option("--only", options.only, "Only these kinds, or the names that start so")
+      ->delimiter(',');
+  command.add_option("--depth", options.depth, "Cases for each operator (default: the gate's)")
+      ->check(CLI::Range(0, 1'000'000'000));
+  command.add_option("--jobs", options.jobs, "Threads; the scores do not depend on it")
+      ->check(CLI::Range(1, 1024));
+}
+
 /// A flag on the command line wins over the command's own table, and that over the top of the file.
 void apply_settings(const CLI::App& app, CLI::App& command, const std::string& file) {
   for (const Setting& setting : read_settings(file)) {
@@ -250,6 +261,12 @@ int dispatch(int argc, char** argv) {
       *app.add_subcommand("ops", "List the operators; with --backend, the dtypes and modes it has");
   const CLI::Option* probed = add_backend(ops, common);
 
+  CLI::App& mutants = *app.add_subcommand("mutants", "Measure the gate on planted faults");
+  MutantsOptions planting{.jobs = usual_jobs()};
+  add_mutants(mutants, planting);
+  add_seed(mutants, common);
+  add_json(mutants, common);
+
   CLI::App& laws = *app.add_subcommand("laws", "List the laws");
   add_json(laws, common);
 
@@ -262,8 +279,7 @@ int dispatch(int argc, char** argv) {
   if ((fuzz || gate || report || merge) && settings && settings != "none")
     apply_settings(app, *app.get_subcommands().front(), *settings);
   if (gate) {
-    if (gate.count("--jobs") == 0)
-      fuzzing.jobs = std::clamp<int>(static_cast<int>(std::thread::hardware_concurrency()), 1, 8);
+    if (gate.count("--jobs") == 0) fuzzing.jobs = usual_jobs();
     return gate_command(common, fuzzing, gating);
   }
   if (report) return report_command(common, folders);
@@ -274,6 +290,7 @@ int dispatch(int argc, char** argv) {
   if (gradcheck) return gradcheck_command(common, checking);
   if (backend) return backend_check_command(common);
   if (typecheck) return typecheck_command(common, file);
+  if (mutants) return mutants_command(common, planting);
   if (laws) return laws_command(common);
   return ops_command(common, probed->count() > 0);
 }

@@ -27,6 +27,15 @@ Parameter preset(Parameter parameter, std::int64_t fallback) {
   return parameter;
 }
 
+Parameter real(std::string_view name, double fallback) {
+  return {name, Takes::number, Argument{Number{fallback}}};
+}
+
+/// One integer stands for every axis.
+Parameter per_axis(std::string_view name, std::int64_t fallback) {
+  return {name, Takes::integers, Argument::integers({fallback})};
+}
+
 Parameter flag(std::string_view name, bool fallback) {
   return {name, Takes::flag, Argument{Number{fallback}}};
 }
@@ -191,13 +200,74 @@ void products(Signatures& all) {
 void activations(Signatures& all) {
   add(all, {"relu"}, {input()});
   add(all, {"gelu"}, {input(), first_by_default(choice("approximate", {"none", "tanh"}))});
-  add(all, {"softmax"}, {input(), dim(), dtype()});
+  add(all, {"softmax", "log_softmax"}, {input(), dim(), dtype()});
+  add(all, {"silu", "mish", "hardswish", "hardsigmoid", "logsigmoid"}, {input()});
+  add(all, {"leaky_relu"}, {input(), real("negative_slope", 0.01)});
+  add(all, {"elu"}, {input(), alpha()});
+  add(all, {"softplus"}, {input(), beta(), preset(number("threshold"), 20)});
+  add(all, {"hardtanh"}, {input(), preset(number("min_val"), -1), preset(number("max_val"), 1)});
+  add(all, {"softshrink"}, {input(), real("lambd", 0.5)});
+}
+
+void normalisation(Signatures& all) {
+  const Parameter weight = optional(tensor("weight")), bias = optional(tensor("bias"));
+  const Parameter mean = optional(tensor("running_mean")),
+                  variance = optional(tensor("running_var"));
+  const Parameter eps = real("eps", 1e-5), momentum = real("momentum", 0.1);
+  add(all, {"layer_norm"}, {input(), integers("normalized_shape"), weight, bias, eps});
+  add(all, {"rms_norm"}, {input(), integers("normalized_shape"), weight, optional(number("eps"))});
+  add(all, {"group_norm"}, {input(), integer("num_groups"), weight, bias, eps});
+  add(all, {"instance_norm"},
+      {input(), mean, variance, weight, bias, flag("use_input_stats", true), momentum, eps});
+  add(all, {"batch_norm"},
+      {input(), mean, variance, weight, bias, flag("training", false), momentum, eps});
+}
+
+void layers(Signatures& all) {
+  const Parameter weight = tensor("weight"), bias = optional(tensor("bias"));
+  const Parameter kernel = integers("kernel_size"), stride = optional(integers("stride"));
+  const Parameter padding = per_axis("padding", 0), dilation = per_axis("dilation", 1);
+  add(all, {"linear"}, {input(), weight, bias});
+  add(all, {"embedding"}, {input(), weight, optional(integer("padding_idx"))});
+  add(all, {"conv1d", "conv2d"},
+      {input(), weight, bias, per_axis("stride", 1), padding, dilation,
+       preset(integer("groups"), 1)});
+  add(all, {"avg_pool2d"},
+      {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true),
+       optional(integer("divisor_override"))});
+  add(all, {"max_pool2d"}, {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)});
+  add(all, {"scaled_dot_product_attention"},
+      {tensor("query"), tensor("key"), tensor("value"), optional(tensor("attn_mask")),
+       real("dropout_p", 0), flag("is_causal", false), optional(number("scale")),
+       flag("enable_gqa", false)});
+}
+
+void losses(Signatures& all) {
+  const Parameter target = tensor("target"), weight = optional(tensor("weight"));
+  const Parameter reduction = first_by_default(choice("reduction", {"mean", "sum", "none"}));
+  add(all, {"mse_loss"}, {input(), target, reduction});
+  add(all, {"cross_entropy"},
+      {input(), target, weight, preset(integer("ignore_index"), -100), reduction,
+       real("label_smoothing", 0)});
+  add(all, {"binary_cross_entropy_with_logits"},
+      {input(), target, weight, reduction, optional(tensor("pos_weight"))});
+}
+
+void linear_algebra(Signatures& all) {
+  const Parameter a = tensor("A"), b = tensor("B"), left = flag("left", true);
+  add(all, {"det", "inv"}, {a});
+  add(all, {"solve"}, {a, b, left});
+  add(all, {"solve_triangular"},
+      {a, b, {"upper", Takes::flag}, left, flag("unitriangular", false)});
+  add(all, {"cholesky"}, {a, flag("upper", false)});
 }
 
 Signatures table() {
   // In the order of Family.
-  constexpr std::array families{unary, logic, bits,     casts,    binary,   ternary,    reductions,
-                                scans, shape, indexing, creation, products, activations};
+  constexpr std::array families{unary,    logic,         bits,        casts,         binary,
+                                ternary,  reductions,    scans,       shape,         indexing,
+                                creation, products,      activations, normalisation, layers,
+                                losses,   linear_algebra};
   Signatures all;
   for (std::size_t family = 0; family < families.size(); ++family) {
     const std::size_t first = all.size();

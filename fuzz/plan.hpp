@@ -11,6 +11,8 @@ namespace assay::fuzz {
 using Seconds = std::chrono::duration<double>;
 
 inline constexpr std::int64_t block_size = 128;
+/// The cases that the gate gives to each operator of the engine.
+inline constexpr std::int64_t engine_gate_depth = 2 * block_size;
 
 /// A shard runs the blocks whose number leaves `index` when divided by `count`.
 struct Shard {

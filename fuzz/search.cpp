@@ -7,14 +7,15 @@
 namespace assay::fuzz {
 namespace {
 
-/// These many cases are drawn before any of them runs, so that they can go in one request.
-constexpr std::int64_t round_size = 16;
 constexpr Seconds slow_batch{1};
 
 }  // namespace
 
-Search::Search(const Plan& plan, const Bench& bench)
-    : bench_(bench), subjects_(bench.judged()), plan_(plan.within(subjects_.front())) {
+Search::Search(const Plan& plan, const Bench& bench, std::int64_t largest_batch)
+    : bench_(bench),
+      subjects_(bench.judged()),
+      plan_(plan.within(subjects_.front())),
+      largest_batch_(largest_batch) {
   for (std::size_t side = 0; side < subjects_.size(); ++side)
     ledgers_.emplace_back(bench, side, plan.seed);
 }
@@ -28,7 +29,7 @@ void Search::run_block(std::int64_t number, std::int64_t counted, std::optional<
   // shrinking a known defect again in each.
   if (plan_.cases || plan_.depth) std::ranges::for_each(ledgers_, &Ledger::forget);
   std::vector<Case> waiting;
-  for (Batch batch; !batch.last;) {
+  for (Batch batch; !batch.last && !is_stopped_;) {
     const std::int64_t first = batch.done;
     if (waiting.empty()) {
       for (std::int64_t place = first; place < std::min(first + round_size, block.count); ++place)
@@ -72,7 +73,7 @@ Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
     if (const auto* program = std::get_if<Program>(&each)) programs.push_back(*program);
   }
   const std::vector<std::vector<Trial>> trials = try_programs(bench_, programs);
-  batch_size_ = Clock::now() - start > slow_batch ? 1 : std::min(2 * batch_size_, round_size);
+  batch_size_ = Clock::now() - start > slow_batch ? 1 : std::min(2 * batch_size_, largest_batch_);
   for (std::size_t i = 0; i < programs.size(); ++i)
     explorer.learn(programs[i], trials.front()[i].judgements);
 

@@ -15,13 +15,16 @@ struct Batch {
   bool last = false;
 };
 
+/// These many cases are drawn before any of them runs, so that they can go in one request.
+inline constexpr std::int64_t round_size = 16;
+
 /// Runs the blocks of a plan on one bench, in this process.
 class Search {
  public:
   using Clock = std::chrono::steady_clock;
 
   /// `bench` must outlive it.
-  Search(const Plan& plan, const Bench& bench);
+  Search(const Plan& plan, const Bench& bench, std::int64_t largest_batch = round_size);
 
   const Plan& plan() const { return plan_; }
 
@@ -29,6 +32,8 @@ class Search {
   /// Shrinking may go on for a while after the time that is `left`.
   void run_block(std::int64_t number, std::int64_t counted, std::optional<Seconds> left,
                  const std::function<void(const Batch&)>& deliver);
+  /// The batch that is being delivered is the last.
+  void stop() { is_stopped_ = true; }
 
  private:
   Outcome run_cases(std::span<const Case> cases, Explorer& explorer);
@@ -43,6 +48,8 @@ class Search {
   std::optional<Clock::time_point> deadline_;
   /// The clock is read between batches, so they stay small while a back end is slow.
   std::int64_t batch_size_ = 1;
+  std::int64_t largest_batch_;
+  bool is_stopped_ = false;
 };
 
 /// How long shrinking may go on after the time is up.

@@ -1,7 +1,5 @@
 #include "assay/oracles/engine_backend.hpp"
 
-#include "assay/engine/program/run.hpp"
-
 namespace assay::oracles {
 namespace {
 
@@ -17,8 +15,8 @@ Declaration engine_declaration() {
 }
 
 /// Tensors are immutable, so no input is ever reported as modified.
-Execution execute(const Program& program) {
-  auto [results, failure] = engine::run_program(program);
+Execution execute(const Program& program, const engine::Dispatch& dispatch) {
+  auto [results, failure] = engine::run_program(program, dispatch);
   Execution execution{.results = std::move(results)};
   if (failure) {
     execution.stop = {failure->unsupported ? Stop::Kind::unsupported : Stop::Kind::refused,
@@ -29,21 +27,26 @@ Execution execute(const Program& program) {
 
 class EngineBackend final : public Backend {
  public:
+  explicit EngineBackend(engine::Dispatch dispatch) : dispatch_(std::move(dispatch)) {}
+
   const Declaration& declaration() const override { return declaration_; }
 
   std::vector<Execution> run_batch(std::span<const Program> programs) override {
     std::vector<Execution> executions;
     executions.reserve(programs.size());
-    for (const Program& program : programs) executions.push_back(execute(program));
+    for (const Program& program : programs) executions.push_back(execute(program, dispatch_));
     return executions;
   }
 
  private:
+  engine::Dispatch dispatch_;
   Declaration declaration_ = engine_declaration();
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> engine_backend() { return std::make_unique<EngineBackend>(); }
+std::unique_ptr<Backend> engine_backend(engine::Dispatch dispatch) {
+  return std::make_unique<EngineBackend>(std::move(dispatch));
+}
 
 }  // namespace assay::oracles

@@ -25,7 +25,9 @@ std::optional<DType> dtype_of(const Step& step, const reference::Values& values)
     const Argument& argument = step.arguments[i];
     if (argument.is<DType>()) return argument.as<DType>();
     const std::vector<std::string> names = argument.names();
-    if (names.empty() || step.op->parameters[i].takes == Takes::mask) continue;
+    const bool only_selects =
+        step.op->parameters[i].takes == Takes::mask || (i == 0 && step.op->name == "embedding");
+    if (names.empty() || only_selects) continue;
     if (const auto found = values.find(names.front()); found != values.end())
       return found->second.dtype;
   }

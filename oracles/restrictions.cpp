@@ -14,7 +14,9 @@ bool is_finite(const Number& number) {
   return std::isfinite(z.real()) && std::isfinite(z.imag());
 }
 
-bool selects(const Parameter& parameter) {
+bool selects(const Signature& op, const Parameter& parameter, DType dtype) {
+  if (parameter.name == "target" || parameter.name == "attn_mask") return !is_inexact(dtype);
+  if (op.name == "embedding") return parameter.name == "input";
   return parameter.takes == Takes::mask || parameter.name == "index" ||
          parameter.name == "indices" || parameter.name == "sorter";
 }
@@ -34,7 +36,8 @@ Tensors tensors_of(const Program& program, const Step& step, const reference::Lo
       if (tensor == nullptr) continue;
       found.operands.push_back(tensor);
       if (program.find_input(name) != nullptr) found.inputs.push_back(tensor);
-      if (!selects(step.op->parameters[i])) found.computed.push_back(tensor);
+      if (!selects(*step.op, step.op->parameters[i], tensor->dtype))
+        found.computed.push_back(tensor);
     }
   }
   for (const std::string& name : step.results) {

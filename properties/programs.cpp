@@ -11,6 +11,7 @@ namespace {
 
 bool accumulates(const Signature& op) {
   return op.family == Family::products || op.family == Family::scans ||
+         op.family > Family::activations ||
          std::ranges::any_of(op.parameters, [&](const Parameter& parameter) {
            return op.family != Family::shape &&
                   (parameter.takes == Takes::dim || parameter.takes == Takes::dims);

@@ -20,15 +20,23 @@ struct Stress {
 };
 
 Stress narrow_accumulator(Random& random) {
-  return {{Family::reductions, Family::scans, Family::products},
-          {bf16, bf16, f16},
-          {.scale = Scale::lengthy, .layouts = random.chance(0.7), .small_integers = true}};
+  return {
+      {Family::reductions, Family::scans, Family::products, Family::normalisation, Family::losses},
+      {bf16, bf16, f16},
+      {.scale = Scale::lengthy, .layouts = random.chance(0.7), .small_integers = true}};
 }
 
 Stress overflow_on_the_way(Random& random) {
   return {{Family::reductions, Family::scans, Family::products},
           {f16, f16, bf16, f32, f64},
           {.layouts = random.chance(0.3), .near_limits = true, .ties = random.chance(0.3)}};
+}
+
+Stress cancellation(Random& random) {
+  return {{Family::reductions, Family::scans, Family::normalisation, Family::losses},
+          {f32, f32, f64},
+          {.layouts = random.chance(0.7), .permutations = random.chance(0.7), .large_offset = true},
+          {"value", "value", "value", "vjp"}};
 }
 
 Stress vector_body_at_extremes(Random& random) {
@@ -65,7 +73,7 @@ Stress derivative_at_ties(Random& random) {
 constexpr std::array kinds{narrow_accumulator,      overflow_on_the_way, vector_body_at_extremes,
                            vector_body_at_extremes, integer_extremes,    strided_cotangent,
                            strided_cotangent,       strided_cotangent,   strided_cotangent,
-                           derivative_at_ties,      derivative_at_ties};
+                           derivative_at_ties,      derivative_at_ties,  cancellation};
 
 template <class Item>
 void keep_among(std::vector<Item>& items, const std::vector<Item>& allowed) {

@@ -47,6 +47,28 @@ Rule softmax_rule(std::int64_t dim) {
   return {product, product};
 }
 
+/// With p = exp(y), the Jacobian is I - 1·pᵀ.
+Rule log_softmax_rule(std::int64_t dim) {
+  return {.reverse = [dim](const Saved& s, std::size_t,
+                           const Tensor& g) { return g - exp(s.output) * sum(g, {dim}, true); },
+          .forward = [dim](const Saved& s, std::size_t,
+                           const Tensor& t) { return t - sum(exp(s.output) * t, {dim}, true); }};
+}
+
+/// The input of an activation of floats, in its working dtype.
+Tensor worked(std::string_view name, const Tensor& x) {
+  Call{name, {x}}.require_defined(is_floating(x.dtype()), x.dtype());
+  return widen(x);
+}
+
+Tensor smooth_ramp(const Tensor& x) {
+  const Tensor z = x.detached();
+  const auto partial = [](const Saved& s, const Tensor& d) { return d * sigmoid(s.inputs[0]); };
+  return record(relu(z) + log1p(exp(-abs(z))), {x}, elementwise_rule({partial}));
+}
+
+Tensor hard_gate(const Tensor& x) { return clamp(x + 3, 0, 6) / 6; }
+
 }  // namespace
 
 Tensor relu(const Tensor& x) {
@@ -81,6 +103,67 @@ Tensor softmax(const Tensor& x, std::int64_t dim, std::optional<DType> dtype) {
   const Tensor values = input.detached();
   const Tensor powers = exp(values - amax(values, {dim}, true));
   return to(record(powers / sum(powers, {dim}, true), {input}, softmax_rule(dim)), result);
+}
+
+Tensor log_softmax(const Tensor& x, std::int64_t dim, std::optional<DType> dtype) {
+  const Call call{"log_softmax", {x}};
+  const DType result = dtype.value_or(x.dtype());
+  axis_of(call, dim, x.rank());
+  call.require_defined(is_floating(result), result);
+  if (x.size() == 0) return to(x, result);
+
+  const Tensor input = widen(to(x, result));
+  const Tensor shifted = input.detached() - amax(input.detached(), {dim}, true);
+  return to(record(shifted - log(sum(exp(shifted), {dim}, true)), {input}, log_softmax_rule(dim)),
+            result);
+}
+
+Tensor silu(const Tensor& x) {
+  Call{"silu", {x}}.require_defined(is_inexact(x.dtype()) && x.dtype() != DType::c32, x.dtype());
+  const Tensor z = widen(x);
+  return to(z * sigmoid(z), x.dtype());
+}
+
+Tensor mish(const Tensor& x) {
+  const Tensor z = worked("mish", x);
+  return to(z * tanh(smooth_ramp(z)), x.dtype());
+}
+
+Tensor logsigmoid(const Tensor& x) { return to(-smooth_ramp(-worked("logsigmoid", x)), x.dtype()); }
+
+Tensor softplus(const Tensor& x, const Number& beta, const Number& threshold) {
+  const Tensor z = worked("softplus", x);
+  return to(where(z * beta > threshold, z, smooth_ramp(z * beta) / beta), x.dtype());
+}
+
+Tensor leaky_relu(const Tensor& x, const Number& negative_slope) {
+  const Tensor z = worked("leaky_relu", x);
+  return to(where(z > 0, z, z * negative_slope), x.dtype());
+}
+
+Tensor elu(const Tensor& x, const Number& alpha) {
+  const Tensor z = worked("elu", x);
+  return to(where(z > 0, z, expm1(where(z > 0, 0, z)) * alpha), x.dtype());
+}
+
+Tensor hardtanh(const Tensor& x, const Number& low, const Number& high) {
+  Call{"hardtanh", {x}}.require_defined(x.dtype() != DType::boolean && !is_complex(x.dtype()),
+                                        x.dtype());
+  return to(clamp(x, low, high), x.dtype());
+}
+
+Tensor hardsigmoid(const Tensor& x) { return to(hard_gate(worked("hardsigmoid", x)), x.dtype()); }
+
+Tensor hardswish(const Tensor& x) {
+  const Tensor z = worked("hardswish", x);
+  return to(z * hard_gate(z), x.dtype());
+}
+
+Tensor softshrink(const Tensor& x, const Number& lambda) {
+  const Tensor z = worked("softshrink", x);
+  const double bound = as_double(lambda);
+  Call{"softshrink", {x}}.require(bound >= 0, "lambd is negative");
+  return to(where(abs(z) <= bound, 0, z - sign(z.detached()) * bound), x.dtype());
 }
 
 }  // namespace assay::engine

@@ -22,6 +22,13 @@ Tensor checked_cast(const Call& call, const Operand& value, DType dtype) {
   return to(value.tensor(), dtype);
 }
 
+void require_type(const Call& call, std::string_view parameter, const std::optional<Tensor>& x,
+                  DType dtype, const Shape& shape) {
+  if (x && (x->dtype() != dtype || x->shape() != shape))
+    call.refuse(std::string(parameter) + " is " + type_text(x->dtype(), x->shape()) + ", and not " +
+                type_text(dtype, shape));
+}
+
 Tensor scaled(const Tensor& x, const Tensor& factor) {
   return first_element<Complex>(factor) == 1.0 ? x : factor * x;
 }

@@ -6,17 +6,13 @@
 #include <optional>
 #include <string>
 #include <type_traits>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "assay/core/program.hpp"
+#include "assay/engine/program/run.hpp"
 #include "assay/engine/tensor/error.hpp"
 
 namespace assay::engine {
-
-/// The tensor that each name of a program stands for.
-using Scope = std::unordered_map<std::string, Tensor>;
 
 /// One argument of a step. Each `read` converts it to one type of C++ parameter.
 struct Passed {

@@ -21,11 +21,12 @@ void bind_results(Scope& scope, const Step& step, const Tensors& results) {
   }
 }
 
-Tensors run_step(const Program& program, std::size_t index, const Scope& scope,
-                 Recording recording);
+Tensors run_step(const Program& program, std::size_t index, const Scope& scope, Recording recording,
+                 const Dispatch& dispatch);
 
 /// `scope` after the steps from x to y have run again, on traced copies of x.
-Scope retraced(const Program& program, std::size_t derivative, Scope scope) {
+Scope retraced(const Program& program, std::size_t derivative, Scope scope,
+               const Dispatch& dispatch) {
   const std::vector<std::string> x = program.steps[derivative].argument("x").names();
   const auto trace = [&](const std::string& name) {
     const auto found = scope.find(name);
@@ -34,7 +35,7 @@ Scope retraced(const Program& program, std::size_t derivative, Scope scope) {
   std::ranges::for_each(x, trace);
   for (const std::size_t index : differentiated_steps(program, derivative)) {
     const Step& step = program.steps[index];
-    bind_results(scope, step, run_step(program, index, scope, Recording::on));
+    bind_results(scope, step, run_step(program, index, scope, Recording::on, dispatch));
     // One x may be computed from another.
     for (const std::string& name : step.results) {
       if (std::ranges::count(x, name) > 0) trace(name);
@@ -43,11 +44,11 @@ Scope retraced(const Program& program, std::size_t derivative, Scope scope) {
   return scope;
 }
 
-Tensors run_step(const Program& program, std::size_t index, const Scope& scope,
-                 Recording recording) {
+Tensors run_step(const Program& program, std::size_t index, const Scope& scope, Recording recording,
+                 const Dispatch& dispatch) {
   const Step& step = program.steps[index];
-  if (!step.is_derivative()) return find_binding(step.op->name)->run(step, scope);
-  const Scope inner = retraced(program, index, scope);
+  if (!step.is_derivative()) return dispatch(step, scope);
+  const Scope inner = retraced(program, index, scope, dispatch);
   const auto walk = step.op == &vjp_signature() ? pull_back : push_forward;
   // The seeds come from the outer scope, where they do not depend on this step's x.
   return walk(read_argument<Tensors>(step, 0, inner), read_argument<Tensors>(step, 1, inner),
@@ -73,7 +74,11 @@ std::string_view version() { return ASSAY_VERSION; }
 
 bool has_operator(std::string_view name) { return find_binding(name) != nullptr; }
 
-Outcome run_program(const Program& program) {
+Tensors run_operator(const Step& step, const Scope& scope) {
+  return find_binding(step.op->name)->run(step, scope);
+}
+
+Outcome run_program(const Program& program, const Dispatch& dispatch) {
   Outcome outcome;
   try {
     const Outline outline = Outline::of(program);
@@ -91,7 +96,7 @@ Outcome run_program(const Program& program) {
       }
       if (!faults.empty() && faults.front().noticed_at == &outline.steps[index])
         throw Error(refusal_of(faults.front(), checker));
-      const Tensors results = run_step(program, index, scope, Recording::off);
+      const Tensors results = run_step(program, index, scope, Recording::off, dispatch);
       bind_results(scope, step, results);
       outcome.results.push_back(literals_of(results));
     }

@@ -18,6 +18,10 @@ Bindings indexing_table();
 Bindings creation_table();
 Bindings products_table();
 Bindings activations_table();
+Bindings normalisation_table();
+Bindings layers_table();
+Bindings losses_table();
+Bindings linear_algebra_table();
 
 /// Null if no table has the operator.
 const Binding* find_binding(std::string_view name);

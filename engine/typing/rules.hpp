@@ -29,6 +29,9 @@ void add_assembling_rules(TypeRules& rules);
 void add_gather_rules(TypeRules& rules);
 void add_subscript_rules(TypeRules& rules);
 void add_product_rules(TypeRules& rules);
+void add_layer_rules(TypeRules& rules);
+void add_loss_rules(TypeRules& rules);
+void add_linear_algebra_rules(TypeRules& rules);
 
 /// The rule of an operator or of a derivative step, or null.
 const TypeRule* find_type_rule(std::string_view op);

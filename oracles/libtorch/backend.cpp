@@ -114,6 +114,7 @@ Tensors run_step(const Program& program, std::size_t index, Values& values, Grap
 constexpr std::array limits{"not implemented",
                             "does not support automatic differentiation",
                             "Autograd not support dtype",
+                            "not differentiable",
                             "tensors used as indices must be long, byte or bool",
                             "Expected dtype int64 for index",
                             "Expected floating point type for result tensor",

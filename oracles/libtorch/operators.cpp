@@ -70,6 +70,30 @@ Tensors call_ldexp(const Call& call, const Values& values) {
   return call_aten(call, values);
 }
 
+/// ATen numbers the reductions.
+Tensors call_loss(const Call& written, const Values& values) {
+  Call call = written;
+  const auto& word = argument(written, "reduction").as<std::string>();
+  call.at("reduction").value = Argument::integer(word == "none" ? 0 : word == "mean" ? 1 : 2);
+  return call_aten(call, values);
+}
+
+Tensors call_without_cudnn(const Call& written, const Values& values) {
+  Call call = written;
+  call.arguments.push_back({"cudnn_enabled", {Number{false}}});
+  return call_aten(call, values);
+}
+
+/// To ATen, -1 means no row.
+Tensors call_embedding(const Call& written, const Values& values) {
+  Call call = written;
+  Argument& row = call.at("padding_idx").value;
+  if (row.is_integer() && row.as_integer() < 0)
+    row = Argument::integer(row.as_integer() +
+                            values.at(argument(call, "weight").as<Name>().text).size(0));
+  return call_aten(call, values);
+}
+
 Tensors call_subscript(const Call& call, const Values& values) {
   return {subscript(values.at(argument(call, "input").as<Name>().text), argument(call, "index"),
                     values)};
@@ -92,6 +116,19 @@ Row row_of(const Signature& op) {
       {"ldexp", {.function = "ldexp", .run = call_ldexp}},
       {"scatter", {.function = "scatter", .run = call_scatter}},
       {"arange", {.function = "arange", .run = call_arange}},
+      {"logsigmoid", {"log_sigmoid"}},
+      {"instance_norm", {.function = "instance_norm", .run = call_without_cudnn}},
+      {"batch_norm", {.function = "batch_norm", .run = call_without_cudnn}},
+      {"embedding", {"embedding", {{"input", "indices"}}, call_embedding}},
+      {"mse_loss", {.function = "mse_loss", .run = call_loss}},
+      {"cross_entropy", {.function = "cross_entropy_loss", .run = call_loss}},
+      {"binary_cross_entropy_with_logits",
+       {.function = "binary_cross_entropy_with_logits", .run = call_loss}},
+      {"det", {"linalg_det"}},
+      {"inv", {"linalg_inv"}},
+      {"solve", {"linalg_solve"}},
+      {"solve_triangular", {"linalg_solve_triangular", {{"A", "self"}}}},
+      {"cholesky", {"linalg_cholesky", {{"A", "self"}}}},
   };
   const auto found = rows.find(op.name);
   return found == rows.end() ? Row{op.name} : found->second;

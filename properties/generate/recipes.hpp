@@ -18,6 +18,8 @@ std::vector<Recipe> shape_recipes();
 std::vector<Recipe> indexing_recipes();
 std::vector<Recipe> creation_recipes();
 std::vector<Recipe> product_recipes();
+std::vector<Recipe> layer_recipes();
+std::vector<Recipe> matrix_recipes();
 
 /// Draws one step and appends it if it is valid.
 bool try_step(Draft& draft, const Signature& op);

@@ -86,6 +86,14 @@ Number Sketch::number() {
       draw_values(random, draft.swarm, dtype, 1, Domain::everywhere).front());
 }
 
+bool Sketch::varies(std::string_view parameter, double probability) {
+  const oracles::Restriction& restriction = restriction_in(draft.scope, op_);
+  const auto listed = restriction.options.find(parameter);
+  return (listed == restriction.options.end() ? restriction.other_options
+                                              : listed->second.empty()) &&
+         random.chance(probability);
+}
+
 void Sketch::set(std::string_view parameter, Argument argument) {
   arguments_[op_.position_of(parameter).value()] = std::move(argument);
 }

@@ -21,6 +21,7 @@ class Sketch {
   /// The tensor that the step works on, which is an earlier one where the rank allows. It is the
   /// argument of the first tensor parameter, unless that is set otherwise.
   const Value& subject(std::int64_t min_rank = 0, std::int64_t max_rank = 4);
+  const Value& adopt(Value as_subject) { return subject_.emplace(std::move(as_subject)); }
   /// A tensor of this shape to go with the subject: of its dtype, or of any if `may_mix`.
   Value companion(const Shape& shape, bool may_mix = false);
   /// A shape that broadcasts with the subject's.
@@ -37,6 +38,11 @@ class Sketch {
   bool is_extreme() { return draft.swarm.extreme_arguments && random.chance(0.5); }
   std::int64_t extreme_integer();
 
+  /// By chance, and only if the back end takes any value of this option.
+  bool varies(std::string_view parameter, double probability);
+  void keep_default(std::string_view parameter) {
+    set(parameter, *op_.parameters[*op_.position_of(parameter)].fallback);
+  }
   void set(std::string_view parameter, Argument argument);
   void set(std::string_view parameter, std::int64_t whole) {
     set(parameter, Argument::integer(whole));

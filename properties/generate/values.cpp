@@ -188,6 +188,15 @@ std::vector<Number> draw_values(Random& random, const Swarm& swarm, DType dtype,
   return values;
 }
 
+std::vector<Number> hermitian(std::vector<Number> values, std::int64_t n) {
+  for (std::int64_t place = 0; place < std::ssize(values); ++place) {
+    const std::int64_t above = place % n - place / n % n;
+    if (above == 0) values[place] = as_double(values[place]);
+    if (above > 0) values[place] = std::conj(as_complex(values[place + above * (n - 1)]));
+  }
+  return values;
+}
+
 std::vector<Number> draw_direction(Random& random, const Swarm& swarm, DType dtype,
                                    std::int64_t count) {
   const Swarm plain{.scale = swarm.scale, .small_integers = swarm.small_integers};

@@ -13,6 +13,9 @@ namespace assay::properties {
 std::vector<Number> draw_values(Random& random, const Swarm& swarm, DType dtype, std::int64_t count,
                                 Domain domain, std::span<const Number> earlier = {});
 
+/// Matrices of n rows, each made Hermitian from its lower triangle.
+std::vector<Number> hermitian(std::vector<Number> values, std::int64_t n);
+
 /// Values for a cotangent or a tangent: signed, moderate and seldom zero, so that they hide
 /// nothing.
 std::vector<Number> draw_direction(Random& random, const Swarm& swarm, DType dtype,

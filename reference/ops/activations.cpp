@@ -1,7 +1,9 @@
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
+#include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/exponentials.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
@@ -21,27 +23,88 @@ Results gelu(const Call& call) {
   return unary(Dtypes::floating, call.choice("approximate") == "tanh" ? tanh_gelu : erf_gelu)(call);
 }
 
-/// exp(xᵢ - m) / Σⱼ exp(xⱼ - m), with m the largest x.
-std::vector<Scalar> softmax_line(Scalars line) {
-  const Scalar shift = fixed(largest(line));
-  std::vector<Scalar> weights;
-  for (const Scalar x : line) weights.push_back(exp(as_backward_sees(x) - shift));
-  const Scalar all = sum(weights);
-  for (Scalar& weight : weights) weight = weight / all;
-  return weights;
-}
-
-Array softmax(const Call& call) {
+template <Line (*of_line)(Scalars)>
+Array along_dim(const Call& call) {
   const Array x = cast_or_keep(call.input(), call.dtype_or(call.input().dtype));
   require_dtype(x.dtype, Dtypes::floating);
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
-  return map_lines(x, axis, softmax_line);
+  return map_lines(x, axis, of_line);
+}
+
+Scalar negative_part(Scalar x) { return minimum(x, x.constant(0)); }
+Scalar silu(Scalar x) { return x * sigmoid(x); }
+Scalar mish(Scalar x) { return x * tanh(softplus(x)); }
+Scalar logsigmoid(Scalar x) { return -softplus(-x); }
+Scalar hardsigmoid(Scalar x) { return minimum(relu(x + 3.0), x.constant(6)) / 6.0; }
+Scalar hardswish(Scalar x) { return x * hardsigmoid(x); }
+
+Array floating_input(const Call& call) {
+  require_dtype(call.input().dtype, Dtypes::floating);
+  return call.input();
+}
+
+Array leaky_relu(const Call& call) {
+  const Array input = floating_input(call);
+  const Scalar slope = setting(call, "negative_slope", input.dtype);
+  return map(input, [&](Scalar x) { return relu(x) + slope * negative_part(x); });
+}
+
+Array elu(const Call& call) {
+  const Array input = floating_input(call);
+  const Scalar alpha = setting(call, "alpha", input.dtype);
+  return map(input, [&](Scalar x) { return relu(x) + alpha * expm1(negative_part(x)); });
+}
+
+/// log(1 + exp(βx)) / β, but x where βx is past the threshold. That is a jump, and has no partial.
+Array thresholded_softplus(const Call& call) {
+  const Array input = floating_input(call);
+  const Scalar beta = setting(call, "beta", input.dtype),
+               threshold = setting(call, "threshold", input.dtype);
+  if (beta.ball().is_zero() || beta.ball().may_be_zero()) throw Unspecified("a beta of 0");
+  return map(input, [&](Scalar x) {
+    const Scalar z = beta * x;
+    const bool is_sharp = z.ball().is_exact() && threshold.ball().is_exact() &&
+                          !call.tape.assumptions().differentiates;
+    if (!is_sharp && may_tie(z, threshold)) return unknown(x.dtype(), {&x, 1});
+    return z.centre() > threshold.centre() ? x : softplus(z) / beta;
+  });
+}
+
+Array hardtanh(const Call& call) {
+  const Array input = call.input();
+  require_dtype(input.dtype, Dtypes::real_numeric);
+  if (input.dtype == DType::u8) throw Unspecified("hardtanh of u8");
+  const Scalar low = setting(call, "min_val", input.dtype),
+               high = setting(call, "max_val", input.dtype);
+  if (number_of(call, "min_val") > number_of(call, "max_val"))
+    throw Unspecified("a min_val above max_val");
+  return map(input, [&](Scalar x) { return minimum(maximum(x, low), high); });
+}
+
+Array softshrink(const Call& call) {
+  const Array input = floating_input(call);
+  const Scalar lambda = setting(call, "lambd", input.dtype);
+  if (number_of(call, "lambd") < 0) throw Unspecified("a negative lambd");
+  return map(input, [&](Scalar x) { return relu(x - lambda) + negative_part(x + lambda); });
 }
 
 }  // namespace
 
 std::vector<Definition> activation_operators() {
-  return {{"relu", unary(Dtypes::real_numeric, relu)}, {"gelu", gelu}, {"softmax", softmax}};
+  return {{"relu", unary(Dtypes::real_numeric, relu)},
+          {"gelu", gelu},
+          {"softmax", along_dim<softmax>},
+          {"log_softmax", along_dim<log_softmax>},
+          {"silu", unary(Dtypes::inexact, silu)},
+          {"mish", unary(Dtypes::floating, mish)},
+          {"logsigmoid", unary(Dtypes::floating, logsigmoid)},
+          {"hardsigmoid", unary(Dtypes::floating, hardsigmoid)},
+          {"hardswish", unary(Dtypes::floating, hardswish)},
+          {"leaky_relu", leaky_relu},
+          {"elu", elu},
+          {"softplus", thresholded_softplus},
+          {"hardtanh", hardtanh},
+          {"softshrink", softshrink}};
 }
 
 }  // namespace assay::reference

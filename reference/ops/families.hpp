@@ -23,6 +23,12 @@ std::vector<Definition> scatter_operators();
 std::vector<Definition> creation_operators();
 std::vector<Definition> product_operators();
 std::vector<Definition> activation_operators();
+std::vector<Definition> normalisation_operators();
+std::vector<Definition> layer_operators();
+std::vector<Definition> window_operators();
+std::vector<Definition> attention_operators();
+std::vector<Definition> loss_operators();
+std::vector<Definition> linear_algebra_operators();
 
 /// The formula of an operator, or null.
 const Formula* find_formula(std::string_view name);

@@ -103,6 +103,9 @@ class Tape {
   Node& record_unrounded(const Ball& ball, DType dtype, Rule rule = {},
                          std::span<const Scalar> operands = {});
 
+  /// Scalars that an operator assumes to stay 0, such as the asymmetry of a symmetric matrix.
+  std::vector<Scalar> assumed_zero;
+
   std::size_t size() const { return nodes_.size(); }
   Scalar operator[](std::size_t number) const { return Scalar(nodes_[number]); }
 

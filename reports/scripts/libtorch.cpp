@@ -1,3 +1,4 @@
+#include <fmt/args.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -151,7 +152,19 @@ std::string argument_text(const Step& step, std::size_t place) {
   const Parameter& parameter = step.op->parameters[place];
   const Argument& argument = step.arguments[place];
   const std::string_view op = step.op->name;
+  if (parameter.name == "padding_idx") {
+    const std::int64_t row = argument.is<None>() ? 0 : argument.as_integer();
+    return argument.is<None>()
+               ? "-1"
+               : whole_text(row) + (row < 0 ? " + " + argument_text(step, 1) + ".size(0)" : "");
+  }
+  if (parameter.name == "reduction") {
+    std::string word = argument.as<std::string>();
+    word[0] = static_cast<char>(std::toupper(word[0]));
+    return "at::Reduction::" + word;
+  }
   if (argument.is<None>()) {
+    if (parameter.takes == Takes::integers) return sizes_text({});
     if (parameter.takes == Takes::dims)
       return op == "amax" || op == "amin" ? sizes_text({}) : "at::OptionalIntArrayRef()";
     return parameter.takes == Takes::tensor ? "at::Tensor()" : "c10::nullopt";
@@ -181,6 +194,20 @@ std::string argument_text(const Step& step, std::size_t place) {
              : text;
 }
 
+/// The calls whose parameters ATen has in another order. {n} is the step's n-th argument.
+const std::map<std::string_view, std::string_view>& reordered_calls() {
+  static const std::map<std::string_view, std::string_view> calls{
+      {"logsigmoid", "log_sigmoid({0})"},
+      {"embedding", "embedding({1}, {0}, {2})"},
+      {"instance_norm", "instance_norm({0}, {3}, {4}, {1}, {2}, {5}, {6}, {7}, false)"},
+      {"batch_norm", "batch_norm({0}, {3}, {4}, {1}, {2}, {5}, {6}, {7}, false)"},
+      {"mse_loss", "mse_loss({0}, {1}, {2})"},
+      {"cross_entropy", "cross_entropy_loss({0}, {1}, {2}, {4}, {3}, {5})"},
+      {"binary_cross_entropy_with_logits",
+       "binary_cross_entropy_with_logits({0}, {1}, {2}, {4}, {3})"}};
+  return calls;
+}
+
 std::string call_text(const Step& step) {
   constexpr std::array methods{"to", "expand", "unfold", "repeat", "contiguous"};
   const std::string op(step.op->name);
@@ -189,6 +216,12 @@ std::string call_text(const Step& step) {
   if (op == "assign")
     return fmt::format("{}.clone().index_put_({}, {})", first, index_text(step.arguments[1]),
                        argument_text(step, 2));
+  if (reordered_calls().contains(op)) {
+    fmt::dynamic_format_arg_store<fmt::format_context> all;
+    for (std::size_t place = 0; place < step.arguments.size(); ++place)
+      all.push_back(argument_text(step, place));
+    return "at::" + fmt::vformat(reordered_calls().at(op), all);
+  }
   std::vector<std::string> words;
   for (const std::size_t place : written_arguments(step))
     words.push_back(argument_text(step, place));
@@ -203,8 +236,10 @@ std::string call_text(const Step& step) {
     words.erase(words.begin() + 1);
   if (std::ranges::count(methods, op) > 0)
     return fmt::format("{}.{}({})", first, op, fmt::join(std::span(words).subspan(1), ", "));
-  return fmt::format("at::{}{}({})", op == "vector_norm" ? "linalg_" : "", op,
-                     fmt::join(words, ", ")) +
+  return fmt::format(
+             "at::{}{}({})",
+             op == "vector_norm" || step.op->family == Family::linear_algebra ? "linalg_" : "", op,
+             fmt::join(words, ", ")) +
          (lost_keepdim(step) ? fmt::format(".reshape(std::vector<int64_t>({}.dim(), 1))", first)
                              : "");
 }

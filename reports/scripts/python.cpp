@@ -107,7 +107,8 @@ std::string index_text(const Argument& index) {
 std::string function_name(const Signature& op) {
   constexpr std::array methods{"to", "expand", "unfold", "repeat", "contiguous"};
   if (std::ranges::count(methods, op.name) > 0) return fmt::format("torch.Tensor.{}", op.name);
-  if (op.name == "vector_norm") return fmt::format("torch.linalg.{}", op.name);
+  if (op.name == "vector_norm" || op.family == Family::linear_algebra)
+    return fmt::format("torch.linalg.{}", op.name);
   if (op.name == "pad" || op.family >= Family::activations)
     return fmt::format("torch.nn.functional.{}", op.name);
   return fmt::format("torch.{}", op.name);
@@ -126,13 +127,16 @@ std::string call_text(const Step& step) {
   for (const std::size_t i : written_arguments(step)) {
     const Parameter& parameter = op.parameters[i];
     const Argument& argument = step.arguments[i];
-    // `keepdim` chooses an overload that wants a `dim`, even if that is None.
-    if ((argument == parameter.fallback && !(parameter.name == "dim" && argument.is<None>())) ||
-        (op.name == "arange" && i < 2))
-      continue;
+    // `keepdim` chooses an overload that wants a `dim`, even if that is None, and batch_norm has no
+    // default statistics.
+    const bool is_needed =
+        argument.is<None>() && (parameter.name == "dim" || parameter.name.starts_with("running_"));
+    if ((argument == parameter.fallback && !is_needed) || (op.name == "arange" && i < 2)) continue;
     std::string text = argument_text(argument);
     if (argument.is<Number>() && !takes_numbers(op)) text = fmt::format("torch.tensor({})", text);
-    words.push_back(parameter.fallback ? fmt::format("{}={}", parameter.name, text) : text);
+    words.push_back(parameter.fallback || parameter.takes == Takes::flag
+                        ? fmt::format("{}={}", parameter.name, text)
+                        : text);
   }
   return fmt::format("{}({})", function_name(op), fmt::join(words, ", ")) +
          (lost_keepdim(step) ? fmt::format(".reshape([1] * {}.dim())", first) : "");

@@ -81,7 +81,8 @@ std::vector<std::size_t> written_arguments(const Step& step) {
     if (!has_bare_keepdim(step) || (parameter != "dim" && parameter != "keepdim"))
       places.push_back(i);
   }
-  while (!places.empty() &&
+  const std::size_t least = step.op->name == "batch_norm" ? 3 : 0;
+  while (places.size() > least &&
          step.op->parameters[places.back()].fallback == step.arguments[places.back()])
     places.pop_back();
   return places;

@@ -1,2 +1,2 @@
-assay_tests(fuzz assay::fuzz)
+assay_tests(fuzz assay::mutants)
 add_dependencies(fuzz_tests assay-torch)

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "assay/mutants/parts/nested.hpp"
+#include "assay/mutants/parts/tape.hpp"
+#include "assay/mutants/parts/types.hpp"
 #include "assay/properties/laws/carriers.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/scalar_functions.hpp"
@@ -12,9 +15,6 @@
 #include "assay/properties/shrink/names.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "fuzz/spoiled_backend.hpp"
-#include "fuzz/spoiled_nested.hpp"
-#include "fuzz/spoiled_tape.hpp"
-#include "fuzz/spoiled_types.hpp"
 
 namespace assay::fuzz {
 
@@ -24,7 +24,7 @@ struct Spoiled {
   Fault fault;
   properties::Carriers carriers = properties::engine_carriers();
   properties::NestedLibrary nested = properties::engine_nested_library();
-  SpoiledTape tape{""};
+  mutants::SpoiledTape tape{""};
   properties::ScalarFunctions scalars = properties::reference_scalar_functions();
   properties::TypeLibrary types = properties::engine_type_library();
 
@@ -149,7 +149,7 @@ inline Spoiled with_slope_of_one(const char* op) {
 
 /// Throws for a law that has none.
 inline Spoiled spoiled_for(const std::string& law) {
-  if (law.starts_with("nested/")) return {.nested = spoiled_nested::library_for(law)};
+  if (law.starts_with("nested/")) return {.nested = mutants::spoiled_nested::library_for(law)};
   using properties::Carriers;
   const std::map<std::string, Spoiled> all{
       {"roundtrip/scalar", with_carrier(&Carriers::from_host, without_signs)},
@@ -188,9 +188,9 @@ inline Spoiled spoiled_for(const std::string& law) {
       {"autograd/scalar-rules", with_slope_of_one("sin")},
   };
   if (law.starts_with("autograd/") && !all.contains(law))
-    return {.operators = {"sin", "mul"}, .tape = SpoiledTape(law)};
+    return {.operators = {"sin", "mul"}, .tape = mutants::SpoiledTape(law)};
   if (law.starts_with("types/") && !all.contains(law))
-    return {.operators = {"add"}, .types = spoiled_types::library_for(law)};
+    return {.operators = {"add"}, .types = mutants::spoiled_types::library_for(law)};
   return all.at(law);
 }
 

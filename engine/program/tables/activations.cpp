@@ -9,6 +9,17 @@ Bindings activations_table() {
       {"relu", relu},
       {"gelu", gelu},
       {"softmax", softmax},
+      {"log_softmax", log_softmax},
+      {"silu", silu},
+      {"mish", mish},
+      {"logsigmoid", logsigmoid},
+      {"softplus", softplus},
+      {"leaky_relu", leaky_relu},
+      {"elu", elu},
+      {"hardtanh", hardtanh},
+      {"hardsigmoid", hardsigmoid},
+      {"hardswish", hardswish},
+      {"softshrink", softshrink},
   };
 }
 

@@ -140,7 +140,7 @@ void add_reduction_rules(TypeRules& rules) {
                       {{"logsumexp"}, logsumexp},
                       {{"cumsum", "cumprod"}, running_total},
                       {{"logcumsumexp"}, logcumsumexp},
-                      {{"softmax"}, softmax},
+                      {{"softmax", "log_softmax"}, softmax},
                       {{"sort", "cummax"}, sort},
                       {{"topk"}, topk},
                       {{"searchsorted"}, searchsorted},

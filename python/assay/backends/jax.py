@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax.scipy import special
 
 from assay.backends.bridge import Bridge
+from assay.backends.models import ACTIVATIONS
 from assay.backends.numpy_like import assemble
 from assay.libraries.jax import Adapter
 from assay.library import Array
@@ -16,6 +17,13 @@ def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
     return getattr(x.at[index], {"maximum": "max", "minimum": "min"}.get(how, how))(values)
 
 
+def convolution(
+    x: Array, weight: Array, stride: Any, padding: Any, dilation: Any, groups: int
+) -> Array:
+    pairs = [(each, each) for each in padding]
+    return jax.lax.conv_general_dilated(x, weight, stride, pairs, None, dilation, None, groups)
+
+
 def make_complex(real: Array, imaginary: Array) -> Array:
     return jax.lax.complex(*jnp.broadcast_arrays(real, imaginary))
 
@@ -24,6 +32,11 @@ functions = {
     **vars(jnp),
     **{name: getattr(special, name) for name in ("erf", "erfc", "logit", "xlogy", "logsumexp")},
     **{name: getattr(jax.nn, name) for name in ("relu", "gelu", "sigmoid", "softmax")},
+    **{name: getattr(jax.nn, name) for name in ACTIVATIONS.split()},
+    **{name: getattr(jnp.linalg, name) for name in ("det", "inv", "solve", "cholesky")},
+    "convolution": convolution,
+    "hardsigmoid": jax.nn.hard_sigmoid,
+    "hardswish": jax.nn.hard_swish,
     "complex": make_complex,
     "logcumsumexp": jax.lax.cumlogsumexp,
     "rsqrt": jax.lax.rsqrt,

@@ -4,6 +4,7 @@ import mlx.core as mx
 from mlx import nn
 
 from assay.backends.bridge import Bridge
+from assay.backends.models import ACTIVATIONS
 from assay.backends.numpy_like import assemble
 from assay.libraries.mlx import Adapter
 from assay.library import Array, Unsupported
@@ -30,6 +31,18 @@ def floor_divide(a: Array, b: Array) -> Array:
     return mx.floor_divide(a, b)
 
 
+def convolution(
+    x: Array, weight: Array, stride: Any, padding: Any, dilation: Any, groups: int
+) -> Array:
+    """MLX has the channels last."""
+    if groups > 1 and len(stride) > 1:
+        raise Unsupported("groups in two dimensions, which MLX has on the GPU")
+    y = mx.conv_general(
+        mx.moveaxis(x, 1, -1), mx.moveaxis(weight, 1, -1), stride, padding, dilation, 1, groups
+    )
+    return mx.moveaxis(y, -1, 1)
+
+
 def gelu(x: Array, approximate: bool) -> Array:
     return nn.gelu_approx(x) if approximate else nn.gelu(x)
 
@@ -45,6 +58,10 @@ def var(x: Array, **options: Any) -> Array:
 
 functions = {
     **vars(mx),
+    **{name: getattr(nn, name) for name in (*ACTIVATIONS.split(), "hardswish", "softshrink")},
+    **{name: getattr(mx.linalg, name) for name in ("inv", "solve", "cholesky")},
+    **{name: getattr(mx.fast, name) for name in ("layer_norm", "rms_norm")},
+    "convolution": convolution,
     "floor_divide": floor_divide,
     "gelu": gelu,
     "invert": mx.bitwise_invert,
@@ -62,6 +79,8 @@ backend = assemble(
         "pad": {"options": {"mode": ["constant", "replicate"]}},
         # MLX multiplies matrices of floats only.
         **{op: {"dtypes": [*FLOATS, "c64"]} for op in ("matmul", "dot")},
+        **{op: {"dtypes": FLOATS[:3]} for op in ("conv1d", "conv2d", "layer_norm", "rms_norm")},
+        **{op: {"dtypes": FLOATS[2:]} for op in ("inv", "solve", "cholesky")},
         # Its alpha and beta are C floats.
         "addmm": {"dtypes": ["f16", "bf16", "f32"]},
         "floor_divide": {"dtypes": FLOATS},

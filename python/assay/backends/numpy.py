@@ -36,6 +36,7 @@ functions = {
     "contiguous": contiguous,
     "logcumsumexp": logcumsumexp,
     "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
+    **{name: getattr(np.linalg, name) for name in ("det", "inv", "solve", "cholesky")},
     "update": update,
     "vector_norm": getattr(np.linalg, "vector_norm", None),
 }

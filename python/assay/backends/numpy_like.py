@@ -7,6 +7,7 @@ from assay.backend import Backend, Restrictions
 from assay.backends.bridge import Bridge
 from assay.backends.elementwise import add_elementwise
 from assay.backends.indexing import MERGES, add_indexing
+from assay.backends.models import add_models
 from assay.backends.reductions import add_reductions
 from assay.backends.shapes import add_shapes
 
@@ -18,13 +19,15 @@ RESTRICTIONS: Restrictions = {
     "vector_norm": {"options": {"ord": [0, 1, 2, 3, -1, 0.5, {"float": "inf"}, {"float": "-inf"}]}},
     "scatter_reduce": {"options": {"reduce": list(MERGES)}},
     "searchsorted": {"max_rank": 1},
+    # The adapter mirrors one triangle, which changes what the gradient means.
+    "cholesky": {"modes": ["value"]},
 }
 
 
 def assemble(
     bridge: Bridge, modes: Sequence[str], conventions: Mapping[str, Any], restrictions: Restrictions
 ) -> Backend:
-    for add in (add_elementwise, add_reductions, add_shapes, add_indexing):
+    for add in (add_elementwise, add_reductions, add_shapes, add_indexing, add_models):
         add(bridge)
     merged = {
         op: {**RESTRICTIONS.get(op, {}), **restrictions.get(op, {})}

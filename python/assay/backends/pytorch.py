@@ -24,6 +24,13 @@ TENSORS_ONLY = (
     "logical_and logical_or logical_xor atan2 hypot maximum minimum fmax fmin logaddexp ldexp"
 )
 REDUCTIONS = "sum mean prod amax amin max min argmax argmin any all var std nansum nanmean median"
+FUNCTIONAL = """
+    pad gelu log_softmax silu mish hardswish hardsigmoid logsigmoid leaky_relu elu softplus hardtanh
+    softshrink layer_norm rms_norm group_norm instance_norm linear embedding conv1d conv2d
+    avg_pool2d max_pool2d scaled_dot_product_attention mse_loss cross_entropy
+    binary_cross_entropy_with_logits
+"""
+LINALG = "vector_norm det inv solve cholesky"
 METHODS = "to expand unfold repeat contiguous"
 
 
@@ -75,9 +82,17 @@ operators: dict[str, Kernel] = {
     **{op: reduction(getattr(torch, op)) for op in REDUCTIONS.split()},
     **{op: without_nones(getattr(torch.Tensor, op)) for op in METHODS.split()},
     "round": lambda x, decimals: torch.round(x, decimals=decimals) if decimals else torch.round(x),
-    "vector_norm": without_nones(torch.linalg.vector_norm),
-    "pad": without_nones(functional.pad),
-    "gelu": without_nones(functional.gelu),
+    **{op: without_nones(getattr(torch.linalg, op)) for op in LINALG.split()},
+    # Debian's PyTorch lacks the newer ones.
+    **{
+        op: without_nones(vars(functional)[op])
+        for op in FUNCTIONAL.split()
+        if op in vars(functional)
+    },
+    "batch_norm": lambda x, **options: functional.batch_norm(x, **options),
+    "solve_triangular": lambda a, b, upper, **options: torch.linalg.solve_triangular(
+        a, b, upper=upper, **options
+    ),
     "subscript": lambda x, index: x[index_of(index)],
     "assign": assign,
     "arange": arange,

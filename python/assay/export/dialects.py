@@ -52,7 +52,7 @@ DIALECTS = {
     ),
     "mlx": Dialect(
         "import mlx.core as mx\nimport numpy as np\nfrom mlx import nn",
-        ("mx", "nn"),
+        ("mx", "mx.linalg", "mx.fast", "nn"),
         "mx.array({}, {})".format,
         view=mlx_view,
         derivatives={"vjp": "mx.vjp({}, {}, {})[1]", "jvp": "mx.jvp({}, {}, {})[1]"},

@@ -34,6 +34,9 @@ class Traced:
         text = f"{self.text}[{self.transcript.text_of(index)}]"
         return self.transcript.evaluate(text, lambda: self.array[bare(index)])
 
+    def __gt__(self, other: Any) -> Any:
+        return self.transcript.evaluate(f"({self.text} > {other})", lambda: self.array > other)
+
     def __eq__(self, other: Any) -> Any:
         return self.transcript.evaluate(f"({self.text} == {other})", lambda: self.array == other)
 

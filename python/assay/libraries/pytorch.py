@@ -31,6 +31,7 @@ class Adapter(Library):
         "not implemented",
         "does not support automatic differentiation",
         "Autograd not support dtype",
+        "not differentiable",
         "must implement the jvp",
         "@once_differentiable",
     )

@@ -6,7 +6,7 @@
 
 #include "assay/properties/laws/tape_library.hpp"
 
-namespace assay::fuzz {
+namespace assay::mutants {
 
 class SpoiledTape : public properties::TapeLibrary {
  public:
@@ -72,4 +72,4 @@ class SpoiledTape : public properties::TapeLibrary {
   mutable int calls_ = 0;
 };
 
-}  // namespace assay::fuzz
+}  // namespace assay::mutants

@@ -2,9 +2,11 @@
 
 // For each law about types, a library that breaks it.
 
+#include <algorithm>
+
 #include "assay/properties/laws/types/library.hpp"
 
-namespace assay::fuzz::spoiled_types {
+namespace assay::mutants::spoiled_types {
 
 using properties::TypeLibrary;
 using properties::TypeSolver;
@@ -57,6 +59,19 @@ inline Answer keeps_half_a_failure(const TypeSolver& right, const Term& a, const
   return answer;
 }
 
+inline Answer keeps_symbols_apart(const TypeSolver& right, const Term& a, const Term& b,
+                                  Protect protect) {
+  const auto are_two_symbols = [](const Term& left, const Term& other) {
+    return left.form == Form::symbol && other.form == Form::symbol && left != other;
+  };
+  const bool meet = !std::ranges::equal(a.parts, b.parts, std::not_fn(are_two_symbols));
+  return same_head(a, b) && meet ? Answer{{}, "mismatch"} : right.unify(a, b, protect);
+}
+
+inline Answer protects_nothing(const TypeSolver& right, const Term& a, const Term& b, Protect) {
+  return right.unify(a, b, Protect::neither);
+}
+
 inline Answer accepts_cycles(const TypeSolver& right, const Term& a, const Term& b,
                              Protect protect) {
   const Answer answer = right.unify(a, b, protect);
@@ -98,10 +113,10 @@ inline TypeLibrary library_for(const std::string& law) {
                                               {"types/sound", answers_with_the_left},
                                               {"types/symmetric", fills_left_holes_only},
                                               {"types/idempotent", refuses_what_holds_already},
-                                              {"types/most-general", fills_left_holes_only},
+                                              {"types/most-general", keeps_symbols_apart},
                                               {"types/associative", fills_left_holes_only},
                                               {"types/no-cycles", accepts_cycles},
-                                              {"types/twin", answers_with_the_left},
+                                              {"types/twin", protects_nothing},
                                               {"types/order", fills_left_holes_only},
                                               {"types/atomic", keeps_half_a_failure}};
   if (unifiers.contains(law)) return with_unify(unifiers.at(law));
@@ -110,18 +125,24 @@ inline TypeLibrary library_for(const std::string& law) {
   if (law == "types/wake-ups" || law == "types/broadcast") return with_solver(sleep_until_woken);
   const TypeLibrary& right = properties::engine_type_library();
   TypeLibrary library = right;
-  library.bind = bind_as_text;
-  library.alpha_equal = std::equal_to{};
-  library.mutate = [&right](const Term& term) {
-    return properties::Mutation{right.mutate(term).result, 1};
-  };
-  library.print = [](const Term& term) {
-    return term.form == Form::ref || term.form == Form::function ? "()" : text(term);
-  };
-  library.infer = [&right](const Outline& outline, const auto&) {
-    return right.infer(outline, {});
-  };
+  if (law == "types/bind") library.bind = bind_as_text;
+  if (law == "types/alpha") library.alpha_equal = std::equal_to{};
+  if (law == "types/mutator") {
+    library.mutate = [&right](const Term& term) {
+      return properties::Mutation{right.mutate(term).result, 1};
+    };
+  }
+  if (law == "types/text") {
+    library.print = [&right](const Term& term) {
+      return right.print(term.form == Form::ref ? term.parts.front() : term);
+    };
+  }
+  if (law == "types/substitution") {
+    library.infer = [&right](const Outline& outline, const auto&) {
+      return right.infer(outline, {});
+    };
+  }
   return library;
 }
 
-}  // namespace assay::fuzz::spoiled_types
+}  // namespace assay::mutants::spoiled_types

@@ -7,7 +7,7 @@
 
 #include "assay/properties/laws/nested_library.hpp"
 
-namespace assay::fuzz::spoiled_nested {
+namespace assay::mutants::spoiled_nested {
 
 using properties::NestedLibrary;
 using Answer = NestedLibrary::Answer;
@@ -136,4 +136,4 @@ inline NestedLibrary library_for(const std::string& law) {
   return all.at(law);
 }
 
-}  // namespace assay::fuzz::spoiled_nested
+}  // namespace assay::mutants::spoiled_nested

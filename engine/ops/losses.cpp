@@ -1,0 +1,84 @@
+#include "assay/engine/ops/losses.hpp"
+
+#include "assay/engine/ops/activations.hpp"
+#include "assay/engine/ops/arguments.hpp"
+#include "assay/engine/ops/binary.hpp"
+#include "assay/engine/ops/casts.hpp"
+#include "assay/engine/ops/creation.hpp"
+#include "assay/engine/ops/indexing.hpp"
+#include "assay/engine/ops/logic.hpp"
+#include "assay/engine/ops/reductions.hpp"
+#include "assay/engine/ops/shape.hpp"
+#include "assay/engine/ops/ternary.hpp"
+#include "assay/engine/ops/unary.hpp"
+
+namespace assay::engine {
+namespace {
+
+Tensor reduced(const Tensor& losses, LossReduction reduction, DType dtype) {
+  if (reduction == LossReduction::none) return to(losses, dtype);
+  return to(reduction == LossReduction::sum ? sum(losses) : mean(losses), dtype);
+}
+
+}  // namespace
+
+Tensor mse_loss(const Tensor& x, const Tensor& target, LossReduction reduction) {
+  const Call call{"mse_loss", {x, target}};
+  call.require_defined(is_floating(x.dtype()), x.dtype());
+  call.require(x.dtype() == target.dtype(), "the dtypes differ");
+  require_broadcast(call);
+  return reduced(square(widest(x) - widest(target)), reduction, x.dtype());
+}
+
+Tensor cross_entropy(const Tensor& logits, const Tensor& target,
+                     const std::optional<Tensor>& weight, std::int64_t ignore_index,
+                     LossReduction reduction, const Number& label_smoothing) {
+  const Call call{"cross_entropy", {logits, target}};
+  const DType dtype = logits.dtype();
+  call.require_defined(is_floating(dtype), dtype);
+  call.require(logits.rank() > 0, "there is no axis of classes");
+  const std::int64_t axis = logits.rank() == 1 ? 0 : 1;
+  const std::int64_t classes = logits.shape()[axis];
+  require_type(call, "weight", weight, dtype, {classes});
+  const double smoothing = as_double(label_smoothing);
+  call.require(smoothing >= 0 && smoothing <= 1, "label_smoothing is outside [0, 1]");
+
+  Shape aligned(logits.rank(), 1);
+  aligned[axis] = classes;
+  const Tensor weights = expand(
+      reshape(weight ? widest(*weight) : ones({classes}, DType::f64), aligned), logits.shape());
+  const Tensor surprise = -log_softmax(widest(logits), axis) * weights;
+  const auto smoothed = [&](const Tensor& losses) {
+    return smoothing == 0 ? losses : losses * (1 - smoothing) + mean(surprise, {axis}) * smoothing;
+  };
+  if (target.dtype() != DType::i64) {
+    require_type(call, "a target of probabilities", target, dtype, logits.shape());
+    return reduced(smoothed(sum(surprise * widest(target), {axis})), reduction, dtype);
+  }
+  Shape places = logits.shape();
+  places.erase(places.begin() + axis);
+  require_type(call, "target", target, DType::i64, places);
+  const Tensor counts = ne(target, ignore_index);
+  const auto at_target = [&](const Tensor& x) {
+    return select(gather(x, axis, unsqueeze(where(counts, target, 0), axis)), axis, 0);
+  };
+  const Tensor losses = where(counts, smoothed(at_target(surprise)), 0);
+  if (reduction != LossReduction::mean) return reduced(losses, reduction, dtype);
+  return to(sum(losses) / sum(where(counts, at_target(weights), 0)), dtype);
+}
+
+Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
+                                        const std::optional<Tensor>& weight,
+                                        LossReduction reduction,
+                                        const std::optional<Tensor>& pos_weight) {
+  const Call call{"binary_cross_entropy_with_logits", {logits, target}};
+  call.require_defined(is_floating(logits.dtype()), logits.dtype());
+  require_type(call, "target", target, logits.dtype(), logits.shape());
+  const Tensor x = widest(logits);
+  const Tensor t = widest(target);
+  const Tensor losses =
+      (t - 1) * logsigmoid(-x) - (pos_weight ? t * widest(*pos_weight) : t) * logsigmoid(x);
+  return reduced(weight ? losses * widest(*weight) : losses, reduction, logits.dtype());
+}
+
+}  // namespace assay::engine

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "assay/engine/tensor/tensor.hpp"
+
+namespace assay::engine {
+
+enum class LossReduction { mean, sum, none };
+
+Tensor mse_loss(const Tensor& x, const Tensor& target,
+                LossReduction reduction = LossReduction::mean);
+/// The classes lie along axis 1, or along a vector. `target` holds a class for each place, in i64,
+/// or probabilities like `logits`. With classes, a mean divides by the sum of their weights.
+Tensor cross_entropy(const Tensor& logits, const Tensor& target,
+                     const std::optional<Tensor>& weight = {}, std::int64_t ignore_index = -100,
+                     LossReduction reduction = LossReduction::mean,
+                     const Number& label_smoothing = 0.0);
+Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
+                                        const std::optional<Tensor>& weight = {},
+                                        LossReduction reduction = LossReduction::mean,
+                                        const std::optional<Tensor>& pos_weight = {});
+
+}  // namespace assay::engine

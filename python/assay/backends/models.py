@@ -1,0 +1,82 @@
+"""Activations, layers and linear algebra, in a library with NumPy's interface."""
+
+from typing import Any
+
+from assay.backends.bridge import Bridge, with_an_axis
+from assay.library import Array, Unsupported
+
+# JAX and MLX have these under one name.
+ACTIVATIONS = "silu mish log_sigmoid leaky_relu elu softplus log_softmax"
+Ints = tuple[int, ...]
+
+
+def plain(b: Bridge, function: str, x: Array, /) -> Array:
+    return b.functions[function](x)
+
+
+def softplus(b: Bridge, x: Array, /) -> Array:
+    """PyTorch's is the identity past 20."""
+    return b.where(x > 20, x, b.softplus(x))
+
+
+def log_softmax(b: Bridge, x: Array, dim: int, /) -> Array:
+    line = with_an_axis(x)
+    return b.log_softmax(line, axis=dim % line.ndim).reshape(x.shape)
+
+
+def last_axis_norm(b: Bridge, function: str, x: Array, shape: Ints, *others: Any) -> Array:
+    if len(shape) != 1:
+        raise Unsupported("a norm over several axes")
+    return b.functions[function](x, *others)
+
+
+def layer_norm(
+    b: Bridge, x: Array, shape: Ints, /, weight: Array, bias: Array, eps: float
+) -> Array:
+    return last_axis_norm(b, "layer_norm", x, shape, weight, bias, eps)
+
+
+def rms_norm(b: Bridge, x: Array, shape: Ints, /, weight: Array, eps: float | None) -> Array:
+    return last_axis_norm(b, "rms_norm", x, shape, weight, 2**-23 if eps is None else eps)
+
+
+def convolution(
+    b: Bridge, x: Array, weight: Array, /, stride: Ints, padding: Ints, dilation: Ints, groups: int
+) -> Array:
+    axes = weight.ndim - 2
+    settings = [(each * axes)[:axes] for each in (stride, padding, dilation)]
+    y = b.convolution(x if x.ndim == weight.ndim else x[None], weight, *settings, groups)
+    return y if x.ndim == weight.ndim else y[0]
+
+
+def solve(b: Bridge, matrix: Array, right: Array, /) -> Array:
+    """PyTorch also reads a batch of vectors, and the libraries broadcast the others differently."""
+    is_vector = right.ndim == 1 or tuple(right.shape) == tuple(matrix.shape[:-1])
+    columns = right[..., None] if is_vector else right
+    if tuple(matrix.shape[:-2]) != tuple(columns.shape[:-2]):
+        raise Unsupported("batches that broadcast")
+    return b.solve(matrix, columns)[..., 0] if is_vector else b.solve(matrix, columns)
+
+
+def cholesky(b: Bridge, matrix: Array, /) -> Array:
+    """PyTorch reads the lower triangle, where JAX takes the mean of both."""
+    return b.functions["cholesky"](
+        b.functions["add"](b.tril(matrix), b.conj(b.swapaxes(b.tril(matrix, -1), -1, -2)))
+    )
+
+
+def add_models(b: Bridge) -> None:
+    for op in ("silu", "mish", "hardsigmoid", "hardswish", "det", "inv"):
+        b.add(op, op, plain, op)
+    b.add("logsigmoid", "log_sigmoid", plain, "log_sigmoid")
+    b.add(
+        "leaky_relu",
+        "leaky_relu",
+        lambda b, x, /, negative_slope: b.leaky_relu(x, float(negative_slope)),
+    )
+    b.add("elu", "elu", lambda b, x, /, alpha: b.elu(x, float(alpha)))
+    b.add("softshrink", "softshrink", lambda b, x, /, lambd: b.softshrink(x, float(lambd)))
+    b.add("conv1d", "convolution", convolution)
+    b.add("conv2d", "convolution", convolution)
+    for kernel in (softplus, log_softmax, layer_norm, rms_norm, solve, cholesky):
+        b.add(kernel.__name__, kernel.__name__, kernel)

@@ -1,0 +1,26 @@
+#pragma once
+
+// Arrays of rank 2, and batches of them.
+
+#include "assay/reference/array/array.hpp"
+
+namespace assay::reference {
+
+Array transposed(const Array& x);
+/// `f` of the matrices that broadcasting lines up. Each of its results has the shape `each`.
+Array map_matrices(const std::vector<Array>& operands, const Shape& each,
+                   const std::function<Array(const std::vector<Array>&)>& f);
+
+struct Inverse {
+  /// True to 128 bits, as constants of the matrix's dtype.
+  Array matrix;
+  /// The largest magnitude that the elimination met.
+  Width largest;
+};
+
+/// By Gauss-Jordan elimination with row exchanges. Throws Unspecified if there is none.
+Inverse true_inverse(const Array& a);
+/// The product of the true values, as constants.
+Array true_product(const Array& a, const Array& b);
+
+}  // namespace assay::reference

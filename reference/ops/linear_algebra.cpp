@@ -1,0 +1,204 @@
+// A factorisation gives the exact result for a nearby matrix. So these put that backward error on
+// the matrix's elements, and let the balls carry it to the result.
+
+#include <algorithm>
+#include <bit>
+
+#include "assay/reference/array/axes.hpp"
+#include "assay/reference/array/matrices.hpp"
+#include "assay/reference/array/promotion.hpp"
+#include "assay/reference/array/views.hpp"
+#include "assay/reference/ops/families.hpp"
+#include "assay/reference/ops/settings.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/parts.hpp"
+
+namespace assay::reference {
+namespace {
+
+using Matrices = std::vector<Array>;
+
+/// Cofactors take 2ⁿ·n products.
+constexpr std::int64_t most_rows_of_a_determinant = 12;
+
+Array square_matrices(const Call& call) {
+  Array a = call.array("A");
+  require_dtype(a.dtype, Dtypes::inexact);
+  require(!is_16_bit_float(a.dtype), "dtype", "it takes no {}", name(a.dtype));
+  require(a.rank() > 1 && a.shape.back() == a.shape.end()[-2], "matrix.square", "{} is not square",
+          a.type());
+  specify_only_if_finite(a);
+  return a;
+}
+
+Shape last_two(const Array& x) { return {x.shape.end() - 2, x.shape.end()}; }
+
+/// n·u, and three times that where a product is complex.
+Width rounding_of_a_row(const Array& a) {
+  return static_cast<Width>(a.shape[0] * (is_complex(a.dtype) ? 3 : 1)) *
+         a.tape->worked(a.dtype).unit_roundoff;
+}
+
+Array times(const Array& a, const Array& b) {
+  return tabulate(a, {a.shape[0], b.shape[1]}, [&](const Index& at) {
+    Line terms;
+    for (std::int64_t k = 0; k < a.shape[1]; ++k) terms.push_back(a({at[0], k}) * b({k, at[1]}));
+    return total(a, terms);
+  });
+}
+
+/// Zero, with the error and the derivative of `x`.
+Scalar change_in(Scalar x) { return x - fixed(x); }
+
+/// With W = A⁻¹ and X₀ = W·B, changes E of A and F of B give X₀ + D - W·E·D + (W·E)²·D - ..., where
+/// D = W·(F - E·X₀). The radius of E is the backward error: at most 3n·u·|L|·|U| for an
+/// elimination, which the allowance of n²·u times its largest element covers, and n·u·|A| for a
+/// substitution.
+Array solution(const Array& a, const Array& b, bool is_triangular) {
+  const auto [w, largest] = true_inverse(a);
+  const Array e = map(a, [&, largest = largest](Scalar x) {
+    const Width reach =
+        is_triangular ? x.ball().magnitude() : largest * static_cast<Width>(a.shape[0]);
+    return widened(-change_in(x), rounding_of_a_row(a) * reach);
+  });
+  for (const Line& row : lines_of(times(w, e), 1)) {
+    if (!(total(a, row).ball().allowance() < 0.25))
+      throw Unspecified("a matrix that is singular to working precision");
+  }
+  std::vector<Array> series{true_product(w, b)};
+  Array residual = times(e, series.front());
+  for_each_index(b.shape, [&](const Index& at) { residual(at) = residual(at) + change_in(b(at)); });
+  series.push_back(times(w, residual));
+  // Each further term gives one more order of derivatives, and the error of the order before.
+  while (a.tape->assumptions().differentiates && series.size() < 4)
+    series.push_back(times(w, times(e, series.back())));
+  return tabulate(a, b.shape, [&](const Index& at) {
+    Line terms;
+    for (const Array& term : series) terms.push_back(term(at));
+    return total(a, terms);
+  });
+}
+
+Array quotient(const Call& call, const Array& a, const Array& b, bool is_triangular) {
+  const bool left = call.flag("left");
+  if (b.dtype != a.dtype && is_triangular) throw Unspecified("a right side of another dtype");
+  require_same_dtype(a, b);
+  specify_only_if_finite(b);
+  specify_only_with_elements(b);
+  require(b.rank() > 1 && b.shape.end()[left ? -2 : -1] == a.shape.back(), "matmul.inner",
+          "the sizes of {} and {} differ", a.type(), b.type());
+  return map_matrices({a, b}, last_two(b), [&](const Matrices& m) {
+    return left ? solution(m[0], m[1], is_triangular)
+                : transposed(solution(transposed(m[0]), transposed(m[1]), is_triangular));
+  });
+}
+
+Array solve(const Call& call) {
+  const Array a = square_matrices(call), b = call.array("B");
+  if (b.rank() != 1 && b.shape != Shape(a.shape.begin(), a.shape.end() - 1))
+    return quotient(call, a, b, false);
+  if (!call.flag("left")) throw Unspecified("a vector on the left of the matrix");
+  const Array x = quotient(call, a, unsqueezed(b, b.rank()), false);
+  return selected(x, x.rank() - 1, 0);
+}
+
+Array solve_triangular(const Call& call) {
+  const Array given = square_matrices(call);
+  const Array a = tabulate(given, given.shape, [&](const Index& at) {
+    const std::int64_t above = at.back() - at.end()[-2];
+    if (above == 0) return call.flag("unitriangular") ? given.constant(1) : given(at);
+    return (above > 0) == call.flag("upper") ? given(at) : given.constant(0);
+  });
+  return quotient(call, a, call.array("B"), true);
+}
+
+Array inv(const Call& call) {
+  const Array a = square_matrices(call);
+  const Array identity =
+      tabulate(a, last_two(a), [&](const Index& at) { return a.constant(at[0] == at[1] ? 1 : 0); });
+  return map_matrices({a}, last_two(a),
+                      [&](const Matrices& m) { return solution(m[0], identity, false); });
+}
+
+/// By cofactors: `minors[s]` is the determinant of the first |s| rows in the set of columns s.
+Array determinant(const Matrices& m) {
+  const std::int64_t n = m[0].shape[0];
+  Width largest = 0;
+  for (const Scalar x : m[0].elements) largest = std::max(largest, x.ball().magnitude());
+  const Array a = map(m[0], [&](Scalar x) {
+    return widened(x, rounding_of_a_row(m[0]) * static_cast<Width>(n) * largest);
+  });
+  Line minors{a.constant(1)};
+  for (unsigned columns = 1; columns < 1U << n; ++columns) {
+    Line terms;
+    for (std::int64_t j = n; j-- > 0;) {
+      if ((columns >> j & 1) == 0) continue;
+      const Scalar term = a({std::popcount(columns) - 1, j}) * minors[columns - (1U << j)];
+      terms.push_back(terms.size() % 2 == 0 ? term : -term);
+    }
+    minors.push_back(total(a, terms));
+  }
+  return {a.tape, a.dtype, {}, {minors.back()}};
+}
+
+Array det(const Call& call) {
+  const Array a = square_matrices(call);
+  if (a.shape.back() > most_rows_of_a_determinant)
+    throw Unspecified("a determinant of over 12 rows, which cofactors cannot afford");
+  return map_matrices({a}, {}, determinant);
+}
+
+/// Derivatives are those of a function of Hermitian matrices. Libraries take them by solving with
+/// L, which errs by n·u·sqrt(aᵢᵢ·aⱼⱼ) in every element, zeros included.
+Array hermitian(const Array& a) {
+  return tabulate(a, a.shape, [&](const Index& at) {
+    const Scalar mirror = conj(a({at[1], at[0]}));
+    if (!a.tape->assumed_zero.emplace_back(a(at) - mirror).ball().is_zero())
+      throw Unspecified("the derivative at a matrix that is not Hermitian");
+    const Width scale =
+        std::sqrt(a({at[0], at[0]}).ball().magnitude() * a({at[1], at[1]}).ball().magnitude());
+    return widened(0.5 * (a(at) + mirror), rounding_of_a_row(a) * scale);
+  });
+}
+
+/// l[i,j] = (a[i,j] - Σₖ l[i,k]·conj(l[j,k])) / l[j,j] over k < j, and the root of that sum for i =
+/// j.
+Array lower_factor(const Array& given) {
+  const Array a = given.tape->assumptions().differentiates ? hermitian(given) : given;
+  Array l = map(a, [&](Scalar) { return a.constant(0); });
+  for_each_index(a.shape, [&](const Index& at) {
+    const std::int64_t i = at[0], j = at[1];
+    if (j > i) return;
+    Line terms{a(at)};
+    for (std::int64_t k = 0; k < j; ++k) terms.push_back(-(l({i, k}) * conj(l({j, k}))));
+    const Scalar rest = total(a, terms);
+    if (i == j && !(rest.centre() > 4 * rest.ball().allowance()))
+      throw Unspecified("a matrix that may not be positive definite");
+    l(at) = i == j ? a.constant(1) * sqrt(real(rest)) : rest / l({j, j});
+  });
+  return l;
+}
+
+Array adjoint(const Array& x) {
+  return map(transposed(x), [](Scalar each) { return conj(each); });
+}
+
+Array cholesky(const Call& call) {
+  const Array a = square_matrices(call);
+  return map_matrices({a}, last_two(a), [&](const Matrices& m) {
+    return call.flag("upper") ? adjoint(lower_factor(adjoint(m[0]))) : lower_factor(m[0]);
+  });
+}
+
+}  // namespace
+
+std::vector<Definition> linear_algebra_operators() {
+  return {{"det", det},
+          {"inv", inv},
+          {"solve", solve},
+          {"solve_triangular", solve_triangular},
+          {"cholesky", cholesky}};
+}
+
+}  // namespace assay::reference

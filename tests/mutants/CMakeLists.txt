@@ -1,0 +1,1 @@
+assay_tests(mutants assay::mutants)
