@@ -22,6 +22,17 @@ constexpr double close_to_the_bound = 0.27;
 constexpr std::size_t kept_near_misses = 3;
 constexpr std::int64_t largest_near_miss = 256;
 
+/// Large cases cost too much to be common, and chance would leave most operators without one. So
+/// they have fixed places, which come late in the gate's cases for each operator.
+struct LargeCase {
+  std::uint64_t number, period;
+  std::int64_t elements;
+  const char* mode;
+};
+constexpr std::array large_cases{
+    LargeCase{124, 256, 2500, "value"}, LargeCase{125, 256, 2500, "value"},
+    LargeCase{126, 512, 5000, "vjp"}, LargeCase{127, 1024, 34000, "value"}};
+
 bool is_small(const Program& program) {
   return std::ranges::all_of(
       program.inputs, [](const Input& input) { return input.literal.size() <= largest_near_miss; });
@@ -32,6 +43,12 @@ bool is_small(const Program& program) {
 Case Explorer::draw(std::int64_t place) {
   const auto number = static_cast<std::uint64_t>(block_.first + place);
   Random random(Random(Random(block_.seed).next() + number).next());
+  for (const LargeCase& large : large_cases) {
+    if (block_.only_laws || number % large.period != large.number) continue;
+    if (auto program =
+            properties::draw_large_program(random.next(), block_.scope, large.elements, large.mode))
+      return std::move(*program);
+  }
   if (properties::SharedCase law_case = draw_law_case(random)) return law_case;
   if (block_.only_laws) return {};
   std::optional<Program> program = draw_program(random);

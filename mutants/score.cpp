@@ -10,17 +10,20 @@
 namespace assay::mutants {
 namespace {
 
-fuzz::Plan blocks_that_reach(const Mutant& mutant, fuzz::Plan plan) {
-  plan.only_laws = !mutant.is_operator();
-  plan.laws = properties::laws_under(mutant.place + "/");
-  if (mutant.is_operator()) plan.scope.operators = {find_signature(mutant.place)};
-  return plan;
+/// An operator's own blocks and then those of every law, or the laws of a part's family.
+std::vector<fuzz::Plan> blocks_that_reach(const Mutant& mutant, const fuzz::Plan& gate) {
+  fuzz::Plan own = gate, laws = gate;
+  laws.only_laws = true;
+  laws.laws = properties::laws_under(mutant.is_operator() ? "" : mutant.place + "/");
+  if (!mutant.is_operator()) return {laws};
+  own.scope.operators = {find_signature(mutant.place)};
+  own.laws.clear();
+  return {own, laws};
 }
 
-Score score_of(const Mutant& mutant, const fuzz::Plan& plan) {
-  Score score{&mutant};
-  const fuzz::Bench bench = mutant.bench();
-  fuzz::Search search(blocks_that_reach(mutant, plan), bench, 1);
+void search_on(Score& score, const fuzz::Plan& plan) {
+  const fuzz::Bench bench = score.mutant->bench();
+  fuzz::Search search(plan, bench, 1);
   for (std::int64_t block = 0; !score.finding && block < search.plan().block_count(); ++block) {
     search.run_block(block, 0, std::nullopt, [&](const fuzz::Batch& one_case) {
       ++score.cases;
@@ -31,7 +34,12 @@ Score score_of(const Mutant& mutant, const fuzz::Plan& plan) {
       }
     });
   }
-  if (mutant.is_operator()) score.fails_usual_test = usual_test_fails(mutant, plan.seed);
+}
+
+Score score_of(const Mutant& mutant, const fuzz::Plan& gate) {
+  Score score{&mutant};
+  for (const fuzz::Plan& plan : blocks_that_reach(mutant, gate)) search_on(score, plan);
+  if (mutant.is_operator()) score.fails_usual_test = usual_test_fails(mutant, gate.seed);
   return score;
 }
 

@@ -34,12 +34,15 @@ Program with_normal_inputs(Program program, Random& random) {
 
 void add_gradients_of_the_sum(Program& program, const Literal& y) {
   if (!is_floating(y.dtype)) return;
-  const Argument result{Name{program.steps.front().results.front()}};
+  const auto listed = [](const std::string& name) {
+    return Argument{Argument::List{{Name{name}}}};
+  };
+  const Argument result = listed(program.steps.front().results.front());
   for (const Input& input : program.inputs) {
     if (!is_inexact(input.literal.dtype)) continue;
     program.steps.push_back({{"gradient_" + input.name},
                              &vjp_signature(),
-                             {result, {Name{input.name}}, {Name{"ones"}}}});
+                             {result, listed(input.name), listed("ones")}});
   }
   program.inputs.push_back(
       {"ones", Literal::of(y.dtype, y.shape, std::vector<Number>(y.size(), 1.0))});

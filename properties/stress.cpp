@@ -50,7 +50,9 @@ Stress vector_body_at_extremes(Random& random) {
 }
 
 Stress integer_extremes(Random& random) {
-  return {{Family::binary, Family::bits, Family::ternary, Family::reductions},
+  return {random.chance(0.4)
+              ? std::vector<Family>{}
+              : std::vector{Family::binary, Family::bits, Family::ternary, Family::reductions},
           {i64, i64, i32, i32, i16, i8, u8},
           {.extreme_arguments = random.chance(0.4), .near_limits = true}};
 }
@@ -69,22 +71,43 @@ Stress derivative_at_ties(Random& random) {
           {"vjp", "jvp", "vjp.vjp", "vjp.vjp", "vjp.jvp"}};
 }
 
+Stress special_values(Random& random) {
+  return {{},
+          {f32, f32, f64, bf16, f16},
+          {.scale = random.chance(0.3) ? Scale::vector : Scale::tiny,
+           .zeros = random.chance(0.3),
+           .non_finite = random.chance(0.7),
+           .subnormals = random.chance(0.5)}};
+}
+
+Stress empty_axes(Random& random) {
+  return {{},
+          {f32, f32, f64, i64},
+          {.empty_axes = true, .broadcasting = random.chance(0.7)},
+          {"value", "value", "vjp"}};
+}
+
+Stress broadcast_derivative(Random& /*random*/) {
+  return {
+      {Family::binary, Family::ternary, Family::products, Family::losses, Family::linear_algebra},
+      {f32, f64},
+      {.broadcasting = true},
+      {"vjp", "vjp", "vjp", "jvp"}};
+}
+
 /// The cheaper a kind's cases, the more of them.
 constexpr std::array kinds{narrow_accumulator,      overflow_on_the_way, vector_body_at_extremes,
                            vector_body_at_extremes, integer_extremes,    strided_cotangent,
                            strided_cotangent,       strided_cotangent,   strided_cotangent,
-                           derivative_at_ties,      derivative_at_ties,  cancellation};
+                           derivative_at_ties,      derivative_at_ties,  cancellation,
+                           special_values,          empty_axes,          broadcast_derivative};
 
 template <class Item>
 void keep_among(std::vector<Item>& items, const std::vector<Item>& allowed) {
   std::erase_if(items, [&](const Item& item) { return std::ranges::count(allowed, item) == 0; });
 }
 
-}  // namespace
-
-std::optional<Program> draw_stress_program(std::uint64_t seed, const Scope& scope) {
-  Random random(seed);
-  Stress stress = random.pick(kinds)(random);
+std::optional<Program> draw_under(Stress stress, Random& random, const Scope& scope) {
   keep_among(stress.dtypes, scope.dtypes);
   keep_among(stress.modes, scope.modes);
   std::vector<const Signature*> operators = scope.operators;
@@ -100,6 +123,20 @@ std::optional<Program> draw_stress_program(std::uint64_t seed, const Scope& scop
       return draft.program();
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Program> draw_stress_program(std::uint64_t seed, const Scope& scope) {
+  Random random(seed);
+  return draw_under(random.pick(kinds)(random), random, scope);
+}
+
+std::optional<Program> draw_large_program(std::uint64_t seed, Scope scope, std::int64_t elements,
+                                          const std::string& mode) {
+  Random random(seed);
+  scope.max_elements = std::min(scope.max_elements, elements);
+  return draw_under({{}, {f32}, {.scale = Scale::threaded}, {mode}}, random, scope);
 }
 
 }  // namespace assay::properties

@@ -11,4 +11,8 @@ namespace assay::properties {
 /// feature by feature seldom has them all. There is none if the scope does not allow that kind.
 std::optional<Program> draw_stress_program(std::uint64_t seed, const Scope& scope);
 
+/// One f32 step with a long axis, and about this many elements.
+std::optional<Program> draw_large_program(std::uint64_t seed, Scope scope, std::int64_t elements,
+                                          const std::string& mode);
+
 }  // namespace assay::properties

@@ -113,16 +113,17 @@ class Interpreter {
     const auto walk = reverse ? pull_back : push_forward;
     if (std::ranges::any_of(scope, is_empty, &Scope::value_type::second))
       check_partials(seeds, walk);
-    if (!reverse) check_assumptions(seeds, !outer.empty());
+    check_assumptions(seeds, reverse, !outer.empty());
     return refilled(ends, walk(seeds, all_elements(ends)));
   }
 
-  /// A tangent must keep what an operator assumes. An enclosing derivative would vary it freely.
-  void check_assumptions(const std::vector<Seed>& seeds, bool is_nested) const {
-    const std::vector<Scalar> assumed = tape_.assumed_zero;
-    for (const Scalar tangent : push_forward(seeds, assumed)) {
-      if (is_nested || !tangent.ball().is_zero())
-        throw Unspecified("a tangent that may break a matrix's symmetry");
+  /// A direction must keep what an operator assumes. An enclosing derivative would vary it freely.
+  void check_assumptions(const std::vector<Seed>& seeds, bool reverse, bool is_nested) const {
+    const std::vector<Scalar> assumed = reverse ? tape_.without_cotangent : tape_.without_tangent;
+    if (assumed.empty()) return;
+    for (const Scalar derivative : (reverse ? pull_back : push_forward)(seeds, assumed)) {
+      if (is_nested || !derivative.ball().is_zero())
+        throw Unspecified("a direction that may break a symmetry, or move a padding row");
     }
   }
 

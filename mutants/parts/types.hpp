@@ -59,13 +59,14 @@ inline Answer keeps_half_a_failure(const TypeSolver& right, const Term& a, const
   return answer;
 }
 
+inline bool two_symbols_meet(const Term& a, const Term& b) {
+  if (a.form == Form::symbol && b.form == Form::symbol) return a != b;
+  return same_head(a, b) && !std::ranges::equal(a.parts, b.parts, std::not_fn(two_symbols_meet));
+}
+
 inline Answer keeps_symbols_apart(const TypeSolver& right, const Term& a, const Term& b,
                                   Protect protect) {
-  const auto are_two_symbols = [](const Term& left, const Term& other) {
-    return left.form == Form::symbol && other.form == Form::symbol && left != other;
-  };
-  const bool meet = !std::ranges::equal(a.parts, b.parts, std::not_fn(are_two_symbols));
-  return same_head(a, b) && meet ? Answer{{}, "mismatch"} : right.unify(a, b, protect);
+  return two_symbols_meet(a, b) ? Answer{{}, "mismatch"} : right.unify(a, b, protect);
 }
 
 inline Answer protects_nothing(const TypeSolver& right, const Term& a, const Term& b, Protect) {

@@ -303,6 +303,38 @@ Judgement shares_add_up(const Subject& subject, const Program& program) {
   });
 }
 
+bool is_a_relu(const Program& program) {
+  return program.steps.size() == 1 && program.steps.front().op->name == "relu" &&
+         program.inputs.size() == 1 && is_floating(program.inputs.front().literal.dtype) &&
+         is_valid(program) && is_tame(program);
+}
+
+std::optional<Program> draw_relu(Random& random, const Scope& scope) {
+  Scope small = scope;
+  small.max_elements = std::min<std::int64_t>(scope.max_elements, 70);
+  return draw_step(random, small, "relu");
+}
+
+/// A rule that multiplies by a mask makes 0 · inf of it.
+Judgement relu_blocks_infinity(const Subject& subject, const Program& program) {
+  if (subject.backend->declaration().name == "reference")
+    return {Verdict::unsupported, "the reference has no derivative where a cotangent is infinite"};
+  const Input& x = program.inputs.front();
+  std::vector<Number> cotangent = x.literal.values();
+  for (Number& g : cotangent) g = as_double(g) < 0 ? INFINITY : 0.0;
+  Derivation derivation(program);
+  const Argument y = derivation.last();
+  const Argument g = derivation.input(Literal::of(x.literal.dtype, x.literal.shape, cotangent));
+  const std::string gradient = derivation.vjp({y}, {{Name{x.name}}}, {g}).front().as<Name>().text;
+  return derivation.run(*subject.backend, [&](const reference::Values& found) -> Judgement {
+    for (const Number& value : found.at(gradient).values()) {
+      if (as_double(value) != 0)
+        return {Verdict::wrong, "the gradient is " + number_text(value) + ", not 0"};
+    }
+    return {};
+  });
+}
+
 }  // namespace
 
 std::vector<Law> derivative_laws() {
@@ -321,6 +353,11 @@ std::vector<Law> derivative_laws() {
        {"one step that selects among finite floating tensors of one dtype", is_a_selection},
        draw_ties,
        shares_add_up},
+      {"autograd/relu-blocks",
+       "even an infinite cotangent stops where relu is off",
+       {"one relu of a finite floating tensor", is_a_relu},
+       draw_relu,
+       relu_blocks_infinity},
   });
 }
 

@@ -89,4 +89,11 @@ Scalar total(const Array& like, Scalars terms) {
   return terms.empty() ? like.constant(0) : sum(terms);
 }
 
+Scalar average(const Array& like, Scalars terms, std::int64_t count) {
+  if (terms.empty()) return total(like, terms) / Real::integer(count);
+  Line shares;
+  for (const Scalar term : terms) shares.push_back(term / Real::integer(count));
+  return total(like, shares);
+}
+
 }  // namespace assay::reference

@@ -57,7 +57,7 @@ Array map_matrices(const std::vector<Array>& operands, const Shape& each,
   return all;
 }
 
-Inverse true_inverse(const Array& a) {
+Inverse true_inverse(const Array& a, bool is_triangular) {
   const std::int64_t n = a.shape[0];
   // Each row of A, with that of the identity after it.
   std::vector<std::vector<Complex>> rows(n, std::vector<Complex>(2 * n));
@@ -69,7 +69,9 @@ Inverse true_inverse(const Array& a) {
   for (std::int64_t k = 0; k < n; ++k) {
     for (std::int64_t i = k; i < n; ++i) {
       for (std::int64_t j = k; j < n; ++j) largest = std::max(largest, magnitude(rows[i][j]));
-      if (magnitude(rows[i][k]) > magnitude(rows[k][k])) std::swap(rows[i], rows[k]);
+      // Without pivoting, a triangle's zeros stay exactly zero.
+      if (!is_triangular && magnitude(rows[i][k]) > magnitude(rows[k][k]))
+        std::swap(rows[i], rows[k]);
     }
     if (magnitude(rows[k][k]) == 0) throw Unspecified("a singular matrix");
     const Complex scale = reciprocal(rows[k][k]);

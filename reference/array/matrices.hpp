@@ -19,7 +19,7 @@ struct Inverse {
 };
 
 /// By Gauss-Jordan elimination with row exchanges. Throws Unspecified if there is none.
-Inverse true_inverse(const Array& a);
+Inverse true_inverse(const Array& a, bool is_triangular);
 /// The product of the true values, as constants.
 Array true_product(const Array& a, const Array& b);
 

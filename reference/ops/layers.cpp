@@ -30,7 +30,8 @@ Array linear(const Call& call) {
   });
 }
 
-/// y[..., k] = weight[input[...], k]. The row `padding_idx` is held constant.
+/// y[..., k] = weight[input[...], k]. The row `padding_idx` gets no gradient, though y
+/// depends on it, so libraries differ on its tangent.
 Array embedding(const Call& call) {
   const Array indices = call.input(), weight = call.array("weight");
   require(weight.rank() == 2, "embedding.rank", "{} is no matrix", weight.type());
@@ -49,7 +50,9 @@ Array embedding(const Call& call) {
     const std::int64_t row =
         position_in(indices({at.begin(), at.end() - 1}).integer(), rows, Negatives::refused);
     const Scalar element = weight({row, at.back()});
-    return row == held ? with_rule(element, {}, {}) : element;
+    if (row != held) return element;
+    call.tape.without_tangent.push_back(element);
+    return with_rule(element, {}, {});
   });
 }
 

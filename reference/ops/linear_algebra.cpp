@@ -56,7 +56,7 @@ Scalar change_in(Scalar x) { return x - fixed(x); }
 /// elimination, which the allowance of n²·u times its largest element covers, and n·u·|A| for a
 /// substitution.
 Array solution(const Array& a, const Array& b, bool is_triangular) {
-  const auto [w, largest] = true_inverse(a);
+  const auto [w, largest] = true_inverse(a, is_triangular);
   const Array e = map(a, [&, largest = largest](Scalar x) {
     const Width reach =
         is_triangular ? x.ball().magnitude() : largest * static_cast<Width>(a.shape[0]);
@@ -154,16 +154,27 @@ Array det(const Call& call) {
 Array hermitian(const Array& a) {
   return tabulate(a, a.shape, [&](const Index& at) {
     const Scalar mirror = conj(a({at[1], at[0]}));
-    if (!a.tape->assumed_zero.emplace_back(a(at) - mirror).ball().is_zero())
+    const Scalar asymmetry = a(at) - mirror;
+    if (!asymmetry.ball().is_zero())
       throw Unspecified("the derivative at a matrix that is not Hermitian");
+    a.tape->without_tangent.push_back(asymmetry);
     const Width scale =
         std::sqrt(a({at[0], at[0]}).ball().magnitude() * a({at[1], at[1]}).ball().magnitude());
     return widened(0.5 * (a(at) + mirror), rounding_of_a_row(a) * scale);
   });
 }
 
-/// l[i,j] = (a[i,j] - Σₖ l[i,k]·conj(l[j,k])) / l[j,j] over k < j, and the root of that sum for i =
-/// j.
+/// The diagonal is real, and reverse rules take it that its cotangent is.
+Array with_real_diagonal(Array l) {
+  if (!is_complex(l.dtype) || !l.tape->assumptions().differentiates) return l;
+  for (std::int64_t i = 0; i < l.shape[0]; ++i) {
+    const Scalar re = real(l({i, i}));
+    l({i, i}) = compose(re, l.tape->without_cotangent.emplace_back(copy(re.constant(0))));
+  }
+  return l;
+}
+
+/// With s = a[i,j] - Σₖ l[i,k]·conj(l[j,k]) over k < j: l[i,j] = s / l[j,j], and l[j,j] = √s.
 Array lower_factor(const Array& given) {
   const Array a = given.tape->assumptions().differentiates ? hermitian(given) : given;
   Array l = map(a, [&](Scalar) { return a.constant(0); });
@@ -177,7 +188,7 @@ Array lower_factor(const Array& given) {
       throw Unspecified("a matrix that may not be positive definite");
     l(at) = i == j ? a.constant(1) * sqrt(real(rest)) : rest / l({j, j});
   });
-  return l;
+  return with_real_diagonal(l);
 }
 
 Array adjoint(const Array& x) {

@@ -27,16 +27,18 @@ Array mse_loss(const Call& call) {
       call, zip({x, target}, x.dtype, [](Scalars v) { return (v[0] - v[1]) * (v[0] - v[1]); }));
 }
 
-/// weight · (p·t·softplus(-x) + (1 - t)·softplus(x)), with p the pos_weight. Libraries fold that
-/// into one softplus, of x or of -x, and the two forms cancel in different places. Their mean has
-/// the same value, and a radius of half of each.
+/// weight · (p·t·softplus(-x) + (1 - t)·softplus(x)), with p the pos_weight. Libraries also fold
+/// that into one softplus, of x or of -x, and the three forms cancel in different places. Their
+/// mean has the same value and a third of each radius, so its allowance covers each.
 Scalar binary_loss(Scalars v) {
   const Scalar x = v[0], t = v[1], weight = v[2], p = v[3];
   if (!(x.ball().is_finite() && t.ball().is_finite() && p.ball().is_finite()))
     return unknown(x.dtype(), v);
   const Scalar both = (p - 1.0) * t + 1.0;
-  return weight * (0.5 * sum(std::array{both * softplus(x), -(p * t * x), both * softplus(-x),
-                                        (1.0 - t) * x}));
+  const Scalar up = softplus(x), down = softplus(-x);
+  return weight * (sum(std::array{p * t * down, (1.0 - t) * up, both * up, -(p * t * x),
+                                  both * down, (1.0 - t) * x}) /
+                   3.0);
 }
 
 Array binary_cross_entropy(const Call& call) {

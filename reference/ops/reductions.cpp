@@ -17,9 +17,7 @@ Reduction reduction_of(const Call& call, const Array& x) {
   return Reduction::over(x, call.integers("dim"), call.flag("keepdim"));
 }
 
-Scalar mean(const Array& like, Scalars terms) {
-  return total(like, terms) / Real::integer(std::ssize(terms));
-}
+Scalar mean(const Array& like, Scalars terms) { return average(like, terms, std::ssize(terms)); }
 
 template <Fold fold>
 Scalar without_nan(const Array& like, Scalars terms) {
@@ -91,7 +89,7 @@ Array variance(const Call& call) {
     throw Unspecified("a vast or complex correction");
   const Array like{x.tape, part_dtype(x.dtype)};
   return reduce(x, reduction_of(call, x), like.dtype, [&](Scalars group) {
-    const Scalar middle = mean(x, group);
+    const Scalar middle = total(x, group) / Real::integer(std::ssize(group));
 
     Line squares;
     for (const Scalar each : group) squares.push_back(squared_modulus(each - middle));

@@ -69,8 +69,17 @@ Array batched(const Call& call, std::int64_t axes, const std::function<Array(con
 
 /// y[n, o, p] = Σ x[n, c, p·stride - padding + k·dilation] · weight[o, c, k] + bias[o], over the
 /// taps k and the channels c of o's group.
-Array convolve(const Call& call, const Array& x) {
-  const Array weight = tensor_like(call, "weight", x);
+/// Libraries make a complex convolution of three real ones, the third on re + im. So each operand
+/// is rounded, by up to u·(|re| + |im|) ≤ 2u·|z|, and no product is exact.
+Array with_parts_added(const Array& x) {
+  if (!is_complex(x.dtype)) return x;
+  const Width u = x.tape->worked(x.dtype).unit_roundoff;
+  return map(x, [&](Scalar z) { return widened(z, 2 * u * z.ball().magnitude()); });
+}
+
+Array convolve(const Call& call, const Array& given) {
+  const Array x = with_parts_added(given);
+  const Array weight = with_parts_added(tensor_like(call, "weight", x));
   specify_only_with_elements(weight);
   require_dtype(x.dtype, Dtypes::numeric);
   const std::int64_t groups = call.integer("groups");
@@ -82,7 +91,7 @@ Array convolve(const Call& call, const Array& x) {
                       per_axis(call, "stride", axes, 1),
                       per_axis(call, "padding", axes, 0),
                       per_axis(call, "dilation", axes, 1)};
-  const Array bias = weights_or(call, "bias", x, {weight.shape[0]}, 0);
+  const Array bias = with_parts_added(weights_or(call, "bias", x, {weight.shape[0]}, 0));
   Shape shape = window.places_in(x.shape, false);
   shape[1] = weight.shape[0];
   const Scalar zero = x.constant(0);
@@ -132,7 +141,7 @@ Array average_pool(const Call& call, const Array& x) {
     throw Unspecified("a divisor that is not positive, or is vast");
   return pool(call, x, {1, 1}, [&](Scalars elements, std::int64_t padded_count) {
     const std::int64_t count = call.flag("count_include_pad") ? padded_count : std::ssize(elements);
-    return total(x, elements) / Real::integer(call.has("divisor_override") ? given : count);
+    return average(x, elements, call.has("divisor_override") ? given : count);
   });
 }
 

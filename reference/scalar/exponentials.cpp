@@ -8,7 +8,15 @@
 namespace assay::reference {
 namespace {
 
-Scalar softplus_slope(Scalar x, Scalar) { return sigmoid(x); }
+/// Libraries write s·(1 - s) with s = sigmoid(x) or sigmoid(-x), which cancel on opposite sides.
+Scalar softplus_curvature(Scalar x, Scalar s) {
+  const Scalar mirrored = sigmoid(-x);
+  return 0.5 * (s * (1.0 - s) + mirrored * (1.0 - mirrored));
+}
+
+Scalar softplus_slope(Scalar x, Scalar) {
+  return with_rule(sigmoid(x), times<softplus_curvature>, {&x, 1});
+}
 
 std::vector<Scalar> shifted_exponentials(std::span<const Scalar> line, Scalar shift) {
   std::vector<Scalar> powers;

@@ -103,8 +103,8 @@ class Tape {
   Node& record_unrounded(const Ball& ball, DType dtype, Rule rule = {},
                          std::span<const Scalar> operands = {});
 
-  /// Scalars that an operator assumes to stay 0, such as the asymmetry of a symmetric matrix.
-  std::vector<Scalar> assumed_zero;
+  /// Libraries agree on a derivative only if these get none, as a symmetric matrix's asymmetry.
+  std::vector<Scalar> without_tangent, without_cotangent;
 
   std::size_t size() const { return nodes_.size(); }
   Scalar operator[](std::size_t number) const { return Scalar(nodes_[number]); }

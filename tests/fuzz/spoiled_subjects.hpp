@@ -184,6 +184,7 @@ inline Spoiled spoiled_for(const std::string& law) {
       {"autograd/linear-in-cotangent", {{"sin"}, on_results("vjp", drop_signs)}},
       {"autograd/sum-of-losses", {{"sin"}, on_results("vjp", add_one)}},
       {"autograd/symmetric-hessian", {{"sin"}, on_results("vjp", add_one)}},
+      {"autograd/relu-blocks", {{"relu"}, on_results("vjp", add_one)}},
       {"autograd/tie-shares", {{"amax"}, on_results("vjp", add_one)}},
       {"autograd/scalar-rules", with_slope_of_one("sin")},
   };
