@@ -87,11 +87,13 @@ Stress empty_axes(Random& random) {
           {"value", "value", "vjp"}};
 }
 
-Stress broadcast_derivative(Random& /*random*/) {
+Stress broadcast_derivative(Random& random) {
   return {
       {Family::binary, Family::ternary, Family::products, Family::losses, Family::linear_algebra},
       {f32, f64},
-      {.broadcasting = true},
+      {.common_size = random.pick({0, 2, 2, 3}),
+       .permutations = random.chance(0.5),
+       .broadcasting = true},
       {"vjp", "vjp", "vjp", "jvp"}};
 }
 

@@ -123,7 +123,7 @@ class Interpreter {
     if (assumed.empty()) return;
     for (const Scalar derivative : (reverse ? pull_back : push_forward)(seeds, assumed)) {
       if (is_nested || !derivative.ball().is_zero())
-        throw Unspecified("a direction that may break a symmetry, or move a padding row");
+        throw Unspecified("a derivative that libraries define only for some directions");
     }
   }
 

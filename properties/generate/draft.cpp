@@ -50,10 +50,9 @@ Value Draft::fresh(DType of, const Shape& shape, Domain domain, const Value* bes
 Value Draft::direction(const Value& like, const std::string& stem) {
   std::vector<Number> values = draw_direction(random, swarm, like.dtype, element_count(like.shape));
   const auto factors_it = [&](const Step& step) {
-    return step.op->name == "cholesky" &&
-           (stem == "t" ? step.operands() : step.results).front() == like.name;
+    return step.op->name == "cholesky" && step.operands().front() == like.name;
   };
-  if (std::ranges::any_of(program_.steps, factors_it))
+  if (stem == "t" && std::ranges::any_of(program_.steps, factors_it))
     values = hermitian(std::move(values), like.shape.back());
   return input(like.dtype, like.shape, values, stem);
 }

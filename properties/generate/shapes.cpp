@@ -42,7 +42,7 @@ void cut_down(Shape& shape, std::int64_t usual, std::int64_t most) {
 
 std::int64_t draw_small_size(Random& random, const Swarm& swarm) {
   if (swarm.empty_axes && random.chance(0.3)) return 0;
-  return random.pick({1, 2, 2, 2, 3, 3, 4});
+  return swarm.common_size > 0 ? swarm.common_size : random.pick({1, 2, 2, 2, 3, 3, 4});
 }
 
 Shape draw_shape(Random& random, const Swarm& swarm, std::int64_t min_rank, std::int64_t max_rank,

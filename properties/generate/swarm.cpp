@@ -17,6 +17,7 @@ Swarm Swarm::draw(Random& random, bool accumulates) {
   const Scale scale = draw_scale(random, accumulates);
   return {.scale = scale,
           .empty_axes = scale == Scale::tiny && random.chance(0.08),
+          .common_size = random.chance(0.1) ? random.between(2, 3) : 0,
           .layouts = random.chance(0.5),
           .broadcasting = random.chance(0.4),
           .mixed_dtypes = random.chance(0.2),

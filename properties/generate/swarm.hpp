@@ -19,6 +19,8 @@ enum class Scale {
 struct Swarm {
   Scale scale = Scale::tiny;
   bool empty_axes = false;
+  /// Short axes all have this size, so that a mix-up of axes gives no error of shape. 0 is any.
+  std::int64_t common_size = 0;
   bool layouts = false;
   /// Tensors have two axes or more, and their layouts differ only in the order of those.
   bool permutations = false;

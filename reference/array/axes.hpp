@@ -40,7 +40,8 @@ inline std::int64_t length_of(const Array& x, std::int64_t axis) {
 
 /// Σ terms in the dtype of `like`. An empty sum is zero.
 Scalar total(const Array& like, Scalars terms);
-/// Σ (term / count). Dividing first rounds more than dividing last, so its radius covers both.
+/// Σ (term / count). Every term rounds, so its radius also covers a running mean, and a sum
+/// that is divided last.
 Scalar average(const Array& like, Scalars terms, std::int64_t count);
 /// Π factors in the dtype of `like`. An empty product is one.
 Scalar product(const Array& like, Scalars factors);

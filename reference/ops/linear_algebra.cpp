@@ -164,16 +164,6 @@ Array hermitian(const Array& a) {
   });
 }
 
-/// The diagonal is real, and reverse rules take it that its cotangent is.
-Array with_real_diagonal(Array l) {
-  if (!is_complex(l.dtype) || !l.tape->assumptions().differentiates) return l;
-  for (std::int64_t i = 0; i < l.shape[0]; ++i) {
-    const Scalar re = real(l({i, i}));
-    l({i, i}) = compose(re, l.tape->without_cotangent.emplace_back(copy(re.constant(0))));
-  }
-  return l;
-}
-
 /// With s = a[i,j] - Σₖ l[i,k]·conj(l[j,k]) over k < j: l[i,j] = s / l[j,j], and l[j,j] = √s.
 Array lower_factor(const Array& given) {
   const Array a = given.tape->assumptions().differentiates ? hermitian(given) : given;
@@ -188,7 +178,10 @@ Array lower_factor(const Array& given) {
       throw Unspecified("a matrix that may not be positive definite");
     l(at) = i == j ? a.constant(1) * sqrt(real(rest)) : rest / l({j, j});
   });
-  return with_real_diagonal(l);
+  // A gradient is fixed only up to an anti-Hermitian part, and libtorch's has one if it is complex.
+  if (is_complex(l.dtype) && l.tape->assumptions().differentiates)
+    std::ranges::copy(l.elements, std::back_inserter(l.tape->without_cotangent));
+  return l;
 }
 
 Array adjoint(const Array& x) {

@@ -16,7 +16,7 @@ Array reshaped(Array x, Shape shape) {
 
 Array mean_over(const Array& x, const Shape& dims) {
   return reduce(x, Reduction::over(x, dims, true), x.dtype,
-                [&](Scalars group) { return total(x, group) / Real::integer(std::ssize(group)); });
+                [&](Scalars group) { return average(x, group, std::ssize(group)); });
 }
 
 Array squares(const Array& x) {

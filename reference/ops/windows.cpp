@@ -70,11 +70,11 @@ Array batched(const Call& call, std::int64_t axes, const std::function<Array(con
 /// y[n, o, p] = Σ x[n, c, p·stride - padding + k·dilation] · weight[o, c, k] + bias[o], over the
 /// taps k and the channels c of o's group.
 /// Libraries make a complex convolution of three real ones, the third on re + im. So each operand
-/// is rounded, by up to u·(|re| + |im|) ≤ 2u·|z|, and no product is exact.
+/// is rounded, by up to u·(|re| + |im|) ≤ 2u·|z|, as are the derivatives that pass it.
 Array with_parts_added(const Array& x) {
   if (!is_complex(x.dtype)) return x;
-  const Width u = x.tape->worked(x.dtype).unit_roundoff;
-  return map(x, [&](Scalar z) { return widened(z, 2 * u * z.ball().magnitude()); });
+  const Scalar one = widened(x.constant(1), 2 * x.tape->worked(x.dtype).unit_roundoff);
+  return map(x, [&](Scalar z) { return z * one; });
 }
 
 Array convolve(const Call& call, const Array& given) {

@@ -1,5 +1,7 @@
 #include "assay/reference/scalar/exponentials.hpp"
 
+#include <algorithm>
+
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/function.hpp"
 #include "assay/reference/scalar/functions.hpp"
@@ -14,8 +16,13 @@ Scalar softplus_curvature(Scalar x, Scalar s) {
   return 0.5 * (s * (1.0 - s) + mirrored * (1.0 - mirrored));
 }
 
-Scalar softplus_slope(Scalar x, Scalar) {
-  return with_rule(sigmoid(x), times<softplus_curvature>, {&x, 1});
+/// Libraries also write exp(x - y), which y's rounding moves by u·y of itself. From y = 40 on, that
+/// rounding is e⁻ʸ at most, which is less than u.
+Scalar softplus_slope(Scalar x, Scalar y) {
+  const Scalar s = sigmoid(x);
+  const Width reach = std::min<Width>(y.ball().magnitude(), 40) * s.ball().magnitude();
+  return with_rule(widened(s, x.tape().worked(x.dtype()).unit_roundoff * reach),
+                   times<softplus_curvature>, {&x, 1});
 }
 
 std::vector<Scalar> shifted_exponentials(std::span<const Scalar> line, Scalar shift) {

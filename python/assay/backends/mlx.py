@@ -47,6 +47,12 @@ def gelu(x: Array, approximate: bool) -> Array:
     return nn.gelu_approx(x) if approximate else nn.gelu(x)
 
 
+def leaky_relu(x: Array, slope: float) -> Array:
+    if slope > 1:
+        raise Unsupported("a slope over 1, since MLX defines it as max(slope * x, x)")
+    return nn.leaky_relu(x, slope)
+
+
 def std(x: Array, **options: Any) -> Array:
     return mx.real(mx.std(x, **options))
 
@@ -59,6 +65,7 @@ def var(x: Array, **options: Any) -> Array:
 functions = {
     **vars(mx),
     **{name: getattr(nn, name) for name in (*ACTIVATIONS.split(), "hardswish", "softshrink")},
+    "leaky_relu": leaky_relu,
     **{name: getattr(mx.linalg, name) for name in ("inv", "solve", "cholesky")},
     **{name: getattr(mx.fast, name) for name in ("layer_norm", "rms_norm")},
     "convolution": convolution,

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy import broadcast_shapes
+
 from assay.backends.bridge import Bridge, with_an_axis
 from assay.library import Array, Unsupported
 
@@ -46,16 +48,16 @@ def convolution(
     axes = weight.ndim - 2
     settings = [(each * axes)[:axes] for each in (stride, padding, dilation)]
     y = b.convolution(x if x.ndim == weight.ndim else x[None], weight, *settings, groups)
-    return y if x.ndim == weight.ndim else y[0]
+    return y if x.ndim == weight.ndim else b.functions["squeeze"](y, 0)
 
 
 def solve(b: Bridge, matrix: Array, right: Array, /) -> Array:
     """PyTorch also reads a batch of vectors, and the libraries broadcast the others differently."""
     is_vector = right.ndim == 1 or tuple(right.shape) == tuple(matrix.shape[:-1])
     columns = right[..., None] if is_vector else right
-    if tuple(matrix.shape[:-2]) != tuple(columns.shape[:-2]):
-        raise Unsupported("batches that broadcast")
-    return b.solve(matrix, columns)[..., 0] if is_vector else b.solve(matrix, columns)
+    batch = broadcast_shapes(matrix.shape[:-2], columns.shape[:-2])
+    x = b.solve(*(b.broadcast_to(each, (*batch, *each.shape[-2:])) for each in (matrix, columns)))
+    return b.functions["squeeze"](x, -1) if is_vector else x
 
 
 def cholesky(b: Bridge, matrix: Array, /) -> Array:
