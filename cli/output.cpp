@@ -4,6 +4,7 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
+#include "assay/fuzz/related.hpp"
 #include "assay/reports/json.hpp"
 #include "assay/reports/junit.hpp"
 #include "assay/reports/markdown.hpp"
@@ -93,7 +94,9 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
   summary.lost_coverage.clear();
 }
 
-int conclude(const CommonOptions& common, const reports::Summary& summary) {
+int conclude(const CommonOptions& common, reports::Summary summary) {
+  // Each file that `run` is given gets an answer of its own.
+  if (summary.files.empty()) std::ranges::for_each(summary.outcome.records, fuzz::gather_related);
   fmt::print("{}", common.json ? reports::json_report(summary) : reports::terminal_report(summary));
   std::fflush(stdout);
   if (!common.junit.empty()) save_text(common.junit, reports::junit_report(summary));

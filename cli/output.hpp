@@ -28,6 +28,6 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
                       const std::optional<fuzz::Coverage>& coverage = {});
 
 /// Writes the reports that were asked for, and gives the exit status.
-int conclude(const CommonOptions& common, const reports::Summary& summary);
+int conclude(const CommonOptions& common, reports::Summary summary);
 
 }  // namespace assay::cli

@@ -51,6 +51,11 @@ enum class Status { fresh, still_failing, flaky, fixed, unjudged };
 /// "new", "still failing", ...
 std::string_view name(Status status);
 
+/// Another finding, which a report lists under a simpler one.
+struct Relative {
+  std::string id, case_file;
+};
+
 struct Finding {
   std::string id;
   Verdict verdict = Verdict::wrong;
@@ -82,9 +87,10 @@ struct Finding {
   /// When the status was settled, in seconds since 1970.
   double checked = 0;
 
-  /// Why a baseline accepts it. This and the next belong to one report, and are not stored.
+  /// Why a baseline accepts it. This and those after it belong to one report, and are not stored.
   std::optional<std::string> accepted;
   std::string case_file;
+  std::vector<Relative> related;
 
   bool is_open() const { return status <= Status::flaky; }
   /// Whether it fails a run, were it not accepted.

@@ -151,8 +151,13 @@ std::vector<Judgement> Judge::operator()(const Execution& execution, const Decla
   settle_fused_steps(program_, execution, judgements);
   if (judgements.size() < reached) return judgements;
   if (!execution.modified_inputs.empty() && !execution.results.empty()) {
-    Judgement& last = judgements[execution.results.size() - 1];
-    last = {Verdict::wrong, "it modified an input", {}, last.dtype};
+    // The first step that reads it is blamed.
+    std::size_t step = 0;
+    while (step + 1 < execution.results.size() &&
+           std::ranges::count(program_.steps[step].operands(), execution.modified_inputs.front()) ==
+               0)
+      ++step;
+    judgements[step] = {Verdict::wrong, "it modified an input", {}, judgements[step].dtype};
   }
   return judgements;
 }

@@ -25,6 +25,9 @@ Json value_or_null(const std::optional<T>& value) {
 Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
   Json answers = Json::object();
   for (const auto& [backend, text] : finding.answers) answers[backend] = text;
+  Json related = Json::array();
+  for (const auto& [id, case_file] : finding.related)
+    related.push_back({{"id", id}, {"case_file", case_file}});
   const auto& worst = finding.worst;
   return {{"id", finding.id},
           {"verdict", name(finding.verdict)},
@@ -43,6 +46,7 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
           {"ulps", worst ? Json(worst->ulps) : Json()},
           {"answers", answers},
           {"hits", summary.hits(side, finding)},
+          {"related", related},
           {"program", finding.program},
           {"replay", summary.replay_command(side, finding)},
           {"seed", finding.origin.seed},

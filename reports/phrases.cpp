@@ -64,6 +64,8 @@ Rows evidence(const Finding& finding) {
     rows = {{"at", finding.step_text}};
   }
   for (const auto& [backend, text] : finding.answers) rows.emplace_back(backend, text);
+  for (const fuzz::Relative& relative : finding.related)
+    rows.emplace_back("related", relative.case_file.empty() ? relative.id : relative.case_file);
   for (auto& [label, value] : rows)
     std::tie(label, value) = std::pair(one_line(label), one_line(value));
   return rows;

@@ -147,7 +147,9 @@ std::vector<double> draw_reals(Random& random, const Swarm& swarm, const FloatFo
       return random.pick({infinity, -infinity, std::numeric_limits<double>::quiet_NaN()});
     });
   }
-  if (swarm.zeros) sprinkle(random, values, [&] { return random.pick({0.0, 0.0, 0.0, -0.0}); });
+  // Rules often treat one zero with care, and not two.
+  for (int round = 0; swarm.zeros && round < (swarm.ties ? 3 : 1); ++round)
+    sprinkle(random, values, [&] { return random.pick({0.0, 0.0, 0.0, -0.0}); });
   return values;
 }
 

@@ -90,10 +90,14 @@ Scalar total(const Array& like, Scalars terms) {
 }
 
 Scalar average(const Array& like, Scalars terms, std::int64_t count) {
-  if (terms.empty()) return total(like, terms) / Real::integer(count);
-  Line shares;
-  for (const Scalar term : terms) shares.push_back(term / Real::integer(count));
-  return total(like, shares);
+  const Scalar all = total(like, terms);
+  Width reach = 0;
+  for (const Scalar term : terms) reach += term.ball().magnitude();
+  const Precision& precision = like.tape->accumulated(like.dtype);
+  const Width rounding = static_cast<Width>(terms.size()) * precision.unit_roundoff * reach;
+  const bool is_covered =
+      terms.size() < 2 || !all.ball().is_finite() || all.ball().radius > rounding / 2;
+  return (is_covered ? all : widened(all, rounding)) / Real::integer(count);
 }
 
 }  // namespace assay::reference

@@ -80,6 +80,25 @@ Array solution(const Array& a, const Array& b, bool is_triangular) {
   });
 }
 
+Width largest_of(const Array& x) {
+  Width largest = 0;
+  for (const Scalar each : x.elements) largest = std::max(largest, each.ball().magnitude());
+  return largest;
+}
+
+/// `y`, with an error of `first` in each of its partials with respect to `a`, and of `second` in
+/// each second partial. The blur is zero itself. A product of two balls around 0 has 4 times both
+/// radii.
+Array with_blurred_partials(const Array& y, const Array& a, Width first, Width second) {
+  const auto around_zero = [&](Width radius) { return widened(a.constant(0), radius); };
+  const Scalar blur =
+      total(a, map(a, [&](Scalar x) { return around_zero(0.25) * change_in(x); }).elements);
+  const Scalar square = blur * blur;
+  return map(y, [&](Scalar each) {
+    return sum(std::array{each, around_zero(first) * blur, around_zero(second) * square});
+  });
+}
+
 Array quotient(const Call& call, const Array& a, const Array& b, bool is_triangular) {
   const bool left = call.flag("left");
   if (b.dtype != a.dtype && is_triangular) throw Unspecified("a right side of another dtype");
@@ -124,8 +143,7 @@ Array inv(const Call& call) {
 /// By cofactors: `minors[s]` is the determinant of the first |s| rows in the set of columns s.
 Array determinant(const Matrices& m) {
   const std::int64_t n = m[0].shape[0];
-  Width largest = 0;
-  for (const Scalar x : m[0].elements) largest = std::max(largest, x.ball().magnitude());
+  const Width largest = largest_of(m[0]);
   const Array a = map(m[0], [&](Scalar x) {
     return widened(x, rounding_of_a_row(m[0]) * static_cast<Width>(n) * largest);
   });
@@ -139,7 +157,12 @@ Array determinant(const Matrices& m) {
     }
     minors.push_back(total(a, terms));
   }
-  return {a.tape, a.dtype, {}, {minors.back()}};
+  Array y{a.tape, a.dtype, {}, {minors.back()}};
+  if (!a.tape->assumptions().differentiates || minors.back().ball().may_be_zero()) return y;
+  // Libraries' partials are y·W, and their second partials differences of terms y·W·W.
+  const Width w = largest_of(true_inverse(m[0], false).matrix);
+  const Width first = rounding_of_a_row(a) * largest_of(y) * w;
+  return with_blurred_partials(y, m[0], first, first * w);
 }
 
 Array det(const Call& call) {
@@ -178,8 +201,13 @@ Array lower_factor(const Array& given) {
       throw Unspecified("a matrix that may not be positive definite");
     l(at) = i == j ? a.constant(1) * sqrt(real(rest)) : rest / l({j, j});
   });
+  if (!l.tape->assumptions().differentiates) return l;
+  // Libraries' partials are sums of terms L·W·W, with W = L⁻¹, and each order adds W·W.
+  const Width w = largest_of(true_inverse(l, true).matrix);
+  const Width first = rounding_of_a_row(a) * largest_of(l) * w * w;
+  l = with_blurred_partials(l, given, first, first * w * w);
   // A gradient is fixed only up to an anti-Hermitian part, and libtorch's has one if it is complex.
-  if (is_complex(l.dtype) && l.tape->assumptions().differentiates)
+  if (is_complex(l.dtype))
     std::ranges::copy(l.elements, std::back_inserter(l.tape->without_cotangent));
   return l;
 }

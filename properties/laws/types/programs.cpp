@@ -112,8 +112,9 @@ Judgement commutes_with_substitution(const Subject& subject, const Program& prog
 /// Types say nothing of the positions that an index array holds.
 bool has_fault_of_type(const Program& program) {
   if (!invalid_step.holds(program)) return false;
-  const bool reads_array = program.steps.back().op->family == Family::indexing ||
-                           program.steps.back().op->name == "searchsorted";
+  const Signature& op = *program.steps.back().op;
+  const bool reads_array = op.family == Family::indexing || op.name == "searchsorted" ||
+                           op.name == "embedding" || op.name == "cross_entropy";
   return !reads_array || fault_of(program)->rule != "index.range";
 }
 

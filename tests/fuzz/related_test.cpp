@@ -1,0 +1,46 @@
+#include "assay/fuzz/related.hpp"
+
+#include <gmock/gmock.h>
+
+namespace assay::fuzz {
+namespace {
+
+Finding finding(std::string id, std::string op, std::string mode = "value", std::string law = "") {
+  return {.id = std::move(id), .law = std::move(law), .op = std::move(op), .mode = std::move(mode)};
+}
+
+std::vector<std::string> listed(std::vector<Finding> findings) {
+  Record record{.findings = std::move(findings)};
+  gather_related(record);
+  std::vector<std::string> lines;
+  for (const Finding& each : record.findings) {
+    lines.push_back(each.id);
+    for (const Relative& relative : each.related) lines.back() += " " + relative.id;
+  }
+  return lines;
+}
+
+TEST(Related, LeftOverOptionsWidthsStepsAndLawsGoUnderTheSimplestCase) {
+  EXPECT_THAT(listed({finding("add-neg-vjp-wrong", "add+neg", "vjp"),
+                      finding("add-vjp-wrong", "add", "vjp"),
+                      finding("add-vjp-wrong-alpha-f64-long", "add", "vjp"),
+                      finding("autograd-adjoint-add-vjp-wrong", "add", "vjp", "autograd/adjoint")}),
+              testing::ElementsAre("add-vjp-wrong add-vjp-wrong-alpha-f64-long add-neg-vjp-wrong "
+                                   "autograd-adjoint-add-vjp-wrong"));
+}
+
+TEST(Related, AnotherModeLayoutOrKindOfDtypeStaysApart) {
+  EXPECT_THAT(listed({finding("sum-vjp-wrong", "sum", "vjp"), finding("sum-wrong", "sum"),
+                      finding("sum-wrong-16bit", "sum"), finding("sum-wrong-strided", "sum"),
+                      finding("refusal-dim-sum-wrong-dim.range", "sum", "value", "refusal/dim")}),
+              testing::SizeIs(5));
+}
+
+TEST(Related, AnAcceptedFindingHidesNoOther) {
+  Finding accepted = finding("exp-wrong", "exp");
+  accepted.accepted = "Known.";
+  EXPECT_THAT(listed({accepted, finding("exp-wrong-long", "exp")}), testing::SizeIs(2));
+}
+
+}  // namespace
+}  // namespace assay::fuzz
