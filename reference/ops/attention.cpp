@@ -57,6 +57,14 @@ Array biases(const Call& call, const Array& query, const Shape& shape) {
   });
 }
 
+/// Zero times a row. Libraries give a hidden key the weight 0, which is NaN beside an infinite
+/// derivative.
+Scalar nothing_of(const Array& x, Index at) {
+  Line terms;
+  for (at.back() = 0; at.back() < x.shape.back(); ++at.back()) terms.push_back(0.0 * x(at));
+  return total(x, terms);
+}
+
 /// softmax(scale · q·kᵀ + mask) · v. A query that sees no key gives zeros.
 Array attention(const Call& call) {
   const Array q = call.array("query");
@@ -78,10 +86,15 @@ Array attention(const Call& call) {
   for_each_index(with_last(q.shape, q.shape.end()[-2], 1), [&](const Index& at) {
     const std::int64_t row = at.end()[-2];
     Shape seen;
-    Line scores;
+    Line scores, hidden;
     for (std::int64_t j = 0; j < keys; ++j) {
       Line terms{bias(with_last(at, row, j))};
-      if (!terms.front()) continue;
+      if (!terms.front()) {
+        if (call.tape.assumptions().differentiates)
+          hidden.push_back(nothing_of(q, at) + nothing_of(k, with_last(at, j, 0)) +
+                           nothing_of(v, with_last(at, j, 0)));
+        continue;
+      }
       for (std::int64_t e = 0; e < depth; ++e) {
         // Libraries also scale each factor by the root of the scale, which rounds four times.
         const Scalar term = scale * (q(with_last(at, row, e)) * k(with_last(at, j, e)));
@@ -92,7 +105,7 @@ Array attention(const Call& call) {
     }
     const Line weights = scores.empty() ? scores : softmax(scores);
     for (std::int64_t e = 0; e < v.shape.back(); ++e) {
-      Line terms;
+      Line terms = hidden;
       for (std::size_t i = 0; i < seen.size(); ++i)
         terms.push_back(weights[i] * v(with_last(at, seen[i], e)));
       y.elements.push_back(total(q, terms));

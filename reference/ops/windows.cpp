@@ -82,6 +82,9 @@ Array convolve(const Call& call, const Array& given) {
   const Array weight = with_parts_added(tensor_like(call, "weight", x));
   specify_only_with_elements(weight);
   require_dtype(x.dtype, Dtypes::numeric);
+  // Derivatives are convolutions too, which multiply by zeros of their own padding.
+  if (call.tape.assumptions().differentiates)
+    std::ranges::for_each(std::array{x, weight}, specify_only_if_finite);
   const std::int64_t groups = call.integer("groups");
   if (weight.rank() != x.rank()) throw Unspecified("a weight of another rank");
   require(groups > 0 && weight.shape[0] % groups == 0 && x.shape[1] == weight.shape[1] * groups,

@@ -9,11 +9,13 @@
 namespace assay::reference {
 namespace {
 
-/// Backward passes divide the product by a factor, unless that is zero.
+/// Backward passes divide the product by a factor, unless that is zero. Even then their own
+/// derivatives divide by the other factors, and round.
 Scalar product_rule(Scalar y, std::size_t i, Scalar t) {
   const Ball& factor = y.operand(1).ball();
-  if (i == 0 || factor.is_zero() || factor.may_be_zero()) return t * y.operand(1 - i);
-  return t * (y / y.operand(1));
+  if (i == 0) return t * y.operand(1);
+  if (!factor.is_zero() && !factor.may_be_zero()) return t * (y / y.operand(1));
+  return t * (y.operand(0) * widened(y.constant(1), y.tape().worked(y.dtype()).unit_roundoff));
 }
 
 /// Whether the large factors alone, or the small ones alone, multiply out of the normal range.
