@@ -31,6 +31,34 @@ TEST(Judge, GradesByDistance) {
   EXPECT_EQ(verdict(exp, "f32[] = nan"), Verdict::wrong);
 }
 
+TEST(Judge, TakesTheRoundingOfOtherSoundFormulas) {
+  const std::string second_order = "g: f32[] = 1\nd = vjp(y, x, g)\nh = vjp(d, x, g)";
+  const std::vector<std::pair<std::string, std::string>> table{
+      {"x: f32[30] = 1\ny = mean(x)", "f32[] = 0.9999993"},
+      {"x: f32[4] = [3, 0, -2, -1]\ny = layer_norm(x, [4])",
+       "f32[4] = [1.6035652, -1.6e-8, -1.0690435, -0.53452176]"},
+      {"x: f32[] = 16\ny = logsigmoid(x)\n" + second_order, "f32[] = -1.19209275e-07"},
+      {"x: f32[] = 8\ny = softplus(x)\n" + second_order, "f32[] = 0.0003355211"},
+      {"x: c64[1,1] = 0\nw: c64[1,1,1] = 0\nb: c64[1] = 1+5.9604645e-08j\ny = conv1d(x, w, b)",
+       "c64[1,1] = 1"},
+      {"x: f32[1,1] = 0.34116492\ng: f32[] = 1\ny = det(x)\nd = vjp(y, x, g)",
+       "f32[1,1] = 0.99999994"},
+      {"x: f32[2] = [0, 3]\ng: f32[] = 0.4528708\nv: f32[2] = 1\ny = prod(x)\nd = vjp(y, x, g)\n"
+       "h = vjp(d, x, v)",
+       "f32[2] = 0.45287076"},
+  };
+  for (const auto& [text, answer] : table) EXPECT_EQ(verdict(text, answer), Verdict::ok) << text;
+}
+
+TEST(Judge, BlamesAModifiedInputOnTheStepThatReadsIt) {
+  const Program program = parse_program("x: f32[] = 1\ny = neg(x)\nz = exp(y)");
+  Execution execution = reference_backend()->run(program);
+  execution.modified_inputs = {"x"};
+  const std::vector<Judgement> judgements = Judge(program)(execution, {});
+  EXPECT_EQ(judgements[0].verdict, Verdict::wrong);
+  EXPECT_EQ(judgements[1].verdict, Verdict::ok);
+}
+
 TEST(Judge, WantsTheExactDtypeAndShape) {
   EXPECT_EQ(verdict("x: f32[] = 1\ny = neg(x)", "f64[] = -1"), Verdict::wrong);
   EXPECT_EQ(verdict("x: f32[] = 1\ny = neg(x)", "f32[1] = -1"), Verdict::wrong);
