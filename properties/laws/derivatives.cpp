@@ -23,7 +23,8 @@ class Balance {
  public:
   void add(Complex weight, const Number& actual, const reference::TrueElement& truth) {
     const Complex product = std::conj(weight) * Complex(as_complex(actual));
-    is_known_ &= !truth.is_unknown() && !truth.strained && std::isfinite(std::abs(weight));
+    is_known_ &= !truth.is_unknown() && !truth.strained && std::isfinite(std::abs(weight)) &&
+                 std::isfinite(truth.allowance());
     total_ += product;
     reach_ += std::abs(product);
     allowance_ += std::abs(weight) * truth.allowance();

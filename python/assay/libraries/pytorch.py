@@ -32,6 +32,7 @@ class Adapter(Library):
         "does not support automatic differentiation",
         "Autograd not support dtype",
         "not differentiable",
+        "backward is unsupported",
         "must implement the jvp",
         "@once_differentiable",
     )
