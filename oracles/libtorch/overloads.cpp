@@ -1,6 +1,7 @@
 #include "assay/oracles/libtorch/overloads.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/result_type.h>
 
 #include <algorithm>
 #include <map>
@@ -39,6 +40,16 @@ const Overloads& overloads() {
   return all;
 }
 
+/// Users cannot pass a wrapped number to a function such as `maximum`, and its derivative rules do
+/// not expect one. They pass a tensor of the common dtype.
+void unwrap_second(std::vector<IValue>& pair) {
+  const at::Tensor number = pair[1].toTensor();
+  if (!pair[0].isTensor() || !number.unsafeGetTensorImpl()->is_wrapped_number()) return;
+  const at::ScalarType common = at::result_type(pair[0].toTensor(), number);
+  if (!at::isIntegralType(common, /*includeBool=*/true))
+    pair[1] = number.to(common, /*non_blocking=*/false, /*copy=*/true);
+}
+
 /// Fits one call to one overload.
 class Binder {
  public:
@@ -57,6 +68,7 @@ class Binder {
       if (!value) return {};
       stack.push_back(std::move(*value));
     }
+    if (lenient_ && stack.size() == 2 && stack[1].isTensor()) unwrap_second(stack);
     return stack;
   }
 

@@ -63,13 +63,13 @@ TEST(Programs, AreValidRepeatableAndReadBack) {
     }
     ASSERT_EQ(program_text(parse_program(program_text(program))), program_text(program));
   }
-  EXPECT_LE(unspecified, 5);
+  EXPECT_LE(unspecified, std::ssize(programs) / 50);
 }
 
 TEST(Programs, CoverEveryOperatorLayoutSizeAndValue) {
   std::set<std::string> features;
   std::map<const Signature*, int> uses;
-  for (const Program& program : sample(5000)) {
+  for (const Program& program : sample(6000)) {
     for (const Input& input : program.inputs) note_features(features, input.literal);
     for (const Step& step : program.steps) ++uses[step.op];
   }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from assay.backend import Kernel
-from assay.library import Array, Library
+from assay.library import Array, Library, Unsupported
 from assay.wire import CARRIERS, Tensor
 
 ORDER = list(CARRIERS)
@@ -74,6 +74,8 @@ class Bridge:
             return x
         if category(self.dtype_of(x)) == COMPLEX and category(dtype) != COMPLEX:
             x = x != 0 if dtype == "bool" else self.real(x)
+        if dtype not in self.library.dtypes:
+            raise Unsupported(f"a result in {dtype}")
         return x.astype(self.library.dtypes[dtype])
 
     def inexact(self, dtype: str) -> str:
