@@ -13,12 +13,17 @@ using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 template <class T>
 using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+/// Eigen's vectorised complex division squares the divisor, and overflows. This type has none.
 template <class T>
-Matrix<T> matrix_at(const Tensor& dense, std::int64_t place) {
+using Worked = std::conditional_t<std::same_as<T, Complex>, std::complex<long double>, T>;
+
+template <class T>
+Matrix<Worked<T>> matrix_at(const Tensor& dense, std::int64_t place) {
   const std::int64_t rows = dense.shape().end()[-2];
   const std::int64_t columns = dense.shape().back();
   return Eigen::Map<const Rows<T>>(
-      reinterpret_cast<const T*>(dense.data()) + place * rows * columns, rows, columns);
+             reinterpret_cast<const T*>(dense.data()) + place * rows * columns, rows, columns)
+      .template cast<Worked<T>>();
 }
 
 /// `f` of each pair of matrices, which gives a matrix like that of `b`.
@@ -30,10 +35,10 @@ Tensor each_pair_as(const Tensor& a, const Tensor& b, const Function& f) {
   const std::int64_t columns = b.shape().back();
   return Tensor::written(b.dtype(), b.shape(), [&](std::byte* target) {
     for (std::int64_t place = 0; place * rows * columns < b.size(); ++place) {
-      Matrix<T> result = matrix_at<T>(right, place);
+      Matrix<Worked<T>> result = matrix_at<T>(right, place);
       f(matrix_at<T>(left, place), result);
       Eigen::Map<Rows<T>>(reinterpret_cast<T*>(target) + place * rows * columns, rows, columns) =
-          result;
+          result.template cast<T>();
     }
   });
 }

@@ -86,6 +86,9 @@ Array cross_entropy(const Call& call) {
       const std::int64_t own =
           is_soft ? -1 : position_in(target.elements[i].integer(), classes, Negatives::refused);
       const Line log_p = log_softmax(logits[i]);
+      // The gradient of the other classes' weights is 0 · log p.
+      if (call.tape.assumptions().differentiates && call.has("weight"))
+        specify_only_if_finite({.elements = log_p});
       for (std::int64_t c = 0; c < classes; ++c) {
         const Scalar loss = -(weight({c}) * log_p[c]);
         if (is_soft && smoothing > 0 && !loss.ball().is_finite())

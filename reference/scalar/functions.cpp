@@ -80,12 +80,12 @@ Scalar exp2(Scalar x) {
 }
 
 Scalar log2(Scalar x) {
-  if (is_complex(x.dtype())) return log(x) / ln(2);
+  if (is_complex(x.dtype())) return with_rule(log(x) / ln(2), over<log2_run>, {&x, 1});
   return Function{"log2", mpfr_log2, log2l, nullptr, over<log2_run>}(x);
 }
 
 Scalar log10(Scalar x) {
-  if (is_complex(x.dtype())) return log(x) / ln(10);
+  if (is_complex(x.dtype())) return with_rule(log(x) / ln(10), over<log10_run>, {&x, 1});
   return Function{"log10", mpfr_log10, log10l, nullptr, over<log10_run>}(x);
 }
 

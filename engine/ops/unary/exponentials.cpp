@@ -62,7 +62,7 @@ Tensor log2(const Tensor& x) {
       Typing::inexact,
       on_lanes(Sleef_log2f4_u10, Sleef_log2d2_u10, [](auto a) { return std::log2(a); }) |
           on_elements<Complex>([](Complex z) { return std::log(z) / ln2; }),
-      {[](const Saved& s, const Tensor& d) { return d * (1 / ln2) / s.inputs[0]; }}};
+      {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] * ln2); }}};
   return op(x);
 }
 
@@ -71,7 +71,7 @@ Tensor log10(const Tensor& x) {
       "log10",
       Typing::inexact,
       analytic(Sleef_log10f4_u10, Sleef_log10d2_u10, [](auto a) { return std::log10(a); }),
-      {[](const Saved& s, const Tensor& d) { return d * (1 / ln10) / s.inputs[0]; }}};
+      {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] * ln10); }}};
   return op(x);
 }
 
