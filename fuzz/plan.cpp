@@ -46,6 +46,7 @@ std::int64_t Plan::block_count() const {
 
 std::string Plan::options_text() const {
   std::vector<std::string_view> words;
+  words.reserve(scope.operators.size());
   for (const Signature* op : scope.operators) words.push_back(op->name);
   for (const DType dtype : scope.dtypes) words.push_back(name(dtype));
   words.insert(words.end(), scope.modes.begin(), scope.modes.end());

@@ -1,6 +1,7 @@
 // Faults at special values, at ends and at ties.
 
 #include <cmath>
+#include <limits>
 
 #include "assay/engine/engine.hpp"
 #include "assay/mutants/alterations.hpp"
@@ -10,6 +11,8 @@ namespace assay::mutants {
 namespace {
 
 using namespace engine;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Map nan_as(double value) {
   return [=](const Tensor& x) { return where(isnan(x), value, x); };
@@ -49,10 +52,10 @@ Tensors remainder_for_fmod(const Call& call) {
 Mutants lost_special_values() {
   return {
       {"relu", "nan-is-zero", with_result(nan_as(0))},
-      {"maximum", "skips-nan", with_operands(nan_as(-INFINITY))},
-      {"amin", "skips-nan", with_operands(nan_as(INFINITY))},
-      {"max_pool2d", "skips-nan", with_operands(nan_as(-INFINITY))},
-      {"sort", "nan-first", with_operands(nan_as(-INFINITY))},
+      {"maximum", "skips-nan", with_operands(nan_as(-infinity))},
+      {"amin", "skips-nan", with_operands(nan_as(infinity))},
+      {"max_pool2d", "skips-nan", with_operands(nan_as(-infinity))},
+      {"sort", "nan-first", with_operands(nan_as(-infinity))},
       {"clamp", "nan-is-zero", with_result(nan_as(0))},
       {"mean", "empty-is-zero",
        only_if([](const Call& call) { return call.x().size() == 0; }, with_result(nan_as(0)))},
@@ -66,7 +69,7 @@ Mutants lost_special_values() {
        [](const Call& call) {
          const Tensor y = call.y();
          const Tensor unread = call.with("condition", !call.x()).y();
-         return Tensors{is_floating(y.dtype()) ? where(isfinite(unread), y, NAN) : y};
+         return Tensors{is_floating(y.dtype()) ? where(isfinite(unread), y, std::nan("")) : y};
        }},
   };
 }

@@ -47,7 +47,7 @@ std::string comment_on(const fuzz::Finding& finding, std::string_view mark) {
                one_line(fmt::format("{}, on {} {}", finding.id, finding.origin.backend,
                                     finding.origin.backend_version))});
   for (const auto& [label, value] : rows)
-    text += fmt::format("{} {}.\n", mark, clipped(label + ": " + value, 1000));
+    text += fmt::format("{} {}.\n", mark, clipped(fmt::format("{}: {}", label, value), 1000));
   return Json::parse(json_text(text));
 }
 
