@@ -114,7 +114,12 @@ class Interpreter {
     if (std::ranges::any_of(scope, is_empty, &Scope::value_type::second))
       check_partials(seeds, walk);
     check_assumptions(seeds, reverse, !outer.empty());
-    return refilled(ends, walk(seeds, all_elements(ends)));
+    std::vector<Scalar> wanted = all_elements(ends);
+    const auto count = std::ssize(wanted);
+    if (!outer.empty()) std::ranges::transform(seeds, std::back_inserter(wanted), &Seed::at);
+    const std::vector<Scalar> found = walk(seeds, wanted);
+    on_the_way_.assign(found.begin() + count, found.end());
+    return refilled(ends, {found.begin(), found.begin() + count});
   }
 
   /// A direction must keep what an operator assumes. An enclosing derivative would vary it freely.
@@ -157,8 +162,10 @@ class Interpreter {
     return seeds;
   }
 
-  /// The tensors inside a derivative step have no names, so all that it left unknown is seeded.
+  /// The tensors inside a derivative step have no names, so all that it left unknown is seeded,
+  /// and so are the derivatives of the steps under it, which a later step may have masked.
   void seed_inner_derivative(std::size_t first, std::vector<Seed>& seeds) {
+    for (const Scalar x : on_the_way_) seeds.push_back({x, x.constant(0)});
     for (std::size_t n = first; n < tape_.size(); ++n) {
       if (is_inexact(tape_[n].dtype()) && tape_[n].ball().is_unknown())
         seeds.push_back({tape_[n], tape_[n]});
@@ -199,6 +206,8 @@ class Interpreter {
   }
 
   Tape& tape_;
+  /// What the latest inner derivative step gave at the steps under it.
+  std::vector<Scalar> on_the_way_;
   const Program& program_;
   const Lookup& values_;
 

@@ -80,6 +80,8 @@ TEST(ModelOperators, TheEngineHasNoFindingOnCasesThatOnceHadOne) {
        {"x: f64[] = 0\nt: f64[] = 1024\ny = binary_cross_entropy_with_logits(x, t)",
         ("a: f32[2,2] = [[0.375, 1], [0.46321347, 1]]\nb: f32[2,1] = [[0], [1]]\n"
          "y = solve_triangular(a, b, upper=false)"),
+        ("x: f32[2,1] = 0\ng: f32[2,1] = 0\ne: f32[] = 1.5\ny = pow(x, e)\nz = triu(y)\n"
+         "d = jvp(z, x, g)\nh = vjp(d, x, g)"),
         ("q: f32[1,1] = 0\nk: f32[2,1] = 0\ng: f32[1,1] = inf\n"
          "y = scaled_dot_product_attention(q, k, k, is_causal=true)\nd = vjp(y, k, g)")}) {
     for (const Judgement& each : judge(*engine_backend(), parse_program(text)))

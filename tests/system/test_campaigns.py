@@ -40,8 +40,11 @@ def wait_for(holds):
 def test_twenty_kills_lose_no_finding(assay):
     arguments = ["fuzz", *FAULTY, "--cases", 4000, "--jobs", 2]
     moments, recorded = random.Random(1), set()
-    for _ in range(20):
+    for kill in range(20):
         with start(*arguments, "--out", "killed") as child:
+            # However slow the machine, the later kills have a finding to lose.
+            while kill >= 10 and child.poll() is None and not any(Path("killed").glob("*.case")):
+                time.sleep(0.05)
             time.sleep(moments.uniform(0.05, 3))
             child.kill()
         on_disk = {file.stem for file in Path("killed").glob("*.case")}
