@@ -70,7 +70,7 @@ def test_the_page_filters_and_keeps_the_states_apart(assay, browser):
         ("gelu f32 vjp,", "failed"),
         ("mean f64 jvp,", "ok"),
         ("abs f32 value", "untried"),
-        ("floor_divide f32 vjp,", "unsupported"),
+        ("floor_divide f64 jvp,", "unsupported"),
     ]:
         assert select(browser, f'#map td[title^="{place}"]')[0].get_attribute("class") == state
     assert "gelu" in select(browser, ".accuracy")[0].text
