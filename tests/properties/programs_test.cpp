@@ -69,7 +69,7 @@ TEST(Programs, AreValidRepeatableAndReadBack) {
 TEST(Programs, CoverEveryOperatorLayoutSizeAndValue) {
   std::set<std::string> features;
   std::map<const Signature*, int> uses;
-  for (const Program& program : sample(6000)) {
+  for (const Program& program : sample(9000)) {
     for (const Input& input : program.inputs) note_features(features, input.literal);
     for (const Step& step : program.steps) ++uses[step.op];
   }
