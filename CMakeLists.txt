@@ -20,6 +20,10 @@ set(ASSAY_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
 # which breaks the intrinsics that Eigen includes.
 add_compile_options("$<$<NOT:$<CONFIG:Release>>:-DFMT_GCC_PRAGMA(x)=>")
 
+# None of these changes a value: nothing reads errno after a function or traps on a float, which
+# lets loops run in vectors, and no product is fused with a sum unasked.
+add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=off)
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Layers)
 

@@ -8,8 +8,6 @@ assay_precompiled(assay)
 target_compile_options(assay PRIVATE ${ASSAY_LIGHT_OPTIMISATION})
 target_link_libraries(assay PRIVATE assay::reports assay::mutants CLI11::CLI11 PkgConfig::TOML)
 target_compile_definitions(assay PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-# CLI11 is slow to optimise and runs once, so it stays in one file that is not optimised.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 if(ASSAY_LIBTORCH)
   add_dependencies(assay assay-torch assay-torch-1.13)
 endif()

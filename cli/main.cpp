@@ -5,6 +5,7 @@
 
 #include "assay/cli/commands.hpp"
 #include "assay/cli/settings.hpp"
+#include "assay/engine/machine/threads.hpp"
 
 namespace assay::cli {
 namespace {
@@ -300,6 +301,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    // As many as libtorch gets: enough to test its threads, whatever the machine and the jobs.
+    assay::engine::set_thread_count(2);
     return assay::cli::dispatch(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "assay: " << error.what() << '\n';

@@ -37,7 +37,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3-numpy)
 # For find_package(assay).
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libdlpack-dev, libsleef-dev, libzip-dev, libmpfr-dev, \
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libdlpack-dev, libzip-dev, libmpfr-dev, \
 librapidcheck-dev, libsqlite3-dev, libtomlplusplus-dev")
 # A package must not lean on a libtorch in somebody's home folder, or on this machine's CPU.
 if(ASSAY_SYSTEM_LIBTORCH AND NOT CMAKE_CXX_FLAGS MATCHES "-march")

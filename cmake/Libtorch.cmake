@@ -9,7 +9,7 @@ function(assay_import_libtorch target)
   find_library(kernels torch_cpu ${ARGN} PATH_SUFFIXES lib NO_CACHE REQUIRED)
   find_library(c10 c10 ${ARGN} PATH_SUFFIXES lib NO_CACHE REQUIRED)
   cmake_path(GET kernels PARENT_PATH libraries)
-  add_library(${target} INTERFACE IMPORTED)
+  add_library(${target} INTERFACE IMPORTED GLOBAL)
   target_include_directories(${target} INTERFACE ${headers})
   target_link_libraries(${target} INTERFACE ${kernels} ${c10})
   # conda-forge's libtorch needs the newer libstdc++ that lies beside it.

@@ -1,11 +1,17 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+find_package(Threads REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 find_package(dlpack REQUIRED)
 
 assay_layer(engine)
 # The headers of imported targets count as system headers.
 target_link_libraries(assay_engine PUBLIC assay::core dlpack::dlpack
-                      PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::SLEEF PkgConfig::LIBZIP)
+                      PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads PkgConfig::LIBZIP)
 set_source_files_properties(program/run.cpp PROPERTIES
                             COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
+
+# GCC vectorises loops of unknown length only at -O3.
+file(GLOB_RECURSE loops CONFIGURE_DEPENDS kernels/*.cpp tensor/conversion.cpp ops/indexing/places.cpp)
+list(FILTER loops EXCLUDE REGEX "factorisations|matrix_product")
+set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_property(SOURCE kernels/panels.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)

@@ -11,6 +11,7 @@
 #include "assay/engine/exchange/npy.hpp"
 #include "assay/engine/host/printing.hpp"
 #include "assay/engine/host/values.hpp"
+#include "assay/engine/machine/threads.hpp"
 #include "assay/engine/nested/arithmetic.hpp"
 #include "assay/engine/nested/derivatives.hpp"
 #include "assay/engine/nested/elements.hpp"

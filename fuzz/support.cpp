@@ -25,15 +25,24 @@ bool runs(oracles::Backend& backend, const properties::Scope& scope) {
 }  // namespace
 
 Support probe_support(oracles::Backend& backend, const Signature& op) {
+  properties::Scope scope = properties::Scope{{&op}, {}, {}, 1, 16}.within(backend.declaration());
+  const oracles::Declaration& declared = backend.declaration();
   Support support;
+  std::vector<DType> candidates = declared.dtypes;
+  std::ranges::sort(candidates);
   for (const char* mode : all_modes) {
+    if (std::ranges::count(declared.modes, mode) == 0) continue;
+    scope.modes = {mode};
     std::vector<DType> dtypes;
-    for (const DType dtype : all_dtypes) {
-      if (mode != std::string_view("value") && !is_inexact(dtype)) continue;
-      const properties::Scope scope{{&op}, {dtype}, {mode}, 1, 16};
-      if (runs(backend, scope.within(backend.declaration()))) dtypes.push_back(dtype);
+    for (const DType dtype : candidates) {
+      scope.dtypes = {dtype};
+      if (runs(backend, scope)) dtypes.push_back(dtype);
     }
     if (!dtypes.empty()) support.emplace_back(mode, dtypes);
+    // Only what has a value can have a derivative.
+    if (mode != std::string_view("value")) continue;
+    candidates = dtypes;
+    std::erase_if(candidates, std::not_fn(is_inexact));
   }
   return support;
 }

@@ -10,6 +10,7 @@ namespace assay::mutants {
 namespace {
 
 using reports::Json;
+using reports::value_or_null;
 using Scores = std::vector<Score>;
 using Figure = std::optional<std::int64_t>;
 
@@ -37,11 +38,6 @@ Figure median(const Scores& scores, Figure (*figure_of)(const Score&)) {
   return figures.empty() ? Figure() : figures[figures.size() / 2];
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 std::string or_dash(Figure figure) { return figure ? std::to_string(*figure) : "-"; }
 
 Json json_of(const Scores& scores, const char* outcome) {
@@ -51,11 +47,11 @@ Json json_of(const Scores& scores, const char* outcome) {
                    {"kind", score.mutant->kind},
                    {outcome, score.finding.has_value()},
                    {"cases", score.cases},
-                   {"steps", or_null(steps_of(score))},
-                   {"elements", or_null(elements_of(score))},
+                   {"steps", value_or_null(steps_of(score))},
+                   {"elements", value_or_null(elements_of(score))},
                    {"verdict", score.finding ? Json(name(score.finding->verdict)) : Json()},
                    {"program", score.finding ? Json(score.finding->program) : Json()},
-                   {"usual_test_fails", or_null(score.fails_usual_test)}});
+                   {"usual_test_fails", value_or_null(score.fails_usual_test)}});
   }
   return all;
 }
@@ -102,9 +98,9 @@ std::string Report::json() const {
   return reports::json_text({{"planted", faults.size()},
                              {"caught", with_finding(faults)},
                              {"caught_by_usual_test", usual(faults, true)},
-                             {"median_cases", or_null(median(faults, cases_of))},
-                             {"median_steps", or_null(median(faults, steps_of))},
-                             {"median_elements", or_null(median(faults, elements_of))},
+                             {"median_cases", value_or_null(median(faults, cases_of))},
+                             {"median_steps", value_or_null(median(faults, steps_of))},
+                             {"median_elements", value_or_null(median(faults, elements_of))},
                              {"false_alarms", with_finding(variants)},
                              {"faults", json_of(faults, "caught")},
                              {"variants", json_of(variants, "false_alarm")}});

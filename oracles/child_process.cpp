@@ -10,6 +10,7 @@
 #include <csignal>
 #include <sstream>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "assay/oracles/wire/serve.hpp"
@@ -21,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr std::size_t kept_error_bytes = 4096;
+constexpr auto nap = 200us;
 
 void close_end(int& descriptor) {
   if (descriptor >= 0) ::close(std::exchange(descriptor, -1));
@@ -114,7 +116,8 @@ void ChildProcess::send(std::string_view line) {
   error_output_.clear();
 }
 
-std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits) {
+std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits,
+                                                           std::size_t awaited) {
   const Clock::time_point start = Clock::now();
   Clock::time_point next_look = start + std::min(polling_period, limits.time);
   while (true) {
@@ -124,6 +127,9 @@ std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits)
       return Stop{Stop::Kind::died, fmt::format("wrote a line of over {} bytes", longest_line_)};
     }
     if (Clock::now() < next_look) {
+      // Being woken for each line costs both sides more than a small program does.
+      if (awaited >= 4 && sent_ == unsent_.size()) std::this_thread::sleep_for(nap);
+      if (sent_ == unsent_.size()) awaited = 0;
       transfer(polling_period);
       continue;
     }

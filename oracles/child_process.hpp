@@ -29,7 +29,8 @@ class ChildProcess {
   /// Queues a line, which is written while `receive` waits. Earlier error output is forgotten.
   void send(std::string_view line);
   /// The next line, valid until the next call. After a Stop the child is of no more use.
-  std::variant<std::string_view, Stop> receive(const Limits& limits);
+  /// `awaited` is how many lines are due, this one included.
+  std::variant<std::string_view, Stop> receive(const Limits& limits, std::size_t awaited = 1);
   /// Whether the last Stop was for its memory.
   bool outgrew() const { return outgrew_; }
   /// `message`, and under it the end of the child's error output.

@@ -135,14 +135,14 @@ class ProcessBackend final : public Backend {
     child_->send(wire::request_line(jobs));
     std::vector<Execution> replies;
     for (const wire::Job& job : jobs) {
-      replies.push_back(receive_reply(job));
+      replies.push_back(receive_reply(job, jobs.size() - replies.size()));
       if (wire::ends_request(replies.back())) break;
     }
     return replies;
   }
 
-  Execution receive_reply(const wire::Job& job) {
-    const auto answer = child_->receive(limits_);
+  Execution receive_reply(const wire::Job& job, std::size_t awaited) {
+    const auto answer = child_->receive(limits_, awaited);
     if (const auto* stop = std::get_if<Stop>(&answer)) {
       outgrew_ = child_->outgrew();
       return {.stop = Stop{stop->kind, discard_child("the back end " + stop->message)}};

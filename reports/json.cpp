@@ -17,11 +17,6 @@ Json verdicts_json(const fuzz::Counts& counts) {
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-template <class T>
-Json value_or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
   Json answers = Json::object();
   for (const auto& [backend, text] : finding.answers) answers[backend] = text;

@@ -30,6 +30,7 @@ install_environment() {
     libtorch-2.14.1) packages=('libtorch=2.14.1=cpu*') ;;
     pytorch) packages=(python=3.13 pytorch-cpu=2.14.1 numpy pytest) ;;
     jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3) ;;
+    bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;
     workflows) packages=(shellcheck actionlint) ;;
   esac
   local records=("$prefix/conda-meta/${packages[-1]%%=*}"-*.json)

@@ -13,6 +13,10 @@ struct Saved {
   Tensor output;
 };
 
+/// The values that a rule reads. Of the others it sees only the dtype and shape, and they are
+/// freed.
+enum class Saves { everything, inputs, other_inputs, output, nothing };
+
 /// The derivative of an operation with respect to one input, written with differentiable
 /// operators. It captures no traced tensor. The walk casts each result, and sums or expands it
 /// to the right shape.
@@ -22,26 +26,34 @@ struct Rule {
   Map reverse;
   /// From the input's tangent to its share of the output's.
   Map forward;
+  Saves saves = Saves::everything;
 };
+
+using SharedRule = std::shared_ptr<const Rule>;
 
 /// One recorded operation. It never changes while a tensor refers to it.
 struct Node {
-  Node(std::vector<Tensor> operands, Rule derivative)
-      : inputs(std::move(operands)), rule(std::move(derivative)) {}
+  Node(const Tensor& output, std::vector<Tensor> operands, SharedRule derivative);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   /// Frees a chain of any length without recursion.
   ~Node();
 
   /// `output` with a new node.
-  static Tensor attach(const Tensor& output, std::vector<Tensor> inputs, const Rule& rule);
+  static Tensor attach(const Tensor& output, std::vector<Tensor> inputs, SharedRule rule);
+  /// `output`, which has this node, with the elements that were saved of it.
+  Tensor saved_output(const Tensor& output) const { return {output.form_, kept_, output.node_}; }
 
   std::vector<Tensor> inputs;
-  Rule rule;
+  SharedRule rule;
+
+ private:
+  Tensor::Storage kept_;
 };
 
 /// `output`, traced if it is inexact and some input is traced.
-Tensor record(const Tensor& output, std::vector<Tensor> inputs, const Rule& rule);
+Tensor record(const Tensor& output, std::vector<Tensor> inputs, Rule rule);
+Tensor record(const Tensor& output, std::vector<Tensor> inputs, const SharedRule& rule);
 
 /// `x` with a node of its own, so that derivatives can be taken with respect to it. They pass
 /// through to whatever `x` was computed from. Integers and booleans stay untraced.

@@ -11,7 +11,7 @@ using Partial = std::function<Tensor(const Saved&, const Tensor& d)>;
 
 /// Serves both directions with one partial for each input, conjugated in reverse. The partials
 /// see 16-bit tensors in f32.
-Rule elementwise_rule(std::vector<Partial> partials);
+Rule elementwise_rule(std::vector<Partial> partials, Saves saves = Saves::everything);
 
 /// The partials of y = x and of a piecewise constant y.
 Tensor unit_partial(const Saved& saved, const Tensor& d);
@@ -23,10 +23,11 @@ Rule linear_rule(Apply apply, Adjoint adjoint) {
   return {.reverse = [adjoint = std::move(adjoint)](const Saved&, std::size_t,
                                                     const Tensor& g) { return adjoint(g); },
           .forward = [apply = std::move(apply)](const Saved&, std::size_t,
-                                                const Tensor& t) { return apply(t); }};
+                                                const Tensor& t) { return apply(t); },
+          .saves = Saves::nothing};
 }
 
 /// For an operator that only casts or broadcasts, which the walk does and undoes by itself.
-Rule identity_rule();
+const SharedRule& identity_rule();
 
 }  // namespace assay::engine

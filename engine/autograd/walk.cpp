@@ -22,7 +22,11 @@ class Ancestry {
   static constexpr std::size_t none = SIZE_MAX;
 
   /// `outputs` must outlive it.
-  explicit Ancestry(const Tensors& outputs) {
+  Ancestry(const Tensors& outputs, std::pmr::memory_resource* arena)
+      : tensors_(arena), inputs_(arena), starts_(1, 0, arena), numbers_(usual_size, arena) {
+    tensors_.reserve(usual_size);
+    inputs_.reserve(2 * usual_size);
+    starts_.reserve(usual_size);
     for (const Tensor& output : outputs) add(output);
   }
 
@@ -38,15 +42,19 @@ class Ancestry {
   }
 
  private:
+  static constexpr std::size_t usual_size = 13;
+
   void add(const Tensor& output) {
     struct Visit {
       const Tensor* tensor;
       std::size_t* number;
       std::size_t next_input = 0;
     };
-    std::vector<Visit> path;
+    std::pmr::vector<Visit> path(tensors_.get_allocator());
     // The numbers of the inputs that the tensors on the path have visited.
-    std::vector<std::size_t> visited;
+    std::pmr::vector<std::size_t> visited(tensors_.get_allocator());
+    path.reserve(usual_size);
+    visited.reserve(usual_size);
     const auto enter = [&](const Tensor& tensor) {
       if (!tensor.is_traced()) return visited.push_back(none);
       const auto [entry, is_new] = numbers_.try_emplace(tensor.node());
@@ -68,17 +76,16 @@ class Ancestry {
     }
   }
 
-  std::vector<const Tensor*> tensors_;
-  std::vector<std::size_t> inputs_, starts_{0};
-  std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::unordered_map<const Node*, std::size_t> numbers_{&arena_};
+  std::pmr::vector<const Tensor*> tensors_;
+  std::pmr::vector<std::size_t> inputs_, starts_;
+  std::pmr::unordered_map<const Node*, std::size_t> numbers_;
 };
 
 /// The derivatives gathered so far. Shares of a 16-bit one add up in f32 and are rounded once.
 class Walk {
  public:
   Walk(const Tensors& outputs, Recording recording)
-      : graph_(outputs), recording_(recording), totals_(graph_.size()) {}
+      : graph_(outputs, &arena_), recording_(recording), totals_(graph_.size(), &arena_) {}
 
   void seed(const Tensors& at, const Tensors& seeds) {
     for (std::size_t i = 0; i < at.size(); ++i) {
@@ -89,7 +96,7 @@ class Walk {
 
   /// Passes cotangents towards `sources` alone, and forgets the others after use.
   void run_reverse(const Tensors& sources) {
-    std::vector<bool> kept(graph_.size());
+    Flags kept(graph_.size(), false, &arena_);
     for (const Tensor& source : sources) {
       if (const std::size_t number = graph_.number_of(source); number != Ancestry::none)
         kept[number] = true;
@@ -98,7 +105,7 @@ class Walk {
   }
 
   Derivatives run_reverse_everywhere() {
-    run_reverse(std::vector<bool>(graph_.size(), true));
+    run_reverse(Flags(graph_.size(), true, &arena_));
     Derivatives gradients;
     gradients.reserve(graph_.size());
     for (std::size_t number = 0; number < graph_.size(); ++number)
@@ -110,11 +117,11 @@ class Walk {
   void run_forward() {
     for (std::size_t number = 0; number < graph_.size(); ++number) {
       const Tensor& output = graph_[number];
-      const Saved values = saved(output);
+      const Saved& values = saved(output);
       for (std::size_t i = 0; i < values.inputs.size(); ++i) {
         const std::size_t input = graph_.inputs(number)[i];
         if (input == Ancestry::none || !totals_[input]) continue;
-        const Tensor share = output.node()->rule.forward(values, i, total(input, graph_[input]));
+        const Tensor share = output.node()->rule->forward(values, i, total(input, graph_[input]));
         add_share(number, expand(share, output.shape()));
       }
     }
@@ -126,8 +133,10 @@ class Walk {
   }
 
  private:
-  void run_reverse(const std::vector<bool>& kept) {
-    std::vector<bool> wanted = kept;
+  using Flags = std::pmr::vector<bool>;
+
+  void run_reverse(const Flags& kept) {
+    Flags wanted(kept, &arena_);
     const auto is_wanted = [&](std::size_t input) {
       return input != Ancestry::none && wanted[input];
     };
@@ -137,11 +146,11 @@ class Walk {
     for (std::size_t number = graph_.size(); number-- > 0;) {
       if (!totals_[number] || std::ranges::none_of(graph_.inputs(number), is_wanted)) continue;
       const Tensor &output = graph_[number], g = total(number, output);
-      const Saved values = saved(output);
+      const Saved& values = saved(output);
       for (std::size_t i = 0; i < values.inputs.size(); ++i) {
         const std::size_t input = graph_.inputs(number)[i];
         if (!is_wanted(input)) continue;
-        add_share(input, sum_to(output.node()->rule.reverse(values, i, g), graph_[input].shape()));
+        add_share(input, sum_to(output.node()->rule->reverse(values, i, g), graph_[input].shape()));
       }
       if (!kept[number]) totals_[number].reset();
     }
@@ -154,10 +163,13 @@ class Walk {
 
   Tensor visible(const Tensor& x) const { return recording_ == Recording::on ? x : x.detached(); }
 
-  Saved saved(const Tensor& output) const {
-    Saved values{output.node()->inputs, visible(output)};
-    for (Tensor& input : values.inputs) input = visible(input);
-    return values;
+  /// Valid until the next call.
+  const Saved& saved(const Tensor& output) {
+    if (!saved_) saved_ = Saved{{}, output};
+    saved_->output = visible(output.node()->saved_output(output));
+    saved_->inputs.clear();
+    for (const Tensor& input : output.node()->inputs) saved_->inputs.push_back(visible(input));
+    return *saved_;
   }
 
   void add_share(std::size_t number, const Tensor& share) {
@@ -166,24 +178,29 @@ class Walk {
     sum = sum ? to(*sum, dtype) + to(share, dtype) : share;
   }
 
+  /// A small walk keeps its books on the stack.
+  std::array<std::byte, 4096> room_;
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size()};
   Ancestry graph_;
   Recording recording_;
-  std::vector<std::optional<Tensor>> totals_;
+  std::pmr::vector<std::optional<Tensor>> totals_;
+  std::optional<Saved> saved_;
 };
 
 void check(std::string_view name, const Tensors& y, const Tensors& x, const Tensors& seeded,
            const Tensors& seeds) {
-  Call call{name, {y.begin(), y.end()}};
-  call.operands.insert(call.operands.end(), x.begin(), x.end());
-  const bool inexact = std::ranges::all_of(call.operands, is_inexact, &Operand::dtype);
-  call.operands.insert(call.operands.end(), seeds.begin(), seeds.end());
-  call.require(inexact, "only floating and complex tensors have derivatives");
+  const bool inexact = std::ranges::all_of(y, is_inexact, &Tensor::dtype) &&
+                       std::ranges::all_of(x, is_inexact, &Tensor::dtype);
   const auto same_type = [](const Tensor& a, const Tensor& b) {
     return a.dtype() == b.dtype() && a.shape() == b.shape();
   };
-  call.require(std::ranges::equal(seeded, seeds, same_type),
-               &seeded == &y ? "each y needs one cotangent of its dtype and shape"
-                             : "each x needs one tangent of its dtype and shape");
+  if (inexact && std::ranges::equal(seeded, seeds, same_type)) return;
+  Call call{name, {y.begin(), y.end()}};
+  call.operands.insert(call.operands.end(), x.begin(), x.end());
+  call.operands.insert(call.operands.end(), seeds.begin(), seeds.end());
+  call.require(inexact, "only floating and complex tensors have derivatives");
+  call.refuse(&seeded == &y ? "each y needs one cotangent of its dtype and shape"
+                            : "each x needs one tangent of its dtype and shape");
 }
 
 }  // namespace

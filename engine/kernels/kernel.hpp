@@ -11,7 +11,8 @@ namespace assay::engine {
 inline constexpr std::size_t max_arity = 3;
 using Blocks = std::array<const std::byte*, max_arity>;
 
-/// Computes `count` adjacent results from as many adjacent elements of each operand.
+/// Computes `count` adjacent results from as many adjacent elements of each operand. For floats,
+/// `count` is in whole lanes.
 using Loop = std::function<void(const Blocks& operands, std::int64_t count, std::byte* results)>;
 
 /// Thrown by a loop for an element that has no result. `Kernel::map` adds the operator's name.
@@ -29,9 +30,11 @@ class Kernel {
   friend Kernel operator|(Kernel a, const Kernel& b);
 
   /// Runs the loop for `dtype` on the broadcast operands, and rounds once, to `result`.
-  Tensor map(const Call& call, std::span<const Tensor> operands, DType dtype, DType result) const;
+  Tensor map(CallView call, std::span<const Tensor> operands, DType dtype, DType result) const;
 
  private:
+  Tensor map_transposed(CallView call, std::span<const Tensor> operands, DType dtype,
+                        DType result) const;
   static std::size_t slot(DType dtype) { return static_cast<std::size_t>(compute_dtype(dtype)); }
 
   std::array<Loop, all_dtypes.size()> loops_;

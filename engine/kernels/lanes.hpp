@@ -1,63 +1,85 @@
 #pragma once
 
-// Kernels on SLEEF's vector functions. Only the engine's own sources can include this.
+// Loops in the shapes that the compiler turns into vector instructions, under `vectorised`.
 
-#include <sleef.h>
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <cstdint>
 
-#include "assay/engine/kernels/elements.hpp"
+#include "assay/engine/machine/vectors.hpp"
+
+// glibc's vector functions, good to 4 ulps. Others, such as pow and log2, stay scalar, since their
+// exact cases must come out exact.
+#define ASSAY_ON_LANES(f)                                            \
+  extern "C" [[gnu::simd("notinbranch")]] double f(double) noexcept; \
+  extern "C" [[gnu::simd("notinbranch")]] float f##f(float) noexcept
+// NOLINTBEGIN(readability-redundant-declaration)
+ASSAY_ON_LANES(exp);
+ASSAY_ON_LANES(expm1);
+ASSAY_ON_LANES(log);
+ASSAY_ON_LANES(log1p);
+ASSAY_ON_LANES(sin);
+ASSAY_ON_LANES(cos);
+ASSAY_ON_LANES(tan);
+ASSAY_ON_LANES(asin);
+ASSAY_ON_LANES(acos);
+ASSAY_ON_LANES(atan);
+ASSAY_ON_LANES(sinh);
+ASSAY_ON_LANES(cosh);
+ASSAY_ON_LANES(tanh);
+ASSAY_ON_LANES(asinh);
+ASSAY_ON_LANES(acosh);
+ASSAY_ON_LANES(atanh);
+ASSAY_ON_LANES(erf);
+ASSAY_ON_LANES(erfc);
+// NOLINTEND(readability-redundant-declaration)
+#undef ASSAY_ON_LANES
 
 namespace assay::engine {
 
-/// SLEEF 3.5 overflows early, and is not accurate on subnormal numbers.
-template <std::floating_point T>
-bool suits_lanes(T value) {
-  return value == 0 || std::isnormal(value);
+/// The floats in the widest vector.
+inline constexpr std::int64_t lane_count = 16;
+
+constexpr std::int64_t in_whole_lanes(std::int64_t count) {
+  return (count + lane_count - 1) / lane_count * lane_count;
 }
 
-template <std::floating_point T, class Vector, class Scalar, std::size_t... operand>
-Loop lane_loop(Vector vector, Scalar scalar, std::index_sequence<operand...>) {
-  return [=](const Blocks& blocks, std::int64_t count, std::byte* results) {
-    using Lanes [[gnu::vector_size(16)]] = T;
-    constexpr std::int64_t width = 16 / sizeof(T);
-    const std::array x{reinterpret_cast<const T*>(blocks[operand])...};
-    auto* y = reinterpret_cast<T*>(results);
-    const auto compute = [&](std::int64_t start, std::int64_t used) {
-      const auto load = [&](const T* source) {
-        Lanes lanes{};
-        std::memcpy(&lanes, source + start, used * sizeof(T));
-        return lanes;
-      };
-      const Lanes lanes = vector(load(x[operand])...);
-      std::memcpy(y + start, &lanes, used * sizeof(T));
-    };
-    // The tail is padded, so that a result does not depend on its position.
-    const std::int64_t body = count - count % width;
-    for (std::int64_t start = 0; start < body; start += width) compute(start, width);
-    if (body < count) compute(body, count - body);
-    for (std::int64_t i = 0; i < count; ++i) {
-      if (!(suits_lanes(y[i]) && ... && suits_lanes(x[operand][i]))) {
-        y[i] = scalar(x[operand][i]...);
-      }
+/// Calls `visit(i)` for each i below `count`, which is in whole lanes. With no scalar tail, a
+/// result does not depend on its position.
+template <class Visit>
+void each_lane(std::int64_t count, Visit visit) {
+  for (std::int64_t start = 0; start < count; start += lane_count) {
+#pragma GCC ivdep
+#pragma GCC unroll 1
+    for (std::int64_t lane = 0; lane < lane_count; ++lane) visit(start + lane);
+  }
+}
+
+/// Combines `total` with term(0), ..., term(count - 1), in an order that depends on `count` alone.
+template <class Total, class Term, class Combine>
+Total fold_terms(std::int64_t count, Total total, Term term, Combine combine) {
+  constexpr std::int64_t width = 2 * lane_count;
+  std::int64_t done = 0;
+  if (std::is_arithmetic_v<Total> && count >= width) {
+    std::array<Total, width> totals;
+    for (; done < width; ++done) totals[done] = term(done);
+    for (; done + width <= count; done += width) {
+      for (std::int64_t lane = 0; lane < width; ++lane)
+        totals[lane] = combine(totals[lane], static_cast<Total>(term(done + lane)));
     }
-  };
+#pragma GCC unroll 5
+    for (std::int64_t half = width / 2; half > 0; half /= 2) {
+      for (std::int64_t lane = 0; lane < half; ++lane)
+        totals[lane] = combine(totals[lane], totals[lane + half]);
+    }
+    total = combine(total, totals[0]);
+  }
+  for (; done < count; ++done) total = combine(total, static_cast<Total>(term(done)));
+  return total;
 }
 
-/// A real function. `scalar` serves where an operand or the result is subnormal or not finite.
-template <class Floats, class Doubles, class Scalar>
-Kernel on_lanes(Floats four_floats, Doubles two_doubles, Scalar scalar) {
-  constexpr std::make_index_sequence<arity<Scalar, double>> operands;
-  Kernel kernel;
-  kernel.define(DType::f32, lane_loop<float>(four_floats, scalar, operands));
-  kernel.define(DType::f64, lane_loop<double>(two_doubles, scalar, operands));
-  return kernel;
-}
-
-/// The same, where `scalar` also serves complex numbers.
-template <class Floats, class Doubles, class Scalar>
-Kernel analytic(Floats four_floats, Doubles two_doubles, Scalar scalar) {
-  return on_lanes(four_floats, two_doubles, scalar) | on_elements<Complex>(scalar);
-}
+/// NaN propagates through these.
+inline constexpr auto greater_of = [](auto a, auto b) { return b > a || b != b ? b : a; };
+inline constexpr auto lesser_of = [](auto a, auto b) { return b < a || b != b ? b : a; };
 
 }  // namespace assay::engine

@@ -2,6 +2,8 @@
 
 #include <Eigen/Core>
 
+#include "assay/engine/kernels/panels.hpp"
+#include "assay/engine/machine/parallel.hpp"
 #include "assay/engine/tensor/reader.hpp"
 
 namespace assay::engine {
@@ -12,28 +14,63 @@ Shape stacked(Shape batch, std::int64_t rows, std::int64_t columns) {
   return batch;
 }
 
+/// The matrices of a tensor, broadcast to a batch.
+template <class T>
+class Stack {
+ public:
+  Stack(const Tensor& x, const Shape& batch)
+      : all_(broadcast_view(x, stacked(batch, x.shape().end()[-2], x.shape().back()))) {
+    for (std::size_t axis = batch.size(); axis-- > 0;)
+      batch_.push_back({batch[axis], all_.strides()[axis]});
+  }
+
+  /// The part of one matrix from this row and column on.
+  Strided<T> at(std::int64_t matrix, std::int64_t row, std::int64_t column) const {
+    const std::int64_t down = all_.strides().end()[-2], across = all_.strides().back();
+    const std::int64_t offset = offset_of(matrix, batch_) + row * down + column * across;
+    return {reinterpret_cast<const T*>(all_.data()) + (all_.size() == 0 ? 0 : offset), down,
+            across};
+  }
+
+ private:
+  Tensor all_;
+  std::vector<Run> batch_;
+};
+
+/// Eigen's blocked kernel scales by 1 + 0i, which would turn a complex infinity into NaN.
+template <class T>
+void multiply(Strided<T> a, Strided<T> b, Extents extents, T* product, std::int64_t stride) {
+  using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Strides = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
+  using Factor = Eigen::Map<const Matrix, 0, Strides>;
+  const auto [rows, depth, columns] = extents;
+  Eigen::Map<Matrix, 0, Strides>(product, rows, columns, {stride, 1}) =
+      Factor(a.data, rows, depth, {a.down, a.across})
+          .lazyProduct(Factor(b.data, depth, columns, {b.down, b.across}));
+}
+
+/// A task is a block of rows, in one strip of columns of one matrix.
 template <ComputeType T>
 Tensor product_in(const Tensor& a, const Tensor& b, const Shape& batch) {
-  using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const std::int64_t m = a.shape()[a.rank() - 2];
-  const std::int64_t k = a.shape().back();
-  const std::int64_t n = b.shape().back();
-  Reader left(broadcast_view(a, stacked(batch, m, k)), dtype_of<T>);
-  Reader right(broadcast_view(b, stacked(batch, k, n)), dtype_of<T>);
-  const Shape shape = stacked(batch, m, n);
-  return Tensor::written(dtype_of<T>, shape, [&](std::byte* target) {
-    for (std::int64_t start = 0; start < element_count(shape); start += m * n) {
-      const Eigen::Map<const Matrix> x(left.next_as<T>(m * k), m, k);
-      const Eigen::Map<const Matrix> y(right.next_as<T>(k * n), k, n);
-      Eigen::Map<Matrix> product(reinterpret_cast<T*>(target) + start, m, n);
-      // Eigen's blocked kernel has no vectors of 64-bit integers, and it scales by 1 + 0i, which
-      // turns a complex infinity into NaN.
-      if constexpr (std::floating_point<T>) {
-        product.noalias() = x * y;
-      } else {
-        product.noalias() = x.lazyProduct(y);
+  constexpr std::int64_t height = 510, width = panel_bytes / sizeof(T);
+  const std::int64_t m = a.shape().end()[-2], k = a.shape().back(), n = b.shape().back();
+  const auto worked = [](const Tensor& x) {
+    return x.dtype() == dtype_of<T> ? x : copy_as(x, dtype_of<T>);
+  };
+  const Stack<T> left(worked(a), batch), right(worked(b), batch);
+  const std::int64_t blocks = pieces_of(m, height), strips = pieces_of(n, width);
+  return Tensor::written(dtype_of<T>, stacked(batch, m, n), [&](std::byte* target) {
+    const auto multiply_tasks = [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t task = begin; task < end; ++task) {
+        const std::int64_t matrix = task / strips / blocks;
+        const std::int64_t row = task / strips % blocks * height, column = task % strips * width;
+        multiply(left.at(matrix, row, 0), right.at(matrix, 0, column),
+                 {std::min(height, m - row), k, std::min(width, n - column)},
+                 reinterpret_cast<T*>(target) + (matrix * m + row) * n + column, n);
       }
-    }
+    };
+    // A row of a strip takes about as long as `k` elements of an elementwise operator.
+    in_parallel(element_count(batch) * blocks * strips, std::min(height, m) * k, multiply_tasks);
   });
 }
 

@@ -3,11 +3,10 @@
 // Positions along the last axis, in i64. NaN ranks above every number. No operand is complex or
 // has rank 0.
 
+#include "assay/engine/kernels/sorting.hpp"
 #include "assay/engine/tensor/tensor.hpp"
 
 namespace assay::engine {
-
-enum class Direction { ascending, descending };
 
 /// The first `count` positions of each row in a stable sort.
 Tensor sorted_positions(const Tensor& x, std::int64_t count, Direction direction);

@@ -2,11 +2,13 @@
 
 #include <numbers>
 
+#include "assay/engine/kernels/rows.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
 #include "assay/engine/ops/elementwise.hpp"
 #include "assay/engine/ops/logic.hpp"
 #include "assay/engine/ops/reductions.hpp"
+#include "assay/engine/ops/scans/along.hpp"
 #include "assay/engine/ops/ternary.hpp"
 #include "assay/engine/ops/unary.hpp"
 
@@ -39,20 +41,55 @@ constexpr Gate tanh_gate{[](const Tensor& x) { return sigmoid(logit_of(x)); },
 /// Beyond 40 both gates are exactly 0 or 1 in f64, and powers of x could overflow.
 Tensor saturated(const Tensor& x) { return clamp(x, -40, 40); }
 
+Tensor normal_gelu(const Tensor& x) {
+  static const Elementwise op{"gelu", Typing::inexact, on_reals([]<class T>(T a) {
+                                return a * (std::erfc(a * static_cast<T>(-inverse_sqrt2)) / 2);
+                              })};
+  return op(x);
+}
+
+Tensor tanh_gelu(const Tensor& x) {
+  const Tensor wide = widen(x);
+  return to(wide * tanh_gate.probability(saturated(wide)), x.dtype());
+}
+
 /// The Jacobian diag(y) - y·yᵀ is symmetric.
-Rule softmax_rule(std::int64_t dim) {
-  const auto product = [dim](const Saved& s, std::size_t, const Tensor& d) {
-    return s.output * (d - sum(d * s.output, {dim}, true));
+Rule softmax_rule() {
+  const auto product = [](const Saved& s, std::size_t, const Tensor& d) {
+    if (!s.output.is_traced() && !d.is_traced()) return row_softmax_slope(s.output, d);
+    return s.output * (d - sum(d * s.output, {-1}, true));
   };
-  return {product, product};
+  return {product, product, Saves::output};
 }
 
 /// With p = exp(y), the Jacobian is I - 1·pᵀ.
-Rule log_softmax_rule(std::int64_t dim) {
-  return {.reverse = [dim](const Saved& s, std::size_t,
-                           const Tensor& g) { return g - exp(s.output) * sum(g, {dim}, true); },
-          .forward = [dim](const Saved& s, std::size_t,
-                           const Tensor& t) { return t - sum(exp(s.output) * t, {dim}, true); }};
+Rule log_softmax_rule() {
+  return {.reverse = [](const Saved& s, std::size_t,
+                        const Tensor& g) { return g - exp(s.output) * sum(g, {-1}, true); },
+          .forward = [](const Saved& s, std::size_t,
+                        const Tensor& t) { return t - sum(exp(s.output) * t, {-1}, true); },
+          .saves = Saves::output};
+}
+
+Tensor normalised_along(const Call& call, std::int64_t dim, std::optional<DType> dtype,
+                        Tensor (*kernel)(const Tensor&), const Rule& rule) {
+  const Tensor& x = call.operands.front().tensor();
+  const DType result = dtype.value_or(x.dtype());
+  const Along along(call, x, dim);
+  call.require_defined(is_floating(result), result);
+  const Tensor rows = along.rows(widen_if_traced(to(x, result)));
+  return to(along.restored(record(kernel(rows), {rows}, rule)), result);
+}
+
+/// `d` where `y` is positive or NaN, and 0 elsewhere.
+Tensor relu_slope(const Tensor& y, const Tensor& d) {
+  static const Elementwise op{
+      "relu",
+      Typing::inexact,
+      on_reals([](auto a, auto t) { return a <= 0 ? 0 : t; }),
+      {zero_partial, [](const Saved& s, const Tensor& t) { return relu_slope(s.inputs[0], t); }},
+      Saves::other_inputs};
+  return op(y.detached(), d);
 }
 
 /// The input of an activation of floats, in its working dtype.
@@ -76,7 +113,8 @@ Tensor relu(const Tensor& x) {
       "relu",
       Typing::numeric,
       on_elements<std::int64_t, float, double>([](auto a) { return a < 0 ? 0 : a; }),
-      {[](const Saved& s, const Tensor& d) { return where(le(s.inputs[0], 0), 0, d); }}};
+      {[](const Saved& s, const Tensor& d) { return relu_slope(s.output, d); }},
+      Saves::output};
   return op(x);
 }
 
@@ -87,35 +125,16 @@ Tensor gelu(const Tensor& x, Approximation approximation) {
     const Tensor z = saturated(s.inputs[0]);
     return d * (gate.probability(z) + z * gate.density(z));
   };
-  const Tensor wide = widen(x.detached());
-  const Tensor y = to(wide * gate.probability(saturated(wide)), x.dtype());
-  return record(y, {x}, elementwise_rule({partial}));
+  const Tensor y = (approximation == Approximation::none ? normal_gelu : tanh_gelu)(x.detached());
+  return record(y, {x}, elementwise_rule({partial}, Saves::inputs));
 }
 
 Tensor softmax(const Tensor& x, std::int64_t dim, std::optional<DType> dtype) {
-  const Call call{"softmax", {x}};
-  const DType result = dtype.value_or(x.dtype());
-  axis_of(call, dim, x.rank());
-  call.require_defined(is_floating(result), result);
-  if (x.size() == 0) return to(x, result);
-
-  const Tensor input = widen(to(x, result));
-  const Tensor values = input.detached();
-  const Tensor powers = exp(values - amax(values, {dim}, true));
-  return to(record(powers / sum(powers, {dim}, true), {input}, softmax_rule(dim)), result);
+  return normalised_along({"softmax", {x}}, dim, dtype, row_softmax, softmax_rule());
 }
 
 Tensor log_softmax(const Tensor& x, std::int64_t dim, std::optional<DType> dtype) {
-  const Call call{"log_softmax", {x}};
-  const DType result = dtype.value_or(x.dtype());
-  axis_of(call, dim, x.rank());
-  call.require_defined(is_floating(result), result);
-  if (x.size() == 0) return to(x, result);
-
-  const Tensor input = widen(to(x, result));
-  const Tensor shifted = input.detached() - amax(input.detached(), {dim}, true);
-  return to(record(shifted - log(sum(exp(shifted), {dim}, true)), {input}, log_softmax_rule(dim)),
-            result);
+  return normalised_along({"log_softmax", {x}}, dim, dtype, row_log_softmax, log_softmax_rule());
 }
 
 Tensor silu(const Tensor& x) {

@@ -55,14 +55,14 @@ Tensor imag(const Tensor& x) {
 Tensor conj(const Tensor& x) {
   if (!is_complex(x.dtype())) return x;
   static const Kernel kernel = on_elements<Complex>([](Complex z) { return std::conj(z); });
-  const Tensor y = kernel.map({"conj", {x}}, {&x, 1}, DType::c128, x.dtype());
+  const Tensor y = kernel.map(Call{"conj", {x}}, {&x, 1}, DType::c128, x.dtype());
   return record(y, {x}, linear_rule(conj, conj));
 }
 
 Tensor angle(const Tensor& x) {
   static const Elementwise op{"angle",
                               Typing::magnitude,
-                              on_elements<float, double>([](auto a) { return real_angle(a); }) |
+                              on_reals([](auto a) { return real_angle(a); }) |
                                   on_elements<Complex>([](Complex z) { return std::arg(z); }),
                               {angle_partial}};
   return op(to(x, inexact_dtype(x.dtype())));

@@ -10,6 +10,9 @@ Tensor to(const Tensor& x, DType dtype);
 /// `x` in its working dtype. A composite operator widens, computes, and casts back.
 inline Tensor widen(const Tensor& x) { return to(x, working_dtype(x.dtype())); }
 
+/// A fused kernel reads 16 bits as they are. Its rule should see f32.
+inline Tensor widen_if_traced(const Tensor& x) { return x.is_traced() ? widen(x) : x; }
+
 /// `x` in f64 or c128, where long sums and products are worked. Integers and booleans give f64.
 inline Tensor widest(const Tensor& x) { return to(x, promote(x.dtype(), DType::f64)); }
 

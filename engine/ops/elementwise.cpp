@@ -5,13 +5,13 @@
 namespace assay::engine {
 
 Elementwise::Elementwise(std::string_view name, Typing typing, Kernel kernel,
-                         std::vector<Partial> partials)
+                         std::vector<Partial> partials, Saves saves)
     : name_(name),
       typing_(typing),
       kernel_(std::move(kernel)),
-      rule_(elementwise_rule(std::move(partials))) {}
+      rule_(std::make_shared<const Rule>(elementwise_rule(std::move(partials), saves))) {}
 
-Tensor Elementwise::apply(const Call& call) const {
+Tensor Elementwise::apply(CallView call) const {
   DType dtype = result_type(call.operands);
   if (typing_ == Typing::inexact) dtype = inexact_dtype(dtype);
   const bool takes_bool = typing_ == Typing::common || typing_ == Typing::predicate;

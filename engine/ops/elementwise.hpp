@@ -21,20 +21,21 @@ class Elementwise {
  public:
   /// `partials` has one for each operand, and none if the result is never inexact.
   Elementwise(std::string_view name, Typing typing, Kernel kernel,
-              std::vector<Partial> partials = {});
+              std::vector<Partial> partials = {}, Saves saves = Saves::everything);
 
   template <class... Arguments>
   Tensor operator()(const Arguments&... operands) const {
-    return apply({name_, {operands...}});
+    const std::array<Operand, sizeof...(operands)> held{operands...};
+    return apply({name_, held});
   }
 
  private:
-  Tensor apply(const Call& call) const;
+  Tensor apply(CallView call) const;
 
   std::string_view name_;
   Typing typing_;
   Kernel kernel_;
-  Rule rule_;
+  SharedRule rule_;
 };
 
 }  // namespace assay::engine

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "assay/engine/autograd/node.hpp"
+#include "assay/engine/kernels/rows.hpp"
 #include "assay/engine/ops/arguments.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
@@ -14,12 +16,16 @@ namespace {
 
 using Optional = std::optional<Tensor>;
 
-/// In f64, where the squares of narrower floats cannot overflow.
-Tensor worked(const Call& call, std::size_t least_rank) {
+const Tensor& checked(const Call& call, std::size_t least_rank) {
   const Tensor& x = call.operands.front().tensor();
   call.require_defined(is_floating(x.dtype()), x.dtype());
   call.require(x.rank() >= least_rank, "it has too few axes");
-  return widest(x);
+  return x;
+}
+
+/// In f64, where the squares of narrower floats cannot overflow.
+Tensor worked(const Call& call, std::size_t least_rank) {
+  return widest(checked(call, least_rank));
 }
 
 Tensor over_root_mean_square(const Tensor& x, const Shape& dims, const Number& eps) {
@@ -28,6 +34,31 @@ Tensor over_root_mean_square(const Tensor& x, const Shape& dims, const Number& e
 
 Tensor standardised(const Tensor& x, const Shape& dims, const Number& eps) {
   return over_root_mean_square(x - mean(x, dims, true), dims, eps);
+}
+
+/// With y = (x - mean) / σ along the last axis, the Jacobian (I - 1·1ᵀ/n - y·yᵀ/n) / σ is
+/// symmetric.
+Rule standardising_rule(double eps) {
+  const auto product = [eps](const Saved& s, std::size_t, const Tensor& d) {
+    if (!s.inputs[0].is_traced() && !d.is_traced())
+      return row_standardised_slope(s.inputs[0], eps, d);
+    const auto average = [](const Tensor& each) { return mean(each, {-1}, true); };
+    const Tensor x = widest(s.inputs[0]), t = widest(d), centred = x - average(x);
+    const Tensor deviation = sqrt(average(centred * centred) + eps), y = centred / deviation;
+    return (t - average(t) - y * average(t * y)) / deviation;
+  };
+  return {product, product, Saves::inputs};
+}
+
+/// One pass, unless a derivative needs the standardised values.
+Tensor normalised_rows(const Tensor& x, double eps, const Optional& weight, const Optional& bias) {
+  const auto is_traced = [](const Optional& each) { return each && each->is_traced(); };
+  if (!x.is_traced() && !is_traced(weight) && !is_traced(bias))
+    return row_standardised(x, eps, weight, bias);
+  const Tensor wide = widen(x);
+  Tensor y = record(row_standardised(wide, eps), {wide}, standardising_rule(eps));
+  if (weight) y *= widen(*weight);
+  return to(bias ? y + widen(*bias) : y, x.dtype());
 }
 
 /// `y` scaled and shifted by tensors of `shape`, which line up with it as `aligned`.
@@ -77,9 +108,12 @@ Tensor channel_norm(const Call& call, const Shape& dims, const Optional& mean,
 Tensor layer_norm(const Tensor& x, const Shape& shape, const Optional& weight, const Optional& bias,
                   const Number& eps) {
   const Call call{"layer_norm", {x}};
-  const Tensor wide = worked(call, shape.size());
-  return affine(call, standardised(wide, last_axes(call, x, shape), eps), weight, bias, shape,
-                shape);
+  const std::int64_t first = last_axes(call, checked(call, shape.size()), shape).front();
+  require_type(call, "weight", weight, x.dtype(), shape);
+  require_type(call, "bias", bias, x.dtype(), shape);
+  const auto row = [](const Optional& each) { return each ? flatten(*each) : each; };
+  return reshape(normalised_rows(flatten(x, first), as_double(eps), row(weight), row(bias)),
+                 x.shape());
 }
 
 Tensor rms_norm(const Tensor& x, const Shape& shape, const Optional& weight,

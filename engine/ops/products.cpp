@@ -27,7 +27,8 @@ Rule product_rule() {
           .forward =
               [](const Saved& s, std::size_t input, const Tensor& t) {
                 return input == 0 ? matmul(t, s.inputs[1]) : matmul(s.inputs[0], t);
-              }};
+              },
+          .saves = Saves::other_inputs};
 }
 
 /// beta · x + alpha · matmul(a, b), rounded once in 16 bits. The caller has checked the ranks.
@@ -57,11 +58,15 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   call.require(a.dtype() == b.dtype(), "the dtypes differ");
   require_arithmetic(call, a.dtype());
 
-  const Tensor left = widen(a.rank() == 1 ? reshape(a, {1, a.size()}) : a);
+  Tensor left = widen(a.rank() == 1 ? reshape(a, {1, a.size()}) : a);
   const Tensor right = widen(b.rank() == 1 ? reshape(b, {b.size(), 1}) : b);
   call.require(left.shape().back() == right.shape()[right.rank() - 2], "the inner sizes differ");
   Shape shape = broadcast_shapes(call, batch_of(left), batch_of(right));
-  const Tensor product = record(matrix_product(left, right, shape), {left, right}, product_rule());
+  // A batch times one matrix is one tall product, and so is the matrix's gradient.
+  const bool is_tall = right.rank() == 2;
+  if (is_tall) left = flatten(left, 0, -2);
+  const Tensor product =
+      record(matrix_product(left, right, is_tall ? Shape{} : shape), {left, right}, product_rule());
 
   if (a.rank() > 1) shape.push_back(a.shape()[a.rank() - 2]);
   if (b.rank() > 1) shape.push_back(b.shape().back());

@@ -13,12 +13,19 @@ namespace {
 /// `bound` where `reaches(x, bound)` or it is NaN, and `x` elsewhere.
 template <class Reaches>
 Tensor limited(const Tensor& x, const Operand& bound, Reaches) {
-  static const Elementwise binds{"clamp", Typing::predicate,
-                                 on_elements<std::int64_t, float, double>([](auto a, auto b) {
-                                   return Reaches{}(a, b) || std::isnan(b);
-                                 })};
-  const Tensor limit = to(bound.tensor(), x.dtype());
-  return where(binds(x, limit), limit, x);
+  static constexpr auto binds = [](auto a, auto b) { return Reaches{}(a, b) || std::isnan(b); };
+  static const Elementwise is_bound{"clamp", Typing::predicate, on_ordered(binds)};
+  static const Elementwise op{"clamp",
+                              Typing::common,
+                              on_ordered([](auto a, auto b) { return binds(a, b) ? b : a; }),
+                              {[](const Saved& s, const Tensor& d) {
+                                 return where(is_bound(s.inputs[0], s.inputs[1]), 0, d);
+                               },
+                               [](const Saved& s, const Tensor& d) {
+                                 return where(is_bound(s.inputs[0], s.inputs[1]), d, 0);
+                               }},
+                              Saves::inputs};
+  return op(x, to(bound.tensor(), x.dtype()));
 }
 
 /// From the nearer end, so that the weights 0 and 1 are exact.
@@ -33,9 +40,10 @@ T interpolated(T start, T end, T weight) {
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   static const Kernel kernel = on_elements<std::int64_t, float, double, Complex>(
       [](auto chosen, auto x, auto y) { return chosen != decltype(chosen){} ? x : y; });
-  static const Rule rule = elementwise_rule(
+  static const auto rule = std::make_shared<const Rule>(elementwise_rule(
       {zero_partial, [](const Saved& s, const Tensor& d) { return where(s.inputs[0], d, 0); },
-       [](const Saved& s, const Tensor& d) { return where(s.inputs[0], 0, d); }});
+       [](const Saved& s, const Tensor& d) { return where(s.inputs[0], 0, d); }},
+      Saves::other_inputs));
 
   const Call call{"where", {condition, a, b}};
   call.require(condition.dtype() == DType::boolean || condition.dtype() == DType::u8,
@@ -73,8 +81,7 @@ Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight) {
   static const Elementwise op{
       "lerp",
       Typing::numeric,
-      on_elements<float, double, Complex>(
-          [](auto a, auto b, auto w) { return interpolated(a, b, w); }),
+      on_inexact([](auto a, auto b, auto w) { return interpolated(a, b, w); }),
       {[](const Saved& s, const Tensor& d) { return d * (1 - s.inputs[2]); },
        [](const Saved& s, const Tensor& d) { return d * s.inputs[2]; },
        [](const Saved& s, const Tensor& d) { return d * (s.inputs[1] - s.inputs[0]); }}};

@@ -2,10 +2,13 @@
 
 #include <Eigen/Core>
 #include <array>
+#include <bit>
 #include <complex>
 #include <limits>
 #include <tuple>
 #include <utility>
+
+#include "assay/engine/machine/vectors.hpp"
 
 namespace assay::engine {
 namespace {
@@ -62,10 +65,47 @@ To converted(From value) {
   }
 }
 
+/// The dtypes that large tensors are worked in, or pass through.
+template <class T>
+concept Common = std::floating_point<T> || std::same_as<T, Eigen::bfloat16> ||
+                 std::same_as<T, bool> || std::same_as<T, std::int64_t>;
+
+/// Eigen's conversions of bf16 branch, and the compiler puts no branch in a vector.
+template <Common To, Common From>
+void convert_adjacent(const From* __restrict source, std::int64_t count, To* __restrict target) {
+  using Bits [[gnu::may_alias]] = std::uint16_t;
+  for (std::int64_t i = 0; i < count; ++i) {
+    if constexpr (std::same_as<From, To>) {
+      target[i] = source[i];
+    } else if constexpr (std::same_as<From, bool>) {
+      target[i] = converted<To>(reinterpret_cast<const std::uint8_t*>(source)[i]);
+    } else if constexpr (ShortFloat<From>) {
+      const std::uint32_t bits = reinterpret_cast<const Bits*>(source)[i];
+      target[i] = converted<To>(std::bit_cast<float>(bits << 16));
+    } else if constexpr (ShortFloat<To>) {
+      const auto value = static_cast<float>(source[i]);
+      const auto bits = std::bit_cast<std::uint32_t>(value);
+      const std::uint32_t to_even = bits + 0x7fff + (bits >> 16 & 1);
+      const std::uint32_t quiet_nan = (bits & 0x80000000) | 0x7fc00000;
+      reinterpret_cast<Bits*>(target)[i] = (std::isnan(value) ? quiet_nan : to_even) >> 16;
+    } else {
+      target[i] = converted<To>(source[i]);
+    }
+  }
+}
+
 template <class From, class To>
 void convert(const std::byte* from, std::int64_t stride, std::int64_t count, std::byte* to) {
   const auto* source = reinterpret_cast<const From*>(from);
   auto* target = reinterpret_cast<To*>(to);
+  if constexpr (Common<From> && Common<To>) {
+    if (stride == 1 && count >= 16)
+      return vectorised([=](auto) { convert_adjacent(source, count, target); });
+    if (stride == 0 && count >= 16) {
+      return vectorised(
+          [=, value = converted<To>(*source)](auto) { std::fill_n(target, count, value); });
+    }
+  }
   for (std::int64_t i = 0; i < count; ++i) target[i] = converted<To>(source[i * stride]);
 }
 

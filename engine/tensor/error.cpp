@@ -4,7 +4,7 @@
 
 namespace assay::engine {
 
-void Call::refuse(std::string_view cause) const {
+void refuse_call(std::string_view name, std::span<const Operand> operands, std::string_view cause) {
   std::string types;
   for (const Operand& operand : operands) {
     if (!types.empty()) types += ", ";
@@ -13,8 +13,8 @@ void Call::refuse(std::string_view cause) const {
   throw Error(std::string(name) + "(" + types + "): " + std::string(cause));
 }
 
-void Call::require_defined(bool defined, DType dtype) const {
-  if (!defined) refuse("not defined for " + std::string(assay::name(dtype)));
+void refuse_dtype(std::string_view name, std::span<const Operand> operands, DType dtype) {
+  refuse_call(name, operands, "not defined for " + std::string(assay::name(dtype)));
 }
 
 }  // namespace assay::engine

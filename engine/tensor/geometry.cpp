@@ -31,7 +31,16 @@ std::vector<Run> runs_of(const Tensor& x) {
   return runs;
 }
 
-Shape broadcast_shapes(const Call& call, const Shape& a, const Shape& b) {
+std::int64_t offset_of(std::int64_t element, std::span<const Run> runs) {
+  std::int64_t offset = 0;
+  for (const Run& run : runs) {
+    offset += element % run.size * run.stride;
+    element /= run.size;
+  }
+  return offset;
+}
+
+Shape broadcast_shapes(CallView call, const Shape& a, const Shape& b) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape common = a.size() < b.size() ? b : a;
   auto size = common.rbegin();

@@ -17,7 +17,10 @@ struct Run {
 /// The axes from the innermost out, merged wherever one continues another. Never empty.
 std::vector<Run> runs_of(const Tensor& x);
 
-Shape broadcast_shapes(const Call& call, const Shape& a, const Shape& b);
+/// Where the element with this row-major number lies, for runs from the innermost out.
+std::int64_t offset_of(std::int64_t element, std::span<const Run> runs);
+
+Shape broadcast_shapes(CallView call, const Shape& a, const Shape& b);
 /// An untraced view of `x`, which must broadcast to `shape`.
 Tensor broadcast_view(const Tensor& x, const Shape& shape);
 

@@ -26,6 +26,22 @@ DType outweigh(DType strong, DType weak) {
   return is_floating(strong) ? complex_with_parts(strong) : weak;
 }
 
+template <class Item, class See>
+DType common_type_of(std::span<const Item> operands, See see) {
+  // Numbers, tensors of rank 0, and other tensors.
+  std::array<std::optional<DType>, 3> tiers;
+  for (const Item& item : operands) {
+    const Promotable operand = see(item);
+    auto& tier = tiers[operand.is_number ? 0 : operand.has_axes ? 2 : 1];
+    tier = promote(tier.value_or(DType::boolean), promoting_dtype(operand));
+  }
+  DType common = DType::boolean;
+  for (const std::optional<DType>& tier : tiers) {
+    if (tier) common = outweigh(*tier, common);
+  }
+  return common;
+}
+
 bool fits(const Tensor& number, DType dtype) {
   if (dtype == DType::boolean) return true;
   const auto parts = first_element<Complex>(number);
@@ -57,25 +73,13 @@ DType promote(DType a, DType b) {
 }
 
 DType common_type(std::span<const Promotable> operands) {
-  // Numbers, tensors of rank 0, and other tensors.
-  std::array<std::optional<DType>, 3> tiers;
-  for (const Promotable& operand : operands) {
-    auto& tier = tiers[operand.is_number ? 0 : operand.has_axes ? 2 : 1];
-    tier = promote(tier.value_or(DType::boolean), promoting_dtype(operand));
-  }
-  DType common = DType::boolean;
-  for (const std::optional<DType>& tier : tiers) {
-    if (tier) common = outweigh(*tier, common);
-  }
-  return common;
+  return common_type_of(operands, std::identity{});
 }
 
-DType result_type(const Operands& operands) {
-  std::vector<Promotable> seen;
-  seen.reserve(operands.size());
-  for (const Operand& operand : operands)
-    seen.push_back({operand.dtype(), operand.is_number(), operand.tensor().rank() > 0});
-  return common_type(seen);
+DType result_type(std::span<const Operand> operands) {
+  return common_type_of(operands, [](const Operand& x) {
+    return Promotable{x.dtype(), x.is_number(), x.tensor().rank() > 0};
+  });
 }
 
 void require_fits(const Call& call, const Operand& operand, DType dtype) {

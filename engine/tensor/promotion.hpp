@@ -16,7 +16,8 @@ struct Promotable {
 
 /// The common dtype. Tensors of rank 0, and then numbers, count only if their category is higher.
 DType common_type(std::span<const Promotable> operands);
-DType result_type(const Operands& operands);
+DType result_type(std::span<const Operand> operands);
+inline DType result_type(const Operands& operands) { return result_type(std::span(operands)); }
 
 /// The dtype in which composite formulas are worked: f32 for the 16-bit floats.
 constexpr DType working_dtype(DType dtype) { return is_16_bit_float(dtype) ? DType::f32 : dtype; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <concepts>
 #include <vector>
@@ -35,10 +36,16 @@ inline constexpr std::int64_t block_size = 512;
 /// Reads a tensor in row-major order, block by block, converted to one dtype.
 class Reader {
  public:
-  Reader(Tensor source, DType dtype);
+  Reader(const Tensor& source, DType dtype) : Reader(source, dtype, source.shape()) {}
+  /// `source` broadcasts to `shape`.
+  Reader(const Tensor& source, DType dtype, const Shape& shape);
 
+  /// Goes on from the element with this number.
+  void seek(std::int64_t element);
   /// The next elements, valid until the next call. They are copied only if they must be.
   const std::byte* next(std::int64_t count);
+  /// The same, where `room` takes the copy.
+  const std::byte* next(std::int64_t count, std::byte* room);
   template <ComputeType T>
   const T* next_as(std::int64_t count) {
     return reinterpret_cast<const T*>(next(count));
@@ -46,17 +53,26 @@ class Reader {
   void read_into(std::byte* target, std::int64_t count);
 
  private:
+  struct Level {
+    std::int64_t size, stride, index;
+  };
+
+  bool lies_ready(std::int64_t count) const;
   const std::byte* current() const;
   void advance(std::int64_t count);
 
   Tensor source_;
   DType dtype_;
   Conversion convert_;
-  std::vector<Run> runs_;
-  Shape index_;
+  /// The runs from the innermost out. Each at least doubles the size, so there is room for all.
+  std::array<Level, 64> levels_;
+  std::size_t depth_ = 0;
   std::int64_t position_ = 0;
   std::vector<std::byte> buffer_;
 };
+
+/// Whether it is large and transposed, so that a reader would use little of each cache line.
+bool reads_across_storage(const Tensor& x);
 
 /// An untraced dense copy.
 Tensor copy_as(const Tensor& x, DType dtype);

@@ -23,25 +23,49 @@ std::int64_t checked_size(DType dtype, const Shape& shape) {
 
 }  // namespace
 
+Tensor::Form::Form(DType of, Shape sizes, Shape steps)
+    : dtype(of), size(checked_size(of, sizes)), shape(std::move(sizes)), strides(std::move(steps)) {
+  std::int64_t stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0 && is_dense;) {
+    is_dense = strides[axis] == stride;
+    stride *= std::max<std::int64_t>(shape[axis], 1);
+  }
+}
+
 Tensor::Tensor(DType dtype, Shape shape, Shape strides, Storage storage)
-    : view_(std::make_shared<View>(View{dtype, checked_size(dtype, shape), std::move(shape),
-                                        std::move(strides), std::move(storage)})) {}
+    : form_(std::make_shared<Form>(dtype, std::move(shape), std::move(strides))),
+      storage_(std::move(storage)) {}
 
 Tensor Tensor::strided(Shape shape, Shape strides, std::int64_t offset) const {
   return {dtype(), std::move(shape), std::move(strides),
-          Storage(view_->storage, data() + offset * byte_size(dtype()))};
+          Storage(storage_, data() + offset * byte_size(dtype()))};
 }
 
-std::shared_ptr<std::byte> Tensor::allocate(DType dtype, const Shape& shape) {
-  const std::int64_t needed = checked_size(dtype, shape) * byte_size(dtype);
-  if (needed > size_limit()) refuse_size(type_text(dtype, shape));
-  void* memory = ::operator new(needed, std::nothrow);
-  if (memory == nullptr) throw Error("out of memory for " + type_text(dtype, shape));
-  return {static_cast<std::byte*>(memory), [](std::byte* bytes) { ::operator delete(bytes); }};
+Tensor::SharedForm Tensor::dense_form(DType dtype, const Shape& shape) {
+  static const auto* const scalars = [] {
+    auto* forms = new std::vector<Form>;
+    for (const DType each : all_dtypes) forms->emplace_back(each, Shape{}, Shape{});
+    return forms;
+  }();
+  if (shape.empty()) return {SharedForm(), &(*scalars)[static_cast<std::size_t>(dtype)]};
+  checked_size(dtype, shape);
+  return std::make_shared<Form>(dtype, shape, dense_strides(shape));
 }
 
-Tensor Tensor::dense(DType dtype, const Shape& shape, Storage storage) {
-  return {dtype, shape, dense_strides(shape), std::move(storage)};
+/// A large tensor starts on a cache line, so that no vector straddles two.
+std::shared_ptr<std::byte> Tensor::allocate(const Form& form) {
+  constexpr std::int64_t line = 64, cell = sizeof(long double);
+  const std::int64_t needed = form.size * byte_size(form.dtype);
+  if (needed > size_limit()) refuse_size(type_text(form.dtype, form.shape));
+  const std::int64_t slack = needed < line * line ? 0 : line;
+  try {
+    auto cells = std::make_shared_for_overwrite<long double[]>(needed / cell + slack / cell + 1);
+    auto* start = reinterpret_cast<std::byte*>(cells.get());
+    if (slack > 0) start += -reinterpret_cast<std::uintptr_t>(start) % line;
+    return {std::move(cells), start};
+  } catch (const std::bad_alloc&) {
+    throw Error("out of memory for " + type_text(form.dtype, form.shape));
+  }
 }
 
 }  // namespace assay::engine

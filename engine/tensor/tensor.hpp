@@ -22,17 +22,22 @@ class Tensor {
   /// A dense tensor, whose elements `write` stores in row-major order.
   template <class Write>
   static Tensor written(DType dtype, const Shape& shape, const Write& write) {
-    std::shared_ptr<std::byte> storage = allocate(dtype, shape);
-    write(storage.get());
-    return dense(dtype, shape, std::move(storage));
+    return filled(dense_form(dtype, shape), write);
+  }
+  /// The same, in this tensor's shape.
+  template <class Write>
+  Tensor written_alike(DType dtype, const Write& write) const {
+    return filled(dtype == form_->dtype && is_dense() ? form_ : dense_form(dtype, shape()), write);
   }
 
-  DType dtype() const { return view_->dtype; }
-  const Shape& shape() const { return view_->shape; }
-  const Shape& strides() const { return view_->strides; }
+  DType dtype() const { return form_->dtype; }
+  const Shape& shape() const { return form_->shape; }
+  const Shape& strides() const { return form_->strides; }
   std::size_t rank() const { return shape().size(); }
-  std::int64_t size() const { return view_->size; }
-  const std::byte* data() const { return view_->storage.get(); }
+  std::int64_t size() const { return form_->size; }
+  const std::byte* data() const { return storage_.get(); }
+  /// Whether its strides are those of `written`.
+  bool is_dense() const { return form_->is_dense; }
 
   /// `subscript(*this, index)`: x[0], x[mask], x[{1, ellipsis, Slice{0, 2}}], x["1, ..., :2"].
   Tensor operator[](const Index& index) const;
@@ -44,26 +49,38 @@ class Tensor {
   const Node* node() const { return node_.get(); }
   bool is_traced() const { return node_ != nullptr; }
   /// The same elements as a constant.
-  Tensor detached() const { return {view_, nullptr}; }
+  Tensor detached() const { return {form_, storage_, nullptr}; }
 
  private:
   friend struct Node;
 
-  struct View {
+  /// Results of one shape share it, so that a small one takes a single allocation.
+  struct Form {
+    Form(DType of, Shape sizes, Shape steps);
+
     DType dtype;
+    bool is_dense = true;
     std::int64_t size;
     Shape shape;
     Shape strides;
-    Storage storage;
   };
+  using SharedForm = std::shared_ptr<const Form>;
 
-  Tensor(std::shared_ptr<const View> view, std::shared_ptr<Node> node)
-      : view_(std::move(view)), node_(std::move(node)) {}
+  Tensor(SharedForm form, Storage storage, std::shared_ptr<Node> node)
+      : form_(std::move(form)), storage_(std::move(storage)), node_(std::move(node)) {}
 
-  static std::shared_ptr<std::byte> allocate(DType dtype, const Shape& shape);
-  static Tensor dense(DType dtype, const Shape& shape, Storage storage);
+  static SharedForm dense_form(DType dtype, const Shape& shape);
+  static std::shared_ptr<std::byte> allocate(const Form& form);
 
-  std::shared_ptr<const View> view_;
+  template <class Write>
+  static Tensor filled(SharedForm form, const Write& write) {
+    std::shared_ptr<std::byte> storage = allocate(*form);
+    write(storage.get());
+    return {std::move(form), std::move(storage), nullptr};
+  }
+
+  SharedForm form_;
+  Storage storage_;
   std::shared_ptr<Node> node_;
 };
 

@@ -1,4 +1,4 @@
-// The reference's derivative rules, against central differences of its 128-bit values.
+// The reference's derivative rules and its fast values, against its 128-bit values.
 
 #include <fmt/format.h>
 
@@ -87,6 +87,25 @@ Judgement rule_matches_differences(const Subject& subject, const Program& progra
   return first.verdict == Verdict::ok ? judge_order(line, 2) : first;
 }
 
+/// The same operands in f64 take MPFR's path.
+Judgement fast_value_matches(const Subject& subject, const Program& program) {
+  const auto& f = subject.scalars->by_operator.at(program.steps.front().op->name);
+  const std::vector<std::string> names = program.steps.front().operands();
+  const Literal &a = program.find_input(names.front())->literal,
+                &b = program.find_input(names.back())->literal;
+  reference::Tape tape;
+  const auto value_in = [&](DType dtype) {
+    return f(tape.input(dtype, a.values().front()), tape.input(dtype, b.values().front())).ball();
+  };
+  const Ball fast = value_in(a.dtype), precise = value_in(DType::f64);
+  if (fast.is_unknown()) return {Verdict::undecided, "it has no bound there"};
+  if (fast.centre == precise.centre || (fast.is_nan() && precise.is_nan())) return {};
+  // Each function adds 2^-28 of its radius, and a composed formula has a few.
+  const Width gap = difference(fast, precise, 0).magnitude();
+  if (gap <= 0x1p-24L * fast.radius) return {};
+  return {Verdict::wrong, fmt::format("the fast value is {:.3g} from the precise one", gap)};
+}
+
 bool has_a_rule(const Signature& op) {
   return reference_scalar_functions().by_operator.contains(op.name);
 }
@@ -138,15 +157,44 @@ std::optional<Program> draw_primitive(Random& random, const Scope& scope) {
   return program;
 }
 
+bool is_narrow(DType dtype) { return is_floating(dtype) && dtype != DType::f64; }
+
+bool is_one_narrow_primitive(const Program& program) {
+  return is_one_primitive(program) && is_narrow(program.inputs.front().literal.dtype);
+}
+
+/// Half of the operands come from anywhere in the dtype's range.
+std::optional<Program> draw_narrow_primitive(Random& random, const Scope& scope) {
+  Scope narrow = scope;
+  std::erase_if(narrow.dtypes, std::not_fn(is_narrow));
+  std::optional<Program> program = draw_primitive(random, narrow);
+  if (!program || random.chance(0.5)) return program;
+  Literal& x = program->inputs.front().literal;
+  const int reach = float_format(x.dtype).max_exponent;
+  const Number scaled =
+      std::ldexp(as_double(x.values().front()), static_cast<int>(random.between(-reach, reach)));
+  x = Literal::of(x.dtype, {}, {&scaled, 1});
+  return program;
+}
+
+bool has_scalars(const Subject& subject) { return subject.scalars != nullptr; }
+
 }  // namespace
 
 std::vector<Law> scalar_rule_laws() {
-  return erased({{"autograd/scalar-rules",
-                  "each scalar rule of the reference, and its derivative, matches differences",
-                  {"one primitive on floating or complex tensors of rank 0", is_one_primitive},
-                  draw_primitive,
-                  rule_matches_differences,
-                  [](const Subject& subject) { return subject.scalars != nullptr; }}});
+  return erased(
+      {{"autograd/scalar-rules",
+        "each scalar rule of the reference, and its derivative, matches differences",
+        {"one primitive on floating or complex tensors of rank 0", is_one_primitive},
+        draw_primitive,
+        rule_matches_differences,
+        has_scalars},
+       {"autograd/fast-scalars",
+        "in 32 bits or fewer, each scalar function of the reference has its 128-bit value",
+        {"one primitive on f16, bf16 or f32 tensors of rank 0", is_one_narrow_primitive},
+        draw_narrow_primitive,
+        fast_value_matches,
+        has_scalars}});
 }
 
 }  // namespace assay::properties

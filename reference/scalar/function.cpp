@@ -21,8 +21,19 @@ Width carried_radius(const Function& f, const Ball& x) {
   return furthest / radii_allowed;
 }
 
-Ball of_real(const Function& f, const Ball& x) {
-  Ball y = Real::of(f.precise, x.re);
+/// Where f rounds to 24 digits or fewer, an f64 is true enough: it is within 2^-52 of f(x), a 2^-28
+/// part of one rounding. Cutting x to 64 bits moves it by less than that part of its own radius.
+/// The law autograd/fast-scalars holds it to MPFR's value.
+Real true_value(const Function& f, const Ball& x, DType dtype) {
+  const bool is_short = mpfr_min_prec(x.re.get()) <= 64 || x.radius > 0x1p-32L * std::abs(x.centre);
+  if (dtype != DType::f64 && f.roundoffs > 0 && is_short) {
+    if (const auto y = static_cast<double>(f.rough(x.centre)); std::isnormal(y)) return y;
+  }
+  return Real::of(f.precise, x.re);
+}
+
+Ball of_real(const Function& f, const Ball& x, DType dtype) {
+  Ball y = true_value(f, x, dtype);
   y.radius = carried_radius(f, x);
   return y;
 }
@@ -67,7 +78,8 @@ Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, 
 Scalar Function::operator()(Scalar x) const {
   Ball y = Ball::unknown();
   if (!x.ball().is_unknown()) {
-    y = is_complex(x.dtype()) ? reference::of_complex(*this, x) : of_real(*this, x.ball());
+    y = is_complex(x.dtype()) ? reference::of_complex(*this, x)
+                              : of_real(*this, x.ball(), x.dtype());
     y.strained = x.ball().gives_excuse() ||
                  (std::isinf(y.centre) && x.ball().is_finite() && x.ball().magnitude() > 1);
     // The limits at infinity, such as tanh(inf) = 1, are exact in every library.

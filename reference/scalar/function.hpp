@@ -11,7 +11,8 @@ namespace assay::reference {
 struct Function {
   std::string_view name;
   int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
-  /// The same in few digits. It only measures how far the operand's error moves the result.
+  /// The same in 64 digits. It measures how far the operand's error moves the result, and gives
+  /// the value itself in dtypes of 32 bits or fewer.
   Width (*rough)(Width);
   /// Null if it takes no complex number.
   Complex (*of_complex)(const Complex&);

@@ -147,6 +147,17 @@ inline Spoiled with_slope_of_one(const char* op) {
   return spoiled;
 }
 
+/// In narrow dtypes it gives `other` for `op`.
+inline Spoiled with_fast_value_of(const char* op, const char* other) {
+  Spoiled spoiled{{op}};
+  auto& f = spoiled.scalars.by_operator.at(op);
+  f = [right = f, wrong = spoiled.scalars.by_operator.at(other)](reference::Scalar x,
+                                                                 reference::Scalar) {
+    return x.dtype() == DType::f64 ? right(x, x) : wrong(x, x);
+  };
+  return spoiled;
+}
+
 /// Throws for a law that has none.
 inline Spoiled spoiled_for(const std::string& law) {
   if (law.starts_with("nested/")) return {.nested = mutants::spoiled_nested::library_for(law)};
@@ -187,6 +198,7 @@ inline Spoiled spoiled_for(const std::string& law) {
       {"autograd/relu-blocks", {{"relu"}, on_results("vjp", add_one)}},
       {"autograd/tie-shares", {{"amax"}, on_results("vjp", add_one)}},
       {"autograd/scalar-rules", with_slope_of_one("sin")},
+      {"autograd/fast-scalars", with_fast_value_of("sin", "tanh")},
   };
   if (law.starts_with("autograd/") && !all.contains(law))
     return {.operators = {"sin", "mul"}, .tape = mutants::SpoiledTape(law)};

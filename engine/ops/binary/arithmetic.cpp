@@ -1,6 +1,5 @@
 // Sums, products, quotients and remainders.
 
-#include "assay/engine/kernels/arrays.hpp"
 #include "assay/engine/kernels/division.hpp"
 #include "assay/engine/ops/arguments.hpp"
 #include "assay/engine/ops/binary.hpp"
@@ -11,12 +10,12 @@
 namespace assay::engine {
 namespace {
 
+bool is_one(const Number& alpha) { return alpha == Number{std::int64_t{1}}; }
+
 /// combine(a, alpha · b), rounded once in 16 bits.
 Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number& alpha) {
   const Operand& a = call.operands[0];
   const Operand& b = call.operands[1];
-  if (alpha == Number{std::int64_t{1}}) return combine(a, b);
-
   const DType dtype = result_type(call.operands);
   call.require(category(alpha) != Category::boolean || dtype == DType::boolean,
                "a boolean alpha needs a boolean result");
@@ -32,9 +31,7 @@ Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number
 Tensor true_quotient(const Operand& a, const Operand& b) {
   static const Elementwise op{"div",
                               Typing::inexact,
-                              on_arrays<float, double>([](const auto& x, const auto& y) {
-                                return x / y;
-                              }) | on_elements<Complex>(std::divides{}),
+                              on_inexact(std::divides{}),
                               {[](const Saved& s, const Tensor& d) { return d / s.inputs[1]; },
                                [](const Saved& s, const Tensor& d) {
                                  return -d * (s.inputs[0] / s.inputs[1] / s.inputs[1]);
@@ -61,27 +58,30 @@ Partial divisor_partial(Rounding rounding) {
 Tensor add(const Operand& a, const Operand& b, const Number& alpha) {
   static const Elementwise op{"add",
                               Typing::common,
-                              on_all_arrays([](const auto& x, const auto& y) { return x + y; }),
-                              {unit_partial, unit_partial}};
-  return combine_scaled({"add", {a, b}}, op, alpha);
+                              on_wrapping(std::plus{}),
+                              {unit_partial, unit_partial},
+                              Saves::nothing};
+  return is_one(alpha) ? op(a, b) : combine_scaled({"add", {a, b}}, op, alpha);
 }
 
 Tensor sub(const Operand& a, const Operand& b, const Number& alpha) {
   static const Elementwise op{"sub",
                               Typing::numeric,
-                              on_all_arrays([](const auto& x, const auto& y) { return x - y; }),
-                              {unit_partial, [](const Saved&, const Tensor& d) { return -d; }}};
-  const Call call{"sub", {a, b}};
-  call.require_defined(a.dtype() != DType::boolean && b.dtype() != DType::boolean, DType::boolean);
-  return combine_scaled(call, op, alpha);
+                              on_wrapping(std::minus{}),
+                              {unit_partial, [](const Saved&, const Tensor& d) { return -d; }},
+                              Saves::nothing};
+  if (a.dtype() == DType::boolean || b.dtype() == DType::boolean)
+    Call{"sub", {a, b}}.require_defined(false, DType::boolean);
+  return is_one(alpha) ? op(a, b) : combine_scaled({"sub", {a, b}}, op, alpha);
 }
 
 Tensor mul(const Operand& a, const Operand& b) {
   static const Elementwise op{"mul",
                               Typing::common,
-                              on_all_arrays([](const auto& x, const auto& y) { return x * y; }),
+                              on_wrapping(std::multiplies{}),
                               {[](const Saved& s, const Tensor& d) { return d * s.inputs[1]; },
-                               [](const Saved& s, const Tensor& d) { return d * s.inputs[0]; }}};
+                               [](const Saved& s, const Tensor& d) { return d * s.inputs[0]; }},
+                              Saves::other_inputs};
   return op(a, b);
 }
 

@@ -1,6 +1,5 @@
 // The angle and the length of a point in the plane, and the transfer of a sign.
 
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/elementwise.hpp"
 #include "assay/engine/ops/logic.hpp"
@@ -25,8 +24,7 @@ Tensor atan2(const Operand& y, const Operand& x) {
   static const Elementwise op{
       "atan2",
       Typing::inexact,
-      on_lanes(Sleef_atan2f4_u10, Sleef_atan2d2_u10,
-               [](auto a, auto b) { return std::atan2(a, b); }),
+      on_reals([](auto a, auto b) { return std::atan2(a, b); }),
       {[](const Saved& s, const Tensor& d) { return d * over_squared_length(s.inputs[1], s); },
        [](const Saved& s, const Tensor& d) { return -d * over_squared_length(s.inputs[0], s); }}};
   return op(y, x);
@@ -36,8 +34,7 @@ Tensor hypot(const Operand& a, const Operand& b) {
   static const Elementwise op{
       "hypot",
       Typing::numeric,
-      on_lanes(Sleef_hypotf4_u05, Sleef_hypotd2_u05,
-               [](auto x, auto y) { return std::hypot(x, y); }),
+      on_reals([](auto x, auto y) { return std::hypot(x, y); }),
       {[](const Saved& s, const Tensor& d) { return d * (s.inputs[0] / nonzero(s.output)); },
        [](const Saved& s, const Tensor& d) { return d * (s.inputs[1] / nonzero(s.output)); }}};
   return op(a, b);
@@ -47,7 +44,7 @@ Tensor copysign(const Operand& magnitude, const Operand& sign_source) {
   static const Elementwise op{
       "copysign",
       Typing::inexact,
-      on_elements<float, double>([](auto a, auto b) { return std::copysign(a, b); }),
+      on_reals([](auto a, auto b) { return std::copysign(a, b); }),
       {[](const Saved& s, const Tensor& d) { return d * (sign(s.inputs[0]) * sign(s.output)); },
        zero_partial}};
   return op(magnitude, sign_source);

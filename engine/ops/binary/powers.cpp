@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/kernels/logarithms.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/bits.hpp"
@@ -71,12 +70,12 @@ Tensor log_argument(const Saved& s) {
 }  // namespace
 
 Tensor pow(const Operand& base, const Operand& exponent) {
-  static const Elementwise op{
-      "pow",
-      Typing::common,
-      on_lanes(Sleef_powf4_u10, Sleef_powd2_u10, [](auto a, auto b) { return std::pow(a, b); }) |
-          on_elements<std::int64_t>(integer_power) | on_elements<Complex>(complex_power),
-      {base_partial, exponent_partial}};
+  static const Elementwise op{"pow",
+                              Typing::common,
+                              on_reals([](auto a, auto b) { return std::pow(a, b); }) |
+                                  on_elements<std::int64_t>(integer_power) |
+                                  on_elements<Complex>(complex_power),
+                              {base_partial, exponent_partial}};
   const Call call{"pow", {base, exponent}};
   const DType dtype = result_type(call.operands);
   call.require_defined(dtype != DType::boolean || exponent.is_number(), dtype);
@@ -93,7 +92,7 @@ Tensor ldexp(const Tensor& x, const Operand& exponent) {
   static const Elementwise op{
       "ldexp",
       Typing::inexact,
-      on_elements<float, double>([](double a, double b) { return times_power_of_two(a, b); }) |
+      on_reals([](double a, double b) { return times_power_of_two(a, b); }) |
           on_elements<Complex>(complex_ldexp),
       {[](const Saved& s, const Tensor& d) { return ldexp(d, s.inputs[1]); },
        [](const Saved& s, const Tensor& d) { return d * (s.output * std::numbers::ln2); }}};
@@ -111,7 +110,7 @@ Tensor logaddexp(const Operand& a, const Operand& b) {
   static const Elementwise op{
       "logaddexp",
       Typing::numeric,
-      on_elements<float, double>([](double x, double y) { return log_add_exp(x, y); }) |
+      on_reals([](double x, double y) { return log_add_exp(x, y); }) |
           on_elements<Complex>([](Extended x, Extended y) { return log_add_exp(x, y); }),
       {[](const Saved& s, const Tensor& d) { return d * sigmoid(s.inputs[0] - s.inputs[1]); },
        [](const Saved& s, const Tensor& d) { return d * sigmoid(s.inputs[1] - s.inputs[0]); }}};
@@ -122,8 +121,7 @@ Tensor xlogy(const Operand& a, const Operand& b) {
   static const Elementwise op{
       "xlogy",
       Typing::inexact,
-      on_elements<float, double>(
-          [](auto x, auto y) { return x == 0 && !std::isnan(y) ? 0 : x * std::log(y); }),
+      on_reals([](auto x, auto y) { return x == 0 && !std::isnan(y) ? 0 : x * std::log(y); }),
       {[](const Saved& s, const Tensor& d) { return d * log(log_argument(s)); },
        [](const Saved& s, const Tensor& d) { return d * (s.inputs[0] / log_argument(s)); }}};
   return op(a, b);

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "assay/engine/autograd/rules.hpp"
+#include "assay/engine/kernels/lanes.hpp"
+#include "assay/engine/machine/parallel.hpp"
 #include "assay/engine/ops/casts.hpp"
 #include "assay/engine/ops/creation.hpp"
 #include "assay/engine/ops/logic.hpp"
@@ -17,34 +22,52 @@ namespace {
 
 using Offsets = std::span<const std::int64_t>;
 
-/// Visits Σ coordinate · stride for the places, block by block in row-major order.
-void each_block(const Places& places, const Shape& strides,
+/// Visits Σ coordinate · stride for a range of the places, block by block in row-major order.
+void each_block(const Places& places, const Shape& strides, std::int64_t begin, std::int64_t end,
                 const std::function<void(Offsets)>& visit) {
   if (places.is_empty()) return;
   std::vector<Reader> readers;
   readers.reserve(places.coordinates.size());
-  for (const Tensor& coordinate : places.coordinates) {
-    readers.emplace_back(broadcast_view(coordinate, places.shape), DType::i64);
-  }
+  for (const Tensor& coordinate : places.coordinates)
+    readers.emplace_back(coordinate, DType::i64, places.shape).seek(begin);
   Shape offsets;
-  for (std::int64_t left = element_count(places.shape); left > 0; left -= block_size) {
+  for (std::int64_t left = end - begin; left > 0; left -= block_size) {
     const std::int64_t count = std::min(left, block_size);
     offsets.assign(count, 0);
     for (std::size_t axis = 0; axis < readers.size(); ++axis) {
-      const auto* coordinate = readers[axis].next_as<std::int64_t>(count);
-      for (std::int64_t i = 0; i < count; ++i) offsets[i] += coordinate[i] * strides[axis];
+      vectorised([count, sums = offsets.data(), stride = strides[axis],
+                  coordinates = readers[axis].next_as<std::int64_t>(count)](auto) {
+        for (std::int64_t i = 0; i < count; ++i) sums[i] += coordinates[i] * stride;
+      });
     }
     visit(offsets);
   }
 }
 
-/// Each fixed size compiles to a single move.
-void copy_element(std::byte* target, const std::byte* source, std::int64_t width) {
-  switch (width) {
-    case 4: std::memcpy(target, source, 4); break;
-    case 8: std::memcpy(target, source, 8); break;
-    default: std::memcpy(target, source, width);
-  }
+/// Whether it holds only i64 positions in [0, size).
+bool is_within(const Tensor& index, std::int64_t size) {
+  if (index.dtype() != DType::i64 || !index.is_dense()) return false;
+  std::atomic<bool> within = true;
+  in_parallel(index.size(), 1, [&](std::int64_t begin, std::int64_t end) {
+    const auto highest = [=, at = reinterpret_cast<const std::uint64_t*>(index.data())](auto) {
+      return std::accumulate(at + begin, at + end, std::uint64_t{0}, greater_of);
+    };
+    if (vectorised(highest) >= static_cast<std::uint64_t>(size)) within = false;
+  });
+  return within;
+}
+
+template <std::int64_t width>
+void copy_elements(const std::byte* source, Offsets offsets, std::byte* target) {
+  for (std::int64_t i = 0; i < std::ssize(offsets); ++i)
+    std::memcpy(target + i * width, source + offsets[i] * width, width);
+}
+
+/// Copies the elements at `offsets` side by side. Each fixed width compiles to a single move.
+auto copier_of(DType dtype) {
+  constexpr std::array by_width{copy_elements<1>, copy_elements<2>, copy_elements<4>,
+                                copy_elements<8>, copy_elements<16>};
+  return by_width[std::countr_zero(static_cast<unsigned>(byte_size(dtype)))];
 }
 
 /// A copy of `x` in `dtype`, after update(element, value) for each place in turn.
@@ -55,13 +78,14 @@ Tensor updated(const Tensor& x, const Places& places, const Tensor& values, DTyp
   Reader reader(broadcast_view(values, places.shape), dtype);
   return Tensor::written(dtype, x.shape(), [&](std::byte* target) {
     Reader(x, dtype).read_into(target, x.size());
-    each_block(places, dense_strides(x.shape()), [&](Offsets offsets) {
-      const std::byte* value = reader.next(std::ssize(offsets));
-      for (const std::int64_t offset : offsets) {
-        update(target + offset * width, value);
-        value += width;
-      }
-    });
+    each_block(places, dense_strides(x.shape()), 0, element_count(places.shape),
+               [&](Offsets offsets) {
+                 const std::byte* value = reader.next(std::ssize(offsets));
+                 for (const std::int64_t offset : offsets) {
+                   update(target + offset * width, value);
+                   value += width;
+                 }
+               });
   });
 }
 
@@ -128,6 +152,7 @@ Tensor numbered(const Shape& shape) {
 
 Tensor checked_positions(const Call& call, const Tensor& index, std::int64_t size,
                          Negatives negatives) {
+  if (is_within(index, size)) return index;
   const std::int64_t lowest = negatives == Negatives::wrapped ? -size : 0;
   return Tensor::written(DType::i64, index.shape(), [&](std::byte* target) {
     Reader(index, DType::i64).read_into(target, index.size());
@@ -152,11 +177,12 @@ DType accumulating_dtype(DType dtype) {
 Tensor read_at(const Tensor& x, const Places& places) {
   const std::int64_t width = byte_size(x.dtype());
   Tensor y = Tensor::written(x.dtype(), places.shape, [&](std::byte* target) {
-    each_block(places, x.strides(), [&](Offsets offsets) {
-      for (const std::int64_t offset : offsets) {
-        copy_element(target, x.data() + offset * width, width);
-        target += width;
-      }
+    in_parallel(element_count(places.shape), 1, [&](std::int64_t begin, std::int64_t end) {
+      std::byte* next = target + begin * width;
+      each_block(places, x.strides(), begin, end, [&](Offsets offsets) {
+        copier_of(x.dtype())(x.data(), offsets, next);
+        next += std::ssize(offsets) * width;
+      });
     });
   });
   if (!x.is_traced()) return y;
@@ -171,7 +197,7 @@ Tensor write_at(const Tensor& x, const Places& places, const Operand& values) {
   const Tensor source = to(values.tensor(), x.dtype());
   const auto overwrite = [width = byte_size(x.dtype())](std::byte* element,
                                                         const std::byte* value) {
-    copy_element(element, value, width);
+    std::memcpy(element, value, width);
   };
   return record(updated(x, places, source, x.dtype(), overwrite), {x, source}, write_rule(places));
 }

@@ -27,6 +27,21 @@ Tensor with_heads_of(const Call& call, const Tensor& x, const Tensor& query) {
                       floor_divide(arange(wanted), std::max<std::int64_t>(wanted / heads, 1)));
 }
 
+Tensor attention_weights(Tensor scores, const std::optional<Tensor>& mask, bool is_causal) {
+  if (!mask && !is_causal) return softmax(scores, -1);
+  Tensor seen = ones({scores.shape().end() - 2, scores.shape().end()}, DType::boolean);
+  if (is_causal) seen = tril(seen);
+  if (mask && mask->dtype() == DType::boolean) {
+    seen = logical_and(seen, *mask);
+  } else if (mask) {
+    seen = logical_and(seen, ne(*mask, -HUGE_VAL));
+    scores += to(*mask, scores.dtype());
+  }
+  // A query that sees no key gets equal scores, and then no weights.
+  const Tensor hidden = to(where(any(seen, {-1}, true), -HUGE_VAL, 0.0), scores.dtype());
+  return where(seen, softmax(where(seen, scores, hidden), -1), 0);
+}
+
 }  // namespace
 
 Tensor linear(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias) {
@@ -71,22 +86,12 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   call.require(as_double(dropout) == 0, "the engine draws no random numbers, so it has no dropout");
   call.require(!(mask && is_causal), "it takes a mask or is_causal, and not both");
   const auto headed = [&](const Tensor& x) {
-    return grouped ? with_heads_of(call, widest(x), query) : widest(x);
+    return grouped ? with_heads_of(call, widen(x), query) : widen(x);
   };
 
-  Tensor scores = matmul(widest(query), transpose(headed(key), -2, -1)) *
+  Tensor scores = matmul(widen(query), transpose(headed(key), -2, -1)) *
                   scale.value_or(1 / std::sqrt(static_cast<double>(query.shape().back())));
-  Tensor seen = ones({query.shape().end()[-2], key.shape().end()[-2]}, DType::boolean);
-  if (is_causal) seen = tril(seen);
-  if (mask && mask->dtype() == DType::boolean) {
-    seen = logical_and(seen, *mask);
-  } else if (mask) {
-    seen = logical_and(seen, ne(*mask, -HUGE_VAL));
-    scores += widest(*mask);
-  }
-  const Tensor sees_any = any(seen, {-1}, true);
-  const Tensor weights = softmax(where(sees_any, where(seen, scores, -HUGE_VAL), 0), -1);
-  return to(matmul(where(seen, weights, 0), headed(value)), dtype);
+  return to(matmul(attention_weights(std::move(scores), mask, is_causal), headed(value)), dtype);
 }
 
 }  // namespace assay::engine

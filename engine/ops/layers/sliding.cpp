@@ -44,7 +44,8 @@ std::vector<Sweep> sweeps_of(const Call& call, std::size_t axes, const Settings&
   return sweeps;
 }
 
-/// [..., places for each axis, taps]. `fill` is the padding, and `beyond` what a window overhangs.
+/// [..., places for each axis, taps for each axis]. `fill` is the padding, and `beyond` what a
+/// window overhangs.
 Tensor windows(const Call& call, Tensor x, const std::vector<Sweep>& sweeps, bool overhangs,
                const Number& fill, const Number& beyond) {
   const auto axes = std::ssize(sweeps);
@@ -66,7 +67,13 @@ Tensor windows(const Call& call, Tensor x, const std::vector<Sweep>& sweeps, boo
     x = select(unfold(unfold(x, first + axis, sweep.reach(), sweep.stride), -1, 1, sweep.dilation),
                -1, 0);
   }
-  return flatten(x, -axes);
+  return x;
+}
+
+/// [..., rows, columns, taps]
+Tensor pool_windows(const Call& call, const Tensor& x, const std::vector<Sweep>& sweeps,
+                    bool overhangs, const Number& fill, const Number& beyond) {
+  return flatten(windows(call, x, sweeps, overhangs, fill, beyond), -2);
 }
 
 Tensor convolve(const Call& call, std::size_t axes, const std::optional<Tensor>& bias,
@@ -87,11 +94,12 @@ Tensor convolve(const Call& call, std::size_t axes, const std::optional<Tensor>&
   require_type(call, "bias", bias, x.dtype(), {outputs});
 
   const Tensor patches = windows(call, input, sweeps, false, false, false);
-  Shape shape(patches.shape().begin(), patches.shape().end() - 1);
+  Shape shape(patches.shape().begin(), patches.shape().end() - std::ssize(sweeps));
   const std::int64_t places = element_count({shape.begin() + 2, shape.end()});
-  const std::int64_t taps = patches.shape().back();
-  const Tensor columns =
-      flatten(transpose(reshape(patches, {shape[0], groups, depth, places, taps}), 3, 4), 2, 3);
+  const std::int64_t taps = element_count(settings.kernel);
+  const Tensor taps_first =
+      permute(patches, axes == 1 ? Shape{0, 1, 3, 2} : Shape{0, 1, 4, 5, 2, 3});
+  const Tensor columns = reshape(taps_first, {shape[0], groups, depth * taps, places});
   Tensor y = matmul(reshape(widen(weight), {groups, outputs / groups, depth * taps}), columns);
   if (bias) y += reshape(widen(*bias), {groups, outputs / groups, 1});
   shape[1] = outputs;
@@ -126,11 +134,12 @@ Tensor avg_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride, con
   call.require_defined(is_floating(x.dtype()), x.dtype());
   call.require(divisor != 0, "the divisor is 0");
   const std::vector<Sweep> sweeps = pool_sweeps(call, {kernel, stride, padding, {1}});
-  const Tensor totals = sum(windows(call, widest(x), sweeps, ceil_mode, 0.0, 0.0), {-1});
+  const Tensor totals = sum(pool_windows(call, widest(x), sweeps, ceil_mode, 0.0, 0.0), {-1});
   if (divisor) return to(totals / *divisor, x.dtype());
   const Tensor plane = ones({x.shape().end() - 2, x.shape().end()}, DType::f64);
-  return to(totals / sum(windows(call, plane, sweeps, ceil_mode, count_include_pad, 0.0), {-1}),
-            x.dtype());
+  return to(
+      totals / sum(pool_windows(call, plane, sweeps, ceil_mode, count_include_pad, 0.0), {-1}),
+      x.dtype());
 }
 
 Tensor max_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride, const Shape& padding,
@@ -140,7 +149,8 @@ Tensor max_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride, con
   const Number lowest =
       is_floating(x.dtype()) ? Number(-HUGE_VAL) : Number(integer_range(x.dtype()).lowest);
   const std::vector<Sweep> sweeps = pool_sweeps(call, {kernel, stride, padding, dilation});
-  return to(max(windows(call, widen(x), sweeps, ceil_mode, lowest, lowest), -1).values, x.dtype());
+  return to(max(pool_windows(call, widen(x), sweeps, ceil_mode, lowest, lowest), -1).values,
+            x.dtype());
 }
 
 }  // namespace assay::engine

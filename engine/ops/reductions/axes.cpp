@@ -4,16 +4,6 @@
 #include "assay/engine/ops/shape.hpp"
 
 namespace assay::engine {
-namespace {
-
-Tensor row_sums(const Rows& rows, DType result) {
-  const auto step = [](auto total, const auto& block) { return total + block.sum(); };
-  if (is_complex(result)) return fold(rows, result, Complex{}, step);
-  if (is_floating(result)) return fold(rows, result, 0.0, step);
-  return fold(rows, result, std::uint64_t{0}, step);
-}
-
-}  // namespace
 
 Tensor finished(const Tensor& y, const AxisSet& axes, bool keepdim) {
   if (keepdim) return y;
@@ -24,10 +14,16 @@ Tensor finished(const Tensor& y, const AxisSet& axes, bool keepdim) {
   return reshape(y, shape);
 }
 
-std::int64_t reduced_count(const Tensor& x, const AxisSet& axes) { return Rows(x, axes).length; }
+std::int64_t reduced_count(const Tensor& x, const AxisSet& axes) {
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) count *= axes[axis] ? x.shape()[axis] : 1;
+  return count;
+}
 
 Tensor summed(const Tensor& x, const AxisSet& axes, DType result) {
-  return record(row_sums({x, axes}, result), {x},
+  Tensor y = folded(x, axes, Fold::sum, result);
+  if (!x.is_traced()) return y;
+  return record(y, {x},
                 linear_rule([=](const Tensor& t) { return summed(t, axes, result); },
                             [shape = x.shape()](const Tensor& g) { return expand(g, shape); }));
 }

@@ -21,20 +21,6 @@ using FindPositions = Tensor (*)(const Tensor& rows);
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-template <bool greatest>
-Tensor row_extremes(const Rows& rows, DType result) {
-  const auto step = []<class T>(T best, const auto& block) {
-    if constexpr (std::floating_point<T>) {
-      if (block.isNaN().any()) return nan;
-    }
-    return greatest ? std::max(best, block.maxCoeff()) : std::min(best, block.minCoeff());
-  };
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  if (is_floating(result)) return fold(rows, result, greatest ? -infinity : infinity, step);
-  const auto [lowest, highest] = integer_range(DType::i64);
-  return fold(rows, result, greatest ? lowest : highest, step);
-}
-
 /// The elements that equal the result share its derivative evenly.
 Rule tie_rule(const AxisSet& axes) {
   return reduction_rule(axes, [axes](const Saved& s, const Tensor& d) {
@@ -51,10 +37,9 @@ AxisSet choice_axes(const Call& call, const Tensor& x, const Shape& dims) {
   return axes;
 }
 
-template <bool greatest>
-Tensor extreme(std::string_view name, const Tensor& x, const Shape& dims, bool keepdim) {
+Tensor extreme(std::string_view name, Fold fold, const Tensor& x, const Shape& dims, bool keepdim) {
   const AxisSet axes = choice_axes({name, {x}}, x, dims);
-  const Tensor y = row_extremes<greatest>({x, axes}, x.dtype());
+  const Tensor y = folded(x, axes, fold, x.dtype());
   return finished(record(y, {x}, tie_rule(axes)), axes, keepdim);
 }
 
@@ -79,16 +64,16 @@ Tensor position(std::string_view name, const Tensor& x, std::optional<std::int64
 }  // namespace
 
 Tensor amax(const Tensor& x, const Shape& dims, bool keepdim) {
-  return extreme<true>("amax", x, dims, keepdim);
+  return extreme("amax", Fold::greatest, x, dims, keepdim);
 }
 
 Tensor amin(const Tensor& x, const Shape& dims, bool keepdim) {
-  return extreme<false>("amin", x, dims, keepdim);
+  return extreme("amin", Fold::least, x, dims, keepdim);
 }
 
-Tensor max(const Tensor& x) { return extreme<true>("max", x, {}, false); }
+Tensor max(const Tensor& x) { return extreme("max", Fold::greatest, x, {}, false); }
 
-Tensor min(const Tensor& x) { return extreme<false>("min", x, {}, false); }
+Tensor min(const Tensor& x) { return extreme("min", Fold::least, x, {}, false); }
 
 Tensor median(const Tensor& x) {
   Call{"median", {x}}.require_defined(!is_complex(x.dtype()) && x.dtype() != DType::boolean,

@@ -13,13 +13,6 @@
 namespace assay::engine {
 namespace {
 
-Tensor row_products(const Rows& rows, DType result) {
-  const auto step = [](auto total, const auto& block) { return total * block.prod(); };
-  if (is_floating(result)) return fold(rows, result, 1.0, step);
-  if (!is_complex(result)) return fold(rows, result, std::uint64_t{1}, step);
-  return fold(rows, result, Complex{1}, step);
-}
-
 /// For each element, the product of the others in its row: those before it times those after.
 Tensor cofactors(const Tensor& rows) {
   if (rows.size() == 0) return rows;
@@ -46,8 +39,8 @@ Tensor prod(const Tensor& x, std::optional<std::int64_t> dim, bool keepdim,
   };
   const Tensor input = to(x, result);
   return finished(
-      record(row_products({input, axes}, result), {input}, reduction_rule(axes, partial)), axes,
-      keepdim);
+      record(folded(input, axes, Fold::product, result), {input}, reduction_rule(axes, partial)),
+      axes, keepdim);
 }
 
 }  // namespace assay::engine

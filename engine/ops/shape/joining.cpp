@@ -22,7 +22,8 @@ Rule joining_rule(std::size_t axis, Shape bounds) {
                 Shape widths(2 * (t.rank() - 1 - axis), 0);
                 widths.insert(widths.end(), {shared->at(i), shared->back() - shared->at(i + 1)});
                 return pad(t, widths);
-              }};
+              },
+          .saves = Saves::nothing};
 }
 
 /// The parts have one dtype, and each is read as one run for each position before `axis`.

@@ -46,8 +46,13 @@ Tensor sliced(const Tensor& x, std::size_t axis, std::int64_t start, std::int64_
   const std::int64_t offset = is_empty ? 0 : start * strides[axis];
   // A step that is never taken may be large enough to overflow.
   if (!is_empty && length > 1) strides[axis] *= step;
-  return recorded_view(x.strided(std::move(shape), std::move(strides), offset), x,
-                       [=](const Tensor& t) { return sliced(t, axis, start, length, step); });
+  const Tensor view = x.strided(std::move(shape), std::move(strides), offset);
+  const auto again = [=](const Tensor& t) { return sliced(t, axis, start, length, step); };
+  if (step != 1 || is_empty || !x.is_traced()) return recorded_view(view, x, again);
+  Shape widths(2 * (x.rank() - 1 - axis), 0);
+  widths.insert(widths.end(), {start, x.shape()[axis] - start - length});
+  return record(view, {x},
+                linear_rule(again, [widths](const Tensor& g) { return pad(g, widths); }));
 }
 
 Tensor selected(const Call& call, const Tensor& x, std::size_t axis, std::int64_t index) {

@@ -1,7 +1,5 @@
 // Signs, squares and roots.
 
-#include "assay/engine/kernels/arrays.hpp"
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
 #include "assay/engine/ops/elementwise.hpp"
@@ -15,7 +13,7 @@ Tensor abs(const Tensor& x) {
   static const Elementwise op{
       "abs",
       Typing::magnitude,
-      on_arrays<float, double>([](const auto& a) { return a.abs(); }) |
+      on_reals([](auto a) { return std::abs(a); }) |
           on_elements<std::uint64_t>([](std::uint64_t a) { return a >> 63 != 0 ? -a : a; }) |
           on_elements<Complex>([](Complex z) { return std::abs(z); }),
       {[](const Saved& s, const Tensor& d) { return d * conj(sgn(s.inputs[0])); }}};
@@ -25,8 +23,9 @@ Tensor abs(const Tensor& x) {
 Tensor neg(const Tensor& x) {
   static const Elementwise op{"neg",
                               Typing::numeric,
-                              on_all_arrays([](const auto& a) { return -a; }),
-                              {[](const Saved&, const Tensor& d) { return -d; }}};
+                              on_wrapping(std::negate{}),
+                              {[](const Saved&, const Tensor& d) { return -d; }},
+                              Saves::nothing};
   return op(x);
 }
 
@@ -48,8 +47,9 @@ Tensor square(const Tensor& x) {
   static const Elementwise op{
       "square",
       Typing::numeric,
-      on_all_arrays([](const auto& a) { return a * a; }),
-      {[](const Saved& s, const Tensor& d) { return d * (s.inputs[0] + s.inputs[0]); }}};
+      on_wrapping([](auto a) { return a * a; }),
+      {[](const Saved& s, const Tensor& d) { return d * (s.inputs[0] + s.inputs[0]); }},
+      Saves::inputs};
   return op(x.dtype() == DType::boolean ? to(x, DType::i64) : x);
 }
 
@@ -57,18 +57,16 @@ Tensor reciprocal(const Tensor& x) {
   static const Elementwise op{
       "reciprocal",
       Typing::inexact,
-      on_arrays<float, double>([](const auto& a) { return a.inverse(); }) |
-          on_elements<Complex>([](Complex z) { return 1.0 / z; }),
+      on_inexact([](auto a) { return decltype(a){1} / a; }),
       {[](const Saved& s, const Tensor& d) { return -d * s.output * s.output; }}};
   return op(x);
 }
 
-// Eigen's square root of floats is an approximation that loses subnormal numbers.
 Tensor sqrt(const Tensor& x) {
   static const Elementwise op{
       "sqrt",
       Typing::inexact,
-      analytic(Sleef_sqrtf4, Sleef_sqrtd2, [](auto a) { return std::sqrt(a); }),
+      on_inexact([](auto a) { return std::sqrt(a); }),
       {[](const Saved& s, const Tensor& d) { return d / (s.output + s.output); }}};
   return op(x);
 }
@@ -76,9 +74,7 @@ Tensor sqrt(const Tensor& x) {
 Tensor rsqrt(const Tensor& x) {
   static const Elementwise op{"rsqrt",
                               Typing::inexact,
-                              analytic([](auto a) { return 1 / Sleef_sqrtf4(a); },
-                                       [](auto a) { return 1 / Sleef_sqrtd2(a); },
-                                       [](auto a) { return decltype(a){1} / std::sqrt(a); }),
+                              on_inexact([](auto a) { return decltype(a){1} / std::sqrt(a); }),
                               {[](const Saved& s, const Tensor& d) {
                                 return d * (-0.5 * (s.output * s.output * s.output));
                               }}};

@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/kernels/logarithms.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
@@ -16,14 +15,11 @@ namespace {
 
 Tensor erf_slope(const Tensor& x) { return exp(-square(x)) * (2 * std::numbers::inv_sqrtpi); }
 
-/// For lanes and single elements alike. exp(-|x|) cannot overflow.
-template <class Exponential>
-auto logistic(Exponential exponential) {
-  return [exponential](auto x) {
-    const auto small = exponential(x < 0 ? x : -x);
-    return (x < 0 ? small : 1) / (1 + small);
-  };
-}
+/// exp(-|x|) cannot overflow.
+constexpr auto logistic = [](auto x) {
+  const auto small = std::exp(-std::abs(x));
+  return (x < 0 ? small : 1) / (1 + small);
+};
 
 Extended complex_logistic(Extended z) {
   const Extended small = std::exp(z.real() < 0 ? z : -z);
@@ -41,7 +37,7 @@ Tensor erf(const Tensor& x) {
   static const Elementwise op{
       "erf",
       Typing::inexact,
-      on_lanes(Sleef_erff4_u10, Sleef_erfd2_u10, [](auto a) { return std::erf(a); }),
+      on_reals([](auto a) { return std::erf(a); }),
       {[](const Saved& s, const Tensor& d) { return d * erf_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -50,7 +46,7 @@ Tensor erfc(const Tensor& x) {
   static const Elementwise op{
       "erfc",
       Typing::inexact,
-      on_lanes(Sleef_erfcf4_u15, Sleef_erfcd2_u15, [](auto a) { return std::erfc(a); }),
+      on_reals([](auto a) { return std::erfc(a); }),
       {[](const Saved& s, const Tensor& d) { return -d * erf_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -59,19 +55,16 @@ Tensor sigmoid(const Tensor& x) {
   static const Elementwise op{
       "sigmoid",
       Typing::inexact,
-      on_lanes(logistic(Sleef_expf4_u10), logistic(Sleef_expd2_u10),
-               logistic([](auto a) { return std::exp(a); })) |
-          on_elements<Complex>(complex_logistic),
+      on_reals(logistic) | on_elements<Complex>(complex_logistic),
       {[](const Saved& s, const Tensor& d) { return d * (s.output * sigmoid(-s.inputs[0])); }}};
   return op(x);
 }
 
 Tensor logit(const Tensor& x, const std::optional<Number>& eps) {
   static const Elementwise op{
-      "logit",
-      Typing::inexact,
-      on_elements<float, double>(log_odds),
-      {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] * (1 - s.inputs[0])); }}};
+      "logit", Typing::inexact, on_reals(log_odds), {[](const Saved& s, const Tensor& d) {
+        return d / (s.inputs[0] * (1 - s.inputs[0]));
+      }}};
   const Call call{"logit", {x}};
   call.require_defined(!is_complex(x.dtype()), x.dtype());
   call.require(!eps || category(*eps) != Category::complex, "eps must be real");

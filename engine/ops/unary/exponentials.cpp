@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/kernels/logarithms.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/elementwise.hpp"
@@ -19,11 +18,11 @@ Extended complex_exp2(Extended z) { return std::exp(z * std::numbers::ln2_v<long
 }  // namespace
 
 Tensor exp(const Tensor& x) {
-  static const Elementwise op{
-      "exp",
-      Typing::inexact,
-      analytic(Sleef_expf4_u10, Sleef_expd2_u10, [](auto a) { return std::exp(a); }),
-      {[](const Saved& s, const Tensor& d) { return d * s.output; }}};
+  static const Elementwise op{"exp",
+                              Typing::inexact,
+                              on_inexact([](auto a) { return std::exp(a); }),
+                              {[](const Saved& s, const Tensor& d) { return d * s.output; }},
+                              Saves::output};
   return op(x);
 }
 
@@ -31,8 +30,7 @@ Tensor exp2(const Tensor& x) {
   static const Elementwise op{
       "exp2",
       Typing::inexact,
-      on_lanes(Sleef_exp2f4_u10, Sleef_exp2d2_u10, [](auto a) { return std::exp2(a); }) |
-          on_elements<Complex>(complex_exp2),
+      on_reals([](auto a) { return std::exp2(a); }) | on_elements<Complex>(complex_exp2),
       {[](const Saved& s, const Tensor& d) { return d * (s.output * ln2); }}};
   return op(x);
 }
@@ -41,18 +39,16 @@ Tensor expm1(const Tensor& x) {
   static const Elementwise op{
       "expm1",
       Typing::inexact,
-      on_lanes(Sleef_expm1f4_u10, Sleef_expm1d2_u10, [](auto a) { return std::expm1(a); }) |
-          on_elements<Complex>(complex_expm1),
+      on_reals([](auto a) { return std::expm1(a); }) | on_elements<Complex>(complex_expm1),
       {[](const Saved& s, const Tensor& d) { return d * exp(s.inputs[0]); }}};
   return op(x);
 }
 
 Tensor log(const Tensor& x) {
-  static const Elementwise op{
-      "log",
-      Typing::inexact,
-      analytic(Sleef_logf4_u10, Sleef_logd2_u10, [](auto a) { return std::log(a); }),
-      {[](const Saved& s, const Tensor& d) { return d / s.inputs[0]; }}};
+  static const Elementwise op{"log",
+                              Typing::inexact,
+                              on_inexact([](auto a) { return std::log(a); }),
+                              {[](const Saved& s, const Tensor& d) { return d / s.inputs[0]; }}};
   return op(x);
 }
 
@@ -60,7 +56,7 @@ Tensor log2(const Tensor& x) {
   static const Elementwise op{
       "log2",
       Typing::inexact,
-      on_lanes(Sleef_log2f4_u10, Sleef_log2d2_u10, [](auto a) { return std::log2(a); }) |
+      on_reals([](auto a) { return std::log2(a); }) |
           on_elements<Complex>([](Complex z) { return std::log(z) / ln2; }),
       {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] * ln2); }}};
   return op(x);
@@ -70,7 +66,7 @@ Tensor log10(const Tensor& x) {
   static const Elementwise op{
       "log10",
       Typing::inexact,
-      analytic(Sleef_log10f4_u10, Sleef_log10d2_u10, [](auto a) { return std::log10(a); }),
+      on_inexact([](auto a) { return std::log10(a); }),
       {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] * ln10); }}};
   return op(x);
 }
@@ -79,8 +75,7 @@ Tensor log1p(const Tensor& x) {
   static const Elementwise op{
       "log1p",
       Typing::inexact,
-      on_lanes(Sleef_log1pf4_u10, Sleef_log1pd2_u10, [](auto a) { return std::log1p(a); }) |
-          on_elements<Complex>(complex_log1p),
+      on_reals([](auto a) { return std::log1p(a); }) | on_elements<Complex>(complex_log1p),
       {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] + 1); }}};
   return op(x);
 }

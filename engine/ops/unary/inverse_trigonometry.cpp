@@ -1,6 +1,5 @@
 // The inverses of the circular and hyperbolic functions.
 
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/kernels/logarithms.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/elementwise.hpp"
@@ -33,20 +32,19 @@ Tensor rising_slope(const Saved& s, const Tensor& d) {
 Tensor falling_slope(const Saved& s, const Tensor& d) { return -rising_slope(s, d); }
 
 Tensor asin_slope(const Tensor& x) {
-  static const Elementwise op{"asin",
-                              Typing::inexact,
-                              on_elements<float, double, Complex>(
-                                  [](auto a) { return inverse_root_of_complement(extended(a)); }),
-                              {rising_slope}};
+  static const Elementwise op{
+      "asin",
+      Typing::inexact,
+      on_inexact([](auto a) { return inverse_root_of_complement(extended(a)); }),
+      {rising_slope}};
   return op(x);
 }
 
 Tensor asinh_slope(const Tensor& x) {
-  static const Elementwise op{
-      "asinh",
-      Typing::inexact,
-      on_elements<float, double, Complex>([](auto a) { return inverse_root_of_sum(extended(a)); }),
-      {falling_slope}};
+  static const Elementwise op{"asinh",
+                              Typing::inexact,
+                              on_inexact([](auto a) { return inverse_root_of_sum(extended(a)); }),
+                              {falling_slope}};
   return op(x);
 }
 
@@ -54,7 +52,7 @@ Tensor acosh_slope(const Tensor& x) {
   static const Elementwise op{
       "acosh",
       Typing::inexact,
-      on_elements<float, double, Complex>([](auto a) {
+      on_inexact([](auto a) {
         return 1.0L / (std::sqrt(extended(a) - 1.0L) * std::sqrt(extended(a) + 1.0L));
       }),
       {falling_slope}};
@@ -67,7 +65,7 @@ Tensor asin(const Tensor& x) {
   static const Elementwise op{
       "asin",
       Typing::inexact,
-      analytic(Sleef_asinf4_u10, Sleef_asind2_u10, [](auto a) { return std::asin(a); }),
+      on_inexact([](auto a) { return std::asin(a); }),
       {[](const Saved& s, const Tensor& d) { return d * asin_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -76,7 +74,7 @@ Tensor acos(const Tensor& x) {
   static const Elementwise op{
       "acos",
       Typing::inexact,
-      analytic(Sleef_acosf4_u10, Sleef_acosd2_u10, [](auto a) { return std::acos(a); }),
+      on_inexact([](auto a) { return std::acos(a); }),
       {[](const Saved& s, const Tensor& d) { return -d * asin_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -85,7 +83,7 @@ Tensor atan(const Tensor& x) {
   static const Elementwise op{
       "atan",
       Typing::inexact,
-      analytic(Sleef_atanf4_u10, Sleef_atand2_u10, [](auto a) { return std::atan(a); }),
+      on_inexact([](auto a) { return std::atan(a); }),
       {[](const Saved& s, const Tensor& d) { return d * square(asinh_slope(s.inputs[0])); }}};
   return op(x);
 }
@@ -94,7 +92,7 @@ Tensor asinh(const Tensor& x) {
   static const Elementwise op{
       "asinh",
       Typing::inexact,
-      analytic(Sleef_asinhf4_u10, Sleef_asinhd2_u10, [](auto a) { return std::asinh(a); }),
+      on_inexact([](auto a) { return std::asinh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * asinh_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -103,7 +101,7 @@ Tensor acosh(const Tensor& x) {
   static const Elementwise op{
       "acosh",
       Typing::inexact,
-      analytic(Sleef_acoshf4_u10, Sleef_acoshd2_u10, [](auto a) { return std::acosh(a); }),
+      on_inexact([](auto a) { return std::acosh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * acosh_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -112,7 +110,7 @@ Tensor atanh(const Tensor& x) {
   static const Elementwise op{
       "atanh",
       Typing::inexact,
-      analytic(Sleef_atanhf4_u10, Sleef_atanhd2_u10, [](auto a) { return std::atanh(a); }),
+      on_inexact([](auto a) { return std::atanh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * square(asin_slope(s.inputs[0])); }}};
   return op(x);
 }

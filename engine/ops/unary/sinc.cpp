@@ -53,7 +53,7 @@ Tensor sinc_derivative(const Tensor& x, int order) {
   const Elementwise op{
       "sinc",
       Typing::inexact,
-      on_elements<float, double>([order](double a) { return element_derivative(a, order); }) |
+      on_reals([order](double a) { return element_derivative(a, order); }) |
           on_elements<Complex>([order](Complex z) { return element_derivative(z, order); }),
       {[order](const Saved& s, const Tensor& d) {
         return d * sinc_derivative(s.inputs[0], order + 1);

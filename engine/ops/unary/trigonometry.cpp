@@ -1,17 +1,30 @@
 // Circular and hyperbolic functions.
 
-#include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/elementwise.hpp"
 #include "assay/engine/ops/unary.hpp"
 
 namespace assay::engine {
+namespace {
+
+/// d · (1 - y²), in one pass.
+Tensor tanh_slope(const Tensor& y, const Tensor& d) {
+  static const Elementwise op{
+      "tanh",
+      Typing::inexact,
+      on_inexact([](auto a, auto t) { return t * (decltype(a){1} - a * a); }),
+      {[](const Saved& s, const Tensor& t) { return t * (s.inputs[1] * (-2 * s.inputs[0])); },
+       [](const Saved& s, const Tensor& t) { return tanh_slope(s.inputs[0], t); }}};
+  return op(y, d);
+}
+
+}  // namespace
 
 Tensor sin(const Tensor& x) {
   static const Elementwise op{
       "sin",
       Typing::inexact,
-      analytic(Sleef_sinf4_u10, Sleef_sind2_u10, [](auto a) { return std::sin(a); }),
+      on_inexact([](auto a) { return std::sin(a); }),
       {[](const Saved& s, const Tensor& d) { return d * cos(s.inputs[0]); }}};
   return op(x);
 }
@@ -20,7 +33,7 @@ Tensor cos(const Tensor& x) {
   static const Elementwise op{
       "cos",
       Typing::inexact,
-      analytic(Sleef_cosf4_u10, Sleef_cosd2_u10, [](auto a) { return std::cos(a); }),
+      on_inexact([](auto a) { return std::cos(a); }),
       {[](const Saved& s, const Tensor& d) { return -d * sin(s.inputs[0]); }}};
   return op(x);
 }
@@ -29,7 +42,7 @@ Tensor tan(const Tensor& x) {
   static const Elementwise op{
       "tan",
       Typing::inexact,
-      analytic(Sleef_tanf4_u10, Sleef_tand2_u10, [](auto a) { return std::tan(a); }),
+      on_inexact([](auto a) { return std::tan(a); }),
       {[](const Saved& s, const Tensor& d) { return d * (1 + square(s.output)); }}};
   return op(x);
 }
@@ -38,7 +51,7 @@ Tensor sinh(const Tensor& x) {
   static const Elementwise op{
       "sinh",
       Typing::inexact,
-      analytic(Sleef_sinhf4_u10, Sleef_sinhd2_u10, [](auto a) { return std::sinh(a); }),
+      on_inexact([](auto a) { return std::sinh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * cosh(s.inputs[0]); }}};
   return op(x);
 }
@@ -47,7 +60,7 @@ Tensor cosh(const Tensor& x) {
   static const Elementwise op{
       "cosh",
       Typing::inexact,
-      analytic(Sleef_coshf4_u10, Sleef_coshd2_u10, [](auto a) { return std::cosh(a); }),
+      on_inexact([](auto a) { return std::cosh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * sinh(s.inputs[0]); }}};
   return op(x);
 }
@@ -56,8 +69,9 @@ Tensor tanh(const Tensor& x) {
   static const Elementwise op{
       "tanh",
       Typing::inexact,
-      analytic(Sleef_tanhf4_u10, Sleef_tanhd2_u10, [](auto a) { return std::tanh(a); }),
-      {[](const Saved& s, const Tensor& d) { return d * (1 - square(s.output)); }}};
+      on_inexact([](auto a) { return std::tanh(a); }),
+      {[](const Saved& s, const Tensor& d) { return tanh_slope(s.output, d); }},
+      Saves::output};
   return op(x);
 }
 

@@ -18,6 +18,8 @@ class Dialect:
     # From the text of a function, its points and the directions.
     derivatives: Mapping[str, str] = field(default_factory=dict)
     compiler: str = ""
+    # What keeps the library from compiling by itself.
+    eager: str = ""
 
 
 def numpy_view(storage: str, tensor: Tensor) -> str:
@@ -57,5 +59,6 @@ DIALECTS = {
         view=mlx_view,
         derivatives={"vjp": "mx.vjp({}, {}, {})[1]", "jvp": "mx.jvp({}, {}, {})[1]"},
         compiler="mx.compile",
+        eager="mx.disable_compile()",
     ),
 }

@@ -78,7 +78,9 @@ class Script:
         definitions = list(self.transcript.definitions.values())
         # Their annotations name assay's types.
         future = ["from __future__ import annotations\n"] * bool(definitions)
-        parts = [*future, self.transcript.dialect.imports + "\n", *definitions, *inputs, *lines]
+        dialect = self.transcript.dialect
+        eager = [dialect.eager + "\n"] if dialect.eager and not compiles else []
+        parts = [*future, dialect.imports + "\n", *eager, *definitions, *inputs, *lines]
         return "\n".join(parts) + "\n"
 
 

@@ -1,0 +1,1 @@
+"""The speed of assay, as ratios to its peers."""
