@@ -22,8 +22,8 @@ struct Engine {
   static Tensors gradients(const Tensor& loss, const Tensors& x) {
     return pull_back({loss}, x, {ones_like(loss)});
   }
-  static void descend(Tensors& x, const Tensors& gradients, double rate) {
-    for (std::size_t i = 0; i < x.size(); ++i)
+  static void descend(Tensors& x, Tensors gradients, double rate) {
+    for (std::size_t i = x.size(); i-- > 0; gradients.pop_back())
       x[i] = traced(sub(x[i].detached(), gradients[i], rate));
   }
 };

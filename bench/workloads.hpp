@@ -86,6 +86,7 @@ class Workloads {
       const double before = memory("VmRSS:");
       while (state.KeepRunning()) work();
       state.counters["KiB"] = memory("VmHWM:") - before;
+      state.counters["process KiB"] = memory("VmHWM:");
     })->Iterations(1);
   }
 
@@ -139,8 +140,8 @@ class Workloads {
   template <class Model>
   static Work descent(const Tensors& parameters, In target, Model model) {
     return [=, current = Library::variables(parameters)]() mutable {
-      Library::descend(current, Library::gradients(mean(square(model(current) - target)), current),
-                       0.01);
+      Tensors gradients = Library::gradients(mean(square(model(current) - target)), current);
+      Library::descend(current, std::move(gradients), 0.01);
     };
   }
 

@@ -14,7 +14,7 @@ ONE_STEP = (
 
 def rows() -> Iterator[Row]:
     theirs = float(cost_of(sys.executable, HERE / "peers" / "hypothesis_cases.py").output)
-    run = assay(f"fuzz --backend torch {ONE_STEP} --cases 100000 --json", statuses=(0, 1))
+    run = assay(f"fuzz --backend torch {ONE_STEP} --time 15 --json", statuses=(0, 1))
     ours = json.loads(run.output)["cases"] / run.cpu_seconds
     what = "Cases judged per CPU second on `torch`"
     yield Row(what, f"{ours:,.0f}", f"Hypothesis {theirs:,.0f}", ours / theirs, "at least", 20)

@@ -34,7 +34,9 @@ def rows() -> Iterator[Row]:
     ours, theirs = microseconds()
     slowness = {name: ours[name] / theirs[name] for name in ours}
     for name, ratio in slowness.items():
-        print(f"{name:32} {ours[name]:9.1f} µs {theirs[name]:9.1f} µs {ratio:6.2f}", file=sys.stderr)
+        print(
+            f"{name:32} {ours[name]:9.1f} µs {theirs[name]:9.1f} µs {ratio:6.2f}", file=sys.stderr
+        )
 
     def times(name: str) -> tuple[str, str]:
         return f"{ours[name]:,.1f} µs", f"libtorch {theirs[name]:,.1f} µs"
@@ -56,6 +58,7 @@ def rows() -> Iterator[Row]:
         for threads, how in ((1, "one thread"), (2, "two threads")):
             name = f"step/{model}/{threads}"
             yield Row(f"{title} step, {how}", *times(name), slowness[name], "at most", 1)
-        (used,), (peer,) = (figures_of(side, f"memory/{model}", "KiB").values() for side in SIDES)
-        cells = f"{used:,.0f} KiB", f"libtorch {peer:,.0f} KiB"
-        yield Row(f"{title} step, memory", *cells, used / peer, "at most", 1)
+        for key, what in (("process KiB", "peak memory"), ("KiB", "memory that one step adds")):
+            (used,), (peer,) = (figures_of(side, f"memory/{model}", key).values() for side in SIDES)
+            cells = f"{used:,.0f} KiB", f"libtorch {peer:,.0f} KiB"
+            yield Row(f"{title} step, {what}", *cells, used / peer, "at most", 1)
