@@ -14,7 +14,7 @@ double FloatFormat::smallest_subnormal() const {
 double FloatFormat::unit_roundoff() const { return std::ldexp(1.0, -digits); }
 
 std::string_view name(DType dtype) {
-  constexpr std::array<std::string_view, all_dtypes.size()> names{
+  static constexpr std::array<std::string_view, all_dtypes.size()> names{
       "bool", "u8", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "c32", "c64", "c128"};
   return names[static_cast<std::size_t>(dtype)];
 }

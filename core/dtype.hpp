@@ -59,10 +59,10 @@ constexpr bool is_floating(DType dtype) { return category(dtype) == Category::fl
 constexpr bool is_inexact(DType dtype) { return category(dtype) >= Category::floating; }
 constexpr bool is_16_bit_float(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
 
+inline constexpr std::array<std::int64_t, all_dtypes.size()> byte_sizes{1, 1, 1, 2, 4, 8, 2,
+                                                                        2, 4, 8, 4, 8, 16};
 constexpr std::int64_t byte_size(DType dtype) {
-  constexpr std::array<std::int64_t, all_dtypes.size()> sizes{1, 1, 1, 2, 4, 8, 2,
-                                                              2, 4, 8, 4, 8, 16};
-  return sizes[static_cast<std::size_t>(dtype)];
+  return byte_sizes[static_cast<std::size_t>(dtype)];
 }
 
 /// The dtype of a complex number's parts. Any other dtype is its own part.

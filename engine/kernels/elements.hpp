@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assay/engine/kernels/kernel.hpp"
+#include "assay/engine/kernels/lane_functions.hpp"
 #include "assay/engine/kernels/lanes.hpp"
 
 namespace assay::engine {

@@ -11,34 +11,39 @@ namespace assay::engine {
 namespace {
 
 /// How many elements are read at once.
-constexpr std::int64_t stretch = 1024;
+constexpr std::int64_t stretch = 2048;
 
 /// The inner loops of one fold. Totals are kept as bytes, so that the walks need no template.
 struct Loops {
   DType element, total;
   alignas(Complex) std::array<std::byte, sizeof(Complex)> identity;
-  /// Folds `count` elements into one total.
-  void (*into_one)(const std::byte* elements, std::int64_t count, std::byte* total);
-  /// Folds each of `count` elements into its own total.
-  void (*into_each)(const std::byte* elements, std::int64_t count, std::byte* totals);
+  /// Folds each row of a dense matrix into its own total, or each column.
+  void (*by_rows)(const std::byte* elements, std::int64_t rows, std::int64_t columns,
+                  std::byte* totals);
+  decltype(by_rows) by_columns;
 };
 
 template <ComputeType Element, ComputeType Total, class Combine>
 Loops loops_of(Total identity, Combine) {
-  const auto into_one = [](const std::byte* elements, std::int64_t count, std::byte* total) {
-    const auto term = [x = reinterpret_cast<const Element*>(elements)](auto i) { return x[i]; };
-    Total& sum = *reinterpret_cast<Total*>(total);
-    sum = vectorised([=](auto) { return fold_terms(count, sum, term, Combine{}); });
-  };
-  const auto into_each = [](const std::byte* elements, std::int64_t count, std::byte* totals) {
-    const auto* x = reinterpret_cast<const Element*>(elements);
-    auto* y = reinterpret_cast<Total*>(totals);
-    vectorised([=](auto) {
-#pragma GCC ivdep
-      for (std::int64_t i = 0; i < count; ++i) y[i] = Combine{}(y[i], static_cast<Total>(x[i]));
+  const auto by_rows = [](const std::byte* elements, std::int64_t rows, std::int64_t columns,
+                          std::byte* totals) {
+    vectorised([=, y = reinterpret_cast<Total*>(totals)](auto) {
+      const auto* x = reinterpret_cast<const Element*>(elements);
+      for (std::int64_t row = 0; row < rows; ++row, x += columns)
+        y[row] = fold_terms(columns, y[row], [x](auto i) { return x[i]; }, Combine{});
     });
   };
-  Loops loops{dtype_of<Element>, dtype_of<Total>, {}, into_one, into_each};
+  const auto by_columns = [](const std::byte* elements, std::int64_t rows, std::int64_t columns,
+                             std::byte* totals) {
+    vectorised([=, y = reinterpret_cast<Total*>(totals)](auto) {
+      const auto* x = reinterpret_cast<const Element*>(elements);
+      for (std::int64_t row = 0; row < rows; ++row, x += columns) {
+#pragma GCC ivdep
+        for (std::int64_t i = 0; i < columns; ++i) y[i] = Combine{}(y[i], static_cast<Total>(x[i]));
+      }
+    });
+  };
+  Loops loops{dtype_of<Element>, dtype_of<Total>, {}, by_rows, by_columns};
   std::memcpy(loops.identity.data(), &identity, sizeof identity);
   return loops;
 }
@@ -69,7 +74,7 @@ Loops loops_for(Fold fold, DType input, DType result) {
   }
 }
 
-/// A tensor as a matrix, with `length` elements for each of `results`.
+/// A tensor with `length` elements for each of `results`.
 struct Table {
   Table(const Tensor& x, const AxisSet& axes) : elements(x), shape(x.shape()) {
     std::vector<Run> kept, reduced;
@@ -81,9 +86,14 @@ struct Table {
     }
     if (kept.empty() && x.is_dense()) return;
     std::ranges::sort(reduced, std::greater{}, &Run::stride);
-    across = results >= lane_count &&
-             (length < lane_count / 2 || kept.back().stride < reduced.back().stride);
-    kept.insert(across ? kept.begin() : kept.end(), reduced.begin(), reduced.end());
+    auto boundary = kept.end();
+    if (results >= lane_count &&
+        (length < lane_count / 2 || kept.back().stride < reduced.back().stride)) {
+      while (boundary != kept.begin() && (inner < 4 * lane_count || reduced.empty() ||
+                                          boundary[-1].stride < reduced.back().stride))
+        inner *= (--boundary)->size;
+    }
+    kept.insert(boundary, reduced.begin(), reduced.end());
     Shape sizes, strides;
     for (const Run& run : kept) {
       sizes.push_back(run.size);
@@ -92,12 +102,10 @@ struct Table {
     elements = x.strided(std::move(sizes), std::move(strides));
   }
 
-  /// In row-major order it is [length, results] if `across`, and otherwise [results, length].
+  /// In row-major order it is [results / inner, length, inner], which follows the storage.
   Tensor elements;
-  /// Whether storage runs from one result's elements to the next's.
-  bool across = false;
   Shape shape;
-  std::int64_t length = 1, results = 1;
+  std::int64_t length = 1, results = 1, inner = 1;
 };
 
 /// Folds a table in slabs of its length, which threads can share. It gives [slabs, results].
@@ -106,8 +114,10 @@ class Folding {
   Folding(const Table& table, const Loops& loops)
       : table_(table),
         loops_(loops),
-        width_(table.across ? std::min(stretch, table.results) : 1),
-        groups_(pieces_of(table.results, width_)),
+        period_(table.inner > 1 ? table.inner : std::max<std::int64_t>(table.results, 1)),
+        width_(std::clamp<std::int64_t>(
+            stretch / (table.inner > 1 ? 1 : std::max<std::int64_t>(table.length, 1)), 1, period_)),
+        groups_(table.results / period_ * pieces_of(period_, width_)),
         slab_(groups_ >= enough_tasks ? std::max<std::int64_t>(table.length, 1)
                                       : 4 * thread_grain / width_) {}
 
@@ -118,8 +128,10 @@ class Folding {
       Reader reader(table_.elements, loops_.element);
       alignas(64) std::array<std::byte, stretch * sizeof(Complex)> totals, room;
       for (std::int64_t task = begin; task < end; ++task) {
-        const std::int64_t slab = task % slabs(), first = task / slabs() * width_;
-        const std::int64_t count = std::min(width_, table_.results - first);
+        const std::int64_t slab = task % slabs(), group = task / slabs();
+        const std::int64_t start = group % pieces_of(period_, width_) * width_;
+        const std::int64_t first = group / pieces_of(period_, width_) * period_ + start;
+        const std::int64_t count = std::min(width_, period_ - start);
         conversion(loops_.total, loops_.total)(loops_.identity.data(), 0, count, totals.data());
         fold_slab(reader, slab, first, count, totals.data(), room.data());
         conversion(loops_.total, dtype)(
@@ -135,22 +147,22 @@ class Folding {
   void fold_slab(Reader& reader, std::int64_t slab, std::int64_t first, std::int64_t count,
                  std::byte* totals, std::byte* room) const {
     const std::int64_t begin = slab * slab_, end = std::min(table_.length, begin + slab_);
-    if (table_.across) {
-      for (std::int64_t row = begin; row < end; ++row) {
-        reader.seek(row * table_.results + first);
-        loops_.into_each(reader.next(count, room), count, totals);
-      }
-      return;
+    const std::int64_t inner = table_.inner;
+    const std::int64_t step = inner > count ? 1 : stretch / count;
+    for (std::int64_t at = begin; at < end; at += step) {
+      const std::int64_t taken = std::min(step, end - at);
+      if (at == begin || inner > count)
+        reader.seek((first / inner * table_.length + at) * inner + first % inner);
+      const std::byte* elements = reader.next(taken * count, room);
+      inner > 1 ? loops_.by_columns(elements, taken, count, totals)
+                : loops_.by_rows(elements, count, taken, totals);
     }
-    reader.seek(first * table_.length + begin);
-    for (std::int64_t left = end - begin; left > 0; left -= stretch)
-      loops_.into_one(reader.next(std::min(left, stretch), room), std::min(left, stretch), totals);
   }
 
   const Table& table_;
   const Loops& loops_;
-  /// A task folds `width_` results over one slab.
-  std::int64_t width_, groups_, slab_;
+  /// A task folds up to `width_` adjacent results of one period, over one slab.
+  std::int64_t period_, width_, groups_, slab_;
 };
 
 }  // namespace

@@ -3,37 +3,9 @@
 // Loops in the shapes that the compiler turns into vector instructions, under `vectorised`.
 
 #include <array>
-#include <cmath>
 #include <cstdint>
 
 #include "assay/engine/machine/vectors.hpp"
-
-// glibc's vector functions, good to 4 ulps. Others, such as pow and log2, stay scalar, since their
-// exact cases must come out exact.
-#define ASSAY_ON_LANES(f)                                            \
-  extern "C" [[gnu::simd("notinbranch")]] double f(double) noexcept; \
-  extern "C" [[gnu::simd("notinbranch")]] float f##f(float) noexcept
-// NOLINTBEGIN(readability-redundant-declaration)
-ASSAY_ON_LANES(exp);
-ASSAY_ON_LANES(expm1);
-ASSAY_ON_LANES(log);
-ASSAY_ON_LANES(log1p);
-ASSAY_ON_LANES(sin);
-ASSAY_ON_LANES(cos);
-ASSAY_ON_LANES(tan);
-ASSAY_ON_LANES(asin);
-ASSAY_ON_LANES(acos);
-ASSAY_ON_LANES(atan);
-ASSAY_ON_LANES(sinh);
-ASSAY_ON_LANES(cosh);
-ASSAY_ON_LANES(tanh);
-ASSAY_ON_LANES(asinh);
-ASSAY_ON_LANES(acosh);
-ASSAY_ON_LANES(atanh);
-ASSAY_ON_LANES(erf);
-ASSAY_ON_LANES(erfc);
-// NOLINTEND(readability-redundant-declaration)
-#undef ASSAY_ON_LANES
 
 namespace assay::engine {
 

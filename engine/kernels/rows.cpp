@@ -1,5 +1,6 @@
 #include "assay/engine/kernels/rows.hpp"
 
+#include "assay/engine/kernels/lane_functions.hpp"
 #include "assay/engine/kernels/lanes.hpp"
 #include "assay/engine/machine/parallel.hpp"
 #include "assay/engine/tensor/reader.hpp"
@@ -62,7 +63,7 @@ T shifted_powers(std::int64_t length, const T* x, T* powers) {
   constexpr T vanishing = std::same_as<T, float> ? -104 : -746;
   fill(in_whole_lanes(length) - length, powers + length, [](auto) { return 0; });
   fill(length, powers, [=](auto i) { return x[i] - peak < vanishing ? 0 : x[i] - peak; });
-  each_lane(in_whole_lanes(length), [=](auto i) { powers[i] = std::exp(powers[i]); });
+  each_lane(in_whole_lanes(length), [=](auto i) { powers[i] = lanes::exp(powers[i]); });
   fill(length, powers, [=](auto i) { return powers[i] * (x[i] - peak < vanishing ? 0 : 1); });
   return peak;
 }

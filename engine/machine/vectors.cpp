@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace assay::engine {
-namespace {
 
 int widest_vector_bytes() {
   __builtin_cpu_init();
@@ -13,15 +12,6 @@ int widest_vector_bytes() {
   return has_avx512 ? 64 : 32;
 }
 
-int& chosen_bytes() {
-  static int bytes = widest_vector_bytes();
-  return bytes;
-}
-
-}  // namespace
-
-int vector_bytes() { return chosen_bytes(); }
-
-void limit_vector_bytes(int bytes) { chosen_bytes() = std::min(bytes, widest_vector_bytes()); }
+void limit_vector_bytes(int bytes) { vector_bytes = std::min(bytes, widest_vector_bytes()); }
 
 }  // namespace assay::engine

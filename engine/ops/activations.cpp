@@ -41,10 +41,13 @@ constexpr Gate tanh_gate{[](const Tensor& x) { return sigmoid(logit_of(x)); },
 /// Beyond 40 both gates are exactly 0 or 1 in f64, and powers of x could overflow.
 Tensor saturated(const Tensor& x) { return clamp(x, -40, 40); }
 
+/// In f32 it is PyTorch's formula, which cancels in the lower tail but is three times as fast.
 Tensor normal_gelu(const Tensor& x) {
-  static const Elementwise op{"gelu", Typing::inexact, on_reals([]<class T>(T a) {
-                                return a * (std::erfc(a * static_cast<T>(-inverse_sqrt2)) / 2);
-                              })};
+  static const Elementwise op{
+      "gelu", Typing::inexact,
+      on_elements<float>([](float a) {
+        return a / 2 * (1 + lanes::erf(a * static_cast<float>(inverse_sqrt2)));
+      }) | on_elements<double>([](double a) { return a * (lanes::erfc(a * -inverse_sqrt2) / 2); })};
   return op(x);
 }
 

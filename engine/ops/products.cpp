@@ -21,8 +21,10 @@ Shape batch_of(const Tensor& x) { return {x.shape().begin(), x.shape().end() - 2
 Rule product_rule() {
   return {.reverse =
               [](const Saved& s, std::size_t input, const Tensor& g) {
-                return input == 0 ? matmul(g, adjoint(s.inputs[1]))
-                                  : matmul(adjoint(s.inputs[0]), g);
+                if (input == 0) return matmul(g, adjoint(s.inputs[1]));
+                // The gradient of a transposed weight gets the weight's layout.
+                if (s.inputs[1].strides().back() <= 1) return matmul(adjoint(s.inputs[0]), g);
+                return adjoint(matmul(adjoint(g), s.inputs[0]));
               },
           .forward =
               [](const Saved& s, std::size_t input, const Tensor& t) {

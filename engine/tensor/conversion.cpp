@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include <cstring>
 #include "assay/engine/machine/vectors.hpp"
 
 namespace assay::engine {
@@ -75,9 +76,7 @@ template <Common To, Common From>
 void convert_adjacent(const From* __restrict source, std::int64_t count, To* __restrict target) {
   using Bits [[gnu::may_alias]] = std::uint16_t;
   for (std::int64_t i = 0; i < count; ++i) {
-    if constexpr (std::same_as<From, To>) {
-      target[i] = source[i];
-    } else if constexpr (std::same_as<From, bool>) {
+    if constexpr (std::same_as<From, bool>) {
       target[i] = converted<To>(reinterpret_cast<const std::uint8_t*>(source)[i]);
     } else if constexpr (ShortFloat<From>) {
       const std::uint32_t bits = reinterpret_cast<const Bits*>(source)[i];
@@ -99,8 +98,13 @@ void convert(const std::byte* from, std::int64_t stride, std::int64_t count, std
   const auto* source = reinterpret_cast<const From*>(from);
   auto* target = reinterpret_cast<To*>(to);
   if constexpr (Common<From> && Common<To>) {
-    if (stride == 1 && count >= 16)
-      return vectorised([=](auto) { convert_adjacent(source, count, target); });
+    if (stride == 1 && count >= 16) {
+      if constexpr (std::same_as<From, To>) {
+        return void(std::memcpy(to, from, count * sizeof(To)));
+      } else {
+        return vectorised([=](auto) { convert_adjacent(source, count, target); });
+      }
+    }
     if (stride == 0 && count >= 16) {
       return vectorised(
           [=, value = converted<To>(*source)](auto) { std::fill_n(target, count, value); });

@@ -12,8 +12,19 @@ namespace {
 
 bool is_one(const Number& alpha) { return alpha == Number{std::int64_t{1}}; }
 
-/// combine(a, alpha · b), rounded once in 16 bits.
-Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number& alpha) {
+/// a + factor · b in one pass, for a constant factor.
+Tensor scaled_sum(const Tensor& a, const Tensor& b, const Tensor& factor) {
+  static const Elementwise op{
+      "add",
+      Typing::common,
+      on_wrapping([](auto x, auto y, auto k) { return x + k * y; }),
+      {unit_partial, [](const Saved& s, const Tensor& d) { return d * s.inputs[2]; }, zero_partial},
+      Saves::inputs};
+  return op(a, b, factor);
+}
+
+/// a ± alpha · b, rounded once in 16 bits.
+Tensor combine_scaled(const Call& call, bool subtracts, const Number& alpha) {
   const Operand& a = call.operands[0];
   const Operand& b = call.operands[1];
   const DType dtype = result_type(call.operands);
@@ -25,7 +36,8 @@ Tensor combine_scaled(const Call& call, const Elementwise& combine, const Number
   require_fits(call, alpha, dtype);
   require_broadcast(call);
   const auto working = [&](const Operand& x) { return widen(to(x.tensor(), dtype)); };
-  return to(combine(working(a), working(alpha) * working(b)), dtype);
+  return to(scaled_sum(working(a), working(b), subtracts ? -working(alpha) : working(alpha)),
+            dtype);
 }
 
 Tensor true_quotient(const Operand& a, const Operand& b) {
@@ -61,7 +73,7 @@ Tensor add(const Operand& a, const Operand& b, const Number& alpha) {
                               on_wrapping(std::plus{}),
                               {unit_partial, unit_partial},
                               Saves::nothing};
-  return is_one(alpha) ? op(a, b) : combine_scaled({"add", {a, b}}, op, alpha);
+  return is_one(alpha) ? op(a, b) : combine_scaled({"add", {a, b}}, false, alpha);
 }
 
 Tensor sub(const Operand& a, const Operand& b, const Number& alpha) {
@@ -72,7 +84,7 @@ Tensor sub(const Operand& a, const Operand& b, const Number& alpha) {
                               Saves::nothing};
   if (a.dtype() == DType::boolean || b.dtype() == DType::boolean)
     Call{"sub", {a, b}}.require_defined(false, DType::boolean);
-  return is_one(alpha) ? op(a, b) : combine_scaled({"sub", {a, b}}, op, alpha);
+  return is_one(alpha) ? op(a, b) : combine_scaled({"sub", {a, b}}, true, alpha);
 }
 
 Tensor mul(const Operand& a, const Operand& b) {

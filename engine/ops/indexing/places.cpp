@@ -37,6 +37,7 @@ void each_block(const Places& places, const Shape& strides, std::int64_t begin, 
     for (std::size_t axis = 0; axis < readers.size(); ++axis) {
       vectorised([count, sums = offsets.data(), stride = strides[axis],
                   coordinates = readers[axis].next_as<std::int64_t>(count)](auto) {
+#pragma GCC ivdep
         for (std::int64_t i = 0; i < count; ++i) sums[i] += coordinates[i] * stride;
       });
     }
@@ -57,16 +58,25 @@ bool is_within(const Tensor& index, std::int64_t size) {
   return within;
 }
 
+/// Loading several before storing any lets their cache misses overlap.
 template <std::int64_t width>
 void copy_elements(const std::byte* source, Offsets offsets, std::byte* target) {
-  for (std::int64_t i = 0; i < std::ssize(offsets); ++i)
-    std::memcpy(target + i * width, source + offsets[i] * width, width);
+  constexpr std::int64_t group = 8;
+  std::int64_t done = 0;
+  for (; done + group <= std::ssize(offsets); done += group) {
+    std::array<std::byte, group * width> held;
+    for (std::int64_t i = 0; i < group; ++i)
+      std::memcpy(&held[i * width], source + offsets[done + i] * width, width);
+    std::memcpy(target + done * width, held.data(), held.size());
+  }
+  for (; done < std::ssize(offsets); ++done)
+    std::memcpy(target + done * width, source + offsets[done] * width, width);
 }
 
 /// Copies the elements at `offsets` side by side. Each fixed width compiles to a single move.
 auto copier_of(DType dtype) {
-  constexpr std::array by_width{copy_elements<1>, copy_elements<2>, copy_elements<4>,
-                                copy_elements<8>, copy_elements<16>};
+  static constexpr std::array by_width{copy_elements<1>, copy_elements<2>, copy_elements<4>,
+                                       copy_elements<8>, copy_elements<16>};
   return by_width[std::countr_zero(static_cast<unsigned>(byte_size(dtype)))];
 }
 

@@ -17,7 +17,7 @@ Tensor erf_slope(const Tensor& x) { return exp(-square(x)) * (2 * std::numbers::
 
 /// exp(-|x|) cannot overflow.
 constexpr auto logistic = [](auto x) {
-  const auto small = std::exp(-std::abs(x));
+  const auto small = lanes::exp(-std::abs(x));
   return (x < 0 ? small : 1) / (1 + small);
 };
 
@@ -37,7 +37,7 @@ Tensor erf(const Tensor& x) {
   static const Elementwise op{
       "erf",
       Typing::inexact,
-      on_reals([](auto a) { return std::erf(a); }),
+      on_reals([](auto a) { return lanes::erf(a); }),
       {[](const Saved& s, const Tensor& d) { return d * erf_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -46,7 +46,7 @@ Tensor erfc(const Tensor& x) {
   static const Elementwise op{
       "erfc",
       Typing::inexact,
-      on_reals([](auto a) { return std::erfc(a); }),
+      on_reals([](auto a) { return lanes::erfc(a); }),
       {[](const Saved& s, const Tensor& d) { return -d * erf_slope(s.inputs[0]); }}};
   return op(x);
 }

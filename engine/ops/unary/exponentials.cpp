@@ -20,7 +20,7 @@ Extended complex_exp2(Extended z) { return std::exp(z * std::numbers::ln2_v<long
 Tensor exp(const Tensor& x) {
   static const Elementwise op{"exp",
                               Typing::inexact,
-                              on_inexact([](auto a) { return std::exp(a); }),
+                              on_inexact([](auto a) { return lanes::exp(a); }),
                               {[](const Saved& s, const Tensor& d) { return d * s.output; }},
                               Saves::output};
   return op(x);
@@ -39,7 +39,7 @@ Tensor expm1(const Tensor& x) {
   static const Elementwise op{
       "expm1",
       Typing::inexact,
-      on_reals([](auto a) { return std::expm1(a); }) | on_elements<Complex>(complex_expm1),
+      on_reals([](auto a) { return lanes::expm1(a); }) | on_elements<Complex>(complex_expm1),
       {[](const Saved& s, const Tensor& d) { return d * exp(s.inputs[0]); }}};
   return op(x);
 }
@@ -47,7 +47,7 @@ Tensor expm1(const Tensor& x) {
 Tensor log(const Tensor& x) {
   static const Elementwise op{"log",
                               Typing::inexact,
-                              on_inexact([](auto a) { return std::log(a); }),
+                              on_inexact([](auto a) { return lanes::log(a); }),
                               {[](const Saved& s, const Tensor& d) { return d / s.inputs[0]; }}};
   return op(x);
 }
@@ -75,7 +75,7 @@ Tensor log1p(const Tensor& x) {
   static const Elementwise op{
       "log1p",
       Typing::inexact,
-      on_reals([](auto a) { return std::log1p(a); }) | on_elements<Complex>(complex_log1p),
+      on_reals([](auto a) { return lanes::log1p(a); }) | on_elements<Complex>(complex_log1p),
       {[](const Saved& s, const Tensor& d) { return d / (s.inputs[0] + 1); }}};
   return op(x);
 }

@@ -65,7 +65,7 @@ Tensor asin(const Tensor& x) {
   static const Elementwise op{
       "asin",
       Typing::inexact,
-      on_inexact([](auto a) { return std::asin(a); }),
+      on_inexact([](auto a) { return lanes::asin(a); }),
       {[](const Saved& s, const Tensor& d) { return d * asin_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -74,7 +74,7 @@ Tensor acos(const Tensor& x) {
   static const Elementwise op{
       "acos",
       Typing::inexact,
-      on_inexact([](auto a) { return std::acos(a); }),
+      on_inexact([](auto a) { return lanes::acos(a); }),
       {[](const Saved& s, const Tensor& d) { return -d * asin_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -83,7 +83,7 @@ Tensor atan(const Tensor& x) {
   static const Elementwise op{
       "atan",
       Typing::inexact,
-      on_inexact([](auto a) { return std::atan(a); }),
+      on_inexact([](auto a) { return lanes::atan(a); }),
       {[](const Saved& s, const Tensor& d) { return d * square(asinh_slope(s.inputs[0])); }}};
   return op(x);
 }
@@ -92,7 +92,7 @@ Tensor asinh(const Tensor& x) {
   static const Elementwise op{
       "asinh",
       Typing::inexact,
-      on_inexact([](auto a) { return std::asinh(a); }),
+      on_inexact([](auto a) { return lanes::asinh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * asinh_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -101,7 +101,7 @@ Tensor acosh(const Tensor& x) {
   static const Elementwise op{
       "acosh",
       Typing::inexact,
-      on_inexact([](auto a) { return std::acosh(a); }),
+      on_inexact([](auto a) { return lanes::acosh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * acosh_slope(s.inputs[0]); }}};
   return op(x);
 }
@@ -110,7 +110,7 @@ Tensor atanh(const Tensor& x) {
   static const Elementwise op{
       "atanh",
       Typing::inexact,
-      on_inexact([](auto a) { return std::atanh(a); }),
+      on_inexact([](auto a) { return lanes::atanh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * square(asin_slope(s.inputs[0])); }}};
   return op(x);
 }

@@ -24,7 +24,7 @@ Tensor sin(const Tensor& x) {
   static const Elementwise op{
       "sin",
       Typing::inexact,
-      on_inexact([](auto a) { return std::sin(a); }),
+      on_inexact([](auto a) { return lanes::sin(a); }),
       {[](const Saved& s, const Tensor& d) { return d * cos(s.inputs[0]); }}};
   return op(x);
 }
@@ -33,7 +33,7 @@ Tensor cos(const Tensor& x) {
   static const Elementwise op{
       "cos",
       Typing::inexact,
-      on_inexact([](auto a) { return std::cos(a); }),
+      on_inexact([](auto a) { return lanes::cos(a); }),
       {[](const Saved& s, const Tensor& d) { return -d * sin(s.inputs[0]); }}};
   return op(x);
 }
@@ -42,7 +42,7 @@ Tensor tan(const Tensor& x) {
   static const Elementwise op{
       "tan",
       Typing::inexact,
-      on_inexact([](auto a) { return std::tan(a); }),
+      on_inexact([](auto a) { return lanes::tan(a); }),
       {[](const Saved& s, const Tensor& d) { return d * (1 + square(s.output)); }}};
   return op(x);
 }
@@ -51,7 +51,7 @@ Tensor sinh(const Tensor& x) {
   static const Elementwise op{
       "sinh",
       Typing::inexact,
-      on_inexact([](auto a) { return std::sinh(a); }),
+      on_inexact([](auto a) { return lanes::sinh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * cosh(s.inputs[0]); }}};
   return op(x);
 }
@@ -60,7 +60,7 @@ Tensor cosh(const Tensor& x) {
   static const Elementwise op{
       "cosh",
       Typing::inexact,
-      on_inexact([](auto a) { return std::cosh(a); }),
+      on_inexact([](auto a) { return lanes::cosh(a); }),
       {[](const Saved& s, const Tensor& d) { return d * sinh(s.inputs[0]); }}};
   return op(x);
 }
@@ -69,7 +69,7 @@ Tensor tanh(const Tensor& x) {
   static const Elementwise op{
       "tanh",
       Typing::inexact,
-      on_inexact([](auto a) { return std::tanh(a); }),
+      on_inexact([](auto a) { return lanes::tanh(a); }),
       {[](const Saved& s, const Tensor& d) { return tanh_slope(s.output, d); }},
       Saves::output};
   return op(x);
