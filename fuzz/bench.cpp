@@ -22,8 +22,8 @@ std::vector<Subject> Bench::witnesses_for(std::size_t side) const {
   return {};
 }
 
-std::vector<std::vector<Trial>> try_programs(const Bench& bench,
-                                             std::span<const Program> programs) {
+std::vector<std::vector<Trial>> try_programs(const Bench& bench, std::span<const Program> programs,
+                                             oracles::Foresight* foresight) {
   const std::vector<Subject> subjects = bench.judged();
   std::vector<std::vector<Trial>> trials(subjects.size());
   for (std::size_t side = 0; side < subjects.size(); ++side) {
@@ -31,7 +31,7 @@ std::vector<std::vector<Trial>> try_programs(const Bench& bench,
       trials[side].push_back({std::move(execution)});
   }
   for (std::size_t i = 0; i < programs.size(); ++i) {
-    oracles::Judge judge(programs[i]);
+    oracles::Judge judge(programs[i], foresight);
     for (std::size_t side = 0; side < subjects.size(); ++side) {
       trials[side][i].judgements =
           judge(trials[side][i].execution, subjects[side].backend->declaration());

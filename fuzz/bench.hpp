@@ -38,6 +38,7 @@ struct Trial {
 };
 
 /// The trials of each judged back end, in the order of the programs.
-std::vector<std::vector<Trial>> try_programs(const Bench& bench, std::span<const Program> programs);
+std::vector<std::vector<Trial>> try_programs(const Bench& bench, std::span<const Program> programs,
+                                             oracles::Foresight* foresight = nullptr);
 
 }  // namespace assay::fuzz

@@ -16,6 +16,7 @@ Search::Search(const Plan& plan, const Bench& bench, std::int64_t largest_batch)
       subjects_(bench.judged()),
       plan_(plan.within(subjects_.front())),
       largest_batch_(largest_batch) {
+  plan_.scope.foresight = std::make_shared<oracles::Foresight>();
   for (std::size_t side = 0; side < subjects_.size(); ++side)
     ledgers_.emplace_back(bench, side, plan.seed);
 }
@@ -32,6 +33,7 @@ void Search::run_block(std::int64_t number, std::int64_t counted, std::optional<
   for (Batch batch; !batch.last && !is_stopped_;) {
     const std::int64_t first = batch.done;
     if (waiting.empty()) {
+      plan_.scope.foresight->forget();
       for (std::int64_t place = first; place < std::min(first + round_size, block.count); ++place)
         waiting.push_back(explorer.draw(place));
     }
@@ -72,7 +74,8 @@ Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
   for (const Case& each : cases) {
     if (const auto* program = std::get_if<Program>(&each)) programs.push_back(*program);
   }
-  const std::vector<std::vector<Trial>> trials = try_programs(bench_, programs);
+  const std::vector<std::vector<Trial>> trials =
+      try_programs(bench_, programs, plan_.scope.foresight.get());
   batch_size_ = Clock::now() - start > slow_batch ? 1 : std::min(2 * batch_size_, largest_batch_);
   for (std::size_t i = 0; i < programs.size(); ++i)
     explorer.learn(programs[i], trials.front()[i].judgements);

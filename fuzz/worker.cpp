@@ -1,10 +1,12 @@
 #include "assay/fuzz/worker.hpp"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <system_error>
 #include <utility>
@@ -40,6 +42,29 @@ void do_tasks(int socket, const std::function<void(const Task&)>& perform) {
   }
 }
 
+/// Holds quick batches back and adds them to a later one, since a message costs as much as a case.
+class Courier {
+ public:
+  explicit Courier(int socket) : socket_(socket) {}
+
+  void deliver(Batch batch, bool at_once) {
+    batch.outcome.add_counts(std::exchange(held_, {}));
+    const auto has_findings = [](const Record& record) { return !record.findings.empty(); };
+    if (!at_once && !batch.last && Clock::now() < due_ &&
+        std::ranges::none_of(batch.outcome.records, has_findings)) {
+      held_ = std::move(batch.outcome);
+      return;
+    }
+    send_line(socket_, encoded(Message{.batch = std::move(batch)}));
+    due_ = Clock::now() + oracles::polling_period;
+  }
+
+ private:
+  int socket_;
+  Outcome held_;
+  Clock::time_point due_;
+};
+
 }  // namespace
 
 Worker::Worker(const Plan& plan, const OpenBench& open_bench, bool careful)
@@ -60,6 +85,9 @@ Worker::Worker(const Plan& plan, const OpenBench& open_bench, bool careful)
   oracles::depend_on(supervisor);
   // Out of the terminal's group, Ctrl-C reaches the supervisor alone.
   ::setpgid(0, 0);
+  // The reference takes and frees megabytes for one case, and fresh pages are slow.
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
   serve(plan, open_bench);
 }
 
@@ -93,11 +121,12 @@ void Worker::serve(const Plan& plan, const OpenBench& open_bench) const {
     for (const Subject& subject : bench.judged())
       greeting.declarations.push_back(subject.backend->declaration());
     say({.greeting = greeting});
+    Courier courier(socket_);
     do_tasks(socket_, [&](const Task& task) {
       rehearses = careful_ || task.replay;
       if (task.replay) return say({.replayed = replay(bench, *task.replay, plan.seed)});
       search.run_block(task.block, task.counted, task.left,
-                       [&](const Batch& batch) { say({.batch = batch}); });
+                       [&](const Batch& batch) { courier.deliver(batch, careful_); });
     });
   } catch (const std::exception& error) {
     say({.death = error.what()});

@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr std::size_t kept_error_bytes = 4096;
-constexpr auto nap = 200us;
+constexpr auto quickest_reply = 25us;
 
 void close_end(int& descriptor) {
   if (descriptor >= 0) ::close(std::exchange(descriptor, -1));
@@ -128,7 +128,8 @@ std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits,
     }
     if (Clock::now() < next_look) {
       // Being woken for each line costs both sides more than a small program does.
-      if (awaited >= 4 && sent_ == unsent_.size()) std::this_thread::sleep_for(nap);
+      if (awaited >= 4 && sent_ == unsent_.size())
+        std::this_thread::sleep_for(awaited * quickest_reply);
       if (sent_ == unsent_.size()) awaited = 0;
       transfer(polling_period);
       continue;

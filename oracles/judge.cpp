@@ -72,10 +72,6 @@ void settle_fused_steps(const Program& program, const Execution& execution,
   }
 }
 
-std::optional<Literal> dense_copy(const Literal* literal) {
-  return literal == nullptr ? std::nullopt : std::optional(literal->dense());
-}
-
 }  // namespace
 
 reference::Values values_of(const Program& program, const Execution& execution) {
@@ -91,22 +87,12 @@ reference::Values values_of(const Program& program, const Execution& execution) 
 
 const reference::Truth& Judge::truth_of(std::size_t step, const reference::Values& values,
                                         const Conventions& conventions) {
-  const reference::Lookup lookup = reference::lookup_in(values);
-  std::optional<Remembered>& last = remembered_[step];
-  const auto unchanged = [&](const auto& read) {
-    return dense_copy(lookup(read.first)) == read.second;
-  };
-  if (last && last->conventions == conventions && std::ranges::all_of(last->read, unchanged))
-    return last->truth;
-
-  Remembered fresh{conventions};
-  const auto noting = [&](const std::string& name) {
-    if (program_.find_input(name) == nullptr)
-      fresh.read.emplace_back(name, dense_copy(lookup(name)));
-    return lookup(name);
-  };
-  fresh.truth = reference::evaluate(program_, step, noting, {conventions});
-  return last.emplace(std::move(fresh)).truth;
+  std::optional<KeptTruth>& last = remembered_[step];
+  if (last && !last->holds_for(values, conventions)) last.reset();
+  if (!last && foresight_ != nullptr)
+    last = foresight_->take(program_.steps[step], values, conventions);
+  if (!last) last.emplace(program_, step, values, conventions);
+  return last->truth();
 }
 
 Judgement Judge::judge_step(std::size_t step, const Execution& execution,

@@ -6,7 +6,7 @@
 
 #include "assay/core/verdict.hpp"
 #include "assay/oracles/backend.hpp"
-#include "assay/reference/evaluate.hpp"
+#include "assay/oracles/kept_truth.hpp"
 
 namespace assay::oracles {
 
@@ -44,27 +44,23 @@ reference::Values values_of(const Program& program, const Execution& execution);
 /// Judges executions of one program. Executions that agree on a step's operands share its truth.
 class Judge {
  public:
-  /// `program` must outlive the judge.
-  explicit Judge(const Program& program) : program_(program), remembered_(program.steps.size()) {}
+  /// Both must outlive the judge.
+  explicit Judge(const Program& program, Foresight* foresight = nullptr)
+      : program_(program), foresight_(foresight), remembered_(program.steps.size()) {}
 
   /// One judgement for each step that was reached, each on the operands that the back end had.
   /// A step that was fused away is `ok` if the steps that read it are.
   std::vector<Judgement> operator()(const Execution& execution, const Declaration& backend);
 
  private:
-  struct Remembered {
-    Conventions conventions;
-    std::vector<std::pair<std::string, std::optional<Literal>>> read;
-    reference::Truth truth;
-  };
-
   const reference::Truth& truth_of(std::size_t step, const reference::Values& values,
                                    const Conventions& conventions);
   Judgement judge_step(std::size_t step, const Execution& execution,
                        const reference::Values& values, const Declaration& backend);
 
   const Program& program_;
-  std::vector<std::optional<Remembered>> remembered_;
+  Foresight* foresight_;
+  std::vector<std::optional<KeptTruth>> remembered_;
 };
 
 /// Runs and judges one program.

@@ -11,18 +11,18 @@ namespace {
 /// With strides of 0, a few bytes could claim more elements than the judge can hold.
 constexpr std::int64_t max_elements = std::int64_t{1} << 28;
 
-int hex_digit(char digit) {
-  if (digit >= '0' && digit <= '9') return digit - '0';
-  const int letter = (digit | 0x20) - 'a';
-  if (letter < 0 || letter >= 6) throw ProtocolError("a tensor's data is not hexadecimal");
-  return 10 + letter;
-}
-
+/// Without a branch, which random digits would mislead.
 std::vector<std::byte> read_hex(std::string_view text) {
+  bool is_hex = true;
+  const auto value = [&](unsigned char digit) {
+    is_hex &= (static_cast<unsigned>(digit - '0') < 10) |
+              (static_cast<unsigned>((digit | 0x20) - 'a') < 6);
+    return (digit & 15) + 9 * (digit >> 6);
+  };
   std::vector<std::byte> bytes(text.size() / 2);
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    bytes[i] = static_cast<std::byte>(16 * hex_digit(text[2 * i]) + hex_digit(text[2 * i + 1]));
-  }
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    bytes[i] = static_cast<std::byte>(16 * value(text[2 * i]) + value(text[2 * i + 1]));
+  require(is_hex, "a tensor's data is not hexadecimal");
   return bytes;
 }
 

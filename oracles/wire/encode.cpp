@@ -1,74 +1,133 @@
+// Requests and replies are written as text, since a JSON tree costs more than a small case does.
+
+#include <algorithm>
+
 #include "assay/oracles/restriction_flags.hpp"
 #include "assay/oracles/wire/json.hpp"
 
 namespace assay::oracles::wire {
 namespace {
 
-std::string hex(std::span<const std::byte> bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text(2 * bytes.size(), '0');
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    text[2 * i] = digits[std::to_integer<int>(bytes[i]) >> 4];
-    text[2 * i + 1] = digits[std::to_integer<int>(bytes[i]) & 15];
-  }
-  return text;
-}
+/// JSON syntax, or a word of assay's own that needs no escapes.
+using Syntax = std::string_view;
 
-json tagged(const char* tag, json value) {
-  json object;
-  object[tag] = std::move(value);
-  return object;
-}
+class Writer {
+ public:
+  template <class... Parts>
+  static std::string text_of(const Parts&... parts) {
+    Writer writer;
+    writer.write(parts...);
+    return std::move(writer.text_);
+  }
 
-/// Floats go as text, since JSON has no infinity and many readers confuse 2.0 with 2.
-json number_json(const Number& number) {
-  const std::complex<double> z = as_complex(number);
-  switch (category(number)) {
-    case Category::boolean: return std::get<bool>(number);
-    case Category::integer: return std::get<std::int64_t>(number);
-    case Category::floating: return tagged("float", number_text(number));
-    default: return tagged("complex", json::array({number_text(z.real()), number_text(z.imag())}));
+ private:
+  template <class... Parts>
+  void write(const Parts&... parts) {
+    (put(parts), ...);
   }
-}
 
-json slice_json(const Slice& slice) {
-  json bounds;
-  for (const auto& bound : {slice.start, slice.stop, slice.step}) {
-    bounds.push_back(bound ? json(*bound) : json());
-  }
-  return tagged("slice", std::move(bounds));
-}
+  void put(const char* syntax) { text_ += syntax; }
+  void put(Syntax syntax) { text_ += syntax; }
+  void put(bool flag) { put(flag ? "true" : "false"); }
+  void put(std::integral auto number) { text_ += std::to_string(number); }
+  void put(const std::optional<std::int64_t>& bound) { bound ? put(*bound) : put("null"); }
 
-json step_json(const Program& program, std::size_t index) {
-  const Step& step = program.steps[index];
-  json object;
-  object["op"] = step.op->name;
-  object["results"] = step.results;
-  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    object["args"][std::string(step.op->parameters[i].name)] = argument_json(step.arguments[i]);
+  void put(const std::string& text) {
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    if (std::ranges::all_of(text, is_plain)) return write("\"", Syntax(text), "\"");
+    text_ += line_of(text);
   }
-  json& positional = object["positional"] = json::array();
-  for (const Parameter& parameter : step.op->parameters) {
-    if (!is_option(parameter)) positional.push_back(parameter.name);
-  }
-  if (step.is_derivative()) object["through"] = differentiated_steps(program, index);
-  return object;
-}
 
-json job_json(const Job& job) {
-  json object;
-  object["id"] = job.id;
-  json& inputs = object["inputs"] = json::array();
-  for (const Input& input : job.program.inputs) {
-    inputs.emplace_back(tensor_json(input.literal))["name"] = input.name;
+  template <class Item>
+  void put(std::span<const Item> items) {
+    put("[");
+    for (const Item& item : items) write(&item == items.data() ? "" : ",", item);
+    put("]");
   }
-  json& steps = object["steps"] = json::array();
-  for (std::size_t i = 0; i < job.program.steps.size(); ++i) {
-    steps.push_back(step_json(job.program, i));
+  template <class Item>
+  void put(const std::vector<Item>& items) {
+    put(std::span(items));
   }
-  object["outputs"] = job.program.outputs;
-  return object;
-}
+
+  void put_hex(std::span<const std::byte> bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    text_.append(2 * bytes.size(), '0');
+    char* next = text_.data() + text_.size() - 2 * bytes.size();
+    for (const std::byte byte : bytes) {
+      *next++ = digits[std::to_integer<int>(byte) >> 4];
+      *next++ = digits[std::to_integer<int>(byte) & 15];
+    }
+  }
+
+  void put(const Literal& literal, const std::string* input_name = nullptr) {
+    put(R"({"data":")");
+    put_hex(literal.storage);
+    write(R"(","dtype":")", name(literal.dtype), "\"");
+    if (input_name != nullptr) write(R"(,"name":)", *input_name);
+    write(R"(,"offset":)", literal.layout.offset, R"(,"shape":)", literal.shape, R"(,"strides":)",
+          literal.layout.strides, "}");
+  }
+  void put(const Input& input) { put(input.literal, &input.name); }
+
+  /// Floats go as text, since JSON has no infinity and many readers confuse 2.0 with 2.
+  void put_number(const Number& number) {
+    const std::complex<double> z = as_complex(number);
+    switch (category(number)) {
+      case Category::boolean: return put(std::get<bool>(number));
+      case Category::integer: return put(std::get<std::int64_t>(number));
+      case Category::floating: return write(R"({"float":)", number_text(number), "}");
+      default: write(R"({"complex":[)", number_text(z.real()), ",", number_text(z.imag()), "]}");
+    }
+  }
+
+  void put(const Argument& argument) {
+    if (argument.is<None>()) return put("null");
+    if (argument.is<Name>()) return write(R"({"tensor":)", argument.as<Name>().text, "}");
+    if (argument.is<Number>()) return put_number(argument.as<Number>());
+    if (argument.is<std::string>()) return put(argument.as<std::string>());
+    if (argument.is<DType>()) return write(R"({"dtype":")", name(argument.as<DType>()), "\"}");
+    if (argument.is<Ellipsis>()) return put(R"({"ellipsis":true})");
+    if (!argument.is<Slice>()) return put(argument.as<Argument::List>());
+    const auto& slice = argument.as<Slice>();
+    write(R"({"slice":[)", slice.start, ",", slice.stop, ",", slice.step, "]}");
+  }
+
+  void put_step(const Program& program, std::size_t index) {
+    const Step& step = program.steps[index];
+    std::vector<std::string> positional;
+    put(R"({"args":{)");
+    for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+      const Parameter& parameter = step.op->parameters[i];
+      write(i == 0 ? "\"" : ",\"", parameter.name, "\":", step.arguments[i]);
+      if (!is_option(parameter)) positional.emplace_back(parameter.name);
+    }
+    write(R"(},"op":")", step.op->name, R"(","positional":)", positional, R"(,"results":)",
+          step.results);
+    if (step.is_derivative()) write(R"(,"through":)", differentiated_steps(program, index));
+    put("}");
+  }
+
+  void put(const Job& job) {
+    write(R"({"id":)", job.id, R"(,"inputs":)", job.program.inputs, R"(,"outputs":)",
+          job.program.outputs, R"(,"steps":[)");
+    for (std::size_t i = 0; i < job.program.steps.size(); ++i) {
+      if (i > 0) put(",");
+      put_step(job.program, i);
+    }
+    put("]}");
+  }
+
+  void put(const Execution& execution) {
+    if (!execution.modified_inputs.empty())
+      write(R"(,"modified_inputs":)", execution.modified_inputs);
+    write(R"(,"results":)", execution.results);
+    if (!execution.stop) return;
+    write(R"(,"stop":{"kind":")", stop_names[static_cast<std::size_t>(execution.stop->kind)],
+          R"(","message":)", execution.stop->message, "}");
+  }
+
+  std::string text_;
+};
 
 }  // namespace
 
@@ -77,49 +136,16 @@ std::string line_of(const json& message) {
   return message.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-json tensor_json(const Literal& literal) {
-  json tensor;
-  tensor["dtype"] = name(literal.dtype);
-  tensor["shape"] = literal.shape;
-  tensor["strides"] = literal.layout.strides;
-  tensor["offset"] = literal.layout.offset;
-  tensor["data"] = hex(literal.storage);
-  return tensor;
-}
+json tensor_json(const Literal& literal) { return json::parse(Writer::text_of(literal)); }
 
-json argument_json(const Argument& argument) {
-  if (argument.is<None>()) return nullptr;
-  if (argument.is<Name>()) return tagged("tensor", argument.as<Name>().text);
-  if (argument.is<Number>()) return number_json(argument.as<Number>());
-  if (argument.is<std::string>()) return argument.as<std::string>();
-  if (argument.is<DType>()) return tagged("dtype", name(argument.as<DType>()));
-  if (argument.is<Slice>()) return slice_json(argument.as<Slice>());
-  if (argument.is<Ellipsis>()) return tagged("ellipsis", true);
-  json items = json::array();
-  for (const Argument& item : argument.as<Argument::List>()) items.push_back(argument_json(item));
-  return items;
-}
+json argument_json(const Argument& argument) { return json::parse(Writer::text_of(argument)); }
 
 std::string request_line(std::span<const Job> jobs, std::string_view kind) {
-  json message = tagged("kind", kind);
-  json& programs = message["programs"] = json::array();
-  for (const Job& job : jobs) programs.push_back(job_json(job));
-  return line_of(message);
+  return Writer::text_of(R"({"kind":")", kind, R"(","programs":)", jobs, "}");
 }
 
 std::string reply_line(std::int64_t id, const Execution& execution) {
-  json message = tagged("id", id);
-  json& results = message["results"] = json::array();
-  for (const std::vector<Literal>& step : execution.results) {
-    json& tensors = results.emplace_back(json::array());
-    for (const Literal& literal : step) tensors.push_back(tensor_json(literal));
-  }
-  if (execution.stop) {
-    message["stop"]["kind"] = stop_names[static_cast<std::size_t>(execution.stop->kind)];
-    message["stop"]["message"] = execution.stop->message;
-  }
-  if (!execution.modified_inputs.empty()) message["modified_inputs"] = execution.modified_inputs;
-  return line_of(message);
+  return Writer::text_of(R"({"id":)", id, execution, "}");
 }
 
 }  // namespace assay::oracles::wire

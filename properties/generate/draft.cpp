@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/oracles/kept_truth.hpp"
 #include "assay/oracles/restrictions.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
@@ -94,7 +95,9 @@ bool Draft::append(Step step, std::size_t results, const std::string& stem) {
   }
   bool valid = true;
   try {
-    reference::advance(program_, program_.steps.size() - 1, values_, conventions());
+    oracles::KeptTruth kept(program_, program_.steps.size() - 1, values_, conventions());
+    for (std::size_t i = 0; i < results; ++i) values_[added.results[i]] = kept.truth()[i].nearest();
+    if (scope.foresight && !added.is_derivative()) scope.foresight->keep(added, std::move(kept));
   } catch (const reference::Invalid&) {
     valid = false;
   } catch (const reference::Unspecified&) {

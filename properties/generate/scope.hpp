@@ -6,6 +6,10 @@
 
 #include "assay/oracles/backend.hpp"
 
+namespace assay::oracles {
+class Foresight;
+}
+
 namespace assay::properties {
 
 /// What generated programs may contain.
@@ -21,6 +25,8 @@ struct Scope {
 
   /// If set, steps keep to its restrictions and its conventions.
   std::shared_ptr<const oracles::Declaration> declaration;
+  /// If set, it gets the truth of every operator step that is drawn.
+  std::shared_ptr<oracles::Foresight> foresight;
 
   /// Every operator, dtype and mode.
   static Scope everything();

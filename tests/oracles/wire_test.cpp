@@ -50,8 +50,8 @@ TEST(Wire, ARequestSpellsOutDefaults) {
   EXPECT_EQ(
       request_line(jobs),
       R"({"kind":"run","programs":[{"id":0,"inputs":[{"data":"ab","dtype":"u8","name":"x",)"
-      R"("offset":0,"shape":[],"strides":[]}],"outputs":["y"],"steps":[{"args":{"alpha":1,)"
-      R"("input":{"tensor":"x"},"other":{"float":"2.0"}},"op":"add","positional":["input","other"],"results":["y"]}]}]})");
+      R"("offset":0,"shape":[],"strides":[]}],"outputs":["y"],"steps":[{"args":{)"
+      R"("input":{"tensor":"x"},"other":{"float":"2.0"},"alpha":1},"op":"add","positional":["input","other"],"results":["y"]}]}]})");
 }
 
 TEST(Wire, AReplyKeepsStridesAndModifiedInputs) {

@@ -56,7 +56,8 @@ def test_twenty_kills_lose_no_finding(assay):
     assert recorded
     resumed = assay(*arguments, "--out", "killed", status=1)
     assert essence(resumed) == essence(assay(*arguments, status=1))
-    assert recorded <= set(ids(resumed))
+    related = [name for finding in resumed["findings"] for name in ids(finding, "related")]
+    assert recorded <= {*ids(resumed), *related}
 
 
 @pytest.mark.parametrize(
