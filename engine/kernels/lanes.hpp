@@ -50,8 +50,10 @@ Total fold_terms(std::int64_t count, Total total, Term term, Combine combine) {
   return total;
 }
 
-/// NaN propagates through these.
+// NaN propagates through these.
+// NOLINTBEGIN(misc-redundant-expression): `b != b` finds a NaN in any element type.
 inline constexpr auto greater_of = [](auto a, auto b) { return b > a || b != b ? b : a; };
 inline constexpr auto lesser_of = [](auto a, auto b) { return b < a || b != b ? b : a; };
+// NOLINTEND(misc-redundant-expression)
 
 }  // namespace assay::engine

@@ -45,7 +45,7 @@ Tensor positions(const Tensor& x, const Shape& shape, std::int64_t count, Choose
 }
 
 template <class Choose>
-Tensor positions(const Tensor& x, std::int64_t count, Choose choose) {
+Tensor positions(const Tensor& x, std::int64_t count, const Choose& choose) {
   Shape shape = x.shape();
   shape.back() = count;
   return positions(x, shape, count, choose);
