@@ -131,7 +131,9 @@ Tensor row_standardised_slope(const Tensor& x, double eps, const Tensor& d) {
     const Standard standard(length, values, eps);
     const auto count = static_cast<double>(length);
     const double mean = total(length, [=](auto i) { return t[i]; }) / count;
-    const double along = total(length, [=](auto i) { return t[i] * standard(values[i]); }) / count;
+    // Σy is 0 only up to the rounding of x's mean, which an uncentred t would pick up.
+    const double along =
+        total(length, [=](auto i) { return (t[i] - mean) * standard(values[i]); }) / count;
     fill(length, slope,
          [=](auto i) { return (t[i] - mean - standard(values[i]) * along) * standard.scale; });
   };

@@ -43,9 +43,10 @@ Rule standardising_rule(double eps) {
     if (!s.inputs[0].is_traced() && !d.is_traced())
       return row_standardised_slope(s.inputs[0], eps, d);
     const auto average = [](const Tensor& each) { return mean(each, {-1}, true); };
-    const Tensor x = widest(s.inputs[0]), t = widest(d), centred = x - average(x);
-    const Tensor deviation = sqrt(average(centred * centred) + eps), y = centred / deviation;
-    return (t - average(t) - y * average(t * y)) / deviation;
+    const auto centred = [&](const Tensor& each) { return each - average(each); };
+    const Tensor x = centred(widest(s.inputs[0])), t = centred(widest(d));
+    const Tensor deviation = sqrt(average(x * x) + eps), y = x / deviation;
+    return (t - y * average(t * y)) / deviation;
   };
   return {product, product, Saves::inputs};
 }
