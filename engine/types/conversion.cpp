@@ -22,7 +22,7 @@ class Importer {
     if (type.is(Form::hole)) return graph_.add_variable({Sort::hole, type});
     if (type.is(Form::tensor)) return import_tensor(type);
     if (type.is(Form::variable)) return import_variable(type);
-    if (type.is(Form::data) && (type.has_hole() || type.has_open_size()))
+    if (type.is(Form::data) && is_open(type))
       throw TypeError(
           {Code::mismatch, "a declaration cannot hold a hole, a size symbol or Any", type.span()});
     MemoKey key{key_of(type)};
@@ -53,6 +53,16 @@ class Importer {
     std::uint32_t index = 0;
     std::optional<TermId> term;
   };
+
+  /// A parameter that an instance has replaced with a hole counts as one.
+  bool is_open(const Type& type) const {
+    const auto became_hole = [&](std::uint64_t free) {
+      const Meaning* meaning = meanings_.find(free);
+      return meaning != nullptr && meaning->term && graph_.value(*meaning->term).is_open();
+    };
+    return type.has_hole() || type.has_open_size() ||
+           std::ranges::any_of(type.free_variables(), became_hole);
+  }
 
   TermId import_tensor(const Type& type) {
     Term term{Sort::node, type};

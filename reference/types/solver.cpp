@@ -88,7 +88,9 @@ Term Solver::instance(const Term& function, Form of) {
   for (const std::string& binder : body.binders)
     instance_holes_.push_back(parameters[binder] = made_up(of));
   body.binders.clear();
-  return with_positions(substituted(body, parameters));
+  body = substituted(body, parameters);
+  require(!has_open_declaration(body), "mismatch");
+  return with_positions(body);
 }
 
 Term Solver::unify_or_throw(const Term& left, const Term& right, Protect protect) {

@@ -185,6 +185,14 @@ TEST_F(Solving, ATypeThatIsHugeAsATreeCostsItsSizeAsAGraph) {
   EXPECT_EQ(only_diagnostic().code, Code::occurs);
 }
 
+TEST_F(Solving, AnInstanceCannotPutAHoleInADeclaration) {
+  EXPECT_FALSE(unify("fn<'a>() -> data @List {Cons('a)}", "fn() -> ?h"));
+  EXPECT_EQ(only_diagnostic().code, Code::mismatch);
+  EXPECT_EQ(resolved("?h"), "?h");
+  EXPECT_TRUE(unify("fn<'a>('a) -> data @List<'b> {Cons('b)}", "fn(f32[]) -> ?h"));
+  EXPECT_TRUE(unify("fn<'a,'b>('a) -> 'b", "fn<'c>('c) -> data @List {Cons('c)}"));
+}
+
 TEST_F(Solving, ALongChainOfHolesGetsADiagnosticAndNoOverflow) {
   Types holes(20'000);
   for (Type& each : holes) each = hole();
