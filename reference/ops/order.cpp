@@ -22,6 +22,14 @@ bool below(Scalar a, Scalar b) {
 }
 bool tied(Scalar a, Scalar b) { return !below(a, b) && !below(b, a); }
 
+/// A back end that flushes may or may not tie a subnormal with 0, or with another subnormal.
+void specify_only_if_ordered(const Tape& tape, Scalars line) {
+  if (!tape.assumptions().conventions.flushes_subnormals) return;
+  const auto open = std::ranges::count_if(line, [](Scalar x) { return x.ball().may_be_zero(); });
+  const bool has_zero = std::ranges::any_of(line, [](Scalar x) { return x.ball().is_zero(); });
+  if (open > (has_zero ? 0 : 1)) throw Unspecified("the order of subnormals that may be flushed");
+}
+
 /// The back end's indices, line by line. They are left out unless all are in range.
 std::vector<Positions> claimed_lines(const Call& call, const Array& x, std::int64_t axis,
                                      std::int64_t count) {
@@ -53,6 +61,7 @@ std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std
   const Array like{x.tape, DType::i64, x.shape};
   std::vector<Line> values(lines.size()), indices(lines.size());
   for (std::size_t i = 0; i < lines.size(); ++i) {
+    specify_only_if_ordered(call.tape, lines[i]);
     for (const std::int64_t position : follows ? claimed[i] : choose(lines[i], claimed[i])) {
       values[i].push_back(count == 1 ? select_among(lines[i][position], lines[i])
                                      : copy(lines[i][position]));
@@ -215,6 +224,9 @@ Array searchsorted(const Call& call) {
   std::size_t done = 0;
   return map(cast(values, dtype), result, [&](Scalar value) {
     const Line& row = rows[sequence.rank() == 1 ? 0 : done++ / values.shape.back()];
+    if (value.ball().is_zero()) {
+      for (const Scalar entry : row) specify_only_if_ordered(call.tape, std::array{value, entry});
+    }
     const auto place = right ? std::ranges::upper_bound(row, value, below)
                              : std::ranges::lower_bound(row, value, below);
     const Scalar count = call.tape.constant(result, Real::integer(place - row.begin()));

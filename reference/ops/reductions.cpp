@@ -66,7 +66,11 @@ Formula quantifier(bool is_any) {
     if (call.has("dim") && call.integers("dim").empty()) reduction.axes.flip();
     const DType dtype = x.dtype == DType::u8 ? x.dtype : DType::boolean;
     return reduce(cast(x, DType::boolean), reduction, dtype, [&](Scalars group) {
-      const bool settled = std::ranges::count(group, is_any ? 1 : 0, &Scalar::centre) > 0;
+      // A subnormal that the back end may flush is neither true nor false.
+      const auto is_open = [](Scalar each) { return each.ball().is_unknown(); };
+      const bool settled = std::ranges::any_of(
+          group, [&](Scalar each) { return !is_open(each) && (each.centre() != 0) == is_any; });
+      if (!settled && std::ranges::any_of(group, is_open)) return unknown(dtype, group);
       return call.tape.constant(dtype, settled == is_any ? 1 : 0);
     });
   };

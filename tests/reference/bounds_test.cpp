@@ -43,6 +43,18 @@ TEST(Bounds, DeclaredConventionsWiden) {
   EXPECT_NEAR(radius("x: f32[] = 0\ny = exp(x)", {{.function_ulps = {{"exp", 50}}}}) / u, 25, 1e-6);
 }
 
+TEST(Bounds, ASubnormalThatMayBeFlushedSettlesNoQuantifier) {
+  const Question flushing{{.flushes_subnormals = true}};
+  for (const std::string op : {"any", "all"}) {
+    const std::string alone = "x: f16[] = 3.05e-05\ny = " + op + "(x)";
+    EXPECT_EQ(first_of(alone).value.real(), 1);
+    EXPECT_EQ(radius(alone), 0);
+    EXPECT_EQ(radius(alone, flushing), INFINITY);
+  }
+  EXPECT_EQ(radius("x: f16[2] = [3.05e-05, 1]\ny = any(x)", flushing), 0);
+  EXPECT_EQ(radius("x: f16[2] = [3.05e-05, 0]\ny = all(x)", flushing), 0);
+}
+
 TEST(Bounds, AKinkGivesTheIntervalBetweenItsSlopes) {
   const TrueElement slope = first_of("x: f32[] = 0\ng: f32[] = 1\ny = abs(x)\nd = vjp(y, x, g)");
   EXPECT_EQ(slope.value.real(), 0);

@@ -57,6 +57,15 @@ TEST(Operators, WhatHasNoAgreedResultIsUnspecified) {
   EXPECT_THROW(truth_of("x: i8[] = 0\ny = clamp(x, max=300)"), Unspecified);
 }
 
+TEST(Operators, SubnormalsThatMayBeFlushedHaveNoOrderBesideZero) {
+  const Question flushing{{.flushes_subnormals = true}};
+  const std::string near = "x: f32[2] = [0, 1e-40]\n", apart = "x: f32[2] = [-1, 1e-40]\n";
+  EXPECT_EQ(shown(near + "y = argmax(x)"), "i64[] 1");
+  EXPECT_EQ(first_of(apart + "y = argmax(x)", flushing).value.real(), 1);
+  for (const char* step : {"y = argmax(x)", "y, i = sort(x)", "y = searchsorted(x, x)"})
+    EXPECT_THROW(truth_of(near + step, flushing), Unspecified) << step;
+}
+
 TEST(Operators, EachRuleRefuses) {
   const std::string inputs =
       "a: f32[2,3] = 1\nb: f32[2] = 1\ne: f32[0] = []\nn: i32[2] = 1\ns: f32[] = 1\nm: bool[2] = "
