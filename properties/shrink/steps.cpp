@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "assay/core/notation/limits.hpp"
 #include "assay/properties/arrangement.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/passes.hpp"
@@ -17,13 +18,21 @@ bool has_values(const Failing& failing, const Step& step) {
       step.results, [&](const std::string& name) { return failing.values.contains(name); });
 }
 
+/// The layout, if a case file can state it. A huge step leaves a huge stride on an axis of size 1.
+Layout writable_layout(const Literal& seen) {
+  const auto fits = [](std::int64_t n) { return n >= 0 && n <= notation::max_elements; };
+  return fits(seen.layout.offset) && std::ranges::all_of(seen.layout.strides, fits)
+             ? seen.layout
+             : Layout::dense(seen.shape);
+}
+
 /// The step's results become inputs.
 Program with_step_as_inputs(const Failing& failing, std::size_t index) {
   Program program = failing.program;
   for (const std::string& name : program.steps[index].results) {
     const Literal& seen = failing.values.at(name);
     program.inputs.push_back(
-        {name, Literal::of(seen.dtype, seen.shape, seen.values(), seen.layout)});
+        {name, Literal::of(seen.dtype, seen.shape, seen.values(), writable_layout(seen))});
   }
   program.steps.erase(program.steps.begin() + static_cast<std::ptrdiff_t>(index));
   return program;
