@@ -88,20 +88,21 @@ Array attention(const Call& call) {
     Shape seen;
     Line scores, hidden;
     for (std::int64_t j = 0; j < keys; ++j) {
-      Line terms{bias(with_last(at, row, j))};
-      if (!terms.front()) {
-        if (call.tape.assumptions().differentiates)
-          hidden.push_back(nothing_of(q, at) + nothing_of(k, with_last(at, j, 0)) +
-                           nothing_of(v, with_last(at, j, 0)));
-        continue;
-      }
+      const Scalar added = bias(with_last(at, row, j));
+      Line terms{added ? added : q.constant(0)};
       for (std::int64_t e = 0; e < depth; ++e) {
         // Libraries also scale each factor by the root of the scale, which rounds four times.
         const Scalar term = scale * (q(with_last(at, row, e)) * k(with_last(at, j, e)));
         terms.push_back(widened(term, u * term.ball().magnitude()));
       }
-      seen.push_back(j);
-      scores.push_back(total(q, terms));
+      const Scalar score = total(q, terms);
+      if (added) {
+        seen.push_back(j);
+        scores.push_back(score);
+      } else {
+        // Libraries hide a score by adding -inf, which is NaN if the score has overflowed.
+        hidden.push_back(0.0 * score + nothing_of(v, with_last(at, j, 0)));
+      }
     }
     const Line weights = scores.empty() ? scores : softmax(scores);
     for (std::int64_t e = 0; e < v.shape.back(); ++e) {

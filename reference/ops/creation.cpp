@@ -26,7 +26,14 @@ Scalar landmark(const Array& number, DType dtype) {
   return cast(x, DType::f64);
 }
 
-/// start + i·step, for the ⌈(end - start) / step⌉ first i. That count is taken in doubles.
+/// start + i·step. Vector kernels take (start + k·step) + (i - k)·step, which is a sum of three
+/// terms whose magnitudes add up to the same for every k.
+Scalar point(Scalar start, std::int64_t i, Scalar step) {
+  if (i < 2) return start + Real::integer(i) * step;
+  return sum(std::array{start, Real::integer(i - 1) * step, step});
+}
+
+/// The points, for the ⌈(end - start) / step⌉ first i. That count is taken in doubles.
 Array arange(const Call& call) {
   const Array start = call.has("end") ? call.array("start") : call.array_of(Argument::integer(0));
   const Array end = call.array(call.has("end") ? "end" : "start"), step = call.array("step");
@@ -44,7 +51,7 @@ Array arange(const Call& call) {
   const Scalar first = landmark(start, like.dtype), stride = landmark(step, like.dtype);
   landmark(end, like.dtype);
   return tabulate(like, {static_cast<std::int64_t>(std::min(count, 0x1p62))}, [&](const Index& at) {
-    const Scalar y = first + Real::integer(at[0]) * stride;
+    const Scalar y = point(first, at[0], stride);
     return is_inexact(like.dtype) ? y : cast(y, like.dtype);
   });
 }

@@ -30,10 +30,20 @@ Scalar epsilon(const Call& call, const Array& x) {
   return setting(call, "eps", x.dtype);
 }
 
+/// 1 / sqrt(x). Backward passes cube it, so there its cube is a value on the way.
+Scalar inverse_root(Scalar x) {
+  const Scalar y = 1.0 / sqrt(x);
+  Tape& tape = y.tape();
+  if (!tape.assumptions().differentiates) return y;
+  Ball ball = y.ball();
+  ball.strained |= tape.worked(y.dtype()).leaves_normal_range(std::pow(ball.magnitude(), 3));
+  return Scalar(&tape.record_unrounded(ball, y.dtype(), passes_through, {&y, 1}));
+}
+
 /// x / sqrt(variance + eps)
 Array scaled(const Call& call, const Array& x, const Array& variance) {
   const Scalar eps = epsilon(call, x);
-  const Array factor = map(variance, [&](Scalar each) { return 1.0 / sqrt(each + eps); });
+  const Array factor = map(variance, [&](Scalar each) { return inverse_root(each + eps); });
   return zip({x, factor}, x.dtype, [](Scalars v) { return v[0] * v[1]; });
 }
 

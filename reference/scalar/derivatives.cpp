@@ -25,9 +25,19 @@ void add_term(Terms& terms, Scalar term) {
   if (terms.empty() || !is_nothing(term)) terms.push_back(term);
 }
 
+/// Where a dtype is worked with fewer digits than it stores, a direction may be cast before it is
+/// added to anything. That is one rounding, which every other term has had from its primitive.
+Scalar as_worked(Scalar direction) {
+  const Tape& tape = direction.tape();
+  const Precision& worked = tape.worked(direction.dtype());
+  if (worked.format.digits >= tape.stored(direction.dtype()).format.digits) return direction;
+  const Width extra = rounded(direction.ball(), worked).radius - direction.ball().radius;
+  return extra > 0 ? widened(direction, extra) : direction;
+}
+
 std::vector<Terms> seeded(const Tape& tape, std::span<const Seed> seeds) {
   std::vector<Terms> terms(tape.size());
-  for (const auto& [at, value] : seeds) add_term(terms[at.node().number], value);
+  for (const auto& [at, value] : seeds) add_term(terms[at.node().number], as_worked(value));
   return terms;
 }
 

@@ -46,6 +46,39 @@ TEST(Corners, ADerivativeThroughTwoDtypesMayBeAskedAtTheNarrowerPrecision) {
   EXPECT_GT(first_of(text, {.rounds_every_primitive = true}).radius, 1e-8);
 }
 
+TEST(Corners, ACotangentMayBeNarrowedBeforeItsTermsCancel) {
+  const char* text =
+      "x: f32[2] = 0\ng: f64[2] = [0.5478859821577067, -0.5]\ny = cumsum(x, 0, dtype=f64)\n"
+      "d = vjp(y, x, g)";
+  EXPECT_LT(first_of(text).radius, 0x1p-24 * 0.05);
+  EXPECT_GT(first_of(text, {.rounds_every_primitive = true}).radius, 0x1p-24 * 0.54);
+}
+
+TEST(Corners, ASequenceIsExactOnlyIfEveryPointOnTheWayIs) {
+  const auto last_of = [](const char* text) { return truth_of(text).at(0).elements.back(); };
+  EXPECT_EQ(last_of("y = arange(0.5, 1000.0, 0.25, dtype=f32)").radius, 0);
+  // The last point is 2^24 + 16, and the one before it is odd.
+  EXPECT_GT(last_of("y = arange(16777216.0, 16777233.0, 1.0, dtype=f32)").radius, 0);
+}
+
+TEST(Corners, AHiddenScoreThatOverflowsIsAnExcuse) {
+  const auto with_key = [](const std::string& hidden) {
+    return first_of("q: f32[1,1] = 1e10\nk: f32[2,1] = [[0], [" + hidden + "]]\nv: f32[2,1] = 3\n" +
+                    "y = scaled_dot_product_attention(q, k, v, is_causal=true)");
+  };
+  EXPECT_TRUE(with_key("1e30").strained);
+  EXPECT_FALSE(with_key("1e10").strained);
+  EXPECT_EQ(with_key("1e30").value.real(), 3);
+}
+
+TEST(Corners, ANormsCubedFactorIsAValueOnTheWay) {
+  const auto at = [](const std::string& x) {
+    return first_of("x: f32[1] = " + x + "\ng: f32[1] = 1\ny = rms_norm(x, [1])\nd = vjp(y, x, g)");
+  };
+  EXPECT_TRUE(at("2.7e13").strained);
+  EXPECT_FALSE(at("1e12").strained);
+}
+
 TEST(Corners, APartialThatOverflowsIsNotJudged) {
   EXPECT_TRUE(first_of("x: f32[] = 8\ng: f32[] = 0\ne = erfc(x)\ny = rsqrt(e)\nd = vjp(y, x, g)")
                   .is_unknown());
