@@ -57,12 +57,24 @@ Array biases(const Call& call, const Array& query, const Shape& shape) {
   });
 }
 
-/// Zero times a row. Libraries give a hidden key the weight 0, which is NaN beside an infinite
-/// derivative.
-Scalar nothing_of(const Array& x, Index at) {
-  Line terms;
-  for (at.back() = 0; at.back() < x.shape.back(); ++at.back()) terms.push_back(0.0 * x(at));
-  return total(x, terms);
+/// bias + scale · Σ products. Libraries may add the products up before they scale them, or scale
+/// each factor by the root of the scale, which rounds four times.
+Scalar score(const Array& like, Scalar bias, Scalar scale, const Line& products) {
+  const Width u = bias.tape().carried(like.dtype).unit_roundoff;
+  Line terms{bias};
+  for (const Scalar product : products) {
+    const Scalar term = scale * product;
+    terms.push_back(widened(term, u * term.ball().magnitude()));
+  }
+  const Scalar y = total(like, terms);
+  return total(like, products).ball().strained ? strained(y) : y;
+}
+
+/// Libraries hide a score by adding -inf. Its weight is then 0, but a row's weights are still
+/// computed from each other, so one overflow among them gives NaN.
+Scalar hidden_weight(const Array& like, Line row) {
+  for (Scalar& each : row) each = 0.0 * each;
+  return total(like, row);
 }
 
 /// softmax(scale · q·kᵀ + mask) · v. A query that sees no key gives zeros.
@@ -80,35 +92,28 @@ Array attention(const Call& call) {
   const Scalar scale = call.has("scale") ? setting(call, "scale", q.dtype)
                                          : q.constant(1.0 / sqrt(Real::integer(depth)));
   const Array bias = biases(call, q, with_last(q.shape, q.shape.end()[-2], keys));
-  const Width u = call.tape.carried(q.dtype).unit_roundoff;
 
   Array y{q.tape, q.dtype, with_last(q.shape, q.shape.end()[-2], v.shape.back())};
   for_each_index(with_last(q.shape, q.shape.end()[-2], 1), [&](const Index& at) {
     const std::int64_t row = at.end()[-2];
-    Shape seen;
-    Line scores, hidden;
+    Shape seen, hidden;
+    Line scores, seen_scores;
     for (std::int64_t j = 0; j < keys; ++j) {
+      Line products;
+      for (std::int64_t e = 0; e < depth; ++e)
+        products.push_back(q(with_last(at, row, e)) * k(with_last(at, j, e)));
       const Scalar added = bias(with_last(at, row, j));
-      Line terms{added ? added : q.constant(0)};
-      for (std::int64_t e = 0; e < depth; ++e) {
-        // Libraries also scale each factor by the root of the scale, which rounds four times.
-        const Scalar term = scale * (q(with_last(at, row, e)) * k(with_last(at, j, e)));
-        terms.push_back(widened(term, u * term.ball().magnitude()));
-      }
-      const Scalar score = total(q, terms);
-      if (added) {
-        seen.push_back(j);
-        scores.push_back(score);
-      } else {
-        // Libraries hide a score by adding -inf, which is NaN if the score has overflowed.
-        hidden.push_back(0.0 * score + nothing_of(v, with_last(at, j, 0)));
-      }
+      scores.push_back(score(q, added ? added : q.constant(0), scale, products));
+      if (added) seen_scores.push_back(scores.back());
+      (added ? seen : hidden).push_back(j);
     }
-    const Line weights = scores.empty() ? scores : softmax(scores);
+    const Line weights = seen.empty() ? Line{} : softmax(seen_scores);
+    const Scalar nothing = hidden_weight(q, scores);
     for (std::int64_t e = 0; e < v.shape.back(); ++e) {
-      Line terms = hidden;
+      Line terms;
       for (std::size_t i = 0; i < seen.size(); ++i)
         terms.push_back(weights[i] * v(with_last(at, seen[i], e)));
+      for (const std::int64_t j : hidden) terms.push_back(nothing * v(with_last(at, j, e)));
       y.elements.push_back(total(q, terms));
     }
   });

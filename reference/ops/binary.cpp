@@ -119,8 +119,10 @@ Scalar times_power_of_two(Scalar a, Scalar b) {
 }
 
 Results ldexp(const Call& call) {
-  require(!is_floating(call.input().dtype) || call.array("other").dtype != DType::boolean, "dtype",
-          "the exponent is bool");
+  const Array exponent = call.array("other");
+  require(
+      !is_floating(call.input().dtype) || exponent.is_number || exponent.dtype != DType::boolean,
+      "dtype", "the exponent is bool");
   return inexact_binary(Dtypes::any, times_power_of_two)(call);
 }
 

@@ -22,7 +22,9 @@ Array linear(const Call& call) {
   Shape shape = x.shape;
   shape.back() = weight.shape[0];
   return tabulate(x, shape, [&](const Index& at) {
-    Line terms{bias({at.back()})};
+    // This is addmm with beta = 1, and a complex 1 times an infinity has no agreed value.
+    const Scalar added = bias({at.back()});
+    Line terms{is_complex(x.dtype) && !added.ball().is_finite() ? x.constant(1) * added : added};
     Index in_x = at;
     for (in_x.back() = 0; in_x.back() < weight.shape[1]; ++in_x.back())
       terms.push_back(x(in_x) * weight({at.back(), in_x.back()}));

@@ -33,11 +33,11 @@ Scalar epsilon(const Call& call, const Array& x) {
 /// 1 / sqrt(x). Backward passes cube it, so there its cube is a value on the way.
 Scalar inverse_root(Scalar x) {
   const Scalar y = 1.0 / sqrt(x);
-  Tape& tape = y.tape();
-  if (!tape.assumptions().differentiates) return y;
-  Ball ball = y.ball();
-  ball.strained |= tape.worked(y.dtype()).leaves_normal_range(std::pow(ball.magnitude(), 3));
-  return Scalar(&tape.record_unrounded(ball, y.dtype(), passes_through, {&y, 1}));
+  const Tape& tape = y.tape();
+  const bool strains =
+      tape.assumptions().differentiates &&
+      tape.worked(y.dtype()).leaves_normal_range(std::pow(y.ball().magnitude(), 3));
+  return strains ? strained(y) : y;
 }
 
 /// x / sqrt(variance + eps)

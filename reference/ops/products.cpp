@@ -74,12 +74,6 @@ Array outer(const Call& call) {
   return combine({unsqueezed(a, 1), b}, dtype, [](Scalar x, Scalar y) { return x * y; });
 }
 
-Scalar strained(Scalar x) {
-  Ball ball = x.ball();
-  ball.strained = true;
-  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), passes_through, {&x, 1}));
-}
-
 /// β·c + α·Σ a·b, as one sum. With β = 0, c is not read. With α = 0, BLAS does not read a and b.
 Formula scaled_product(const char* left, std::int64_t left_rank, const char* right,
                        std::int64_t right_rank) {

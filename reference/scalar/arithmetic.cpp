@@ -127,6 +127,12 @@ Scalar widened(Scalar x, Width extra) {
   return linear_in(x, ball, passes_through);
 }
 
+Scalar strained(Scalar x) {
+  Ball ball = x.ball();
+  ball.strained = true;
+  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), passes_through, {&x, 1}));
+}
+
 Scalar as_backward_sees(Scalar x) {
   if (!x.tape().assumptions().differentiates) return x;
   return widened(x, x.tape().stored(x.dtype()).unit_roundoff * x.ball().magnitude());

@@ -44,6 +44,8 @@ Scalar fixed(Scalar x);
 Scalar with_rule(Scalar y, Rule rule, std::span<const Scalar> operands);
 /// `x` with `extra` added to its radius.
 Scalar widened(Scalar x, Width extra);
+/// The same value, reached through one that left the normal range.
+Scalar strained(Scalar x);
 /// Backward passes that reuse a rounded exponential work as if x had been off by u·|x|.
 Scalar as_backward_sees(Scalar x);
 /// `x`, or NaN: for infinite operands on which standard formulas disagree.

@@ -76,6 +76,7 @@ void RunningSum::add(const Ball& term) {
   if (!term.is_finite() || (term.is_zero() && term.is_exact())) return;
   reach_ += term.magnitude() + term.allowance();
   ++count_;
+  has_inner_sums_ |= term.has_inner_sums;
   if (!term.re.is_zero()) last_bit_ = std::min(last_bit_, term.re.last_bit());
   if (!term.im.is_zero()) last_bit_ = std::min(last_bit_, term.im.last_bit());
 }
@@ -83,7 +84,8 @@ void RunningSum::add(const Ball& term) {
 /// Multiples of 2^k whose magnitudes add up to at most 2^(k + digits) have exact partial sums.
 bool RunningSum::is_exact(const Precision& precision) const {
   if (radius_ > 0 || slack_ > 0) return false;
-  const Width step = std::ldexp(Width{1}, static_cast<int>(last_bit_));
+  // A complex product's real terms have at most one lower bit than it has, as in (1 + i)² = 2i.
+  const Width step = std::ldexp(has_inner_sums_ ? Width{0.5} : 1, static_cast<int>(last_bit_));
   return step >= precision.quantum &&
          reach_ <= std::min(step / precision.unit_roundoff, precision.largest);
 }
@@ -96,11 +98,11 @@ Ball RunningSum::total(const Precision& precision) const {
   result.radius = radius_;
   result.slack = slack_;
   // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
-  if (count_ == 2) {
+  if (count_ == 2 && !has_inner_sums_) {
     const bool lost_digits = std::ilogb(reach_) - last_bit_ >= Real::bits;
     return lost_digits ? with_error(result, 1, precision) : rounded(result, precision);
   }
-  if (count_ > 2 && !is_exact(precision)) {
+  if (count_ >= 2 && !is_exact(precision)) {
     const Width underflow = precision.flushes ? precision.quantum : 0;
     result.radius += (count_ - 1) * (precision.unit_roundoff * reach_ + underflow);
   }
@@ -113,6 +115,7 @@ Ball product(const Ball& a, const Ball& b, const Precision& precision) {
   Ball result =
       real ? Ball(a.re * b.re) : Ball(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
   result.strained = a.gives_excuse() || b.gives_excuse();
+  result.has_inner_sums = a.has_inner_sums || b.has_inner_sums;
   if (!result.is_finite()) {
     const bool sign_is_open = !a.is_nan() && !b.is_nan() && (a.may_be_zero() || b.may_be_zero());
     return sign_is_open ? Ball::unknown() : result;
@@ -127,7 +130,10 @@ Ball product(const Ball& a, const Ball& b, const Precision& precision) {
                                precision.holds(a.re * b.im) && precision.holds(a.im * b.re) &&
                                adds_exactly(a.re * b.re, -(a.im * b.im)) &&
                                adds_exactly(a.re * b.im, a.im * b.re);
-  return parts_are_exact ? rounded(result, precision) : with_error(result, 3, precision);
+  if (!parts_are_exact) return with_error(result, 3, precision);
+  const auto has_both_parts = [](const Ball& x) { return !x.re.is_zero() && !x.im.is_zero(); };
+  result.has_inner_sums |= has_both_parts(a) && has_both_parts(b);
+  return rounded(result, precision);
 }
 
 Ball unrounded_quotient(const Ball& a, const Ball& b) {

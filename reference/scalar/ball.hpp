@@ -25,6 +25,8 @@ struct Ball {
   bool extreme = false;
   /// Computed from an extreme input, or through a value that left the normal range.
   bool strained = false;
+  /// An exact complex product whose parts are sums, so a library may add to them term by term.
+  bool has_inner_sums = false;
 
   Ball() = default;
   Ball(const Real& real, const Real& imaginary = {})
@@ -77,7 +79,7 @@ class RunningSum {
   Width radius_ = 0, slack_ = 0, reach_ = 0;
   std::int64_t count_ = 0;
   long last_bit_ = std::numeric_limits<Width>::max_exponent - 1;
-  bool strained_ = false;
+  bool strained_ = false, has_inner_sums_ = false;
 };
 
 Ball product(const Ball& a, const Ball& b, const Precision& precision);

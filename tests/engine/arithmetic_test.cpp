@@ -67,6 +67,7 @@ TEST(EngineArithmetic, NoIntermediateLeavesTheRange) {
   expect_values(vector_norm(row({3e300, 4e300})), {5e300});
   expect_values(vector_norm(row({3e-300, 4e-300})), {5e-300});
   expect_values(ldexp(row({0x1p-1000}), 2000), {0x1p1000});
+  expect_values(ldexp(row({3.0}), true), {6.0});
   expect_values(round(row({1e308, 0.125}), 2), {1e308, 0.12});
   expect_values(logcumsumexp(row({-inf, -inf, 1000, 0}), 0), {-inf, -inf, 1000, 1000});
 }

@@ -71,6 +71,51 @@ TEST(Corners, AHiddenScoreThatOverflowsIsAnExcuse) {
   EXPECT_EQ(with_key("1e30").value.real(), 3);
 }
 
+TEST(Corners, AHiddenValueMeetsTheCotangent) {
+  const auto with_value = [](const std::string& hidden) {
+    return first_of("q: f32[1,1] = 0\nk: f32[2,1] = 0\nv: f32[2,1] = [[0], [" + hidden + "]]\n" +
+                    "g: f32[1,1] = 3\ny = scaled_dot_product_attention(q, k, v, is_causal=true)\n" +
+                    "d = vjp(y, q, g)");
+  };
+  EXPECT_TRUE(with_value("1.3e38").is_unknown());
+  EXPECT_FALSE(with_value("1e10").is_unknown());
+  EXPECT_EQ(with_value("1e10").value.real(), 0);
+}
+
+TEST(Corners, AScoreMayOverflowBeforeItIsScaled) {
+  const auto at = [](const std::string& x) {
+    return first_of("x: f32[1,2] = " + x +
+                    "\ny = scaled_dot_product_attention(x, x, x, scale=0.0)");
+  };
+  EXPECT_TRUE(at("1.34e19").strained);
+  EXPECT_FALSE(at("1e19").strained);
+}
+
+TEST(Corners, ATermMayBeAddedInsideAComplexProduct) {
+  const auto plus = [](const std::string& factor, const std::string& bias) {
+    return first_of("x: c64[1] = " + factor + "\nw: c64[1,1] = 1+1j\nb: c64[1] = " + bias +
+                    "\ny = linear(x, w, bias=b)");
+  };
+  // The real part is b + 1 - 1.
+  EXPECT_GT(plus("1+1j", "0.42").radius, 0);
+  EXPECT_GT(plus("1+1j", "16777216").radius, 0);
+  EXPECT_EQ(plus("1+1j", "3").radius, 0);
+}
+
+TEST(Corners, AnInfiniteBiasIsJudgedOnlyIfItIsReal) {
+  const auto in = [](const std::string& dtype) {
+    return first_of("x: " + dtype + "[1] = 1\nw: " + dtype + "[1,1] = 1\nb: " + dtype +
+                    "[1] = inf\ny = linear(x, w, bias=b)");
+  };
+  EXPECT_TRUE(in("c64").is_unknown());
+  EXPECT_FALSE(in("f32").is_unknown());
+}
+
+TEST(Corners, AnExponentMayBeTrueButNotABoolTensor) {
+  EXPECT_EQ(first_of("x: f32[] = 3\ny = ldexp(x, true)").value.real(), 6);
+  EXPECT_THROW(truth_of("x: f32[] = 3\nn: bool[] = true\ny = ldexp(x, n)"), Invalid);
+}
+
 TEST(Corners, ANormsCubedFactorIsAValueOnTheWay) {
   const auto at = [](const std::string& x) {
     return first_of("x: f32[1] = " + x + "\ng: f32[1] = 1\ny = rms_norm(x, [1])\nd = vjp(y, x, g)");

@@ -100,7 +100,7 @@ Tensor ldexp(const Tensor& x, const Operand& exponent) {
 
   const Call call{"ldexp", {x, exponent}};
   call.require_defined(x.dtype() != DType::c32, x.dtype());
-  call.require(exponent.dtype() != DType::boolean || is_complex(x.dtype()),
+  call.require(exponent.dtype() != DType::boolean || exponent.is_number() || is_complex(x.dtype()),
                "the exponent is boolean");
   broadcast_shapes(call, x.shape(), exponent.tensor().shape());
   return to(op(widest(x), widest(exponent.tensor())), x.dtype());

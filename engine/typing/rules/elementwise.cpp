@@ -72,7 +72,8 @@ Results pow(Inference& in) {
 }
 
 Results ldexp(Inference& in) {
-  if (is_floating(in.first().dtype)) require_dtype(in.operand("other").dtype, numeric);
+  const Shaped exponent = in.operand("other");
+  if (is_floating(in.first().dtype) && !exponent.number) require_dtype(exponent.dtype, numeric);
   return binary(any, as_inexact)(in);
 }
 
