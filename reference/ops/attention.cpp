@@ -108,7 +108,7 @@ Array attention(const Call& call) {
       (added ? seen : hidden).push_back(j);
     }
     const Line weights = seen.empty() ? Line{} : softmax(seen_scores);
-    const Scalar nothing = hidden_weight(q, scores);
+    const Scalar nothing = hidden.empty() ? Scalar() : hidden_weight(q, scores);
     for (std::int64_t e = 0; e < v.shape.back(); ++e) {
       Line terms;
       for (std::size_t i = 0; i < seen.size(); ++i)

@@ -24,7 +24,8 @@ Array linear(const Call& call) {
   return tabulate(x, shape, [&](const Index& at) {
     // This is addmm with beta = 1, and a complex 1 times an infinity has no agreed value.
     const Scalar added = bias({at.back()});
-    Line terms{is_complex(x.dtype) && !added.ball().is_finite() ? x.constant(1) * added : added};
+    Line terms{is_complex(x.dtype) && !added.ball().is_finite() ? unknown(x.dtype, {&added, 1})
+                                                                : added};
     Index in_x = at;
     for (in_x.back() = 0; in_x.back() < weight.shape[1]; ++in_x.back())
       terms.push_back(x(in_x) * weight({at.back(), in_x.back()}));
