@@ -158,7 +158,8 @@ Array determinant(const Matrices& m) {
     minors.push_back(total(a, terms));
   }
   Array y{a.tape, a.dtype, {}, {minors.back()}};
-  if (!a.tape->assumptions().differentiates || minors.back().ball().may_be_zero()) return y;
+  const Ball& value = minors.back().ball();
+  if (!a.tape->assumptions().differentiates || value.is_zero() || value.may_be_zero()) return y;
   // Libraries' partials are y·W, and their second partials differences of terms y·W·W.
   const Width w = largest_of(true_inverse(m[0], false).matrix);
   const Width first = rounding_of_a_row(a) * largest_of(y) * w;

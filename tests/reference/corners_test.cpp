@@ -116,6 +116,14 @@ TEST(Corners, AnExponentMayBeTrueButNotABoolTensor) {
   EXPECT_THROW(truth_of("x: f32[] = 3\nn: bool[] = true\ny = ldexp(x, n)"), Invalid);
 }
 
+TEST(Corners, AnExactlySingularMatrixHasItsCofactorsAsPartials) {
+  const auto gradient_at = [](const std::string& a) {
+    return first_of("a: " + a + "\ng: f64[] = 1\ny = det(a)\nd = vjp(y, a, g)").value.real();
+  };
+  EXPECT_EQ(gradient_at("f64[1,1] = 0"), 1);
+  EXPECT_EQ(gradient_at("f64[3,3] = 0"), 0);
+}
+
 TEST(Corners, ANormsCubedFactorIsAValueOnTheWay) {
   const auto at = [](const std::string& x) {
     return first_of("x: f32[1] = " + x + "\ng: f32[1] = 1\ny = rms_norm(x, [1])\nd = vjp(y, x, g)");
