@@ -13,22 +13,19 @@ option(ASSAY_LIBTORCH "Build the libtorch back ends, which the tests need" ON)
 option(ASSAY_SYSTEM_LIBTORCH "Build the back end 'torch' on the system's libtorch, as a .deb needs" OFF)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 
-# For the layers whose time is spent in the reference and the engine.
-set(ASSAY_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
-
 # Without optimisation fmt turns on -Og for its own code, and GCC then leaves __OPTIMIZE__ defined,
 # which breaks the intrinsics that Eigen includes.
-add_compile_options("$<$<NOT:$<CONFIG:Release>>:-DFMT_GCC_PRAGMA(x)=>")
+set(assay_no_fmt_pragma "-DFMT_GCC_PRAGMA(x)=")
+add_compile_options("$<$<NOT:$<CONFIG:Release>>:${assay_no_fmt_pragma}>")
 
 # None of these changes a value: nothing reads errno after a function or traps on a float, which
 # lets loops run in vectors, and no product is fused with a sum unasked.
 add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=off)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
-include(Layers)
-
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+include(Layers)
 
 foreach(layer core reference engine oracles properties fuzz gradcheck reports mutants laws cli)
   add_subdirectory(${layer})

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <random>
 
-#include "assay/engine/typing/checker.hpp"
+#include "assay/engine/typecheck/checker.hpp"
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "assay/cli/backends.hpp"
-#include "assay/fuzz/adapter_check.hpp"
+#include "assay/fuzz/adapters/adapter_check.hpp"
 #include "assay/reports/listing.hpp"
 
 namespace assay::cli {

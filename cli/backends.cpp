@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "assay/oracles/engine_backend.hpp"
-#include "assay/oracles/process_backend.hpp"
-#include "assay/oracles/reference_backend.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
+#include "assay/oracles/backends/process_backend.hpp"
+#include "assay/oracles/backends/reference_backend.hpp"
 
 namespace assay::cli {
 namespace {
@@ -35,8 +35,8 @@ std::vector<std::string> command_of(const std::string& name, const BackendOption
   if (name == "torch" || name == "torch-1.13") {
     const fs::path adapter = program_folder() / ("assay-" + name);
     if (fs::exists(adapter)) return {adapter};
-    throw UsageError(
-        "this assay was built without libtorch; --backend pytorch tests the PyTorch of --python");
+    throw UsageError("this assay was built without " + name +
+                     ", which `./dev build` adds; --backend pytorch tests the PyTorch of --python");
   }
   if (runs_in_python(name)) {
     std::vector<std::string> arguments = library_flags(name, options);
@@ -98,12 +98,12 @@ std::unique_ptr<oracles::Backend> open_backend(const std::string& name,
   return oracles::process_backend(command_of(name, options), limits_of(options));
 }
 
-fuzz::Bench open_bench(const BackendOptions& options) {
-  fuzz::Bench bench{.subject = open_backend(options.backend, options),
-                    .judges_oracle = options.backend == "engine"};
-  if (options.backend == "engine") bench.equip = properties::engine_subject;
-  if (oracle_name(options) != "none") bench.oracle = open_backend(oracle_name(options), options);
-  return bench;
+fuzz::Lineup open_lineup(const BackendOptions& options) {
+  fuzz::Lineup lineup{.subject = open_backend(options.backend, options),
+                      .judges_oracle = options.backend == "engine"};
+  if (options.backend == "engine") lineup.equip = properties::engine_subject;
+  if (oracle_name(options) != "none") lineup.oracle = open_backend(oracle_name(options), options);
+  return lineup;
 }
 
 std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options) {

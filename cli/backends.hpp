@@ -1,7 +1,7 @@
 #pragma once
 
 #include "assay/cli/commands.hpp"
-#include "assay/fuzz/bench.hpp"
+#include "assay/fuzz/search/lineup.hpp"
 
 namespace assay::cli {
 
@@ -20,6 +20,6 @@ std::vector<std::string> backend_flags(const std::string& name, const BackendOpt
 /// Those flags for the back end and for its oracle.
 std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options);
 
-fuzz::Bench open_bench(const BackendOptions& options);
+fuzz::Lineup open_lineup(const BackendOptions& options);
 
 }  // namespace assay::cli

@@ -78,11 +78,11 @@ fuzz::Plan plan_of(const CommonOptions& common, const FuzzOptions& options) {
           .limits = limits_of(common.backends)};
 }
 
-fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenBench& open_bench) {
+fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineup) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt);
   // Past a limit on file size, a write should fail as it does on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
-  return {plan, open_bench, &interrupted};
+  return {plan, open_lineup, &interrupted};
 }
 
 fuzz::Watcher watcher_for(const std::filesystem::path& out) {

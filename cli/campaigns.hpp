@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "assay/cli/commands.hpp"
-#include "assay/fuzz/campaign.hpp"
+#include "assay/fuzz/search/campaign.hpp"
 
 namespace assay::cli {
 
@@ -14,7 +14,7 @@ inline constexpr const char* default_out = "assay-out";
 /// The filters, the seed and the limits. It says nothing of how many cases.
 fuzz::Plan plan_of(const CommonOptions& common, const FuzzOptions& options);
 /// Ctrl-C and SIGTERM end its work.
-fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenBench& open_bench);
+fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineup);
 /// Saves findings as they come, and shows progress.
 fuzz::Watcher watcher_for(const std::filesystem::path& out);
 

@@ -7,8 +7,8 @@
 
 #include "assay/cli/commands.hpp"
 #include "assay/core/notation.hpp"
+#include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/catalogue.hpp"
-#include "assay/properties/programs.hpp"
 #include "assay/reference/evaluate.hpp"
 #include "assay/reports/excerpt.hpp"
 #include "assay/reports/text.hpp"

@@ -2,16 +2,16 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
-#include "assay/fuzz/replay.hpp"
+#include "assay/fuzz/findings/replay.hpp"
 #include "assay/reports/scripts.hpp"
 
 namespace assay::cli {
 
 int export_command(const CommonOptions& common, const std::string& file, bool as_cpp) {
-  fuzz::Bench bench = open_bench(common.backends);
-  bench.protect(oracles::rehearsing_guard(limits_of(common.backends)));
-  const Case loaded = load_case(file, common.seed, bench.subject->declaration().conventions);
-  const auto finding = fuzz::replay(bench, {text_of(loaded)}, common.seed).finding;
+  fuzz::Lineup lineup = open_lineup(common.backends);
+  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
+  const Case loaded = load_case(file, common.seed, lineup.subject->declaration().conventions);
+  const auto finding = fuzz::replay(lineup, {text_of(loaded)}, common.seed).finding;
   if (!finding)
     throw UsageError(fmt::format("{} does not fail on {}: --backend names another", file,
                                  common.backends.backend));

@@ -18,7 +18,7 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   if (options.out) store.emplace(out, fuzz::Store::Access::write);
 
   reports::Summary summary = empty_summary(common);
-  fuzz::Crew crew = start_crew(plan, [&] { return open_bench(common.backends); });
+  fuzz::Crew crew = start_crew(plan, [&] { return open_lineup(common.backends); });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
   summary.outcome =
       store ? fuzz::resume_campaign(crew, *store, summary.backend_flags, watcher_for(out))

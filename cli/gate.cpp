@@ -64,9 +64,9 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
 
   reports::Summary summary = empty_summary(common);
   fuzz::Crew crew = start_crew(plan, [&] {
-    fuzz::Bench bench = open_bench(common.backends);
-    bench.judges_oracle = false;
-    return bench;
+    fuzz::Lineup lineup = open_lineup(common.backends);
+    lineup.judges_oracle = false;
+    return lineup;
   });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
   fuzz::Record corpus = replay_corpus(crew, files);

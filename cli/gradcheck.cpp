@@ -9,7 +9,7 @@
 #include "assay/core/outline.hpp"
 #include "assay/gradcheck/process_function.hpp"
 #include "assay/gradcheck/program_function.hpp"
-#include "assay/oracles/engine_backend.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
 #include "assay/reports/gradcheck.hpp"
 
 namespace assay::cli {

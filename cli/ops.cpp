@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "assay/cli/backends.hpp"
-#include "assay/fuzz/support.hpp"
+#include "assay/fuzz/adapters/support.hpp"
 #include "assay/reports/listing.hpp"
 
 namespace assay::cli {

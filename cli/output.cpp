@@ -4,7 +4,7 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
-#include "assay/fuzz/related.hpp"
+#include "assay/fuzz/findings/related.hpp"
 #include "assay/reports/json.hpp"
 #include "assay/reports/junit.hpp"
 #include "assay/reports/markdown.hpp"

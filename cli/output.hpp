@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "assay/cli/commands.hpp"
-#include "assay/fuzz/store.hpp"
+#include "assay/fuzz/store/store.hpp"
 #include "assay/reports/summary.hpp"
 
 namespace assay::cli {

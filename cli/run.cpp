@@ -1,7 +1,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/output.hpp"
-#include "assay/fuzz/evidence.hpp"
+#include "assay/fuzz/findings/evidence.hpp"
 
 namespace assay::cli {
 namespace {
@@ -16,14 +16,14 @@ reports::FileOutputs outputs_of(const std::string& file, const Program& program,
   return outputs;
 }
 
-/// Judges one file on every side of the bench.
+/// Judges one file on every side of the lineup.
 class FileRun {
  public:
-  FileRun(const fuzz::Bench& bench, reports::Summary& summary, const std::string& file)
-      : bench_(bench), summary_(summary), file_(file) {}
+  FileRun(const fuzz::Lineup& lineup, reports::Summary& summary, const std::string& file)
+      : lineup_(lineup), summary_(summary), file_(file) {}
 
   void operator()(const Program& program) {
-    const std::vector<std::vector<fuzz::Trial>> trials = fuzz::try_programs(bench_, {&program, 1});
+    const std::vector<std::vector<fuzz::Trial>> trials = fuzz::try_programs(lineup_, {&program, 1});
     for (std::size_t side = 0; side < trials.size(); ++side) {
       const std::vector<oracles::Judgement>& judgements = trials[side].front().judgements;
       summary_.outcome.records[side].tally.add(program, judgements);
@@ -35,7 +35,7 @@ class FileRun {
   }
 
   void operator()(const properties::SharedCase& law_case) {
-    const std::vector<fuzz::Subject> subjects = bench_.judged();
+    const std::vector<fuzz::Subject> subjects = lineup_.judged();
     for (std::size_t side = 0; side < subjects.size(); ++side) {
       const oracles::Judgement judgement = fuzz::check(*law_case, subjects[side]);
       summary_.outcome.records[side].tally.add(law_case->law(), judgement);
@@ -47,13 +47,13 @@ class FileRun {
  private:
   void enter(std::size_t side, const fuzz::Failure& failure) {
     std::vector<fuzz::Finding>& findings = summary_.outcome.records[side].findings;
-    findings.push_back(
-        fuzz::describe(failure, bench_.judged()[side], bench_.witnesses_for(side), summary_.seed));
+    findings.push_back(fuzz::describe(failure, lineup_.judged()[side], lineup_.witnesses_for(side),
+                                      summary_.seed));
     findings.back().case_file = file_;
     ++summary_.outcome.records[side].tally.hits[findings.back().id];
   }
 
-  const fuzz::Bench& bench_;
+  const fuzz::Lineup& lineup_;
   reports::Summary& summary_;
   const std::string& file_;
 };
@@ -62,22 +62,22 @@ class FileRun {
 
 int run_command(const CommonOptions& common, const std::vector<std::string>& files) {
   const auto start = std::chrono::steady_clock::now();
-  fuzz::Bench bench = open_bench(common.backends);
-  bench.protect(oracles::rehearsing_guard(limits_of(common.backends)));
+  fuzz::Lineup lineup = open_lineup(common.backends);
+  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
   std::vector<Case> cases;
   cases.reserve(files.size());
   for (const std::string& file : files)
-    cases.push_back(load_case(file, common.seed, bench.subject->declaration().conventions));
+    cases.push_back(load_case(file, common.seed, lineup.subject->declaration().conventions));
 
   reports::Summary summary = empty_summary(common);
-  for (const fuzz::Subject& subject : bench.judged())
+  for (const fuzz::Subject& subject : lineup.judged())
     summary.outcome.records.push_back({subject.backend->declaration()});
   for (std::vector<std::string>& flags : summary.backend_flags) {
     // The seed gives the values that a file leaves out.
     if (common.seed != 0) flags.insert(flags.end(), {"--seed", std::to_string(common.seed)});
   }
   for (std::size_t i = 0; i < files.size(); ++i)
-    std::visit(FileRun(bench, summary, files[i]), cases[i]);
+    std::visit(FileRun(lineup, summary, files[i]), cases[i]);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
   return conclude(common, summary);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/fuzz/plan.hpp"
+#include "assay/fuzz/search/plan.hpp"
 
 namespace assay::cli {
 

@@ -1,6 +1,6 @@
 // The signature of every operator.
 
-#include <array>
+#include <tuple>
 
 #include "assay/core/signature.hpp"
 
@@ -8,6 +8,7 @@ namespace assay {
 namespace {
 
 using Signatures = std::vector<Signature>;
+using Home = Spelling::Home;
 
 Parameter tensor(std::string_view name) { return {name, Takes::tensor}; }
 Parameter operand(std::string_view name) { return {name, Takes::operand}; }
@@ -49,6 +50,18 @@ Parameter first_by_default(Parameter parameter) {
   return parameter;
 }
 
+Parameter as(Role role, Parameter parameter) {
+  parameter.role = role;
+  return parameter;
+}
+
+Parameter in_aten(std::string_view name, Parameter parameter) {
+  parameter.aten_name = name;
+  return parameter;
+}
+
+Parameter mask(std::string_view name) { return as(Role::mask, {name, Takes::mask}); }
+Parameter weights(std::string_view name) { return as(Role::weight, tensor(name)); }
 Parameter input() { return tensor("input"); }
 Parameter other() { return operand("other"); }
 Parameter alpha() { return preset(number("alpha"), 1); }
@@ -56,10 +69,24 @@ Parameter beta() { return preset(number("beta"), 1); }
 Parameter keepdim() { return flag("keepdim", false); }
 Parameter dtype() { return optional({"dtype", Takes::dtype}); }
 
+/// What `add` gives to the operators, beside their parameters.
+struct Facts {
+  Domain domain = Domain::everywhere;
+  OperatorTraits traits;
+  Spelling spelling;
+};
+
+Facts tensors_only() { return {.spelling = {.takes_numbers = false}}; }
+Facts view() { return {.traits = {.view = true}}; }
+Facts functional() { return {.spelling = {Home::functional}}; }
+Facts linalg() { return {.spelling = {Home::linalg}}; }
+Facts method() { return {.spelling = {Home::method}}; }
+
 /// Adds operators that differ in name alone.
 void add(Signatures& all, std::initializer_list<std::string_view> names,
-         const std::vector<Parameter>& parameters, Domain domain = Domain::everywhere) {
-  for (const std::string_view name : names) all.push_back({name, parameters, domain});
+         const std::vector<Parameter>& parameters, const Facts& facts = {}) {
+  for (const std::string_view name : names)
+    all.push_back({name, parameters, facts.domain, {}, facts.traits, facts.spelling});
 }
 
 void unary(Signatures& all) {
@@ -67,18 +94,18 @@ void unary(Signatures& all) {
             "sin", "cos",  "tan",     "atan",       "sinh",   "cosh", "tanh",  "asinh",
             "erf", "erfc", "sigmoid", "sinc",       "floor",  "ceil", "trunc", "frac"},
       {input()});
-  add(all, {"sqrt", "rsqrt", "log", "log2", "log10"}, {input()}, Domain::positive);
-  add(all, {"log1p"}, {input()}, Domain::above_minus_one);
-  add(all, {"asin", "acos", "atanh"}, {input()}, Domain::within_one);
-  add(all, {"acosh"}, {input()}, Domain::above_one);
-  add(all, {"logit"}, {input(), optional(number("eps"))}, Domain::zero_to_one);
+  add(all, {"sqrt", "rsqrt", "log", "log2", "log10"}, {input()}, {Domain::positive});
+  add(all, {"log1p"}, {input()}, {Domain::above_minus_one});
+  add(all, {"asin", "acos", "atanh"}, {input()}, {Domain::within_one});
+  add(all, {"acosh"}, {input()}, {Domain::above_one});
+  add(all, {"logit"}, {input(), optional(number("eps"))}, {Domain::zero_to_one});
   add(all, {"round"}, {input(), preset(integer("decimals"), 0)});
 }
 
 void logic(Signatures& all) {
   add(all, {"isnan", "isinf", "isfinite", "logical_not"}, {input()});
-  add(all, {"eq", "ne", "lt", "le", "gt", "ge", "logical_and", "logical_or", "logical_xor"},
-      {input(), other()});
+  add(all, {"eq", "ne", "lt", "le", "gt", "ge"}, {input(), other()});
+  add(all, {"logical_and", "logical_or", "logical_xor"}, {input(), other()}, tensors_only());
 }
 
 void bits(Signatures& all) {
@@ -89,28 +116,30 @@ void bits(Signatures& all) {
 }
 
 void casts(Signatures& all) {
-  add(all, {"real", "imag", "conj", "angle"}, {input()});
+  add(all, {"real", "imag", "conj"}, {input()}, view());
+  add(all, {"angle"}, {input()});
   add(all, {"complex"}, {tensor("real"), tensor("imag")});
-  add(all, {"to"}, {input(), {"dtype", Takes::dtype}});
+  add(all, {"to"}, {input(), {"dtype", Takes::dtype}}, method());
 }
 
 void binary(Signatures& all) {
   add(all, {"add", "sub"}, {input(), other(), alpha()});
   add(all, {"div"}, {input(), other(), optional(choice("rounding_mode", {"trunc", "floor"}))});
-  add(all,
-      {"mul", "floor_divide", "remainder", "fmod", "atan2", "hypot", "maximum", "minimum", "fmax",
-       "fmin", "logaddexp", "xlogy", "copysign", "ldexp"},
-      {input(), other()});
-  add(all, {"pow"}, {operand("input"), operand("exponent")}, Domain::positive);
+  add(all, {"mul", "floor_divide", "remainder", "fmod"}, {input(), other()});
+  add(all, {"atan2", "hypot", "maximum", "minimum", "fmax", "fmin", "logaddexp"},
+      {input(), other()}, tensors_only());
+  add(all, {"xlogy", "copysign"}, {input(), other()});
+  add(all, {"ldexp"}, {input(), other()}, tensors_only());
+  add(all, {"pow"}, {operand("input"), operand("exponent")}, {Domain::positive});
 }
 
 void ternary(Signatures& all) {
-  add(all, {"where"}, {{"condition", Takes::mask}, operand("input"), other()});
+  add(all, {"where"}, {mask("condition"), operand("input"), other()});
   add(all, {"clamp"}, {input(), optional(operand("min")), optional(operand("max"))});
   add(all, {"lerp"}, {input(), tensor("end"), operand("weight")});
   add(all, {"addcmul"},
       {input(), tensor("tensor1"), tensor("tensor2"), preset(number("value"), 1)});
-  add(all, {"masked_fill"}, {input(), {"mask", Takes::mask}, operand("value")});
+  add(all, {"masked_fill"}, {input(), mask("mask"), operand("value")});
 }
 
 void reductions(Signatures& all) {
@@ -120,62 +149,82 @@ void reductions(Signatures& all) {
   add(all, {"max", "min", "argmax", "argmin", "median"}, {input(), optional(dim()), keepdim()});
   add(all, {"var", "std"}, {input(), optional(dims()), preset(number("correction"), 1), keepdim()});
   add(all, {"vector_norm"},
-      {tensor("x"), preset(number("ord"), 2), optional(dims()), keepdim(), dtype()});
-  add(all, {"logsumexp"}, {input(), dims(), keepdim()});
+      {in_aten("self", tensor("x")), preset(number("ord"), 2), optional(dims()), keepdim(),
+       dtype()},
+      linalg());
+  add(all, {"logsumexp"}, {input(), dims(), keepdim()}, {.traits = {.takes_masked_scores = true}});
 }
 
 void scans(Signatures& all) {
   add(all, {"cumsum", "cumprod"}, {input(), dim(), dtype()});
-  add(all, {"cummax", "logcumsumexp"}, {input(), dim()});
+  add(all, {"cummax"}, {input(), dim()});
+  add(all, {"logcumsumexp"}, {input(), dim()}, {.traits = {.takes_masked_scores = true}});
   add(all, {"sort"},
       {input(), preset(dim(), -1), flag("descending", false), flag("stable", false)});
   add(all, {"topk"},
       {input(), integer("k"), preset(dim(), -1), flag("largest", true), flag("sorted", true)});
   add(all, {"searchsorted"},
-      {tensor("sorted_sequence"), operand("values"), flag("out_int32", false), flag("right", false),
-       optional(choice("side", {"left", "right"})), optional(tensor("sorter"))});
+      {tensor("sorted_sequence"), in_aten("self", operand("values")), flag("out_int32", false),
+       flag("right", false), optional(choice("side", {"left", "right"})),
+       optional(as(Role::index, tensor("sorter")))});
 }
 
 void shape(Signatures& all) {
-  add(all, {"reshape"}, {input(), integers("shape")});
-  add(all, {"permute", "flip"}, {input(), dims("dims")});
-  add(all, {"transpose"}, {input(), dim("dim0"), dim("dim1")});
-  add(all, {"squeeze"}, {input(), optional(dims())});
-  add(all, {"unsqueeze"}, {input(), dim()});
-  add(all, {"expand"}, {input(), integers("size")});
-  add(all, {"flatten"}, {input(), preset(dim("start_dim"), 0), preset(dim("end_dim"), -1)});
-  add(all, {"narrow"}, {input(), dim(), integer("start"), integer("length")});
-  add(all, {"select"}, {input(), dim(), integer("index")});
+  const Facts viewing_method{.traits = {.view = true}, .spelling = {Home::method}};
+  add(all, {"reshape"}, {input(), integers("shape")}, view());
+  add(all, {"permute"}, {input(), dims("dims")}, view());
+  add(all, {"flip"}, {input(), dims("dims")});
+  add(all, {"transpose"}, {input(), dim("dim0"), dim("dim1")}, view());
+  add(all, {"squeeze"}, {input(), optional(dims())}, view());
+  add(all, {"unsqueeze"}, {input(), dim()}, view());
+  add(all, {"expand"}, {input(), integers("size")}, viewing_method);
+  add(all, {"flatten"}, {input(), preset(dim("start_dim"), 0), preset(dim("end_dim"), -1)}, view());
+  add(all, {"narrow"}, {input(), dim(), as(Role::index, integer("start")), integer("length")},
+      view());
+  add(all, {"select"}, {input(), dim(), as(Role::index, integer("index"))}, view());
   add(all, {"diagonal"},
-      {input(), preset(integer("offset"), 0), preset(dim("dim1"), 0), preset(dim("dim2"), 1)});
-  add(all, {"unfold"}, {input(), dim("dimension"), integer("size"), integer("step")});
+      {input(), preset(integer("offset"), 0), preset(dim("dim1"), 0), preset(dim("dim2"), 1)},
+      view());
+  add(all, {"unfold"}, {input(), dim("dimension"), integer("size"), integer("step")},
+      viewing_method);
   add(all, {"roll"}, {input(), integers("shifts"), optional(dims("dims"))});
-  add(all, {"repeat"}, {input(), integers("repeats")});
+  add(all, {"repeat"}, {input(), integers("repeats")}, method());
   add(all, {"cat", "stack"}, {{"tensors", Takes::tensors}, preset(dim(), 0)});
   add(all, {"split"},
-      {tensor("tensor"), {"split_size_or_sections", Takes::lengths}, preset(dim(), 0)});
+      {in_aten("self", tensor("tensor")),
+       {"split_size_or_sections", Takes::lengths},
+       preset(dim(), 0)},
+      view());
   add(all, {"pad"},
       {input(), integers("pad"),
        first_by_default(choice("mode", {"constant", "reflect", "replicate", "circular"})),
-       optional(number("value"))});
+       optional(number("value"))},
+      functional());
   add(all, {"tril", "triu"}, {input(), preset(integer("diagonal"), 0)});
-  add(all, {"contiguous"}, {input()});
+  add(all, {"contiguous"}, {input()}, viewing_method);
 }
 
 void indexing(Signatures& all) {
-  const Parameter index = tensor("index");
-  add(all, {"subscript"}, {input(), {"index", Takes::index}});
-  add(all, {"assign"}, {input(), {"index", Takes::index}, operand("value")});
+  const Parameter index = as(Role::index, tensor("index")),
+                  items = as(Role::index, {"index", Takes::index});
+  add(all, {"subscript"}, {input(), items},
+      {.traits = {.view = true}, .spelling = {Home::syntax, "index"}});
+  add(all, {"assign"}, {input(), items, operand("value")},
+      {.spelling = {Home::syntax, "index_put"}});
+  const Facts adding{.traits = {.accumulates = true}};
   add(all, {"index_select", "gather"}, {input(), dim(), index});
   add(all, {"scatter"}, {input(), dim(), index, operand("src")});
-  add(all, {"scatter_add"}, {input(), dim(), index, tensor("src")});
+  add(all, {"scatter_add"}, {input(), dim(), index, tensor("src")}, adding);
   add(all, {"scatter_reduce"},
       {input(), dim(), index, tensor("src"),
-       choice("reduce", {"sum", "prod", "mean", "amax", "amin"}), flag("include_self", true)});
-  add(all, {"index_add"}, {input(), dim(), index, tensor("source"), alpha()});
+       choice("reduce", {"sum", "prod", "mean", "amax", "amin"}), flag("include_self", true)},
+      adding);
+  add(all, {"index_add"}, {input(), dim(), index, tensor("source"), alpha()}, adding);
   add(all, {"index_fill"}, {input(), dim(), index, operand("value")});
   add(all, {"index_put"},
-      {input(), {"indices", Takes::tensors}, tensor("values"), flag("accumulate", false)});
+      {input(), as(Role::index, {"indices", Takes::tensors}), tensor("values"),
+       flag("accumulate", false)},
+      adding);
 }
 
 void creation(Signatures& all) {
@@ -198,82 +247,132 @@ void products(Signatures& all) {
 }
 
 void activations(Signatures& all) {
-  add(all, {"relu"}, {input()});
-  add(all, {"gelu"}, {input(), first_by_default(choice("approximate", {"none", "tanh"}))});
-  add(all, {"softmax", "log_softmax"}, {input(), dim(), dtype()});
-  add(all, {"silu", "mish", "hardswish", "hardsigmoid", "logsigmoid"}, {input()});
-  add(all, {"leaky_relu"}, {input(), real("negative_slope", 0.01)});
-  add(all, {"elu"}, {input(), alpha()});
-  add(all, {"softplus"}, {input(), beta(), preset(number("threshold"), 20)});
-  add(all, {"hardtanh"}, {input(), preset(number("min_val"), -1), preset(number("max_val"), 1)});
-  add(all, {"softshrink"}, {input(), real("lambd", 0.5)});
+  const Facts each{.traits = {.elementwise = true}, .spelling = {Home::functional}};
+  add(all, {"relu"}, {input()}, each);
+  add(all, {"gelu"}, {input(), first_by_default(choice("approximate", {"none", "tanh"}))}, each);
+  add(all, {"softmax", "log_softmax"}, {input(), dim(), dtype()},
+      {.traits = {.accumulates = true, .takes_masked_scores = true},
+       .spelling = {Home::functional}});
+  add(all, {"silu", "mish", "hardswish", "hardsigmoid"}, {input()}, each);
+  add(all, {"logsigmoid"}, {input()},
+      {.traits = each.traits, .spelling = {Home::functional, "log_sigmoid"}});
+  add(all, {"leaky_relu"}, {input(), real("negative_slope", 0.01)}, each);
+  add(all, {"elu"}, {input(), alpha()}, each);
+  add(all, {"softplus"}, {input(), beta(), preset(number("threshold"), 20)}, each);
+  add(all, {"hardtanh"}, {input(), preset(number("min_val"), -1), preset(number("max_val"), 1)},
+      each);
+  add(all, {"softshrink"}, {input(), real("lambd", 0.5)}, each);
 }
 
 void normalisation(Signatures& all) {
-  const Parameter weight = optional(tensor("weight")), bias = optional(tensor("bias"));
-  const Parameter mean = optional(tensor("running_mean")),
-                  variance = optional(tensor("running_var"));
+  const Parameter weight = optional(weights("weight")), bias = optional(weights("bias"));
+  const Parameter mean = optional(as(Role::written, tensor("running_mean"))),
+                  variance = optional(as(Role::written, tensor("running_var")));
   const Parameter eps = real("eps", 1e-5), momentum = real("momentum", 0.1);
-  add(all, {"layer_norm"}, {input(), integers("normalized_shape"), weight, bias, eps});
-  add(all, {"rms_norm"}, {input(), integers("normalized_shape"), weight, optional(number("eps"))});
-  add(all, {"group_norm"}, {input(), integer("num_groups"), weight, bias, eps});
-  add(all, {"instance_norm"},
-      {input(), mean, variance, weight, bias, flag("use_input_stats", true), momentum, eps});
-  add(all, {"batch_norm"},
-      {input(), mean, variance, weight, bias, flag("training", false), momentum, eps});
+  const auto norm = [](std::vector<std::string_view> aten_order = {}) {
+    return Facts{.traits = {.takes_wide_weights = true},
+                 .spelling = {Home::functional, {}, std::move(aten_order)}};
+  };
+  add(all, {"layer_norm"}, {input(), integers("normalized_shape"), weight, bias, eps}, norm());
+  add(all, {"rms_norm"}, {input(), integers("normalized_shape"), weight, optional(number("eps"))},
+      norm());
+  add(all, {"group_norm"}, {input(), integer("num_groups"), weight, bias, eps}, norm());
+  for (const auto& [name, own, fallback] :
+       {std::tuple("instance_norm", "use_input_stats", true), {"batch_norm", "training", false}}) {
+    add(all, {name}, {input(), mean, variance, weight, bias, flag(own, fallback), momentum, eps},
+        norm({"input", "weight", "bias", "running_mean", "running_var", own, "momentum", "eps"}));
+  }
 }
 
 void layers(Signatures& all) {
-  const Parameter weight = tensor("weight"), bias = optional(tensor("bias"));
+  const Parameter weight = weights("weight"), bias = optional(weights("bias"));
   const Parameter kernel = integers("kernel_size"), stride = optional(integers("stride"));
   const Parameter padding = per_axis("padding", 0), dilation = per_axis("dilation", 1);
-  add(all, {"linear"}, {input(), weight, bias});
-  add(all, {"embedding"}, {input(), weight, optional(integer("padding_idx"))});
+  add(all, {"linear"}, {input(), weight, bias}, functional());
+  add(all, {"embedding"},
+      {in_aten("indices", as(Role::index, input())), weight, optional(integer("padding_idx"))},
+      {.spelling = {Home::functional, {}, {"weight", "input", "padding_idx"}}});
   add(all, {"conv1d", "conv2d"},
       {input(), weight, bias, per_axis("stride", 1), padding, dilation,
-       preset(integer("groups"), 1)});
+       preset(integer("groups"), 1)},
+      functional());
   add(all, {"avg_pool2d"},
       {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true),
-       optional(integer("divisor_override"))});
-  add(all, {"max_pool2d"}, {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)});
+       optional(integer("divisor_override"))},
+      functional());
+  add(all, {"max_pool2d"}, {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)},
+      functional());
   add(all, {"scaled_dot_product_attention"},
-      {tensor("query"), tensor("key"), tensor("value"), optional(tensor("attn_mask")),
-       real("dropout_p", 0), flag("is_causal", false), optional(number("scale")),
-       flag("enable_gqa", false)});
+      {tensor("query"), tensor("key"), tensor("value"),
+       optional(as(Role::mask, tensor("attn_mask"))), real("dropout_p", 0),
+       flag("is_causal", false), optional(number("scale")), flag("enable_gqa", false)},
+      {.traits = {.takes_masked_scores = true}, .spelling = {Home::functional}});
 }
 
 void losses(Signatures& all) {
-  const Parameter target = tensor("target"), weight = optional(tensor("weight"));
+  const Parameter target = tensor("target"), weight = optional(weights("weight"));
   const Parameter reduction = first_by_default(choice("reduction", {"mean", "sum", "none"}));
-  add(all, {"mse_loss"}, {input(), target, reduction});
+  const OperatorTraits on_scores{.takes_masked_scores = true};
+  add(all, {"mse_loss"}, {input(), target, reduction}, functional());
   add(all, {"cross_entropy"},
-      {input(), target, weight, preset(integer("ignore_index"), -100), reduction,
-       real("label_smoothing", 0)});
+      {input(), as(Role::index, target), weight, preset(integer("ignore_index"), -100), reduction,
+       real("label_smoothing", 0)},
+      {.traits = on_scores,
+       .spelling = {
+           Home::functional,
+           "cross_entropy_loss",
+           {"input", "target", "weight", "reduction", "ignore_index", "label_smoothing"}}});
   add(all, {"binary_cross_entropy_with_logits"},
-      {input(), target, weight, reduction, optional(tensor("pos_weight"))});
+      {input(), target, weight, reduction, optional(weights("pos_weight"))},
+      {.traits = on_scores,
+       .spelling = {
+           Home::functional, {}, {"input", "target", "weight", "pos_weight", "reduction"}}});
 }
 
 void linear_algebra(Signatures& all) {
   const Parameter a = tensor("A"), b = tensor("B"), left = flag("left", true);
-  add(all, {"det", "inv"}, {a});
-  add(all, {"solve"}, {a, b, left});
+  add(all, {"det", "inv"}, {a}, linalg());
+  add(all, {"solve"}, {a, b, left}, linalg());
   add(all, {"solve_triangular"},
-      {a, b, {"upper", Takes::flag}, left, flag("unitriangular", false)});
-  add(all, {"cholesky"}, {a, flag("upper", false)});
+      {in_aten("self", a), b, {"upper", Takes::flag}, left, flag("unitriangular", false)},
+      linalg());
+  add(all, {"cholesky"}, {in_aten("self", a), flag("upper", false)}, linalg());
 }
 
 Signatures table() {
+  struct Members {
+    void (*add)(Signatures&);
+    /// What holds for all of them.
+    OperatorTraits traits;
+  };
+  constexpr OperatorTraits each{.elementwise = true}, along{.accumulates = true};
   // In the order of Family.
-  constexpr std::array families{unary,    logic,         bits,        casts,         binary,
-                                ternary,  reductions,    scans,       shape,         indexing,
-                                creation, products,      activations, normalisation, layers,
-                                losses,   linear_algebra};
+  constexpr Members families[]{{unary, each},
+                               {logic, each},
+                               {bits, each},
+                               {casts, each},
+                               {binary, each},
+                               {ternary, each},
+                               {reductions, along},
+                               {scans, along},
+                               {shape},
+                               {indexing},
+                               {creation},
+                               {products, along},
+                               {activations},
+                               {normalisation, along},
+                               {layers, along},
+                               {losses, along},
+                               {linear_algebra, along}};
   Signatures all;
-  for (std::size_t family = 0; family < families.size(); ++family) {
+  for (std::size_t family = 0; family < std::size(families); ++family) {
     const std::size_t first = all.size();
-    families[family](all);
-    for (Signature& signature : std::span(all).subspan(first))
+    families[family].add(all);
+    for (Signature& signature : std::span(all).subspan(first)) {
       signature.family = static_cast<Family>(family);
+      signature.traits.elementwise |= families[family].traits.elementwise;
+      signature.traits.accumulates |= families[family].traits.accumulates;
+    }
   }
   return all;
 }

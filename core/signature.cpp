@@ -13,6 +13,17 @@ std::optional<std::size_t> Signature::position_of(std::string_view parameter) co
   return std::nullopt;
 }
 
+std::string Signature::python_name() const {
+  constexpr std::array homes{"torch", "torch.nn.functional", "torch.linalg", "torch.Tensor"};
+  if (spelling.home == Spelling::Home::syntax) return "";
+  return fmt::format("{}.{}", homes.at(static_cast<std::size_t>(spelling.home)), name);
+}
+
+std::string Signature::aten_name() const {
+  if (!spelling.aten.empty()) return std::string(spelling.aten);
+  return (spelling.home == Spelling::Home::linalg ? "linalg_" : "") + std::string(name);
+}
+
 const Signature& vjp_signature() {
   static const Signature vjp{"vjp",
                              {{"y", Takes::tensors}, {"x", Takes::tensors}, {"g", Takes::tensors}}};

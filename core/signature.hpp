@@ -28,13 +28,29 @@ enum class Takes {
   index,     // List of integers, Slice, Ellipsis, None, bools, Name, and nested lists of numbers
 };
 
+/// What an argument is to its operator.
+enum class Role {
+  value,    // computed with
+  index,    // positions; a target of classes is a value where it holds probabilities
+  mask,     // which elements count; attention adds one that holds floats
+  weight,   // a layer's own, which may be f32 beside a 16-bit input where the operator says so
+  written,  // the operator may update it in place
+};
+
 struct Parameter {
   std::string_view name;
   Takes takes;
   /// The default. A parameter accepts None exactly when None is its default.
   std::optional<Argument> fallback;
   std::vector<std::string_view> choices;
+  Role role = Role::value;
+  /// ATen's name for it, where that differs.
+  std::string_view aten_name;
 
+  /// Whether a tensor of this dtype only picks elements here, and is not computed with.
+  bool selects(DType dtype) const {
+    return (role == Role::index || role == Role::mask) && !is_inexact(dtype);
+  }
   bool accepts_none() const { return fallback && fallback->is<None>(); }
 };
 
@@ -61,13 +77,45 @@ enum class Family {
   linear_algebra,
 };
 
+struct OperatorTraits {
+  /// Each element of the result comes from the elements that broadcasting lines up with it.
+  bool elementwise = false;
+  /// Libraries may give a result that shares the storage of the first tensor.
+  bool view = false;
+  /// It combines the elements along an axis, so long axes matter.
+  bool accumulates = false;
+  /// It takes exponentials of scores, among which models hide some behind a very negative number.
+  bool takes_masked_scores = false;
+  /// Its weights may be f32 beside a 16-bit input.
+  bool takes_wide_weights = false;
+};
+
+/// How PyTorch spells an operator.
+struct Spelling {
+  /// `syntax` is for subscripts, which have no function.
+  enum class Home { torch, functional, linalg, method, syntax };
+  Home home = Home::torch;
+  /// ATen's function, where the home and the name do not give it.
+  std::string_view aten;
+  /// The parameters in ATen's order, where that differs.
+  std::vector<std::string_view> aten_order;
+  /// Whether Python takes a number for an operand, and not only a tensor.
+  bool takes_numbers = true;
+};
+
 /// An operator's name and parameters, in PyTorch's order and with its defaults.
 struct Signature {
   std::string_view name;
   std::vector<Parameter> parameters;
   Domain domain = Domain::everywhere;
   Family family = Family::unary;
+  OperatorTraits traits;
+  Spelling spelling;
 
+  /// "torch.nn.functional.gelu". It is empty for subscripts.
+  std::string python_name() const;
+  /// "linalg_det"
+  std::string aten_name() const;
   std::optional<std::size_t> position_of(std::string_view parameter) const;
 };
 

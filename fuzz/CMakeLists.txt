@@ -2,8 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
 
-assay_layer(fuzz)
+assay_library(fuzz OPTIMISE lightly)
 target_link_libraries(assay_fuzz PUBLIC assay::properties
                       PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> SQLite::SQLite3
                       PkgConfig::TOML)
-target_compile_options(assay_fuzz PRIVATE ${ASSAY_LIGHT_OPTIMISATION})

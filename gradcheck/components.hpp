@@ -3,7 +3,7 @@
 // Tensors as flat vectors of doubles. A complex element is two components.
 
 #include "assay/gradcheck/function.hpp"
-#include "assay/properties/random.hpp"
+#include "assay/properties/generate/random.hpp"
 
 namespace assay::gradcheck {
 

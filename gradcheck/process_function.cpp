@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "assay/gradcheck/components.hpp"
-#include "assay/oracles/greeting.hpp"
+#include "assay/oracles/processes/greeting.hpp"
 #include "assay/oracles/wire/json.hpp"
 
 namespace assay::gradcheck {

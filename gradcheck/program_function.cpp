@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/judge.hpp"
+#include "assay/oracles/judging/judge.hpp"
 
 namespace assay::gradcheck {
 namespace {

@@ -1,7 +1,7 @@
 #include "assay/laws/laws.hpp"
 
-#include "assay/fuzz/search.hpp"
-#include "assay/oracles/engine_backend.hpp"
+#include "assay/fuzz/search/search.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/reports/terminal.hpp"
 
@@ -31,8 +31,8 @@ Result run(fuzz::Plan plan, oracles::Backend& backend, const Options& options) {
   plan.seed = options.seed;
   plan.cases = options.cases;
   const auto start = std::chrono::steady_clock::now();
-  const fuzz::Bench bench{std::make_unique<Borrowed>(backend)};
-  fuzz::Search search(plan, bench);
+  const fuzz::Lineup lineup{std::make_unique<Borrowed>(backend)};
+  fuzz::Search search(plan, lineup);
   reports::Summary summary{.outcome = {.records = {{backend.declaration()}}},
                            .seed = options.seed,
                            .strict = options.strict};

@@ -1,5 +1,4 @@
 find_package(nlohmann_json REQUIRED)
 
-assay_layer(mutants)
+assay_library(mutants OPTIMISE never)
 target_link_libraries(assay_mutants PUBLIC assay::reports PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(assay_mutants PRIVATE ${ASSAY_LIGHT_OPTIMISATION})

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/oracles/engine_backend.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
 
 namespace assay::mutants {
 namespace {
@@ -46,7 +46,7 @@ class MutantBackend final : public oracles::Backend {
 
 }  // namespace
 
-fuzz::Bench Mutant::bench() const {
+fuzz::Lineup Mutant::lineup() const {
   return {.subject = std::make_unique<MutantBackend>(*this),
           .equip = [replace = replace_part](oracles::Backend& backend) {
             properties::Subject subject = properties::engine_subject(backend);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/fuzz/bench.hpp"
+#include "assay/fuzz/search/lineup.hpp"
 #include "assay/mutants/call.hpp"
 
 namespace assay::mutants {
@@ -21,7 +21,7 @@ struct Mutant {
 
   std::string name() const { return place + "/" + change; }
   bool is_operator() const { return !replace_part; }
-  fuzz::Bench bench() const;
+  fuzz::Lineup lineup() const;
 };
 
 using Mutants = std::vector<Mutant>;

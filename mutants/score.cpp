@@ -3,7 +3,7 @@
 #include <atomic>
 #include <future>
 
-#include "assay/fuzz/search.hpp"
+#include "assay/fuzz/search/search.hpp"
 #include "assay/mutants/usual_test.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 
@@ -22,8 +22,8 @@ std::vector<fuzz::Plan> blocks_that_reach(const Mutant& mutant, const fuzz::Plan
 }
 
 void search_on(Score& score, const fuzz::Plan& plan) {
-  const fuzz::Bench bench = score.mutant->bench();
-  fuzz::Search search(plan, bench, 1);
+  const fuzz::Lineup lineup = score.mutant->lineup();
+  fuzz::Search search(plan, lineup, 1);
   for (std::int64_t block = 0; !score.finding && block < search.plan().block_count(); ++block) {
     search.run_block(block, 0, std::nullopt, [&](const fuzz::Batch& one_case) {
       ++score.cases;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "assay/fuzz/finding.hpp"
-#include "assay/fuzz/plan.hpp"
+#include "assay/fuzz/findings/finding.hpp"
+#include "assay/fuzz/search/plan.hpp"
 #include "assay/mutants/mutant.hpp"
 
 namespace assay::mutants {

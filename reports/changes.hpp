@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/fuzz/outcome.hpp"
+#include "assay/fuzz/search/outcome.hpp"
 
 namespace assay::reports {
 

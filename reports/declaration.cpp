@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/restriction_flags.hpp"
-#include "assay/oracles/restrictions.hpp"
+#include "assay/oracles/judging/restriction_flags.hpp"
+#include "assay/oracles/judging/restrictions.hpp"
 #include "assay/reports/text.hpp"
 
 namespace assay::reports {

@@ -46,7 +46,11 @@ std::string operators_text(std::span<const ListedOperator> listed) {
 std::string operators_json(std::span<const ListedOperator> listed) {
   auto all = nlohmann::ordered_json::array();
   for (const auto& [op, support] : listed) {
-    nlohmann::ordered_json entry{{"name", op->name}, {"signature", signature_text(*op)}};
+    nlohmann::ordered_json entry{
+        {"name", op->name},
+        {"signature", signature_text(*op)},
+        {"pytorch",
+         {{"function", op->python_name()}, {"takes_numbers", op->spelling.takes_numbers}}}};
     if (support) entry["modes"] = nlohmann::ordered_json::object();
     for (const auto& [mode, dtypes] : support.value_or(fuzz::Support{}))
       entry["modes"][mode] = names_of(dtypes);

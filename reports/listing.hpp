@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "assay/fuzz/adapter_check.hpp"
-#include "assay/fuzz/support.hpp"
+#include "assay/fuzz/adapters/adapter_check.hpp"
+#include "assay/fuzz/adapters/support.hpp"
 #include "assay/properties/laws/law.hpp"
 
 namespace assay::reports {

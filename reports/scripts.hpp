@@ -3,7 +3,7 @@
 // A finding as a program that needs no assay. Each fails while the defect is there, and passes once
 // it is gone. Each is empty if the finding's case is not a program.
 
-#include "assay/fuzz/finding.hpp"
+#include "assay/fuzz/findings/finding.hpp"
 
 namespace assay::reports {
 

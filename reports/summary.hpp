@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "assay/fuzz/baseline.hpp"
+#include "assay/fuzz/gate/baseline.hpp"
 #include "assay/reports/changes.hpp"
 #include "assay/reports/text.hpp"
 

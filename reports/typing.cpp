@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "assay/engine/types/notation.hpp"
-#include "assay/engine/typing/checker.hpp"
+#include "assay/engine/solver/notation.hpp"
+#include "assay/engine/typecheck/checker.hpp"
 #include "assay/reports/excerpt.hpp"
 #include "assay/reports/json_text.hpp"
 #include "assay/reports/text.hpp"

@@ -3,7 +3,7 @@
 // What `assay typecheck` says of a file.
 
 #include "assay/core/outline.hpp"
-#include "assay/engine/types/diagnostic.hpp"
+#include "assay/engine/solver/diagnostic.hpp"
 
 namespace assay::reports {
 

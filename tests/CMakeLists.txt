@@ -11,7 +11,7 @@ target_precompile_headers(test_headers PRIVATE ${assay_common_headers} <gmock/gm
 
 # One test program for each folder, which mirrors the layer that it tests.
 function(assay_tests folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -19,6 +19,7 @@ function(assay_tests folder)
                              ASSAY_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   target_precompile_headers(${folder}_tests REUSE_FROM test_headers)
   assay_warnings(${folder}_tests)
+  assay_unity(${folder}_tests)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 

@@ -7,6 +7,7 @@
 #include "assay/engine/ops/creation.hpp"
 #include "assay/engine/ops/indexing.hpp"
 #include "assay/engine/ops/logic.hpp"
+#include "assay/engine/ops/matrices.hpp"
 #include "assay/engine/ops/products.hpp"
 #include "assay/engine/ops/reductions.hpp"
 #include "assay/engine/ops/shape.hpp"
@@ -19,8 +20,6 @@ namespace {
 constexpr std::int64_t most_rows_for_cofactors = 8;
 
 Tensor flipped(const Tensor& x) { return transpose(x, -2, -1); }
-Tensor adjoint(const Tensor& x) { return conj(flipped(x)); }
-Shape batch_of(const Tensor& x) { return {x.shape().begin(), x.shape().end() - 2}; }
 Tensor identity_like(const Tensor& a) { return eye(a.shape().back(), {}, a.dtype()); }
 
 /// The first operand, in f64 or c128.

@@ -5,6 +5,7 @@
 #include "assay/engine/ops/arguments.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
+#include "assay/engine/ops/matrices.hpp"
 #include "assay/engine/ops/reductions.hpp"
 #include "assay/engine/ops/shape.hpp"
 #include "assay/engine/tensor/geometry.hpp"
@@ -12,10 +13,6 @@
 
 namespace assay::engine {
 namespace {
-
-Tensor adjoint(const Tensor& x) { return conj(transpose(x, -2, -1)); }
-
-Shape batch_of(const Tensor& x) { return {x.shape().begin(), x.shape().end() - 2}; }
 
 /// dY = dA·B + A·dB, so G pulls back to (G·Bᴴ, Aᴴ·G).
 Rule product_rule() {

@@ -4,9 +4,9 @@
 
 #include "assay/engine/autograd/walk.hpp"
 #include "assay/engine/program/tables.hpp"
+#include "assay/engine/solver/notation.hpp"
 #include "assay/engine/tensor/literals.hpp"
-#include "assay/engine/types/notation.hpp"
-#include "assay/engine/typing/checker.hpp"
+#include "assay/engine/typecheck/checker.hpp"
 
 namespace assay::engine {
 namespace {

@@ -10,21 +10,25 @@ function(assay_torch_adapter backend libtorch remark)
   add_executable(${target} backend.cpp main.cpp operators.cpp overloads.cpp subscripts.cpp
                  tensors.cpp)
   target_link_libraries(${target} PRIVATE assay_fork_server ${libtorch})
-  set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS
-               ASSAY_BACKEND_NAME="$<TARGET_PROPERTY:ASSAY_NAME>"
-               ASSAY_BACKEND_REMARK="$<TARGET_PROPERTY:ASSAY_REMARK>")
-  set_target_properties(${target} PROPERTIES ASSAY_NAME ${backend} ASSAY_REMARK "${remark}")
-  # The time goes into libtorch's kernels, and its headers are slow to optimise.
+  target_compile_definitions(${target} PRIVATE ASSAY_BACKEND_NAME="${backend}"
+                             ASSAY_BACKEND_REMARK="${remark}")
+  # The time goes into libtorch's kernels, and its headers are slow to compile.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   target_compile_options(${target} PRIVATE -O1)
   assay_warnings(${target})
   # GCC 12 reports this inside libtorch's reference counts.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 endfunction()
 
-assay_import_libtorch(libtorch::system)
-assay_torch_adapter(torch-1.13 libtorch::system "")
-
 assay_choose_libtorch(prefix)
+
+# Debian's libtorch brings OpenCV with it, so it may be missing where there is another.
+file(GLOB system_libtorch CONFIGURE_DEPENDS /usr/include/ATen/ATen.h)
+if(system_libtorch OR ASSAY_SYSTEM_LIBTORCH OR NOT prefix)
+  assay_import_libtorch(libtorch::system)
+  assay_torch_adapter(torch-1.13 libtorch::system "")
+endif()
+
 if(ASSAY_SYSTEM_LIBTORCH)
   assay_torch_adapter(torch libtorch::system " (Debian's)")
 elseif(prefix)

@@ -1,9 +1,6 @@
-// Where assay's operators differ from ATen's functions. An operator that has ATen's name and
-// parameter names needs no row.
+// The operators whose calls differ from ATen's by more than the names in their signatures.
 
 #include "assay/oracles/libtorch/operators.hpp"
-
-#include <torch/csrc/api/include/torch/version.h>
 
 #include <algorithm>
 #include <map>
@@ -14,14 +11,8 @@
 namespace assay::oracles::libtorch {
 namespace {
 
-struct Row {
-  /// The ATen function that does the work. The operator is declared if libtorch has it.
-  std::string_view function;
-  /// From our parameter's name to ATen's.
-  std::map<std::string_view, std::string_view> renamed;
-  /// Takes the place of `call_aten`, to rewrite the call or to do without it.
-  Tensors (*run)(const Call&, const Values&) = call_aten;
-};
+/// Takes the place of `call_aten`, to rewrite the call or to do without it.
+using Run = Tensors (*)(const Call&, const Values&);
 
 const Argument& argument(const Call& call, std::string_view name) {
   return std::ranges::find(call.arguments, name, &NamedArgument::name)->value;
@@ -59,17 +50,6 @@ Tensors call_variance(const Call& written, const Values& values) {
   return call_aten(call, values);
 }
 
-/// In 1.13, ldexp is input * 2^other by definition, with the dtypes that this gives.
-Tensors call_ldexp(const Call& call, const Values& values) {
-  const auto dtype = [&](std::string_view name) {
-    return values.at(argument(call, name).as<Name>().text).scalar_type();
-  };
-  TORCH_CHECK_NOT_IMPLEMENTED(TORCH_VERSION_MAJOR >= 2 || (argument(call, "other").is<Name>() &&
-                                                           dtype("input") == dtype("other")),
-                              "ldexp of two dtypes promotes otherwise in this version");
-  return call_aten(call, values);
-}
-
 /// ATen numbers the reductions.
 Tensors call_loss(const Call& written, const Values& values) {
   Call call = written;
@@ -104,50 +84,35 @@ Tensors call_assign(const Call& call, const Values& values) {
                  argument(call, "value"), values)};
 }
 
-Row row_of(const Signature& op) {
-  static const std::map<std::string_view, Row> rows{
-      {"vector_norm", {"linalg_vector_norm", {{"x", "self"}}}},
-      {"var", {.function = "var", .run = call_variance}},
-      {"std", {.function = "std", .run = call_variance}},
-      {"searchsorted", {"searchsorted", {{"values", "self"}}}},
-      {"split", {"split", {{"tensor", "self"}}, call_split}},
-      {"subscript", {.function = "index", .run = call_subscript}},
-      {"assign", {.function = "index_put", .run = call_assign}},
-      {"ldexp", {.function = "ldexp", .run = call_ldexp}},
-      {"scatter", {.function = "scatter", .run = call_scatter}},
-      {"arange", {.function = "arange", .run = call_arange}},
-      {"logsigmoid", {"log_sigmoid"}},
-      {"instance_norm", {.function = "instance_norm", .run = call_without_cudnn}},
-      {"batch_norm", {.function = "batch_norm", .run = call_without_cudnn}},
-      {"embedding", {"embedding", {{"input", "indices"}}, call_embedding}},
-      {"mse_loss", {.function = "mse_loss", .run = call_loss}},
-      {"cross_entropy", {.function = "cross_entropy_loss", .run = call_loss}},
-      {"binary_cross_entropy_with_logits",
-       {.function = "binary_cross_entropy_with_logits", .run = call_loss}},
-      {"det", {"linalg_det"}},
-      {"inv", {"linalg_inv"}},
-      {"solve", {"linalg_solve"}},
-      {"solve_triangular", {"linalg_solve_triangular", {{"A", "self"}}}},
-      {"cholesky", {"linalg_cholesky", {{"A", "self"}}}},
-  };
-  const auto found = rows.find(op.name);
-  return found == rows.end() ? Row{op.name} : found->second;
+Run run_of(const Signature& op) {
+  static const std::map<std::string_view, Run> rewritten{{"var", call_variance},
+                                                         {"std", call_variance},
+                                                         {"split", call_split},
+                                                         {"subscript", call_subscript},
+                                                         {"assign", call_assign},
+                                                         {"scatter", call_scatter},
+                                                         {"arange", call_arange},
+                                                         {"instance_norm", call_without_cudnn},
+                                                         {"batch_norm", call_without_cudnn},
+                                                         {"embedding", call_embedding}};
+  if (op.family == Family::losses) return call_loss;
+  const auto found = rewritten.find(op.name);
+  return found == rewritten.end() ? call_aten : found->second;
 }
 
 }  // namespace
 
-bool has_operator(const Signature& op) { return aten_has(row_of(op).function); }
+bool has_operator(const Signature& op) { return aten_has(op.aten_name()); }
 
 Tensors call_operator(const Step& step, const Values& values) {
-  const Row row = row_of(*step.op);
-  Call call{row.function};
+  const std::string function = step.op->aten_name();
+  Call call{function};
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
     const Parameter& parameter = step.op->parameters[i];
-    const auto renamed = row.renamed.find(parameter.name);
-    call.arguments.push_back({renamed == row.renamed.end() ? parameter.name : renamed->second,
+    call.arguments.push_back({parameter.aten_name.empty() ? parameter.name : parameter.aten_name,
                               step.arguments[i], parameter.fallback == step.arguments[i]});
   }
-  return row.run(call, values);
+  return run_of(*step.op)(call, values);
 }
 
 }  // namespace assay::oracles::libtorch

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/oracles/restriction_flags.hpp"
+#include "assay/oracles/judging/restriction_flags.hpp"
 #include "assay/oracles/wire/json.hpp"
 
 namespace assay::oracles::wire {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "assay/oracles/kept_truth.hpp"
-#include "assay/oracles/restrictions.hpp"
+#include "assay/oracles/judging/kept_truth.hpp"
+#include "assay/oracles/judging/restrictions.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 

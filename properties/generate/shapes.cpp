@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/properties/arrangement.hpp"
+#include "assay/properties/generate/arrangement.hpp"
 
 namespace assay::properties {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "assay/oracles/restrictions.hpp"
+#include "assay/oracles/judging/restrictions.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 

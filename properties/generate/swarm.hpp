@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "assay/properties/random.hpp"
+#include "assay/properties/generate/random.hpp"
 
 namespace assay::properties {
 

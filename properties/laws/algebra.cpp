@@ -7,7 +7,7 @@
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/program_law.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {
@@ -82,7 +82,8 @@ Judgement cat_undoes_split(const Subject& subject, const Program& program) {
 
 bool promotes(const Signature& op) {
   const bool has_two = op.parameters.size() > 1 && op.parameters[1].takes == Takes::operand;
-  return is_among(op, {"where", "cat", "stack"}) || (has_two && op.family <= Family::binary);
+  return is_among(op, {"where", "cat", "stack"}) ||
+         (has_two && op.traits.elementwise && op.family != Family::ternary);
 }
 
 /// A one, which is in every operator's domain: a vector, a tensor of rank 0, or a number.

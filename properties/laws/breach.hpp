@@ -5,7 +5,7 @@
 #include <functional>
 #include <stdexcept>
 
-#include "assay/oracles/judge.hpp"
+#include "assay/oracles/judging/judge.hpp"
 
 namespace assay::properties {
 

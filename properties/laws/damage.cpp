@@ -17,10 +17,7 @@ bool is_size(const Parameter& parameter) {
          (parameter.takes == Takes::integer && std::ranges::count(names, parameter.name) > 0);
 }
 
-bool is_position(const Parameter& parameter) {
-  return parameter.name == "index" || parameter.name == "indices" || parameter.name == "sorter" ||
-         (parameter.name == "start" && parameter.takes == Takes::integer);
-}
+bool is_position(const Parameter& parameter) { return parameter.role == Role::index; }
 
 template <bool (*wanted)(const Parameter&)>
 bool has(const Signature& op) {

@@ -3,8 +3,8 @@
 // Ways to damage a program of one valid step. The result may happen to be valid still.
 
 #include "assay/core/program.hpp"
+#include "assay/properties/generate/random.hpp"
 #include "assay/properties/generate/scope.hpp"
-#include "assay/properties/random.hpp"
 
 namespace assay::properties {
 

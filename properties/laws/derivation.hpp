@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "assay/oracles/judge.hpp"
+#include "assay/oracles/judging/judge.hpp"
 
 namespace assay::properties {
 

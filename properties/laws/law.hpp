@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "assay/oracles/judge.hpp"
+#include "assay/oracles/judging/judge.hpp"
 #include "assay/properties/generate/scope.hpp"
 #include "assay/properties/laws/subject.hpp"
 

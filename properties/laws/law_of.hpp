@@ -6,9 +6,9 @@
 #include <optional>
 #include <type_traits>
 
+#include "assay/properties/generate/random.hpp"
 #include "assay/properties/laws/law.hpp"
-#include "assay/properties/random.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "assay/properties/generate/programs.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/program_law.hpp"
-#include "assay/properties/programs.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {
@@ -77,9 +77,7 @@ Judgement ignores_strides(const Subject& subject, const Program& program) {
                       {"with dense inputs", overall_judgement(*subject.backend, dense)});
 }
 
-bool is_elementwise(const Signature& op) {
-  return op.family <= Family::ternary || op.name == "relu" || op.name == "gelu";
-}
+bool is_elementwise(const Signature& op) { return op.traits.elementwise; }
 
 /// The length that the inputs share, those of rank 0 aside. It is 0 if there is none.
 std::int64_t common_length(const Program& program) {

@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "assay/properties/generate/random.hpp"
 #include "assay/properties/generate/scope.hpp"
 #include "assay/properties/laws/nested_library.hpp"
-#include "assay/properties/random.hpp"
 
 namespace assay::properties {
 

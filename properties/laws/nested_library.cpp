@@ -11,7 +11,6 @@
 namespace assay::properties {
 namespace {
 
-using engine::Kind;
 using engine::Nested;
 
 /// An engine operation as one on plain trees. Only its own `Error` is a refusal.
@@ -30,7 +29,7 @@ auto bridged(Nested (*operation)(const Operands&...)) {
   };
 }
 
-auto on_kinds(Kind (*operation)(const Kind&)) {
+auto on_kinds(engine::Kind (*operation)(const engine::Kind&)) {
   return [operation](const nested::Kind& kind) { return from_engine(operation(to_engine(kind))); };
 }
 
@@ -60,7 +59,7 @@ Converted through_program(const nested::Value& value) {
   return {from_engine(target.evaluate(names)), target.leaves_made};
 }
 
-Nested to_ad(const Kind& kind, const Nested& value) { return engine::to_ad(kind, value); }
+Nested to_ad(const engine::Kind& kind, const Nested& value) { return engine::to_ad(kind, value); }
 
 double dot(const nested::Value& a, const nested::Value& b) {
   return to_double(nested_dot(to_engine(a), to_engine(b)));

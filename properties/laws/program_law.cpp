@@ -4,10 +4,10 @@
 #include <rapidcheck/shrinkable/Transform.h>
 
 #include "assay/core/notation.hpp"
+#include "assay/properties/generate/programs.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 #include "assay/properties/laws/law_of.hpp"
-#include "assay/properties/programs.hpp"
 #include "assay/properties/shrink/names.hpp"
 
 namespace assay::properties {

@@ -5,8 +5,8 @@
 #include <initializer_list>
 #include <optional>
 
+#include "assay/properties/generate/random.hpp"
 #include "assay/properties/laws/law.hpp"
-#include "assay/properties/random.hpp"
 
 namespace assay::properties {
 

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "assay/oracles/restrictions.hpp"
+#include "assay/oracles/judging/restrictions.hpp"
 #include "assay/properties/laws/catalogue.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {

@@ -6,12 +6,12 @@
 #include <cmath>
 
 #include "assay/core/notation.hpp"
+#include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/carriers.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/program_law.hpp"
-#include "assay/properties/programs.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {

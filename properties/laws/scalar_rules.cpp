@@ -8,7 +8,7 @@
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/program_law.hpp"
 #include "assay/properties/laws/scalar_functions.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 #include "assay/reference/scalar/derivatives.hpp"
 
 namespace assay::properties {

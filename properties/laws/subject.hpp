@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/oracles/guard.hpp"
+#include "assay/oracles/processes/guard.hpp"
 
 namespace assay::properties {
 

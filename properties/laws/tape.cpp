@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <map>
 
+#include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/program_law.hpp"
 #include "assay/properties/laws/tape_library.hpp"
-#include "assay/properties/programs.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {

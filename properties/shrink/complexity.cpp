@@ -5,7 +5,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "assay/properties/arrangement.hpp"
+#include "assay/properties/generate/arrangement.hpp"
 
 namespace assay::properties {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "assay/properties/arrangement.hpp"
+#include "assay/properties/generate/arrangement.hpp"
 #include "assay/properties/shrink/passes.hpp"
 
 namespace assay::properties {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "assay/core/notation/limits.hpp"
-#include "assay/properties/arrangement.hpp"
+#include "assay/properties/generate/arrangement.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/passes.hpp"
 

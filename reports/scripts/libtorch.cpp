@@ -1,4 +1,3 @@
-#include <fmt/args.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,10 +7,8 @@
 #include "assay/reports/scripts.hpp"
 #include "assay/reports/scripts/reproduction.hpp"
 
-namespace assay::reports {
+namespace assay::reports::scripts::cpp {
 namespace {
-
-using namespace scripts;
 
 constexpr std::string_view preamble = R"(#include <ATen/ATen.h>
 #include <ATen/ScalarOps.h>
@@ -189,39 +186,28 @@ std::string argument_text(const Step& step, std::size_t place) {
   const bool beside_a_tensor =
       op == "clamp" &&
       std::ranges::any_of(std::span(step.arguments).subspan(1), &Argument::is<Name>);
-  return !takes_numbers(*step.op) || beside_a_tensor
+  return !step.op->spelling.takes_numbers || beside_a_tensor
              ? "at::native::wrapped_scalar_tensor(" + text + ")"
              : text;
 }
 
-/// The calls whose parameters ATen has in another order. {n} is the step's n-th argument.
-const std::map<std::string_view, std::string_view>& reordered_calls() {
-  static const std::map<std::string_view, std::string_view> calls{
-      {"logsigmoid", "log_sigmoid({0})"},
-      {"embedding", "embedding({1}, {0}, {2})"},
-      {"instance_norm", "instance_norm({0}, {3}, {4}, {1}, {2}, {5}, {6}, {7}, false)"},
-      {"batch_norm", "batch_norm({0}, {3}, {4}, {1}, {2}, {5}, {6}, {7}, false)"},
-      {"mse_loss", "mse_loss({0}, {1}, {2})"},
-      {"cross_entropy", "cross_entropy_loss({0}, {1}, {2}, {4}, {3}, {5})"},
-      {"binary_cross_entropy_with_logits",
-       "binary_cross_entropy_with_logits({0}, {1}, {2}, {4}, {3})"}};
-  return calls;
+/// With every argument, in ATen's order.
+std::string reordered_call(const Step& step) {
+  std::vector<std::string> words;
+  for (const std::string_view parameter : step.op->spelling.aten_order)
+    words.push_back(argument_text(step, step.op->position_of(parameter).value()));
+  if (step.op->position_of("running_mean")) words.emplace_back("/*cudnn_enabled=*/false");
+  return fmt::format("at::{}({})", step.op->aten_name(), fmt::join(words, ", "));
 }
 
 std::string call_text(const Step& step) {
-  constexpr std::array methods{"to", "expand", "unfold", "repeat", "contiguous"};
   const std::string op(step.op->name);
   const std::string first = argument_text(step, 0);
   if (op == "subscript") return fmt::format("{}.index({})", first, index_text(step.arguments[1]));
   if (op == "assign")
     return fmt::format("{}.clone().index_put_({}, {})", first, index_text(step.arguments[1]),
                        argument_text(step, 2));
-  if (reordered_calls().contains(op)) {
-    fmt::dynamic_format_arg_store<fmt::format_context> all;
-    for (std::size_t place = 0; place < step.arguments.size(); ++place)
-      all.push_back(argument_text(step, place));
-    return "at::" + fmt::vformat(reordered_calls().at(op), all);
-  }
+  if (!step.op->spelling.aten_order.empty()) return reordered_call(step);
   std::vector<std::string> words;
   for (const std::size_t place : written_arguments(step))
     words.push_back(argument_text(step, place));
@@ -234,12 +220,9 @@ std::string call_text(const Step& step) {
   if (op == "arange" && step.argument("end").is<None>()) words[1] = std::exchange(words[0], "0");
   if (op == "eye" && words.size() == 3 && step.argument("m").is<None>())
     words.erase(words.begin() + 1);
-  if (std::ranges::count(methods, op) > 0)
+  if (step.op->spelling.home == Spelling::Home::method)
     return fmt::format("{}.{}({})", first, op, fmt::join(std::span(words).subspan(1), ", "));
-  return fmt::format(
-             "at::{}{}({})",
-             op == "vector_norm" || step.op->family == Family::linear_algebra ? "linalg_" : "", op,
-             fmt::join(words, ", ")) +
+  return fmt::format("at::{}({})", step.op->aten_name(), fmt::join(words, ", ")) +
          (lost_keepdim(step) ? fmt::format(".reshape(std::vector<int64_t>({}.dim(), 1))", first)
                              : "");
 }
@@ -312,7 +295,13 @@ std::string check_lines(const fuzz::Finding& finding, const Step& step) {
 
 }  // namespace
 
+}  // namespace assay::reports::scripts::cpp
+
+namespace assay::reports {
+
 std::string libtorch_program(const fuzz::Finding& finding) {
+  using namespace scripts;
+  using namespace scripts::cpp;
   const std::optional<Program> program = program_of(finding);
   if (!program) return "";
   std::string text = comment_on(finding, "//") + "// c++ -std=c++20 this.cpp -ltorch_cpu -lc10\n" +

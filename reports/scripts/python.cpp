@@ -7,10 +7,8 @@
 #include "assay/reports/scripts.hpp"
 #include "assay/reports/scripts/reproduction.hpp"
 
-namespace assay::reports {
+namespace assay::reports::scripts::python {
 namespace {
-
-using namespace scripts;
 
 constexpr std::string_view vjp_definition = R"(
 def vjp(f, xs, gs, nested=False):
@@ -104,16 +102,6 @@ std::string index_text(const Argument& index) {
   return text.empty() ? "..." : text.substr(0, text.size() - 1);
 }
 
-std::string function_name(const Signature& op) {
-  constexpr std::array methods{"to", "expand", "unfold", "repeat", "contiguous"};
-  if (std::ranges::count(methods, op.name) > 0) return fmt::format("torch.Tensor.{}", op.name);
-  if (op.name == "vector_norm" || op.family == Family::linear_algebra)
-    return fmt::format("torch.linalg.{}", op.name);
-  if (op.name == "pad" || op.family >= Family::activations)
-    return fmt::format("torch.nn.functional.{}", op.name);
-  return fmt::format("torch.{}", op.name);
-}
-
 std::string call_text(const Step& step) {
   const Signature& op = *step.op;
   const std::string first = argument_text(step.arguments.front());
@@ -130,15 +118,16 @@ std::string call_text(const Step& step) {
     // `keepdim` chooses an overload that wants a `dim`, even if that is None, and batch_norm has no
     // default statistics.
     const bool is_needed =
-        argument.is<None>() && (parameter.name == "dim" || parameter.name.starts_with("running_"));
+        argument.is<None>() && (parameter.name == "dim" || parameter.role == Role::written);
     if ((argument == parameter.fallback && !is_needed) || (op.name == "arange" && i < 2)) continue;
     std::string text = argument_text(argument);
-    if (argument.is<Number>() && !takes_numbers(op)) text = fmt::format("torch.tensor({})", text);
+    if (argument.is<Number>() && !op.spelling.takes_numbers)
+      text = fmt::format("torch.tensor({})", text);
     words.push_back(parameter.fallback || parameter.takes == Takes::flag
                         ? fmt::format("{}={}", parameter.name, text)
                         : text);
   }
-  return fmt::format("{}({})", function_name(op), fmt::join(words, ", ")) +
+  return fmt::format("{}({})", op.python_name(), fmt::join(words, ", ")) +
          (lost_keepdim(step) ? fmt::format(".reshape([1] * {}.dim())", first) : "");
 }
 
@@ -218,7 +207,13 @@ std::string check_lines(const fuzz::Finding& finding, const Step& step) {
 
 }  // namespace
 
+}  // namespace assay::reports::scripts::python
+
+namespace assay::reports {
+
 std::string python_script(const fuzz::Finding& finding) {
+  using namespace scripts;
+  using namespace scripts::python;
   const std::optional<Program> program = program_of(finding);
   if (!program) return "";
   return comment_on(finding, "#") +

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/prefix.hpp"
+#include "assay/oracles/judging/prefix.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/reports/json_text.hpp"
@@ -67,11 +67,6 @@ bool is_uniform(const std::vector<Number>& values) {
   return !values.empty() && std::ranges::all_of(values, [&](const Number& each) {
     return identical(each, values.front());
   });
-}
-
-bool takes_numbers(const Signature& op) {
-  return !is_one_of(op, {"logical_and", "logical_or", "logical_xor", "atan2", "hypot", "maximum",
-                         "minimum", "fmax", "fmin", "logaddexp", "ldexp"});
 }
 
 std::vector<std::size_t> written_arguments(const Step& step) {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "assay/core/program.hpp"
-#include "assay/fuzz/finding.hpp"
+#include "assay/fuzz/findings/finding.hpp"
 
 namespace assay::reports::scripts {
 
@@ -20,8 +20,6 @@ std::string_view pytorch_name(DType dtype);
 std::vector<Number> storage_of(const Literal& literal);
 bool is_uniform(const std::vector<Number>& values);
 
-/// Whether PyTorch takes a number for this operand, and not only a tensor.
-bool takes_numbers(const Signature& op);
 /// The positions of the arguments to write. They stop at the last that is not its default, and
 /// leave out a `keepdim` that has no `dim`, where PyTorch has no such overload.
 std::vector<std::size_t> written_arguments(const Step& step);

@@ -88,5 +88,15 @@ TEST_F(Command, OpsListsOneNameALine) {
   EXPECT_TRUE(ops.out.starts_with("abs "));
 }
 
+TEST_F(Command, ThePythonPackageHasTheSignaturesSpellings) {
+  const nlohmann::json listing = assay("ops --json").json();
+  nlohmann::json spellings;
+  for (const nlohmann::json& op : listing["operators"]) spellings[op["name"]] = op["pytorch"];
+  EXPECT_EQ(spellings["gelu"]["function"], "torch.nn.functional.gelu");
+  EXPECT_EQ(nlohmann::json::parse(text_of(ASSAY_SOURCE_DIR "/python/assay/backends/pytorch.json")),
+            spellings)
+      << "run scripts/write-spellings";
+}
+
 }  // namespace
 }  // namespace assay::cli

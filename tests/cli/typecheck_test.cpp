@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "assay/engine/typing/rules.hpp"
+#include "assay/engine/typecheck/rules.hpp"
 #include "cli/command.hpp"
 
 namespace assay::cli {

@@ -20,7 +20,7 @@ Tensor curvature_of(const Function& f, const Tensor& at) {
   return gradient_of([&](const Tensor& x) { return gradient_of(f, x, Recording::on); }, at);
 }
 
-void expect_refusal(const std::function<void()>& call, const std::string& start) {
+void expect_refusal_opening(const std::function<void()>& call, const std::string& start) {
   EXPECT_THAT(call, testing::ThrowsMessage<Error>(testing::StartsWith(start)));
 }
 
@@ -115,22 +115,23 @@ TEST(EngineArithmetic, ErrorsNameTheOperatorThatWasCalled) {
   const Tensor two = row({1, 2}, DType::f16);
   const Tensor three = row({1, 2, 3}, DType::f16);
   const Tensor grid = tensor({2, 2}, {1, 2, 3, 4}, DType::f16);
-  expect_refusal([&] { sub(two, three, 2.0); }, "sub(f16[2], f16[3]): ");
-  expect_refusal([&] { clamp(two, three); }, "clamp(f16[2], f16[3]): ");
-  expect_refusal([&] { lerp(two, three, 0.5); }, "lerp(f16[2], f16[3], number): ");
-  expect_refusal([&] { addcmul(two, two, three); }, "addcmul(f16[2], f16[2], f16[3]): ");
-  expect_refusal([&] { masked_fill(two, three > 0, 1); }, "masked_fill(f16[2], bool[3], number): ");
-  expect_refusal([&] { ldexp(two, to(three, DType::i8)); }, "ldexp(f16[2], i8[3]): ");
-  expect_refusal([&] { dot(two, three); }, "dot(f16[2], f16[3]): ");
-  expect_refusal([&] { addmv(two, grid, three); }, "addmv(f16[2], f16[2,2], f16[3]): ");
-  expect_refusal([&] { addmm(three, grid, grid); }, "addmm(f16[3], f16[2,2], f16[2,2]): ");
-  expect_refusal([&] { trace(two); }, "trace(f16[2]): ");
-  expect_refusal([&] { stddev(two, {1}); }, "std(f16[2]): ");
-  expect_refusal([&] { logsumexp(two, {0, 0}); }, "logsumexp(f16[2]): ");
-  expect_refusal([&] { cumprod(two, 1, DType::f64); }, "cumprod(f16[2]): ");
-  expect_refusal([&] { topk(two, 3); }, "topk(f16[2]): ");
-  expect_refusal([&] { argmax(row({})); }, "argmax(f64[0]): ");
-  expect_refusal([&] { searchsorted(grid, two); }, "searchsorted(f16[2,2], f16[2]): ");
+  expect_refusal_opening([&] { sub(two, three, 2.0); }, "sub(f16[2], f16[3]): ");
+  expect_refusal_opening([&] { clamp(two, three); }, "clamp(f16[2], f16[3]): ");
+  expect_refusal_opening([&] { lerp(two, three, 0.5); }, "lerp(f16[2], f16[3], number): ");
+  expect_refusal_opening([&] { addcmul(two, two, three); }, "addcmul(f16[2], f16[2], f16[3]): ");
+  expect_refusal_opening([&] { masked_fill(two, three > 0, 1); },
+                         "masked_fill(f16[2], bool[3], number): ");
+  expect_refusal_opening([&] { ldexp(two, to(three, DType::i8)); }, "ldexp(f16[2], i8[3]): ");
+  expect_refusal_opening([&] { dot(two, three); }, "dot(f16[2], f16[3]): ");
+  expect_refusal_opening([&] { addmv(two, grid, three); }, "addmv(f16[2], f16[2,2], f16[3]): ");
+  expect_refusal_opening([&] { addmm(three, grid, grid); }, "addmm(f16[3], f16[2,2], f16[2,2]): ");
+  expect_refusal_opening([&] { trace(two); }, "trace(f16[2]): ");
+  expect_refusal_opening([&] { stddev(two, {1}); }, "std(f16[2]): ");
+  expect_refusal_opening([&] { logsumexp(two, {0, 0}); }, "logsumexp(f16[2]): ");
+  expect_refusal_opening([&] { cumprod(two, 1, DType::f64); }, "cumprod(f16[2]): ");
+  expect_refusal_opening([&] { topk(two, 3); }, "topk(f16[2]): ");
+  expect_refusal_opening([&] { argmax(row({})); }, "argmax(f64[0]): ");
+  expect_refusal_opening([&] { searchsorted(grid, two); }, "searchsorted(f16[2,2], f16[2]): ");
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "assay/engine/types/binding.hpp"
-#include "assay/engine/types/notation.hpp"
-#include "assay/engine/types/solver.hpp"
+#include "assay/engine/solver/binding.hpp"
+#include "assay/engine/solver/notation.hpp"
+#include "assay/engine/solver/solver.hpp"
 
 namespace assay::engine::types {
 namespace {

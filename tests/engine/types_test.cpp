@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "assay/engine/types/binding.hpp"
-#include "assay/engine/types/notation.hpp"
-#include "assay/engine/types/traversal.hpp"
+#include "assay/engine/solver/binding.hpp"
+#include "assay/engine/solver/notation.hpp"
+#include "assay/engine/solver/traversal.hpp"
 
 namespace assay::engine::types {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "assay/oracles/reference_backend.hpp"
+#include "assay/oracles/backends/reference_backend.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "fuzz/spoiled_subjects.hpp"
 
@@ -22,7 +22,7 @@ Plan plan_of(std::string_view prefix, std::int64_t cases) {
 }
 
 Record record_of(const Plan& plan, const Spoiled& spoiled = {}) {
-  return run_campaign(plan, [&] { return spoiled.bench(); }).records.front();
+  return run_campaign(plan, [&] { return spoiled.lineup(); }).records.front();
 }
 
 std::vector<std::string> law_names() {
@@ -62,17 +62,17 @@ TEST_P(EveryLaw, IsBrokenShrunkAndReplayedOnASpoiledSubject) {
   EXPECT_LE(finding.elements, 4) << finding.program;
 
   const properties::SharedCase saved = properties::parse_law_case(finding.program);
-  const Failure again = Failure::of(saved, saved->check(spoiled.bench().judged().front()));
+  const Failure again = Failure::of(saved, saved->check(spoiled.lineup().judged().front()));
   EXPECT_EQ(Traits::of(again).id(), finding.id);
-  EXPECT_EQ(saved->check(Spoiled{}.bench().judged().front()).verdict, Verdict::ok);
+  EXPECT_EQ(saved->check(Spoiled{}.lineup().judged().front()).verdict, Verdict::ok);
 }
 
 TEST(Laws, HoldOnTheReference) {
-  const auto bench = [] { return Bench{oracles::reference_backend()}; };
+  const auto lineup = [] { return Lineup{oracles::reference_backend()}; };
   Plan plan = plan_of("", 1100);
-  const Bench plain = bench();
+  const Lineup plain = lineup();
   std::erase_if(plan.laws, [&](const Law* law) { return !law->concerns(plain.judged().front()); });
-  const Record record = run_campaign(plan, bench).records.front();
+  const Record record = run_campaign(plan, lineup).records.front();
   expect_no_finding(record);
   EXPECT_GT(record.tally.verdicts[Verdict::ok], 900);
 }
@@ -93,7 +93,8 @@ TEST(Laws, ALostNanPayloadBreaksARoundTrip) {
   Spoiled spoiled;
   spoiled.carriers.npy = [](const Literal& x) { return Literal::of(x.dtype, x.shape, x.values()); };
   const auto saved = properties::parse_law_case("law: roundtrip/npy\nx: f16[] = nan");
-  EXPECT_THAT(saved->check(spoiled.bench().judged().front()).reason, testing::HasSubstr("payload"));
+  EXPECT_THAT(saved->check(spoiled.lineup().judged().front()).reason,
+              testing::HasSubstr("payload"));
 }
 
 TEST(Laws, ACaseReadsTheSameWithAnyLineEnds) {

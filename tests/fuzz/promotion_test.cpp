@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "assay/oracles/engine_backend.hpp"
-#include "assay/oracles/process_backend.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
+#include "assay/oracles/backends/process_backend.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 
 namespace assay::fuzz {

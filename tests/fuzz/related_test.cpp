@@ -1,4 +1,4 @@
-#include "assay/fuzz/related.hpp"
+#include "assay/fuzz/findings/related.hpp"
 
 #include <gmock/gmock.h>
 

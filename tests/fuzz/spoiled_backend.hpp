@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "assay/fuzz/campaign.hpp"
-#include "assay/oracles/engine_backend.hpp"
+#include "assay/fuzz/search/campaign.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
 
 namespace assay::fuzz {
 
@@ -38,7 +38,7 @@ class SpoiledBackend : public oracles::Backend {
 };
 
 inline Record campaign_on(const Fault& fault, const Plan& plan) {
-  return run_campaign(plan, [&] { return Bench{std::make_unique<SpoiledBackend>(fault)}; })
+  return run_campaign(plan, [&] { return Lineup{std::make_unique<SpoiledBackend>(fault)}; })
       .records.front();
 }
 

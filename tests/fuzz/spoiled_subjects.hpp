@@ -11,8 +11,8 @@
 #include "assay/properties/laws/carriers.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/scalar_functions.hpp"
-#include "assay/properties/shrink.hpp"
 #include "assay/properties/shrink/names.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "fuzz/spoiled_backend.hpp"
 
@@ -28,7 +28,7 @@ struct Spoiled {
   properties::ScalarFunctions scalars = properties::reference_scalar_functions();
   properties::TypeLibrary types = properties::engine_type_library();
 
-  Bench bench() const {
+  Lineup lineup() const {
     return {.subject = std::make_unique<SpoiledBackend>(fault),
             .equip = [this](oracles::Backend& backend) {
               return Subject{&backend, &carriers, &nested, &tape, &scalars, &types};

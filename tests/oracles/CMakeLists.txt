@@ -3,4 +3,4 @@ target_link_libraries(mock_child PRIVATE assay::wire)
 assay_warnings(mock_child)
 
 assay_tests(oracles assay::oracles)
-add_dependencies(oracles_tests mock_child assay-torch assay-torch-1.13)
+add_dependencies(oracles_tests mock_child assay-torch)

@@ -1,9 +1,9 @@
-#include "assay/oracles/judge.hpp"
+#include "assay/oracles/judging/judge.hpp"
 
 #include <gtest/gtest.h>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/reference_backend.hpp"
+#include "assay/oracles/backends/reference_backend.hpp"
 
 namespace assay::oracles {
 namespace {

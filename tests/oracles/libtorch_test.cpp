@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/process_backend.hpp"
+#include "assay/oracles/backends/process_backend.hpp"
 
 namespace assay::oracles {
 namespace {

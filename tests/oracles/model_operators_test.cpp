@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/engine_backend.hpp"
-#include "assay/oracles/judge.hpp"
-#include "assay/oracles/reference_backend.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
+#include "assay/oracles/backends/reference_backend.hpp"
+#include "assay/oracles/judging/judge.hpp"
 
 namespace assay::oracles {
 namespace {

@@ -1,4 +1,4 @@
-#include "assay/oracles/process_backend.hpp"
+#include "assay/oracles/backends/process_backend.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/child_process.hpp"
+#include "assay/oracles/processes/child_process.hpp"
 
 namespace assay::oracles {
 namespace {

@@ -1,5 +1,5 @@
-#include "assay/engine/types/diagnostic.hpp"
-#include "assay/engine/types/notation.hpp"
+#include "assay/engine/solver/diagnostic.hpp"
+#include "assay/engine/solver/notation.hpp"
 #include "target.hpp"
 
 bool parse(std::string_view bytes) {

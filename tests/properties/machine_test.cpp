@@ -5,9 +5,9 @@
 #include "assay/core/notation.hpp"
 #include "assay/engine/machine/threads.hpp"
 #include "assay/engine/machine/vectors.hpp"
-#include "assay/oracles/engine_backend.hpp"
-#include "assay/oracles/judge.hpp"
-#include "assay/properties/stress.hpp"
+#include "assay/oracles/backends/engine_backend.hpp"
+#include "assay/oracles/judging/judge.hpp"
+#include "assay/properties/generate/stress.hpp"
 
 namespace assay::properties {
 namespace {

@@ -1,4 +1,4 @@
-#include "assay/properties/programs.hpp"
+#include "assay/properties/generate/programs.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/Random.h>
@@ -8,8 +8,8 @@
 #include <set>
 
 #include "assay/core/notation.hpp"
-#include "assay/properties/shrink.hpp"
 #include "assay/properties/shrink/complexity.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {

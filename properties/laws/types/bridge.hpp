@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/engine/types/notation.hpp"
+#include "assay/engine/solver/notation.hpp"
 #include "assay/properties/laws/types/library.hpp"
 
 namespace assay::properties {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "assay/core/notation.hpp"
-#include "assay/engine/types/diagnostic.hpp"
+#include "assay/engine/solver/diagnostic.hpp"
 #include "assay/properties/laws/breach.hpp"
 #include "assay/properties/laws/law_of.hpp"
 #include "assay/properties/laws/types/bridge.hpp"

@@ -2,9 +2,9 @@
 
 // The case of a law about types: a list of commands, one to a line.
 
+#include "assay/properties/generate/random.hpp"
 #include "assay/properties/laws/law.hpp"
 #include "assay/properties/laws/types/library.hpp"
-#include "assay/properties/random.hpp"
 
 namespace assay::properties {
 

@@ -1,8 +1,8 @@
 #include "assay/properties/laws/types/library.hpp"
 
-#include "assay/engine/types/binding.hpp"
-#include "assay/engine/types/traversal.hpp"
-#include "assay/engine/typing/checker.hpp"
+#include "assay/engine/solver/binding.hpp"
+#include "assay/engine/solver/traversal.hpp"
+#include "assay/engine/typecheck/checker.hpp"
 #include "assay/properties/laws/types/bridge.hpp"
 
 namespace assay::properties {

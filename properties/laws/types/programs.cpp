@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/breach.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/refusal.hpp"
 #include "assay/properties/laws/types/history.hpp"
-#include "assay/properties/programs.hpp"
-#include "assay/properties/shrink.hpp"
+#include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
 namespace {
@@ -113,8 +113,9 @@ Judgement commutes_with_substitution(const Subject& subject, const Program& prog
 bool has_fault_of_type(const Program& program) {
   if (!invalid_step.holds(program)) return false;
   const Signature& op = *program.steps.back().op;
-  const bool reads_array = op.family == Family::indexing || op.name == "searchsorted" ||
-                           op.name == "embedding" || op.name == "cross_entropy";
+  const bool reads_array = std::ranges::any_of(op.parameters, [](const Parameter& parameter) {
+    return parameter.role == Role::index && parameter.takes != Takes::integer;
+  });
   return !reads_array || fault_of(program)->rule != "index.range";
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "assay/oracles/restrictions.hpp"
+#include "assay/oracles/judging/restrictions.hpp"
 #include "assay/properties/laws/breach.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/types/drawing.hpp"

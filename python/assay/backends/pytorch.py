@@ -1,5 +1,8 @@
 """assay's operators are PyTorch's, so most need no more than their name."""
 
+import json
+from importlib import resources
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -9,52 +12,32 @@ from assay.backend import Backend, Kernel
 from assay.libraries.pytorch import Adapter
 from assay.library import Array
 
-SAME_NAME = """
-    abs neg sign reciprocal square sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin
-    acos atan sinh cosh tanh asinh acosh atanh erf erfc sigmoid logit sinc floor ceil trunc frac
-    isnan isinf isfinite eq ne lt le gt ge logical_not bitwise_not bitwise_and bitwise_or
-    bitwise_xor bitwise_left_shift bitwise_right_shift real imag conj angle complex add sub mul div
-    floor_divide remainder fmod pow xlogy copysign where clamp lerp addcmul masked_fill logsumexp
-    cumsum cumprod cummax logcumsumexp sort topk searchsorted reshape permute transpose squeeze
-    unsqueeze flatten narrow select diagonal flip roll cat stack split tril triu index_select gather
-    scatter scatter_add scatter_reduce index_add index_fill index_put full linspace eye matmul dot
-    outer addmm addmv baddbmm trace relu softmax
-"""
-TENSORS_ONLY = (
-    "logical_and logical_or logical_xor atan2 hypot maximum minimum fmax fmin logaddexp ldexp"
-)
-REDUCTIONS = "sum mean prod amax amin max min argmax argmin any all var std nansum nanmean median"
-FUNCTIONAL = """
-    pad gelu log_softmax silu mish hardswish hardsigmoid logsigmoid leaky_relu elu softplus hardtanh
-    softshrink layer_norm rms_norm group_norm instance_norm linear embedding conv1d conv2d
-    avg_pool2d max_pool2d scaled_dot_product_attention mse_loss cross_entropy
-    binary_cross_entropy_with_logits
-"""
-LINALG = "vector_norm det inv solve cholesky"
-METHODS = "to expand unfold repeat contiguous"
+# By operator, as `assay ops --json` gives them. scripts/write-spellings keeps the file up to date.
+SPELLINGS = json.loads(resources.files(__package__).joinpath("pytorch.json").read_text())
 
 
 def without_nones(function: Kernel) -> Kernel:
     """An option that is None is left out, since it would choose another overload."""
 
-    def kernel(*arguments: Any, **options: Any) -> Any:
-        return function(
-            *arguments, **{name: value for name, value in options.items() if value is not None}
-        )
+    def kernel(*arguments: Any, **given: Any) -> Any:
+        options = {name: value for name, value in given.items() if value is not None}
+        if "keepdim" not in options or "dim" in options or len(arguments) > 1:
+            return function(*arguments, **options)
+        # The overloads that take no dim take no keepdim.
+        keepdim = options.pop("keepdim")
+        whole = function(*arguments, **options)
+        return whole.reshape([1] * arguments[0].dim()) if keepdim else whole
 
     return kernel
 
 
-def reduction(function: Kernel) -> Kernel:
-    """The overloads that take no dim take no keepdim."""
-
-    def kernel(x: Array, keepdim: bool, **options: Any) -> Any:
-        if "dim" in options:
-            return function(x, keepdim=keepdim, **options)
-        whole = function(x, **options)
-        return whole.reshape([1] * x.dim()) if keepdim else whole
-
-    return without_nones(kernel)
+def named(name: str) -> Kernel | None:
+    """The function, if this version of PyTorch has it."""
+    try:
+        function: Kernel = attrgetter(name.removeprefix("torch."))(torch)
+    except AttributeError:
+        return None
+    return function
 
 
 def index_of(index: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -78,17 +61,12 @@ def arange(start: Any, end: Any, step: Any, dtype: Any) -> Array:
 
 
 operators: dict[str, Kernel] = {
-    **{op: without_nones(getattr(torch, op)) for op in f"{SAME_NAME} {TENSORS_ONLY}".split()},
-    **{op: reduction(getattr(torch, op)) for op in REDUCTIONS.split()},
-    **{op: without_nones(getattr(torch.Tensor, op)) for op in METHODS.split()},
-    "round": lambda x, decimals: torch.round(x, decimals=decimals) if decimals else torch.round(x),
-    **{op: without_nones(getattr(torch.linalg, op)) for op in LINALG.split()},
-    # Debian's PyTorch lacks the newer ones.
     **{
-        op: without_nones(vars(functional)[op])
-        for op in FUNCTIONAL.split()
-        if op in vars(functional)
+        op: without_nones(function)
+        for op, spelling in SPELLINGS.items()
+        if (function := named(spelling["function"]))
     },
+    "round": lambda x, decimals: torch.round(x, decimals=decimals) if decimals else torch.round(x),
     "batch_norm": lambda x, **options: functional.batch_norm(x, **options),
     "solve_triangular": lambda a, b, upper, **options: torch.linalg.solve_triangular(
         a, b, upper=upper, **options
@@ -104,6 +82,8 @@ backend = Backend(
     dtypes=list(Adapter.dtypes),
     modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"],
     name="pytorch",
-    restrictions={op: {"numbers": False} for op in TENSORS_ONLY.split()},
+    restrictions={
+        op: {"numbers": False} for op, each in SPELLINGS.items() if not each["takes_numbers"]
+    },
     baseline={},
 )

@@ -14,7 +14,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/core/*.cpp ${root}/oracles/wire/*.cpp)
 foreach(part binding printing reading traversal type)
-  list(APPEND sources ${root}/engine/types/${part}.cpp)
+  list(APPEND sources ${root}/engine/solver/${part}.cpp)
 endforeach()
 add_library(parsers STATIC ${sources})
 target_link_libraries(parsers PUBLIC fmt::fmt)

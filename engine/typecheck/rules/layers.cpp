@@ -1,0 +1,186 @@
+// The type rules of normalisations and layers.
+
+#include "assay/engine/typecheck/rules.hpp"
+
+namespace assay::engine::types {
+namespace {
+
+/// Those of the parameters that the step has must be of this shape.
+void require_shapes(Inference& in, std::initializer_list<const char*> parameters,
+                    const Dims& dims) {
+  for (const char* parameter : parameters) {
+    if (!in.step.op->position_of(parameter) || !in.has(parameter)) continue;
+    require_same_dtype(in.first(), in.operand(parameter));
+    in.same_shape(in.operand(parameter), {in.first().dtype, dims});
+  }
+}
+
+Results over_last_axes(Inference& in) {
+  const Shaped x = in.first();
+  const Shape shape = in.integers("normalized_shape");
+  require_dtype(x.dtype, Dtypes::floating);
+  require(!shape.empty(), "normalized_shape is empty");
+  require_rank(x, std::ssize(shape));
+  const Dims last(x.dims.end() - std::ssize(shape), x.dims.end());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    in.equal(last[axis], in.size(shape[axis]));
+  require_shapes(in, {"weight", "bias"}, last);
+  return x;
+}
+
+Results by_channel(Inference& in) {
+  const Shaped x = in.first();
+  require_dtype(x.dtype, Dtypes::floating);
+  require_rank(x, 2);
+  require_shapes(in, {"weight", "bias", "running_mean", "running_var"}, {x.dims[1]});
+  return x;
+}
+
+void check_groups(Inference& in, const Dim& size, std::int64_t groups) {
+  require(groups > 0, "the number of groups is not positive");
+  in.check(
+      {size}, [groups](Sizes n) { return n[0] % groups == 0; },
+      "the groups do not divide the channels");
+}
+
+Results group_norm(Inference& in) {
+  Results y = by_channel(in);
+  check_groups(in, y.front().dims[1], in.integer("num_groups"));
+  return y;
+}
+
+TypeRule with_statistics(const char* own) {
+  return [own](Inference& in) {
+    require(in.flag(own) || (in.has("running_mean") && in.has("running_var")),
+            "it needs running statistics");
+    return by_channel(in);
+  };
+}
+
+Results linear(Inference& in) {
+  Shaped x = in.first();
+  const Shaped weight = in.operand("weight");
+  require_rank(x, 1);
+  require_rank(weight, 2, 2);
+  require_same_dtype(x, weight);
+  require_dtype(x.dtype, Dtypes::numeric);
+  in.equal(x, x.rank() - 1, weight, 1);
+  require_shapes(in, {"bias"}, {weight.dims[0]});
+  x.dims.back() = weight.dims[0];
+  return x;
+}
+
+Results embedding(Inference& in) {
+  Shaped x = in.first();
+  const Shaped weight = in.operand("weight");
+  require(x.dtype == DType::i64 || x.dtype == DType::i32, "positions are i32 or i64");
+  require_rank(weight, 2, 2);
+  x.dims.push_back(weight.dims[1]);
+  return {weight.dtype, x.dims};
+}
+
+std::int64_t on_axis(const Inference& in, const char* parameter, std::int64_t axis,
+                     std::int64_t axes, std::int64_t least) {
+  if (!in.step.op->position_of(parameter)) return least;
+  const Shape list = in.integers(parameter);
+  require(list.size() == 1 || std::ssize(list) == axes, "a list has the wrong length");
+  const std::int64_t value = list[axis % std::ssize(list)];
+  require(value >= least, "a kernel size, stride, padding or dilation is too small");
+  return value;
+}
+
+/// The input, with the number of the window's places for each of its last axes.
+Shaped swept(Inference& in, const Dims& kernel, const char* strides, bool overhangs) {
+  Shaped x = in.first();
+  const auto axes = std::ssize(kernel);
+  for (std::int64_t axis = 0; axis < axes; ++axis) {
+    const Wide stride = on_axis(in, strides, axis, axes, 1);
+    const Wide padding = on_axis(in, "padding", axis, axes, 0);
+    const Wide dilation = on_axis(in, "dilation", axis, axes, 1);
+    Dim& size = x.dims.end()[axis - axes];
+    const auto places = [=](Sizes n) -> Wide {
+      const Wide room =
+          n[0] + 2 * padding - dilation * (n[1] - 1) - 1 + (overhangs ? stride - 1 : 0);
+      if (room < 0) return -1;
+      return room / stride + (overhangs && room / stride * stride >= n[0] + padding ? 0 : 1);
+    };
+    size = in.derived({size, kernel[axis]}, places, "the window is larger than the input");
+  }
+  return x;
+}
+
+TypeRule convolution(std::int64_t axes) {
+  return [axes](Inference& in) -> Results {
+    const Shaped weight = in.operand("weight");
+    require_rank(in.first(), axes + 1, axes + 2);
+    require_rank(weight, axes + 2, axes + 2);
+    require_same_dtype(in.first(), weight);
+    require_dtype(weight.dtype, Dtypes::numeric);
+    const std::int64_t groups = in.integer("groups");
+    check_groups(in, weight.dims[0], groups);
+    require_shapes(in, {"bias"}, {weight.dims[0]});
+    Shaped y = swept(in, {weight.dims.begin() + 2, weight.dims.end()}, "stride", false);
+    Dim& channels = y.dims.end()[-axes - 1];
+    in.equal(channels, groups == 1 ? weight.dims[1]
+                                   : in.derived(
+                                         {weight.dims[1]},
+                                         [groups](Sizes n) { return Wide{n[0]} * groups; }, ""));
+    channels = weight.dims[0];
+    return y;
+  };
+}
+
+TypeRule pool(Dtypes allowed) {
+  return [allowed](Inference& in) -> Results {
+    require_rank(in.first(), 3, 4);
+    require_dtype(in.first().dtype, allowed);
+    Dims kernel;
+    for (const int axis : {0, 1}) {
+      const std::int64_t size = on_axis(in, "kernel_size", axis, 2, 1);
+      require(on_axis(in, "padding", axis, 2, 0) <= size / 2,
+              "the padding is over half the kernel");
+      kernel.push_back(in.size(size));
+    }
+    return swept(in, kernel, in.integers("stride").empty() ? "kernel_size" : "stride",
+                 in.flag("ceil_mode"));
+  };
+}
+
+Results attention(Inference& in) {
+  Shaped query = in.first();
+  const Shaped key = in.operand("key");
+  const Shaped value = in.operand("value");
+  require_dtype(query.dtype, Dtypes::floating);
+  require_rank(query, 2);
+  const std::int64_t rank = query.rank();
+  for (const Shaped& x : {key, value}) {
+    require_same_dtype(query, x);
+    require_rank(x, rank, rank);
+    for (std::int64_t axis = 0; axis < rank - (in.flag("enable_gqa") ? 3 : 2); ++axis)
+      in.equal(query, axis, x, axis);
+  }
+  in.equal(query, rank - 1, key, rank - 1);
+  in.equal(key, rank - 2, value, rank - 2);
+  query.dims.back() = key.dims[rank - 2];
+  if (in.has("attn_mask")) in.broadcast_to(in.operand("attn_mask"), query);
+  query.dims.back() = value.dims.back();
+  return query;
+}
+
+}  // namespace
+
+void add_layer_rules(TypeRules& rules) {
+  add_rows(rules, {{{"layer_norm", "rms_norm"}, over_last_axes},
+                   {{"group_norm"}, group_norm},
+                   {{"instance_norm"}, with_statistics("use_input_stats")},
+                   {{"batch_norm"}, with_statistics("training")},
+                   {{"linear"}, linear},
+                   {{"embedding"}, embedding},
+                   {{"conv1d"}, convolution(1)},
+                   {{"conv2d"}, convolution(2)},
+                   {{"avg_pool2d"}, pool(Dtypes::floating)},
+                   {{"max_pool2d"}, pool(Dtypes::real_numeric)},
+                   {{"scaled_dot_product_attention"}, attention}});
+}
+
+}  // namespace assay::engine::types

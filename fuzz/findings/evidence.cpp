@@ -1,0 +1,224 @@
+#include "assay/fuzz/findings/evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/core/notation.hpp"
+#include "assay/fuzz/search/lineup.hpp"
+#include "assay/oracles/judging/comparison.hpp"
+#include "assay/oracles/judging/prefix.hpp"
+#include "assay/properties/shrink/complexity.hpp"
+#include "assay/properties/shrink/names.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+using oracles::Mismatch;
+using reference::TrueElement;
+
+constexpr std::size_t table_rows = 12;
+
+std::string truth_text(const TrueElement& truth, DType dtype) {
+  if (truth.is_unknown()) return "not judged";
+  if (!is_inexact(dtype) || truth.moved) return element_text(dtype, truth.nearest(dtype));
+  const int digits = part_dtype(dtype) == DType::f64 ? 18 : 10;
+  const auto part = [&](long double x) {
+    return std::isnan(x) ? std::string("nan") : fmt::format("{:.{}g}", x, digits);
+  };
+  if (!is_complex(dtype)) return part(truth.value.real());
+  const std::string imaginary = part(truth.value.imag());
+  return part(truth.value.real()) + (imaginary.starts_with('-') ? "" : "+") + imaginary + "j";
+}
+
+std::string allowance_text(const Mismatch& mismatch) {
+  const TrueElement& truth = mismatch.truth;
+  if (truth.allowance() == 0) return "none: the result is exact";
+  const long double radii =
+      (oracles::distance(truth, mismatch.actual) - truth.slack) / truth.radius;
+  const std::string free =
+      truth.slack > 0 ? fmt::format(", of which {:.3g} is a free choice", truth.slack) : "";
+  const std::string out =
+      std::isfinite(radii)
+          ? fmt::format(" ({} radii; the result is {:.3g} out)", reference::radii_allowed, radii)
+          : "";
+  return fmt::format("{:.3g}{}{}", truth.allowance(), free, out);
+}
+
+std::string element_name(const Failure& failure, std::size_t element) {
+  const Mismatch& at = *failure.judgement.mismatch;
+  Shape index = at.shape;
+  auto rest = static_cast<std::int64_t>(element);
+  for (std::size_t axis = index.size(); axis-- > 0; rest /= at.shape[axis])
+    index[axis] = rest % at.shape[axis];
+  return failure.program.steps[failure.step].results[at.result] +
+         (index.empty() ? "" : shape_text(index));
+}
+
+WorstElement worst_element(const Failure& failure) {
+  const Mismatch& at = *failure.judgement.mismatch;
+  const DType widest = is_complex(at.dtype)    ? DType::c128
+                       : is_floating(at.dtype) ? DType::f64
+                                               : at.dtype;
+  return {.result = at.result,
+          .index = at.element,
+          .name = element_name(failure, at.element),
+          .truth = truth_text(at.truth, at.dtype),
+          .expected = number_text(at.truth.nearest(widest)),
+          .allowance = static_cast<double>(std::min<long double>(at.truth.allowance(), 1e308)),
+          .allowance_text = allowance_text(at),
+          .ulps = oracles::ulps_between(at.truth, at.actual, at.dtype),
+          .count = at.count};
+}
+
+std::vector<std::int64_t> complexity_of(const Failure& failure) {
+  if (!failure.is_program()) return {std::ssize(failure.text())};
+  const auto counts = std::bit_cast<std::array<std::int64_t, sizeof(properties::Complexity) / 8>>(
+      properties::complexity(failure.program));
+  return {counts.begin(), counts.end()};
+}
+
+Trial trial_of(const Subject& subject, const Program& program) {
+  Trial trial{subject.backend->run(program)};
+  trial.judgements = oracles::Judge(program)(trial.execution, subject.backend->declaration());
+  return trial;
+}
+
+/// The result that holds the element at fault, if the trial has it in that shape.
+const Literal* result_at_fault(const Trial& trial, const Failure& failure) {
+  const auto& at = failure.judgement.mismatch;
+  if (!at || failure.step >= trial.execution.results.size()) return nullptr;
+  const std::vector<Literal>& results = trial.execution.results[failure.step];
+  return at->result < results.size() && results[at->result].shape == at->shape
+             ? &results[at->result]
+             : nullptr;
+}
+
+std::string answer_text(const Trial& trial, const Failure& failure) {
+  if (failure.step >= std::min(trial.execution.results.size(), trial.judgements.size())) {
+    const oracles::Judgement& last = trial.judgements.back();
+    return fmt::format("nothing ({}: {})", name(last.verdict),
+                       last.reason.empty() ? "refused" : last.reason);
+  }
+  const std::string_view verdict = name(trial.judgements[failure.step].verdict);
+  if (const Literal* result = result_at_fault(trial, failure)) {
+    const Number value = result->values()[failure.judgement.mismatch->element];
+    return fmt::format("{} ({})", element_text(result->dtype, value), verdict);
+  }
+  std::vector<std::string> shown;
+  for (const Literal& result : trial.execution.results[failure.step]) {
+    shown.push_back(type_text(result.dtype, result.shape));
+    if (result.size() == 1)
+      shown.back() += " = " + element_text(result.dtype, result.values().front());
+  }
+  return fmt::format("{} ({})", fmt::join(shown, ", "), verdict);
+}
+
+/// The elements around the worst one.
+std::vector<ValueRow> value_table(const Failure& failure, const reference::TrueTensor& truth,
+                                  std::span<const Trial> trials) {
+  const std::size_t worst = failure.judgement.mismatch->element;
+  const std::size_t end =
+      std::min(truth.elements.size(), std::max(worst + table_rows / 2, table_rows));
+  const std::size_t first = end - std::min(end, table_rows);
+  std::vector<ValueRow> rows;
+  for (std::size_t k = first; k < end; ++k) {
+    rows.push_back({element_name(failure, k), truth_text(truth.elements[k], truth.dtype),
+                    fmt::format("{:.3g}", truth.elements[k].allowance())});
+  }
+  for (const Trial& trial : trials) {
+    const Literal* result = result_at_fault(trial, failure);
+    const std::vector<Number> values = result != nullptr ? result->values() : std::vector<Number>{};
+    for (std::size_t k = first; k < end; ++k) {
+      auto& [text, outside] = rows[k - first].values.emplace_back();
+      if (result == nullptr) continue;
+      text = element_text(result->dtype, values[k]);
+      outside = !oracles::admits(truth.elements[k], values[k], truth.dtype);
+    }
+  }
+  return rows;
+}
+
+/// Empty if the step is invalid, or has no agreed result.
+reference::Truth truth_of(const Failure& failure, const Trial& trial, const Subject& subject) {
+  const reference::Values values = oracles::values_of(failure.program, trial.execution);
+  try {
+    return reference::evaluate(failure.program, failure.step, reference::lookup_in(values),
+                               {subject.backend->declaration().conventions});
+  } catch (const std::logic_error&) {
+    return {};
+  }
+}
+
+/// Each of these says whether the subject failed again. A hang is not sat through twice.
+bool examine_program(Finding& finding, const Failure& failure, const Subject& subject,
+                     std::span<const Subject> witnesses) {
+  std::vector<Trial> trials{failure.judgement.hung ? Trial{} : trial_of(subject, failure.program)};
+  for (const Subject& witness : witnesses) {
+    trials.push_back(trial_of(witness, failure.program));
+    finding.answers.push_back(
+        {witness.backend->declaration().name, answer_text(trials.back(), failure)});
+  }
+  const reference::Truth truth = truth_of(failure, trials.front(), subject);
+  for (const reference::TrueTensor& result : truth)
+    finding.true_types.push_back(type_text(result.dtype, result.shape));
+  if (const auto& at = failure.judgement.mismatch; at && at->result < truth.size())
+    finding.table = value_table(failure, truth[at->result], trials);
+  return failure.judgement.hung ||
+         (gravest_failure(failure.program, trials.front().judgements) &&
+          gravest_failure(failure.program, trial_of(subject, failure.program).judgements));
+}
+
+bool examine_law(Finding& finding, const Failure& failure, const Subject& subject,
+                 std::span<const Subject> witnesses) {
+  for (const Subject& witness : witnesses) {
+    const oracles::Judgement ruling = check(*failure.law_case, witness);
+    finding.answers.push_back(
+        {witness.backend->declaration().name,
+         fmt::format("{} ({})", ruling.verdict == Verdict::ok ? "the law holds" : ruling.reason,
+                     name(ruling.verdict))});
+  }
+  return failure.judgement.hung || is_finding(check(*failure.law_case, subject).verdict);
+}
+
+}  // namespace
+
+Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
+                 std::uint64_t seed) {
+  const oracles::Judgement& judgement = failure.judgement;
+  const Traits traits = Traits::of(failure);
+  Finding finding{.id = traits.id(),
+                  .verdict = judgement.verdict,
+                  .reason = judgement.reason,
+                  .law = traits.law,
+                  .op = fmt::format("{}", fmt::join(traits.operators, "+")),
+                  .mode = traits.mode,
+                  .dtype = std::string(judgement.dtype ? name(*judgement.dtype) : ""),
+                  .program = failure.text(),
+                  .step = failure.step,
+                  .complexity = complexity_of(failure),
+                  .origin = Origin::now(seed, subject.backend->declaration())};
+  finding.checked = finding.origin.time;
+  if (failure.is_program()) {
+    finding.steps = std::ranges::count(failure.program.steps, false, &Step::is_derivative);
+    finding.elements = 0;
+    for (const Input& input : failure.program.inputs)
+      finding.elements = std::max(*finding.elements, input.literal.size());
+  }
+  const auto& at = judgement.mismatch;
+  if (at && !failure.law_case) finding.worst = worst_element(failure);
+  finding.answers.push_back(
+      {finding.origin.backend, at ? element_text(at->dtype, at->actual) : judgement.reason});
+  if (!(failure.law_case ? examine_law : examine_program)(finding, failure, subject, witnesses))
+    finding.status = Status::flaky;
+  if (failure.has_step()) {
+    finding.step_text = step_text(failure.program.steps[failure.step]);
+    if (!judgement.hung) {
+      finding.python = subject.backend->python_of(
+          properties::with_plain_names(oracles::prefix(failure.program, failure.step + 1)));
+    }
+  }
+  return finding;
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "assay/fuzz/findings/failure.hpp"
+#include "assay/fuzz/findings/finding.hpp"
+
+namespace assay::fuzz {
+
+/// A finding for a failure as it stands, with what the witnesses give at the same place. The
+/// subject runs it again, and the finding is flaky if it then passes.
+Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
+                 std::uint64_t seed);
+
+}  // namespace assay::fuzz

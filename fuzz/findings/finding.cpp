@@ -1,0 +1,45 @@
+#include "assay/fuzz/findings/finding.hpp"
+
+#include <algorithm>
+
+namespace assay::fuzz {
+namespace {
+
+auto preference(const Finding& finding) {
+  return std::tuple(!finding.is_open(), finding.complexity, finding.program);
+}
+
+/// A new sighting does not make a known finding new, or a flaky one steady.
+Status status_after(Status earlier, Status later) {
+  if (later != Status::fresh || earlier == Status::fresh) return later;
+  return earlier == Status::flaky ? Status::flaky : Status::still_failing;
+}
+
+}  // namespace
+
+std::string_view name(Status status) {
+  constexpr std::array names{"new", "still failing", "flaky", "fixed", "unjudged"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+Finding* absorb(std::vector<Finding>& findings, Finding seen) {
+  const auto known = std::ranges::lower_bound(findings, seen.id, {}, &Finding::id);
+  if (known == findings.end() || known->id != seen.id)
+    return &*findings.insert(known, std::move(seen));
+
+  Finding earlier = *known;
+  Finding later = std::move(seen);
+  if (later.checked < earlier.checked) std::swap(earlier, later);
+  // A replay has the last word on its own case, and a sighting on a finding thought to be gone.
+  const bool supersedes = later.program == earlier.program || !later.is_open();
+  Finding joined = supersedes || preference(later) < preference(earlier) ? later : earlier;
+  joined.origin = std::min(earlier.origin, later.origin,
+                           [](const Origin& a, const Origin& b) { return a.time < b.time; });
+  joined.checked = later.checked;
+  joined.status = status_after(earlier.status, later.status);
+  const bool is_news = joined.program != known->program || joined.status != known->status;
+  *known = std::move(joined);
+  return is_news ? &*known : nullptr;
+}
+
+}  // namespace assay::fuzz

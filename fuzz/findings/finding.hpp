@@ -1,0 +1,105 @@
+#pragma once
+
+// A finding is plain data, so that it can leave a worker, rest in a store and be reported later.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/core/verdict.hpp"
+#include "assay/fuzz/findings/origin.hpp"
+
+namespace assay::fuzz {
+
+/// What one implementation gave for the element at fault, or why it gave nothing.
+struct Answer {
+  std::string backend;
+  std::string text;
+};
+
+/// One element of the result at fault.
+struct ValueRow {
+  /// Such as "y[0,1]".
+  std::string element;
+  std::string truth;
+  std::string allowance;
+  /// For each of the finding's answers: the value, and whether it is outside the allowance.
+  std::vector<std::pair<std::string, bool>> values;
+};
+
+/// The element that decided the verdict.
+struct WorstElement {
+  std::size_t result = 0;
+  /// In row-major order.
+  std::size_t index = 0;
+  std::string name;
+  /// With a few more digits than its dtype has.
+  std::string truth;
+  /// As the nearest 64-bit number, in the case notation.
+  std::string expected;
+  double allowance = 0;
+  std::string allowance_text;
+  /// The size of the error.
+  double ulps = 0;
+  /// How many elements of the step are outside their allowance.
+  std::size_t count = 0;
+};
+
+/// `unjudged` means that the back end no longer takes the case, or that nothing can be told.
+enum class Status { fresh, still_failing, flaky, fixed, unjudged };
+
+/// "new", "still failing", ...
+std::string_view name(Status status);
+
+/// Another finding, which a report lists under a simpler one.
+struct Relative {
+  std::string id, case_file;
+};
+
+struct Finding {
+  std::string id;
+  Verdict verdict = Verdict::wrong;
+  std::string reason;
+  /// Each is empty where it does not apply. Several operators are joined by "+".
+  std::string law, op, mode, dtype;
+
+  /// The case, as its file has it.
+  std::string program;
+  /// The step at fault.
+  std::size_t step = 0;
+  std::string step_text;
+  /// The operator steps and the largest input, if the case is a program.
+  std::optional<std::int64_t> steps, elements;
+  /// Lower is simpler.
+  std::vector<std::int64_t> complexity;
+
+  std::optional<WorstElement> worst;
+  /// What the step's results must be, such as "f32[2]". There are none if it is invalid.
+  std::vector<std::string> true_types;
+  /// The back end at fault first.
+  std::vector<Answer> answers;
+  std::vector<ValueRow> table;
+  /// The case in the back end's own Python, if it writes any.
+  std::string python;
+
+  Origin origin;
+  Status status = Status::fresh;
+  /// When the status was settled, in seconds since 1970.
+  double checked = 0;
+
+  /// Why a baseline accepts it. This and those after it belong to one report, and are not stored.
+  std::optional<std::string> accepted;
+  std::string case_file;
+  std::vector<Relative> related;
+
+  bool is_open() const { return status <= Status::flaky; }
+  /// Whether it fails a run, were it not accepted.
+  bool is_grave(bool strict) const { return is_open() && (strict || verdict != Verdict::fragile); }
+};
+
+/// Adds a finding, or joins it to the one with its id. That keeps the first origin, the last status
+/// and the simplest case that still fails, in whatever order they come. Returns the finding if it
+/// is new or has a new case or status.
+Finding* absorb(std::vector<Finding>& findings, Finding seen);
+
+}  // namespace assay::fuzz

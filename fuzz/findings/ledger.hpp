@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/outcome.hpp"
+
+namespace assay::fuzz {
+
+/// Turns one back end's failures into findings.
+class Ledger {
+ public:
+  Ledger(const Lineup& lineup, std::size_t side, std::uint64_t seed)
+      : subject_(lineup.judged()[side]), witnesses_(lineup.witnesses_for(side)), seed_(seed) {}
+
+  /// Hangs are never forgotten: shrinking one takes several times the time limit.
+  void forget();
+
+  /// A failure that a known finding may explain is shrunk on its 2nd, 4th, 8th... occurrence only.
+  /// So a common defect costs little, and a neighbour that it hides still comes out.
+  void enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop);
+
+ private:
+  struct Known {
+    Traits traits;
+    bool hung;
+    std::uint64_t occurrences = 1;
+  };
+
+  Subject subject_;
+  std::vector<Subject> witnesses_;
+  std::uint64_t seed_;
+  std::vector<Known> known_;
+};
+
+}  // namespace assay::fuzz

@@ -1,0 +1,137 @@
+#include "assay/fuzz/findings/minimise.hpp"
+
+#include <algorithm>
+
+#include "assay/oracles/judging/comparison.hpp"
+#include "assay/properties/shrink/names.hpp"
+#include "assay/properties/shrink/shrink.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+/// One unit is about the work of judging one element.
+constexpr std::int64_t shrink_budget = 1'500'000;
+constexpr std::int64_t cost_of_a_run = 600;
+constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
+
+bool is_same_failure(const Traits& wanted, const Traits& found) {
+  return found.is_kind_of(wanted) && found.operators.empty() == wanted.operators.empty() &&
+         std::ranges::includes(wanted.operators, found.operators);
+}
+
+/// An error below the normal range convinces nobody, and is often memory that was never written.
+bool is_faint(const Failure& failure) {
+  const auto& at = failure.judgement.mismatch;
+  return at && is_inexact(at->dtype) &&
+         oracles::distance(at->truth, at->actual) < float_format(at->dtype).smallest_normal();
+}
+
+std::int64_t cost_of(const Program& program, const oracles::Execution& execution) {
+  std::int64_t cost = cost_of_a_run;
+  for (const Input& input : program.inputs) cost += input.literal.size();
+  return execution.stop && execution.stop->kind == oracles::Stop::Kind::hung ? cost_of_a_hang
+                                                                             : cost;
+}
+
+/// Charges whatever a law's check runs to a budget.
+class MeteredBackend final : public oracles::Backend {
+ public:
+  MeteredBackend(oracles::Backend& inner, std::int64_t& budget) : inner_(inner), budget_(budget) {}
+
+  const oracles::Declaration& declaration() const override { return inner_.declaration(); }
+
+  std::vector<oracles::Execution> run_batch(std::span<const Program> programs) override {
+    std::vector<oracles::Execution> executions = inner_.run_batch(programs);
+    for (std::size_t i = 0; i < programs.size(); ++i)
+      budget_ -= cost_of(programs[i], executions[i]);
+    return executions;
+  }
+
+ private:
+  oracles::Backend& inner_;
+  std::int64_t& budget_;
+};
+
+Failure minimise_law_case(const Subject& subject, Failure failure,
+                          const std::function<bool()>& must_stop) {
+  const Traits wanted = Traits::of(failure);
+  const auto fails = [&](const properties::SharedCase& candidate, std::int64_t& budget) {
+    MeteredBackend backend(*subject.backend, budget);
+    Subject metered = subject;
+    metered.backend = &backend;
+    // A check that runs no program must cost something too.
+    budget -= must_stop() ? shrink_budget : cost_of_a_run / 2;
+    Failure found = Failure::of(candidate, check(*candidate, metered));
+    if (found.judgement.hung) budget -= cost_of_a_hang;
+    if (!is_finding(found.judgement.verdict) || !is_same_failure(wanted, Traits::of(found)))
+      return false;
+    failure = std::move(found);
+    return true;
+  };
+  const properties::SharedCase start = failure.law_case;
+  const properties::SharedCase simplest = start->shrunk(shrink_budget, fails);
+  // Where no shrink failed, the case may still have been given plainer names.
+  std::int64_t unused = 0;
+  fails(simplest, unused);
+  return failure;
+}
+
+/// What the back end gave, and the reference's values for the steps that it fused away.
+reference::Values seen_values(const Program& program, const oracles::Execution& execution,
+                              const Conventions& conventions) {
+  reference::Values values = oracles::values_of(program, execution);
+  try {
+    for (std::size_t step = 0; step < execution.results.size(); ++step) {
+      if (execution.results[step].empty()) reference::advance(program, step, values, conventions);
+    }
+  } catch (const std::logic_error&) {
+    return reference::inputs_of(program);
+  }
+  return values;
+}
+
+Failure minimise_program(oracles::Backend& backend, Failure failure,
+                         const std::function<bool()>& must_stop) {
+  const Conventions& conventions = backend.declaration().conventions;
+  reference::Values values =
+      seen_values(failure.program, backend.run(failure.program), conventions);
+  Traits wanted = Traits::of(failure);
+
+  // Children are only ever asked of the latest failure.
+  const auto examine = [&](const Program& program) {
+    const auto& mismatch = failure.judgement.mismatch;
+    return properties::Failing{program, values, failure.step,
+                               mismatch ? std::optional(mismatch->element) : std::nullopt};
+  };
+  const auto fails = [&](const Program& candidate, std::int64_t& budget) {
+    const oracles::Execution execution = backend.run(candidate);
+    budget -= must_stop() ? shrink_budget : cost_of(candidate, execution);
+    const std::vector<oracles::Judgement> judgements =
+        oracles::Judge(candidate)(execution, backend.declaration());
+    for (std::size_t step = 0; step < judgements.size(); ++step) {
+      if (!is_finding(judgements[step].verdict)) continue;
+      Failure found{candidate, step, judgements[step]};
+      if (!is_same_failure(wanted, Traits::of(found)) ||
+          !properties::is_valid(candidate, conventions))
+        continue;
+      if (is_faint(found) && !is_faint(failure)) continue;
+      failure = std::move(found);
+      wanted = Traits::of(failure);
+      values = seen_values(candidate, execution, conventions);
+      return true;
+    }
+    return false;
+  };
+  properties::local_minimum(properties::shrinkable(failure.program, examine), shrink_budget, fails);
+  failure.program = properties::with_plain_names(std::move(failure.program));
+  return failure;
+}
+
+}  // namespace
+
+Failure minimise(const Subject& subject, Failure failure, const std::function<bool()>& must_stop) {
+  if (failure.law_case) return minimise_law_case(subject, std::move(failure), must_stop);
+  return minimise_program(*subject.backend, std::move(failure), must_stop);
+}
+
+}  // namespace assay::fuzz

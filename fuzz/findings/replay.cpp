@@ -1,0 +1,52 @@
+#include "assay/fuzz/findings/replay.hpp"
+
+#include "assay/core/notation.hpp"
+#include "assay/fuzz/findings/evidence.hpp"
+#include "assay/fuzz/findings/minimise.hpp"
+#include "assay/properties/laws/catalogue.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+std::optional<Failure> try_once(const Subject& subject, const std::string& text, Tally& tally) {
+  if (const properties::SharedCase law_case = properties::parse_law_case(text)) {
+    const oracles::Judgement judgement = check(*law_case, subject);
+    tally.add(law_case->law(), judgement);
+    if (!is_finding(judgement.verdict)) return std::nullopt;
+    return Failure::of(law_case, judgement);
+  }
+  const Program program = parse_program(text);
+  const std::vector<oracles::Judgement> judgements = oracles::judge(*subject.backend, program);
+  tally.add(program, judgements);
+  return gravest_failure(program, judgements);
+}
+
+}  // namespace
+
+Status Replayed::status() const {
+  if (finding) return finding->status == Status::flaky ? Status::flaky : Status::still_failing;
+  const bool all_passed = tally.cases > 0 && tally.verdicts[Verdict::ok] == tally.verdicts.total();
+  return all_passed ? Status::fixed : Status::unjudged;
+}
+
+Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed) {
+  const Subject subject = lineup.judged().at(request.side);
+  Replayed replayed;
+  std::optional<Failure> failure;
+  bool passed = false;
+  for (int run = 0; run < request.times && !(failure && failure->judgement.hung); ++run) {
+    Tally unused;
+    std::optional<Failure> found =
+        try_once(subject, request.program, run == 0 ? replayed.tally : unused);
+    passed |= !found;
+    if (!failure) failure = std::move(found);
+  }
+  if (!failure) return replayed;
+  replayed.finding = describe(*failure, subject, lineup.witnesses_for(request.side), seed);
+  if (passed) replayed.finding->status = Status::flaky;
+  if (request.shrinks && !failure->judgement.hung)
+    replayed.shrunk_id = Traits::of(minimise(subject, *failure)).id();
+  return replayed;
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "assay/fuzz/findings/failure.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+/// From this size on, kernels may take a vector path.
+constexpr std::int64_t long_from = 8;
+
+/// f16 and bf16 share their kernels, and so their defects.
+void note_dtype(std::set<std::string>& features, DType dtype) {
+  if (dtype != DType::f32) features.emplace(is_16_bit_float(dtype) ? "16bit" : name(dtype));
+}
+
+void note_number(std::set<std::string>& features, const Number& number) {
+  for (const double part : {as_double(number), as_complex(number).imag()}) {
+    if (std::isnan(part)) features.insert("nan");
+    if (std::isinf(part)) features.insert("inf");
+  }
+}
+
+void note_input(std::set<std::string>& features, const Literal& literal) {
+  if (!literal.is_dense()) features.insert("strided");
+  if (literal.size() == 0) features.insert("empty");
+  if (literal.size() >= long_from) features.insert("long");
+  for (const Number& value : literal.values()) note_number(features, value);
+}
+
+void note_arguments(std::set<std::string>& features, const Step& step) {
+  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+    const Argument& argument = step.arguments[i];
+    const Parameter& parameter = step.op->parameters[i];
+    if (argument == parameter.fallback) continue;
+    if (argument.is<Number>()) note_number(features, argument.as<Number>());
+    if (argument.is<std::string>()) {
+      features.insert(argument.as<std::string>());
+    } else if (argument.is<DType>()) {
+      note_dtype(features, argument.as<DType>());
+    } else if (parameter.fallback && parameter.takes != Takes::dim &&
+               parameter.takes != Takes::dims) {
+      features.emplace(parameter.name);
+    }
+  }
+}
+
+/// Masks and indices have the dtype that they must have, which says nothing of the defect.
+void note_dtypes(std::set<std::string>& features, const Failure& failure) {
+  if (failure.judgement.dtype) note_dtype(features, *failure.judgement.dtype);
+  for (const Input& input : failure.program.inputs) {
+    if (is_inexact(input.literal.dtype)) note_dtype(features, input.literal.dtype);
+  }
+}
+
+}  // namespace
+
+Traits Traits::of(const Failure& failure) {
+  const Verdict verdict = failure.judgement.verdict;
+  Traits traits{.kind = verdict == Verdict::imprecise ? Verdict::wrong : verdict};
+  if (failure.law_case) {
+    traits.law = failure.law_case->law();
+    traits.features = failure.law_case->features();
+  }
+  if (failure.has_step()) {
+    traits.mode = mode_of(failure.program, failure.step);
+    for (const Signature* op : operators_of(failure.program, failure.step))
+      traits.operators.emplace(op->name);
+  }
+  note_dtypes(traits.features, failure);
+  for (const Input& input : failure.program.inputs) note_input(traits.features, input.literal);
+  for (const Step& step : failure.program.steps) note_arguments(traits.features, step);
+  if (traits.kind == Verdict::fragile) {
+    traits.stepwise = failure.judgement.mismatch && !failure.judgement.mismatch->truth.strained;
+    // These only decide the order of evaluation, and so which value is first to leave the range.
+    for (const char* incidental : {"f64", "long", "strided", "inf", "nan"})
+      traits.features.erase(incidental);
+    if (traits.features.erase("c128") > 0) traits.features.insert("c64");
+  }
+  return traits;
+}
+
+std::string Traits::id() const {
+  std::vector<std::string> parts(operators.begin(), operators.end());
+  if (!law.empty()) std::ranges::replace(*parts.insert(parts.begin(), law), '/', '-');
+  if (!mode.empty() && mode != "value") parts.push_back(mode);
+  parts.emplace_back(name(kind));
+  if (stepwise) parts.emplace_back("stepwise");
+  parts.insert(parts.end(), features.begin(), features.end());
+  return fmt::format("{}", fmt::join(parts, "-"));
+}
+
+bool Traits::is_kind_of(const Traits& raw) const {
+  return (kind == raw.kind && stepwise == raw.stepwise) ||
+         (kind == Verdict::wrong && raw.kind == Verdict::fragile);
+}
+
+bool Traits::may_explain(const Traits& raw) const {
+  return is_kind_of(raw) && law == raw.law && raw.mode.ends_with(mode) &&
+         std::ranges::includes(raw.operators, operators) &&
+         std::ranges::includes(raw.features, features);
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,131 @@
+// A baseline as TOML.
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "assay/core/notation.hpp"
+#include "assay/fuzz/gate/baseline.hpp"
+#include "assay/properties/laws/catalogue.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+/// It takes the file's name from the node.
+std::runtime_error fault(const toml::source_region& where, std::string_view cause) {
+  return std::runtime_error(
+      fmt::format("{}:{}: {}", where.path ? *where.path : "", where.begin.line, cause));
+}
+
+void refuse_other_keys(const toml::table& table, std::initializer_list<std::string_view> known) {
+  for (const auto& [key, value] : table) {
+    if (std::ranges::count(known, key.str()) == 0)
+      throw fault(key.source(),
+                  fmt::format("unknown key {:?}; use {}", key.str(), fmt::join(known, ", ")));
+  }
+}
+
+std::string read_text(const toml::table& entry, const char* key) {
+  const auto text = entry[key].value<std::string>();
+  if (!text || text->find_first_not_of(" \t\r\n") == std::string::npos)
+    throw fault(entry.source(), fmt::format("this entry needs a `{}`, in quotes", key));
+  return *text;
+}
+
+/// As assay prints it, whatever an editor did to its spaces and line ends.
+std::string read_case(const toml::table& entry) {
+  const std::string text = read_text(entry, "case");
+  try {
+    const properties::SharedCase law_case = properties::parse_law_case(text);
+    return law_case ? properties::law_case_text(*law_case) : program_text(parse_program(text));
+  } catch (const NotationError& error) {
+    throw fault(entry["case"].node()->source(),
+                fmt::format("line {} of this case: {}", error.position.line, error.what()));
+  }
+}
+
+Accepted read_entry(const toml::table& entry) {
+  refuse_other_keys(entry, {"id", "reason", "verdict", "ulps", "case"});
+  const std::string word = read_text(entry, "verdict");
+  const auto* verdict =
+      std::ranges::find_if(all_verdicts, [&](Verdict each) { return name(each) == word; });
+  if (verdict == all_verdicts.end() || !is_finding(*verdict))
+    throw fault(entry.source(), "the verdict must be wrong, imprecise, crash or fragile");
+  const auto ulps = entry["ulps"].value<double>();
+  if (entry.contains("ulps") && !(ulps >= 0))
+    throw fault(entry.source(), "`ulps` must be a number that is not negative");
+  return {read_text(entry, "id"), read_text(entry, "reason"), *verdict, ulps, read_case(entry)};
+}
+
+Coverage read_coverage(const toml::node& node) {
+  if (!node.is_table()) throw fault(node.source(), "write it as the table [coverage]");
+  Coverage coverage;
+  for (const auto& [subject, parts] : *node.as_table()) {
+    if (!parts.is_string())
+      throw fault(parts.source(), "list the modes and dtypes in one pair of quotes");
+    std::istringstream words(parts.as_string()->get());
+    std::vector<std::string>& listed = coverage[std::string(subject.str())];
+    for (std::string word; words >> word; listed.push_back(word)) {
+      if (!dtype_named(word) && std::ranges::count(all_modes, word) == 0)
+        throw fault(parts.source(), fmt::format("{:?} is no mode and no dtype", word));
+    }
+  }
+  return coverage;
+}
+
+std::string quoted(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+
+}  // namespace
+
+Baseline parse_baseline(std::string_view text, const std::string& file) {
+  toml::table root;
+  try {
+    root = toml::parse(text, file);
+  } catch (const toml::parse_error& error) {
+    throw fault(error.source(), error.description());
+  }
+  const auto format = root["format"].value<std::int64_t>();
+  if (!root.empty() && (!format || *format < 1 || *format > baseline_format)) {
+    throw std::runtime_error(
+        fmt::format("{}: this assay reads baselines that open with `format = {}`{}", file,
+                    baseline_format, format > baseline_format ? ": use a newer one" : ""));
+  }
+  refuse_other_keys(root, {"format", "accepted", "coverage"});
+  Baseline baseline;
+  if (const toml::node* entries = root.get("accepted")) {
+    if (!entries->is_array_of_tables())
+      throw fault(entries->source(), "open each entry with [[accepted]]");
+    for (const toml::node& entry : *entries->as_array())
+      baseline.accepted.push_back(read_entry(*entry.as_table()));
+  }
+  if (const toml::node* coverage = root.get("coverage"))
+    baseline.coverage = read_coverage(*coverage);
+  return baseline;
+}
+
+std::string baseline_text(const Baseline& baseline) {
+  std::string text = fmt::format(
+      "# The findings that assay accepts. --update-baseline keeps the reasons, and no comments.\n"
+      "format = {}\n",
+      baseline_format);
+  for (const Accepted& entry : baseline.accepted) {
+    text += fmt::format("\n[[accepted]]\nid = {}\nreason = {}\nverdict = \"{}\"\n",
+                        quoted(entry.id), quoted(entry.reason), name(entry.verdict));
+    if (entry.ulps) text += fmt::format("ulps = {:.4g}\n", *entry.ulps);
+    const bool fits_a_block = entry.program.find("''") == std::string::npos;
+    text +=
+        "case = " + (fits_a_block ? "'''\n" + entry.program + "'''" : quoted(entry.program)) + "\n";
+  }
+  if (!baseline.coverage.empty()) text += "\n# What the gate must go on deciding.\n[coverage]\n";
+  for (const auto& [subject, parts] : baseline.coverage)
+    text += fmt::format("{} = \"{}\"\n", quoted(subject), fmt::join(parts, " "));
+  return text;
+}
+
+}  // namespace assay::fuzz

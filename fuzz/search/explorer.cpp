@@ -1,0 +1,125 @@
+#include "assay/fuzz/search/explorer.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/generate/nearby.hpp"
+#include "assay/properties/generate/stress.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+using properties::Combination;
+using properties::Random;
+
+constexpr double law_share = 1.0 / 6;
+/// Each is a share of the programs that those before it leave.
+constexpr double near_miss_share = 0.08;
+constexpr double stress_share = 0.6;
+constexpr double unjudged_share = 0.3;
+
+/// One rounding to nearest can use a quarter of the allowance, so only more than that is of note.
+constexpr double close_to_the_bound = 0.27;
+constexpr std::size_t kept_near_misses = 3;
+constexpr std::int64_t largest_near_miss = 256;
+
+/// Large cases cost too much to be common, and chance would leave most operators without one. So
+/// they have fixed places, which come late in the gate's cases for each operator.
+struct LargeCase {
+  std::uint64_t number, period;
+  std::int64_t elements;
+  const char* mode;
+};
+constexpr std::array large_cases{
+    LargeCase{124, 256, 2500, "value"}, LargeCase{125, 256, 2500, "value"},
+    LargeCase{126, 512, 5000, "vjp"}, LargeCase{127, 1024, 34000, "value"}};
+
+bool is_small(const Program& program) {
+  return std::ranges::all_of(
+      program.inputs, [](const Input& input) { return input.literal.size() <= largest_near_miss; });
+}
+
+}  // namespace
+
+Case Explorer::draw(std::int64_t place) {
+  const auto number = static_cast<std::uint64_t>(block_.first + place);
+  Random random(Random(Random(block_.seed).next() + number).next());
+  for (const LargeCase& large : large_cases) {
+    if (block_.only_laws || number % large.period != large.number) continue;
+    if (auto program =
+            properties::draw_large_program(random.next(), block_.scope, large.elements, large.mode))
+      return std::move(*program);
+  }
+  if (properties::SharedCase law_case = draw_law_case(random)) return law_case;
+  if (block_.only_laws) return {};
+  std::optional<Program> program = draw_program(random);
+  // A known hang costs the whole time limit each time, so it gives up its turn where it can.
+  for (int tries = 0; tries < 8 && program && meets_a_hang(*program); ++tries)
+    program = draw_program(random);
+  if (!program) return {};
+  return std::move(*program);
+}
+
+void Explorer::learn(const Program& program, const std::vector<oracles::Judgement>& judgements) {
+  if (judgements.empty()) return;
+  if (judgements.back().verdict != Verdict::undecided) settled_.insert(Combination::of(program));
+  if (const std::size_t last = judgements.size() - 1; judgements[last].hung) {
+    for (const Signature* op : operators_of(program, last))
+      hangs_.emplace(op, mode_of(program, last));
+  }
+  const double closeness =
+      std::ranges::max(judgements, {}, &oracles::Judgement::closeness).closeness;
+  if (closeness < close_to_the_bound || !is_small(program) || gravest_failure(program, judgements))
+    return;
+  near_misses_.emplace(closeness, program);
+  if (near_misses_.size() > kept_near_misses) near_misses_.erase(near_misses_.begin());
+}
+
+properties::SharedCase Explorer::draw_law_case(Random& random) const {
+  if (!block_.only_laws && !random.chance(law_share)) return nullptr;
+  std::vector<const properties::Law*> laws = block_.laws;
+  random.shuffle(laws);
+  for (const properties::Law* law : laws) {
+    if (properties::SharedCase drawn = law->draw(random.next(), block_.scope)) return drawn;
+  }
+  return nullptr;
+}
+
+std::optional<Program> Explorer::draw_program(Random& random) {
+  std::optional<Program> program;
+  if (random.chance(near_miss_share)) program = draw_near_miss(random);
+  if (!program && random.chance(stress_share))
+    program = properties::draw_stress_program(random.next(), block_.scope);
+  if (!program && random.chance(unjudged_share)) program = draw_unjudged(random);
+  return program ? program : properties::draw_program(random.next(), block_.scope);
+}
+
+std::optional<Program> Explorer::draw_unjudged(Random& random) {
+  const properties::Scope& scope = block_.scope;
+  if (scope.operators.empty() || scope.dtypes.empty() || scope.modes.empty()) return std::nullopt;
+  for (int looks = 0, tries = 0; looks < 64 && tries < 3; ++looks) {
+    const Combination aim{random.pick(scope.operators), random.pick(scope.dtypes),
+                          random.pick(scope.modes), random.chance(0.5)};
+    if ((aim.mode != "value" && !is_inexact(aim.dtype)) || settled_.contains(aim)) continue;
+    if (auto program = properties::draw_program_of(aim, random.next(), scope)) return program;
+    ++tries;
+  }
+  return std::nullopt;
+}
+
+std::optional<Program> Explorer::draw_near_miss(Random& random) const {
+  if (near_misses_.empty()) return std::nullopt;
+  const auto parent =
+      std::next(near_misses_.begin(), random.between(0, std::ssize(near_misses_) - 1));
+  return properties::with_nearby_values(parent->second, random.next(), block_.scope);
+}
+
+bool Explorer::meets_a_hang(const Program& program) const {
+  for (std::size_t step = 0; step < program.steps.size() && !hangs_.empty(); ++step) {
+    for (const Signature* op : operators_of(program, step)) {
+      if (hangs_.contains({op, mode_of(program, step)})) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace assay::fuzz

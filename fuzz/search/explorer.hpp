@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <variant>
+
+#include "assay/fuzz/search/plan.hpp"
+#include "assay/properties/generate/programs.hpp"
+#include "assay/properties/generate/random.hpp"
+
+namespace assay::fuzz {
+
+/// Nothing, where the filters leave nothing to draw; a program; or the case of a law.
+using Case = std::variant<std::monostate, Program, properties::SharedCase>;
+
+/// Draws the cases of one block, and spends them by what the earlier ones showed.
+class Explorer {
+ public:
+  /// `block` must outlive it.
+  explicit Explorer(const Block& block) : block_(block) {}
+
+  Case draw(std::int64_t place);
+  void learn(const Program& program, const std::vector<oracles::Judgement>& judgements);
+
+ private:
+  properties::SharedCase draw_law_case(properties::Random& random) const;
+  std::optional<Program> draw_program(properties::Random& random);
+  std::optional<Program> draw_unjudged(properties::Random& random);
+  std::optional<Program> draw_near_miss(properties::Random& random) const;
+  bool meets_a_hang(const Program& program) const;
+
+  const Block& block_;
+  /// Those that were judged or that the back end lacks. An undecided one is worth another try.
+  std::set<properties::Combination> settled_;
+  /// The programs that came closest to their bound, by the share of it that they used.
+  std::map<double, Program> near_misses_;
+  std::set<std::pair<const Signature*, std::string>> hangs_;
+};
+
+}  // namespace assay::fuzz

@@ -1,0 +1,105 @@
+#include "assay/fuzz/search/search.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/shrink/shrink.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+constexpr Seconds slow_batch{1};
+
+}  // namespace
+
+Search::Search(const Plan& plan, const Lineup& lineup, std::int64_t largest_batch)
+    : lineup_(lineup),
+      subjects_(lineup.judged()),
+      plan_(plan.within(subjects_.front())),
+      largest_batch_(largest_batch) {
+  plan_.scope.foresight = std::make_shared<oracles::Foresight>();
+  for (std::size_t side = 0; side < subjects_.size(); ++side)
+    ledgers_.emplace_back(lineup, side, plan.seed);
+}
+
+void Search::run_block(std::int64_t number, std::int64_t counted, std::optional<Seconds> left,
+                       const std::function<void(const Batch&)>& deliver) {
+  if (left) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(*left);
+  const Block block = Block::of(plan_, number);
+  Explorer explorer(block);
+  // A set number of cases must give the same findings whoever runs which block, at the price of
+  // shrinking a known defect again in each.
+  if (plan_.cases || plan_.depth) std::ranges::for_each(ledgers_, &Ledger::forget);
+  std::vector<Case> waiting;
+  for (Batch batch; !batch.last && !is_stopped_;) {
+    const std::int64_t first = batch.done;
+    if (waiting.empty()) {
+      plan_.scope.foresight->forget();
+      for (std::int64_t place = first; place < std::min(first + round_size, block.count); ++place)
+        waiting.push_back(explorer.draw(place));
+    }
+    const std::int64_t size =
+        std::min({batch_size_, std::ssize(waiting), first < counted ? counted - first : INT64_MAX});
+    batch.outcome = run_cases(std::span(waiting).first(size), explorer);
+    waiting.erase(waiting.begin(), waiting.begin() + size);
+    batch.done += size;
+    batch.finished = batch.done == block.count;
+    batch.last = batch.finished || is_past({});
+    if (first >= counted) {
+      deliver(batch);
+    } else if (batch.last) {
+      deliver({.done = counted, .last = true});
+    }
+  }
+}
+
+/// Among other cases, a law that breaks because its program is wrong is that program's finding.
+std::optional<Failure> Search::check_law(const properties::SharedCase& law_case, std::size_t side,
+                                         Tally& tally) const {
+  const oracles::Judgement judgement = check(*law_case, subjects_[side]);
+  tally.add(law_case->law(), judgement);
+  if (!is_finding(judgement.verdict)) return std::nullopt;
+  oracles::Backend& backend = *subjects_[side].backend;
+  const Program* program = law_case->program();
+  if (!plan_.only_laws && program != nullptr &&
+      properties::is_valid(*program, backend.declaration().conventions)) {
+    const auto failure = gravest_failure(*program, oracles::judge(backend, *program));
+    if (failure && failure->judgement.verdict != Verdict::fragile) return failure;
+  }
+  return Failure::of(law_case, judgement);
+}
+
+Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
+  const Clock::time_point start = Clock::now();
+  std::vector<Program> programs;
+  for (const Case& each : cases) {
+    if (const auto* program = std::get_if<Program>(&each)) programs.push_back(*program);
+  }
+  const std::vector<std::vector<Trial>> trials =
+      try_programs(lineup_, programs, plan_.scope.foresight.get());
+  batch_size_ = Clock::now() - start > slow_batch ? 1 : std::min(2 * batch_size_, largest_batch_);
+  for (std::size_t i = 0; i < programs.size(); ++i)
+    explorer.learn(programs[i], trials.front()[i].judgements);
+
+  Outcome outcome{.records = std::vector<Record>(subjects_.size()),
+                  .not_generated = std::ranges::count(cases, 0, &Case::index)};
+  for (std::size_t side = 0; side < subjects_.size(); ++side) {
+    Record& record = outcome.records[side];
+    auto trial = trials[side].begin();
+    for (const Case& each : cases) {
+      std::optional<Failure> failure;
+      if (const auto* program = std::get_if<Program>(&each)) {
+        record.tally.add(*program, trial->judgements);
+        failure = gravest_failure(*program, trial++->judgements);
+      } else if (const auto* law_case = std::get_if<properties::SharedCase>(&each)) {
+        failure = check_law(*law_case, side, record.tally);
+      }
+      if (!failure) continue;
+      const Clock::time_point found = Clock::now();
+      ledgers_[side].enter(*failure, record, [this] { return is_past(shrinking_grace); });
+      outcome.shrinking += Clock::now() - found;
+    }
+  }
+  return outcome;
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,76 @@
+#include "assay/fuzz/search/tally.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace assay::fuzz {
+namespace {
+
+/// A back end may put anything in its messages, and memory must not grow with them.
+constexpr std::size_t most_reasons = 500;
+
+void note(std::map<std::string, std::int64_t>& reasons, const std::string& reason,
+          std::int64_t count) {
+  reasons[reasons.size() < most_reasons || reasons.contains(reason) ? reason : "(other reasons)"] +=
+      count;
+}
+
+void note(Accuracy& accuracy, double ulps) {
+  ++accuracy
+        .steps[std::ranges::lower_bound(Accuracy::ulp_bounds, ulps) - Accuracy::ulp_bounds.begin()];
+  accuracy.worst = std::max(accuracy.worst, ulps);
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& other) {
+  for (const Verdict verdict : all_verdicts) (*this)[verdict] += other[verdict];
+  return *this;
+}
+
+std::int64_t Counts::total() const { return std::reduce(by_verdict.begin(), by_verdict.end()); }
+
+void Tally::add(const Program& program, const std::vector<oracles::Judgement>& judgements) {
+  ++cases;
+  not_reached += std::ssize(program.steps) - std::ssize(judgements);
+  for (std::size_t step = 0; step < judgements.size(); ++step) {
+    const Verdict verdict = judgements[step].verdict;
+    ++verdicts[verdict];
+    const std::optional<DType> dtype = judgements[step].dtype;
+    for (const Signature* op : operators_of(program, step)) {
+      const Cell cell{std::string(op->name), std::string(dtype ? name(*dtype) : ""),
+                      mode_of(program, step)};
+      ++coverage[cell][verdict];
+      if (cell.mode == "value" && judgements[step].ulps)
+        note(accuracy[cell], *judgements[step].ulps);
+    }
+    if (verdict == Verdict::unsupported) note(unsupported, judgements[step].reason, 1);
+  }
+}
+
+void Tally::add(std::string_view law, const oracles::Judgement& judgement) {
+  ++cases;
+  ++verdicts[judgement.verdict];
+  ++laws[std::string(law)][judgement.verdict];
+  if (!judgement.label.empty()) ++labels[judgement.label];
+  if (judgement.verdict == Verdict::unsupported) note(unsupported, judgement.reason, 1);
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  cases += other.cases;
+  verdicts += other.verdicts;
+  not_reached += other.not_reached;
+  for (const auto& [cell, counts] : other.coverage) coverage[cell] += counts;
+  for (const auto& [law, counts] : other.laws) laws[law] += counts;
+  for (const auto& [label, count] : other.labels) labels[label] += count;
+  for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
+  for (const auto& [id, count] : other.hits) hits[id] += count;
+  for (const auto& [cell, theirs] : other.accuracy) {
+    Accuracy& ours = accuracy[cell];
+    std::ranges::transform(ours.steps, theirs.steps, ours.steps.begin(), std::plus{});
+    ours.worst = std::max(ours.worst, theirs.worst);
+  }
+  return *this;
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/oracles/judging/judge.hpp"
+
+namespace assay::fuzz {
+
+/// How many steps got each verdict. A law's case counts as one step.
+struct Counts {
+  std::array<std::int64_t, all_verdicts.size()> by_verdict{};
+
+  std::int64_t& operator[](Verdict verdict) {
+    return by_verdict[static_cast<std::size_t>(verdict)];
+  }
+  std::int64_t operator[](Verdict verdict) const {
+    return by_verdict[static_cast<std::size_t>(verdict)];
+  }
+  Counts& operator+=(const Counts& other);
+  std::int64_t total() const;
+  /// Those that were neither undecided nor unsupported.
+  std::int64_t decided() const {
+    return total() - (*this)[Verdict::undecided] - (*this)[Verdict::unsupported];
+  }
+};
+
+/// An operator in one dtype and mode.
+struct Cell {
+  std::string op;
+  std::string dtype;
+  std::string mode;
+  auto operator<=>(const Cell&) const = default;
+};
+
+/// How far off the worst element of each `ok` step was.
+struct Accuracy {
+  static constexpr std::array<double, 6> ulp_bounds{0.5, 1, 2, 4, 16, 256};
+  /// Those up to each bound and past the one before, then the rest.
+  std::array<std::int64_t, ulp_bounds.size() + 1> steps{};
+  double worst = 0;
+};
+
+/// What was judged on one back end.
+struct Tally {
+  std::int64_t cases = 0;
+  Counts verdicts;
+  /// Steps after one that stopped.
+  std::int64_t not_reached = 0;
+  /// A derivative step counts for every operator that it differentiates.
+  std::map<Cell, Counts> coverage;
+  std::map<std::string, Counts> laws;
+  /// The cases of laws, by the label that their check gave them.
+  std::map<std::string, std::int64_t> labels;
+  /// The back end's own words for what it lacks, and how often.
+  std::map<std::string, std::int64_t> unsupported;
+  /// Of the steps in the mode `value` whose results round.
+  std::map<Cell, Accuracy> accuracy;
+  /// How many cases failed in a way that each finding explains, by its id.
+  std::map<std::string, std::int64_t> hits;
+
+  void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
+  void add(std::string_view law, const oracles::Judgement& judgement);
+  Tally& operator+=(const Tally& other);
+};
+
+}  // namespace assay::fuzz

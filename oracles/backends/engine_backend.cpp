@@ -1,0 +1,52 @@
+#include "assay/oracles/backends/engine_backend.hpp"
+
+namespace assay::oracles {
+namespace {
+
+Declaration engine_declaration() {
+  Declaration declaration{.name = "engine",
+                          .version = std::string(engine::version()),
+                          .dtypes = {all_dtypes.begin(), all_dtypes.end()},
+                          .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"}};
+  for (const Signature& op : operators()) {
+    if (engine::has_operator(op.name)) declaration.operators.emplace_back(op.name);
+  }
+  return declaration;
+}
+
+/// Tensors are immutable, so no input is ever reported as modified.
+Execution execute(const Program& program, const engine::Dispatch& dispatch) {
+  auto [results, failure] = engine::run_program(program, dispatch);
+  Execution execution{.results = std::move(results)};
+  if (failure) {
+    execution.stop = {failure->unsupported ? Stop::Kind::unsupported : Stop::Kind::refused,
+                      std::move(failure->message)};
+  }
+  return execution;
+}
+
+class EngineBackend final : public Backend {
+ public:
+  explicit EngineBackend(engine::Dispatch dispatch) : dispatch_(std::move(dispatch)) {}
+
+  const Declaration& declaration() const override { return declaration_; }
+
+  std::vector<Execution> run_batch(std::span<const Program> programs) override {
+    std::vector<Execution> executions;
+    executions.reserve(programs.size());
+    for (const Program& program : programs) executions.push_back(execute(program, dispatch_));
+    return executions;
+  }
+
+ private:
+  engine::Dispatch dispatch_;
+  Declaration declaration_ = engine_declaration();
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> engine_backend(engine::Dispatch dispatch) {
+  return std::make_unique<EngineBackend>(std::move(dispatch));
+}
+
+}  // namespace assay::oracles

@@ -1,0 +1,153 @@
+#include "assay/oracles/judging/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/oracles/judging/restrictions.hpp"
+#include "assay/oracles/judging/step_verdict.hpp"
+
+namespace assay::oracles {
+namespace {
+
+bool is_fatal(const Stop& stop) {
+  return stop.kind == Stop::Kind::died || stop.kind == Stop::Kind::hung;
+}
+
+Judgement on_invalid_step(const reference::Invalid& invalid, const Stop* stop) {
+  if (stop == nullptr)
+    return {Verdict::wrong, fmt::format("it accepted an invalid step: {}", invalid.what())};
+  return is_fatal(*stop) ? Judgement{Verdict::crash, stop->message} : Judgement{};
+}
+
+std::optional<DType> dtype_of(const Step& step, const reference::Values& values) {
+  for (std::size_t i = step.is_derivative() ? 1 : 0; i < step.arguments.size(); ++i) {
+    const Argument& argument = step.arguments[i];
+    if (argument.is<DType>()) return argument.as<DType>();
+    const std::vector<std::string> names = argument.names();
+    const auto found = names.empty() ? values.end() : values.find(names.front());
+    if (found != values.end() && !step.op->parameters[i].selects(found->second.dtype))
+      return found->second.dtype;
+  }
+  const auto result = values.find(step.results.front());
+  return result == values.end() ? std::nullopt : std::optional(result->second.dtype);
+}
+
+/// The first bad step names the culprit: a derivative of it may only be passing its error on.
+bool differentiates_a_failure(const Program& program, std::size_t step,
+                              const std::vector<Judgement>& judgements) {
+  return program.steps[step].is_derivative() &&
+         std::ranges::any_of(differentiated_steps(program, step), [&](std::size_t inner) {
+           return is_finding(judgements[inner].verdict);
+         });
+}
+
+bool turns_on_hidden_rounding(const Step& step, const reference::Truth& truth,
+                              const reference::Values& values) {
+  const auto is_hidden = [&](const std::string& name) { return !values.contains(name); };
+  return !std::ranges::all_of(truth, is_inexact, &reference::TrueTensor::dtype) &&
+         std::ranges::any_of(step.operands(), is_hidden);
+}
+
+bool reads(const Step& reader, const Step& source) {
+  const std::vector<std::string> operands = reader.operands();
+  return std::ranges::find_first_of(operands, source.results) != operands.end();
+}
+
+void settle_fused_steps(const Program& program, const Execution& execution,
+                        std::vector<Judgement>& judgements) {
+  for (std::size_t step = std::min(judgements.size(), execution.results.size()); step-- > 0;) {
+    if (!execution.results[step].empty() || judgements[step].verdict != Verdict::ok) continue;
+    std::vector<Verdict> readers;
+    for (std::size_t later = step + 1; later < judgements.size(); ++later) {
+      if (reads(program.steps[later], program.steps[step]))
+        readers.push_back(judgements[later].verdict);
+    }
+    if (!readers.empty() && std::ranges::count(readers, Verdict::ok) == std::ssize(readers))
+      continue;
+    judgements[step].verdict = Verdict::undecided;
+    judgements[step].reason = "it was fused into a step that did not pass";
+  }
+}
+
+}  // namespace
+
+reference::Values values_of(const Program& program, const Execution& execution) {
+  reference::Values values = reference::inputs_of(program);
+  for (std::size_t step = 0; step < execution.results.size(); ++step) {
+    const std::vector<std::string>& names = program.steps[step].results;
+    for (std::size_t i = 0; i < std::min(names.size(), execution.results[step].size()); ++i) {
+      values.emplace(names[i], execution.results[step][i]);
+    }
+  }
+  return values;
+}
+
+const reference::Truth& Judge::truth_of(std::size_t step, const reference::Values& values,
+                                        const Conventions& conventions) {
+  std::optional<KeptTruth>& last = remembered_[step];
+  if (last && !last->holds_for(values, conventions)) last.reset();
+  if (!last && foresight_ != nullptr)
+    last = foresight_->take(program_.steps[step], values, conventions);
+  if (!last) last.emplace(program_, step, values, conventions);
+  return last->truth();
+}
+
+Judgement Judge::judge_step(std::size_t step, const Execution& execution,
+                            const reference::Values& values, const Declaration& backend) {
+  const Conventions& conventions = backend.conventions;
+  const Stop* stop = step == execution.results.size() ? &*execution.stop : nullptr;
+  if (stop != nullptr && stop->kind == Stop::Kind::unsupported)
+    return {Verdict::unsupported, stop->message};
+  try {
+    const reference::Truth& truth = truth_of(step, values, conventions);
+    if (stop == nullptr && execution.results[step].empty()) return {};
+    if (stop == nullptr && turns_on_hidden_rounding(program_.steps[step], truth, values))
+      return {Verdict::undecided, "its exact result turns on a value that was fused away"};
+    if (stop == nullptr)
+      return judge_results({program_, step, values, conventions}, truth, execution.results[step]);
+    return {Verdict::crash, (is_fatal(*stop) ? "" : "it refused a valid step: ") + stop->message};
+  } catch (const reference::Invalid& invalid) {
+    if (!restriction_of(backend, *program_.steps[step].op).refusals)
+      return {Verdict::unsupported, backend.name + " does not declare refusals"};
+    return on_invalid_step(invalid, stop);
+  } catch (const reference::Unspecified& unspecified) {
+    return {Verdict::undecided, fmt::format("no result is agreed for {}", unspecified.what())};
+  }
+}
+
+std::vector<Judgement> Judge::operator()(const Execution& execution, const Declaration& backend) {
+  const reference::Values values = values_of(program_, execution);
+  const std::size_t reached =
+      std::min(program_.steps.size(), execution.results.size() + (execution.stop ? 1 : 0));
+  std::vector<Judgement> judgements;
+  for (std::size_t step = 0; step < reached; ++step) {
+    judgements.push_back(judge_step(step, execution, values, backend));
+    if (judgements.back().mismatch && differentiates_a_failure(program_, step, judgements)) {
+      judgements.back() = {Verdict::undecided, "it differentiates a step that failed"};
+    }
+    judgements.back().dtype = dtype_of(program_.steps[step], values);
+    judgements.back().hung =
+        step == execution.results.size() && execution.stop->kind == Stop::Kind::hung;
+    // After a result of the wrong form, later steps are no longer the ones that were written.
+    if (judgements.back().verdict == Verdict::wrong && !judgements.back().mismatch) break;
+  }
+  settle_fused_steps(program_, execution, judgements);
+  if (judgements.size() < reached) return judgements;
+  if (!execution.modified_inputs.empty() && !execution.results.empty()) {
+    // The first step that reads it is blamed.
+    std::size_t step = 0;
+    while (step + 1 < execution.results.size() &&
+           std::ranges::count(program_.steps[step].operands(), execution.modified_inputs.front()) ==
+               0)
+      ++step;
+    judgements[step] = {Verdict::wrong, "it modified an input", {}, judgements[step].dtype};
+  }
+  return judgements;
+}
+
+std::vector<Judgement> judge(Backend& backend, const Program& program) {
+  return Judge(program)(backend.run(program), backend.declaration());
+}
+
+}  // namespace assay::oracles

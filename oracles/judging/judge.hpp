@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/core/verdict.hpp"
+#include "assay/oracles/backend.hpp"
+#include "assay/oracles/judging/kept_truth.hpp"
+
+namespace assay::oracles {
+
+/// The element that decided a step's verdict.
+struct Mismatch {
+  std::size_t result;
+  /// In row-major order.
+  std::size_t element;
+  DType dtype;
+  Shape shape;
+  reference::TrueElement truth;
+  Number actual;
+  /// How many elements of the step are outside their allowance.
+  std::size_t count;
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::ok;
+  /// Why, for every verdict but `ok`.
+  std::string reason;
+  std::optional<Mismatch> mismatch;
+  /// What the step works on: its first tensor, masks aside, or the x of a derivative.
+  std::optional<DType> dtype;
+  /// A law may sort its cases into classes, whose shares the report shows.
+  std::string label;
+  bool hung = false;
+  /// Of the elements inside their allowance: the largest share of it used, and the most ulps off.
+  double closeness = 0;
+  std::optional<double> ulps;
+};
+
+/// The program's inputs and the results that an execution gave.
+reference::Values values_of(const Program& program, const Execution& execution);
+
+/// Judges executions of one program. Executions that agree on a step's operands share its truth.
+class Judge {
+ public:
+  /// Both must outlive the judge.
+  explicit Judge(const Program& program, Foresight* foresight = nullptr)
+      : program_(program), foresight_(foresight), remembered_(program.steps.size()) {}
+
+  /// One judgement for each step that was reached, each on the operands that the back end had.
+  /// A step that was fused away is `ok` if the steps that read it are.
+  std::vector<Judgement> operator()(const Execution& execution, const Declaration& backend);
+
+ private:
+  const reference::Truth& truth_of(std::size_t step, const reference::Values& values,
+                                   const Conventions& conventions);
+  Judgement judge_step(std::size_t step, const Execution& execution,
+                       const reference::Values& values, const Declaration& backend);
+
+  const Program& program_;
+  Foresight* foresight_;
+  std::vector<std::optional<KeptTruth>> remembered_;
+};
+
+/// Runs and judges one program.
+std::vector<Judgement> judge(Backend& backend, const Program& program);
+
+}  // namespace assay::oracles

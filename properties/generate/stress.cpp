@@ -1,0 +1,144 @@
+#include "assay/properties/generate/stress.hpp"
+
+#include <algorithm>
+
+#include "assay/properties/generate/derivatives.hpp"
+#include "assay/properties/generate/recipes.hpp"
+
+namespace assay::properties {
+namespace {
+
+using enum DType;
+
+/// A dtype or a mode that is listed twice is drawn twice as often.
+struct Stress {
+  /// Empty means all.
+  std::vector<Family> families;
+  std::vector<DType> dtypes;
+  Swarm swarm;
+  std::vector<std::string> modes{"value"};
+};
+
+Stress narrow_accumulator(Random& random) {
+  return {
+      {Family::reductions, Family::scans, Family::products, Family::normalisation, Family::losses},
+      {bf16, bf16, f16},
+      {.scale = Scale::lengthy, .layouts = random.chance(0.7), .small_integers = true}};
+}
+
+Stress overflow_on_the_way(Random& random) {
+  return {{Family::reductions, Family::scans, Family::products},
+          {f16, f16, bf16, f32, f64},
+          {.layouts = random.chance(0.3), .near_limits = true, .ties = random.chance(0.3)}};
+}
+
+Stress cancellation(Random& random) {
+  return {{Family::reductions, Family::scans, Family::normalisation, Family::losses},
+          {f32, f32, f64},
+          {.layouts = random.chance(0.7), .permutations = random.chance(0.7), .large_offset = true},
+          {"value", "value", "value", "vjp"}};
+}
+
+Stress vector_body_at_extremes(Random& random) {
+  return {random.chance(0.5) ? std::vector{Family::binary, Family::ternary}
+                             : std::vector{Family::unary, Family::casts, Family::activations},
+          {f32, f32, f32, f64, f64, bf16, f16, c64},
+          {.scale = Scale::vector,
+           .spread_exponents = random.chance(0.5),
+           .near_limits = true,
+           .non_finite = random.chance(0.3)}};
+}
+
+Stress integer_extremes(Random& random) {
+  return {random.chance(0.4)
+              ? std::vector<Family>{}
+              : std::vector{Family::binary, Family::bits, Family::ternary, Family::reductions},
+          {i64, i64, i32, i32, i16, i8, u8},
+          {.extreme_arguments = random.chance(0.4), .near_limits = true}};
+}
+
+Stress strided_cotangent(Random& random) {
+  return {{},
+          {f32, f32, f32, f64, bf16},
+          {.layouts = true, .permutations = random.chance(0.4)},
+          {"vjp", "vjp", "vjp", "jvp"}};
+}
+
+Stress derivative_at_ties(Random& random) {
+  return {{},
+          {f32, f64},
+          {.small_integers = random.chance(0.6), .zeros = true, .ties = random.chance(0.6)},
+          {"vjp", "jvp", "vjp.vjp", "vjp.vjp", "vjp.jvp"}};
+}
+
+Stress special_values(Random& random) {
+  return {{},
+          {f32, f32, f64, bf16, f16},
+          {.scale = random.chance(0.3) ? Scale::vector : Scale::tiny,
+           .zeros = random.chance(0.3),
+           .non_finite = random.chance(0.7),
+           .subnormals = random.chance(0.5)}};
+}
+
+Stress empty_axes(Random& random) {
+  return {{},
+          {f32, f32, f64, i64},
+          {.empty_axes = true, .broadcasting = random.chance(0.7)},
+          {"value", "value", "vjp"}};
+}
+
+Stress broadcast_derivative(Random& random) {
+  return {
+      {Family::binary, Family::ternary, Family::products, Family::losses, Family::linear_algebra},
+      {f32, f64},
+      {.common_size = random.pick({0, 2, 2, 3}),
+       .permutations = random.chance(0.5),
+       .broadcasting = true},
+      {"vjp", "vjp", "vjp", "jvp"}};
+}
+
+/// The cheaper a kind's cases, the more of them.
+constexpr std::array kinds{narrow_accumulator,      overflow_on_the_way, vector_body_at_extremes,
+                           vector_body_at_extremes, integer_extremes,    strided_cotangent,
+                           strided_cotangent,       strided_cotangent,   strided_cotangent,
+                           derivative_at_ties,      derivative_at_ties,  cancellation,
+                           special_values,          empty_axes,          broadcast_derivative};
+
+template <class Item>
+void keep_among(std::vector<Item>& items, const std::vector<Item>& allowed) {
+  std::erase_if(items, [&](const Item& item) { return std::ranges::count(allowed, item) == 0; });
+}
+
+std::optional<Program> draw_under(Stress stress, Random& random, const Scope& scope) {
+  keep_among(stress.dtypes, scope.dtypes);
+  keep_among(stress.modes, scope.modes);
+  std::vector<const Signature*> operators = scope.operators;
+  std::erase_if(operators, [&](const Signature* op) {
+    return !stress.families.empty() && std::ranges::count(stress.families, op->family) == 0;
+  });
+  if (stress.dtypes.empty() || stress.modes.empty() || operators.empty()) return std::nullopt;
+  // An operator that has no derivative, or lacks the dtype, gives its turn to another.
+  for (int tries = 0; tries < 4; ++tries) {
+    Draft draft(random, scope, stress.swarm, random.pick(stress.dtypes));
+    if (try_step(draft, *random.pick(operators)) &&
+        append_derivatives(draft, random.pick(stress.modes)))
+      return draft.program();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Program> draw_stress_program(std::uint64_t seed, const Scope& scope) {
+  Random random(seed);
+  return draw_under(random.pick(kinds)(random), random, scope);
+}
+
+std::optional<Program> draw_large_program(std::uint64_t seed, Scope scope, std::int64_t elements,
+                                          const std::string& mode) {
+  Random random(seed);
+  scope.max_elements = std::min(scope.max_elements, elements);
+  return draw_under({{}, {f32}, {.scale = Scale::threaded}, {mode}}, random, scope);
+}
+
+}  // namespace assay::properties
