@@ -64,6 +64,11 @@ struct MutantsOptions {
   std::vector<std::string> only;
   std::optional<std::int64_t> depth;
   int jobs = 1;
+  bool allowances = false;
+  bool sweep = false;
+  /// Of the sweep: one operator in this many, and the table that no entry may be worse than.
+  std::size_t every = 1;
+  std::string against;
 };
 
 struct GradcheckOptions {

@@ -150,6 +150,22 @@ void add_search(CLI::App& command, FuzzOptions& options) {
 
 int usual_jobs() { return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8); }
 
+void add_measures(CLI::App& command, MutantsOptions& options) {
+  CLI::Option* sweep = command.add_flag(
+      "--sweep", options.sweep,
+      "Find the smallest relative error that is caught in each operator, mode and dtype");
+  command.add_option("--every", options.every, "Sweep one operator in this many")
+      ->needs(sweep)
+      ->check(CLI::PositiveNumber);
+  command.add_option("--against", options.against, "Fail if an entry is worse than in this table")
+      ->needs(sweep)
+      ->check(CLI::ExistingFile);
+  command
+      .add_flag("--allowances", options.allowances,
+                "List the judge's allowances, and show that each is needed and tight")
+      ->excludes(sweep);
+}
+
 void add_mutants(CLI::App& command, MutantsOptions& options) {
   command.add_option("--only", options.only, "Only these kinds, or the names that start so")
       ->delimiter(',');
@@ -265,6 +281,7 @@ int dispatch(int argc, char** argv) {
   CLI::App& mutants = *app.add_subcommand("mutants", "Measure the gate on planted faults");
   MutantsOptions planting{.jobs = usual_jobs()};
   add_mutants(mutants, planting);
+  add_measures(mutants, planting);
   add_seed(mutants, common);
   add_json(mutants, common);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 namespace assay {
@@ -13,6 +14,8 @@ struct Conventions {
   std::map<std::string, double, std::less<>> function_ulps;
   /// Result dtypes follow NumPy 2's rules.
   bool numpy_promotion = false;
+  /// Entries of the judge's table of allowances to do without, to show that each is needed.
+  std::set<std::string, std::less<>> withdrawn;
 
   bool operator==(const Conventions&) const = default;
 };

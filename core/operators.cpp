@@ -279,8 +279,11 @@ void normalisation(Signatures& all) {
   add(all, {"group_norm"}, {input(), integer("num_groups"), weight, bias, eps}, norm());
   for (const auto& [name, own, fallback] :
        {std::tuple("instance_norm", "use_input_stats", true), {"batch_norm", "training", false}}) {
+    Facts facts =
+        norm({"input", "weight", "bias", "running_mean", "running_var", own, "momentum", "eps"});
+    facts.traits.writes_if = own;
     add(all, {name}, {input(), mean, variance, weight, bias, flag(own, fallback), momentum, eps},
-        norm({"input", "weight", "bias", "running_mean", "running_var", own, "momentum", "eps"}));
+        facts);
   }
 }
 
@@ -292,16 +295,18 @@ void layers(Signatures& all) {
   add(all, {"embedding"},
       {in_aten("indices", as(Role::index, input())), weight, optional(integer("padding_idx"))},
       {.spelling = {Home::functional, {}, {"weight", "input", "padding_idx"}}});
+  Parameter named_padding = padding;
+  named_padding.choices = {"valid", "same"};
   add(all, {"conv1d", "conv2d"},
-      {input(), weight, bias, per_axis("stride", 1), padding, dilation,
+      {input(), weight, bias, per_axis("stride", 1), named_padding, dilation,
        preset(integer("groups"), 1)},
       functional());
   add(all, {"avg_pool2d"},
       {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true),
        optional(integer("divisor_override"))},
       functional());
-  add(all, {"max_pool2d"}, {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)},
-      functional());
+  add(all, {"max_pool2d", "max_pool2d_with_indices"},
+      {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)}, functional());
   add(all, {"scaled_dot_product_attention"},
       {tensor("query"), tensor("key"), tensor("value"),
        optional(as(Role::mask, tensor("attn_mask"))), real("dropout_p", 0),

@@ -42,6 +42,7 @@ struct Parameter {
   Takes takes;
   /// The default. A parameter accepts None exactly when None is its default.
   std::optional<Argument> fallback;
+  /// The words that a choice takes, or that another parameter takes in place of its numbers.
   std::vector<std::string_view> choices;
   Role role = Role::value;
   /// ATen's name for it, where that differs.
@@ -88,6 +89,8 @@ struct OperatorTraits {
   bool takes_masked_scores = false;
   /// Its weights may be f32 beside a 16-bit input.
   bool takes_wide_weights = false;
+  /// The flag under which it updates the parameters whose role is `written`.
+  std::string_view writes_if;
 };
 
 /// How PyTorch spells an operator.

@@ -107,6 +107,8 @@ class Trial {
   /// Most trials pass at once, so the elements near kinks are looked for only after a misfit.
   std::optional<Discrepancy> judge() {
     if (!first_misfit()) return std::nullopt;
+    for (int sample = samples; sample < oracles::Ensemble::enough_samples; ++sample)
+      add(perturbed(roundoff_), &Response::add_sample, false);
     for (int sample = 0; sample < wide_samples; ++sample)
       add(perturbed(4 * roundoff_), &Response::add_wide_sample, false);
     return first_misfit();

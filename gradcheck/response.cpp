@@ -7,12 +7,6 @@
 #include "assay/gradcheck/patterns.hpp"
 
 namespace assay::gradcheck {
-namespace {
-
-/// Below this many elements, the mean square of the errors says little.
-constexpr std::size_t fewest_for_statistics = 64;
-
-}  // namespace
 
 Response::Response(std::string name, const Literal& truth, DType dtype, double roundoff)
     : name_(std::move(name)),
@@ -23,7 +17,10 @@ Response::Response(std::string name, const Literal& truth, DType dtype, double r
       quantum_(float_format(dtype).smallest_subnormal()),
       squares_(truth_.size()),
       widest_(truth_.size()),
-      narrow_errors_(truth_.size()) {}
+      narrow_errors_(truth_.size()),
+      ensemble_(truth_, roundoff_) {
+  add_narrow_result(truth);
+}
 
 Vector Response::errors_of(const Literal& tensor) const {
   Vector errors = components(tensor);
@@ -33,23 +30,12 @@ Vector Response::errors_of(const Literal& tensor) const {
   return errors;
 }
 
-/// The c for which the errors are closest to c times the truth.
-double Response::bias_of(const Vector& errors) const {
-  long double product = 0;
-  for (std::size_t i = 0; i < errors.size(); ++i) {
-    if (std::isfinite(errors[i] * truth_[i]))
-      product += static_cast<long double>(errors[i] / size_) * (truth_[i] / size_);
-  }
-  return size_ > 0 ? static_cast<double>(product / errors.size()) : 0;
-}
-
 /// An element that leaves the domain under rounding can have any value.
 void Response::add_sample(const Literal& sample) {
   const Vector errors = errors_of(sample);
   for (std::size_t i = 0; i < errors.size(); ++i)
     squares_[i] += std::isfinite(errors[i]) ? errors[i] * errors[i] : HUGE_VAL;
-  bias_squares_ += bias_of(errors) * bias_of(errors);
-  ++samples_;
+  ensemble_.add_sample(errors);
 }
 
 void Response::add_wide_sample(const Literal& sample) {
@@ -61,6 +47,9 @@ void Response::add_wide_sample(const Literal& sample) {
 void Response::add_narrow_result(const Literal& narrow) {
   narrow_errors_ = errors_of(narrow);
   for (double& error : narrow_errors_) error = std::isfinite(error) ? error : 0;
+  oracles::Moments known = ensemble_.moments_of(narrow_errors_);
+  known.root_mean_square = std::hypot(known.root_mean_square, roundoff_ * size_ / 2) + quantum_;
+  ensemble_.add_known(known);
 }
 
 bool Response::is_in_range() const {
@@ -75,19 +64,12 @@ bool Response::is_in_range() const {
 double Response::deviation(std::size_t component) const {
   const double own = std::isfinite(truth_[component]) ? roundoff_ * truth_[component] / 2 : 0;
   const double narrow = narrow_errors_[component];
-  return std::sqrt(squares_[component] / samples_ + own * own + narrow * narrow) + quantum_;
-}
-
-/// Rounding to nearest has no bias, but a rounded constant has one roundoff and a truncation two.
-double Response::allowed_bias() const {
-  return 2.5 * roundoff_ + 5 * std::sqrt(bias_squares_ / samples_) +
-         2 * std::abs(bias_of(narrow_errors_)) +
-         (4 * root_mean_square(narrow_errors_) + quantum_) / size_ /
-             std::sqrt(static_cast<double>(truth_.size()));
+  return std::sqrt(squares_[component] / ensemble_.samples() + own * own + narrow * narrow) +
+         quantum_;
 }
 
 std::optional<double> Response::sensitivity() const {
-  return size_ > 0 ? std::optional(allowed_bias()) : std::nullopt;
+  return size_ > 0 ? std::optional(ensemble_.limits().bias) : std::nullopt;
 }
 
 /// Each element may be 10 deviations out, and a share of the tensor's size for terms that cancel.
@@ -112,11 +94,8 @@ std::optional<Discrepancy> Response::judge(const Literal& given) const {
     if (ratio(i) > ratio(worst)) worst = i;
   }
   if (errors.empty()) return std::nullopt;
-  const double bias = bias_of(plain_errors);
-  const double excess = root_mean_square(plain_errors) / root_mean_square(deviations);
-  const bool is_biased = size_ > 0 && std::abs(bias) > allowed_bias();
-  const bool is_noisy = errors.size() >= fewest_for_statistics && excess > 3;
-  if (ratio(worst) <= 1 && !is_biased && !is_noisy) return std::nullopt;
+  const std::vector<std::string> misfits = ensemble_.misfits(ensemble_.moments_of(plain_errors));
+  if (ratio(worst) <= 1 && misfits.empty()) return std::nullopt;
   Discrepancy found{name_,
                     component_name(like_, worst),
                     "",
@@ -124,13 +103,7 @@ std::optional<Discrepancy> Response::judge(const Literal& given) const {
                     truth_[worst],
                     table.width[worst]};
   if (ratio(worst) > 1) found.patterns = patterns_in(table, like_);
-  if (is_biased)
-    found.patterns.push_back(
-        fmt::format("on the whole it is off by a factor of {:.4g}, where rounding explains {:.2g}%",
-                    1 + bias, 100 * allowed_bias()));
-  if (is_noisy)
-    found.patterns.push_back(
-        fmt::format("its errors are {:.3g} times as large as rounding explains", excess));
+  found.patterns.insert(found.patterns.end(), misfits.begin(), misfits.end());
   return found;
 }
 

@@ -4,6 +4,7 @@
 
 #include "assay/gradcheck/components.hpp"
 #include "assay/gradcheck/report.hpp"
+#include "assay/oracles/judging/ensemble.hpp"
 
 namespace assay::gradcheck {
 
@@ -28,8 +29,6 @@ class Response {
 
  private:
   Vector errors_of(const Literal& tensor) const;
-  double bias_of(const Vector& errors) const;
-  double allowed_bias() const;
   double deviation(std::size_t component) const;
 
   std::string name_;
@@ -38,9 +37,8 @@ class Response {
   double size_;
   double roundoff_;
   double quantum_;
-  int samples_ = 0;
   Vector squares_, widest_, narrow_errors_;
-  double bias_squares_ = 0;
+  oracles::Ensemble ensemble_;
 };
 
 }  // namespace assay::gradcheck

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "assay/engine/autograd/node.hpp"
 #include "assay/engine/engine.hpp"
 #include "assay/engine/tensor/literals.hpp"
 #include "assay/mutants/rows.hpp"
@@ -63,7 +64,7 @@ Tensors welford_variance(const Call& call) {
       mean = round(mean + round(step / ++count));
       squares = round(squares + round(step * round(x - mean)));
     }
-    return squares / std::max(0.0, count - correction);
+    return std::abs(squares) / std::max(0.0, count - correction);
   })(call);
 }
 
@@ -100,12 +101,13 @@ Tensor matmul_backwards(const Call& call) {
   return matmul(flip(call.x(), {-1}), flip(b, {b.rank() == 1 ? 0 : -2}));
 }
 
-/// An ulp is at least u·|y|, so this moves a result by at most 3.5, and it was within half of one.
+/// An ulp is at least u·|y|, so this moves a result by at most 3.5, and its rounding by half of
+/// one.
 Implementation within_4_ulps(Tensor (*function)(const Tensor&), double direction) {
   return valued_as([=](const Call& call) {
     const Tensor y = function(widest(call.x()));
     const double u = float_format(call.x().dtype()).unit_roundoff();
-    return where(isfinite(y), y + y * (3 * u * direction), y);
+    return where(isfinite(y), y + y * (3.5 * u * direction), y);
   });
 }
 
@@ -118,6 +120,122 @@ Tensor first_tie_takes_all(const Call& call) {
   const auto dims = call.get<Shape>("dim");
   return dims.size() == 1 ? max(call.x(), dims.front(), call.get<bool>("keepdim")).values
                           : call.y();
+}
+
+/// For an operator of two tensors.
+bool has_tensor(const Call& call, std::string_view parameter) {
+  return call.get<Argument>(parameter).is<Name>();
+}
+
+Tensor times_the_reciprocal(const Call& call) {
+  if (!has_tensor(call, "other") || call.has("rounding_mode")) return call.y();
+  const Tensor b = to(call.get("other"), call.y().dtype());
+  return where(logical_and(gt(abs(b), 1e-30), lt(abs(b), 1e30)), call.x() * (1 / b), call.y());
+}
+
+/// The first result, by a formula for operands that are all c64 or all c128, and of modest size.
+Implementation complex_as(const Formula& formula) {
+  return [=](const Call& call) {
+    Tensors results = call.results();
+    const auto fits = [&](const Tensor& x) {
+      return x.dtype() == results.front().dtype() && x.dtype() > DType::c32 && x.size() > 0 &&
+             as_double(to_literal(all(lt(abs(x), 1e9))).values().front()) != 0;
+    };
+    if (std::ranges::all_of(call.operands(), fits))
+      results.front() = grafted(formula(call), results.front());
+    return results;
+  };
+}
+
+Tensor four_real_products(const Call& call) {
+  if (!has_tensor(call, "other")) return call.y();
+  const Tensor a = call.x(), b = call.get("other");
+  return complex(real(a) * real(b) - imag(a) * imag(b), real(a) * imag(b) + imag(a) * real(b));
+}
+
+Tensor three_real_convolutions(const Call& call) {
+  if (call.has("bias")) return call.y();
+  const auto of = [&](const Map& part) { return call.with_operands(part).y(); };
+  const Tensor reals = of(real), imaginaries = of(imag);
+  return complex(reals - imaginaries,
+                 of([](const Tensor& z) { return real(z) + imag(z); }) - reals - imaginaries);
+}
+
+Tensors silu_with_its_limit(const Call& call) {
+  const Tensor y = call.y();
+  return {is_floating(y.dtype()) ? grafted(where(eq(call.x(), -HUGE_VAL), 0, y), y) : y};
+}
+
+Tensor folded_batch_norm(const Call& call) {
+  if (call.get<bool>("training") || call.has("weight") || call.has("bias")) return call.y();
+  Shape aligned(call.x().rank() - 1, 1);
+  aligned.front() = -1;
+  const Tensor factor = reshape(rsqrt(call.get("running_var") + call.number("eps")), aligned);
+  const Tensor y = call.x() * factor - reshape(call.get("running_mean"), aligned) * factor;
+  return where(isfinite(y), y, call.y());
+}
+
+Tensor scaling_both(const Call& call) {
+  const double scale =
+      call.has("scale") ? call.number("scale") : 1 / std::sqrt(call.x().shape().back());
+  if (scale < 1e-3 || scale > 1) return call.y();
+  return call.with("query", call.x() * std::sqrt(scale))
+      .with("key", call.get("key") * std::sqrt(scale))
+      .with("scale", number(1))
+      .y();
+}
+
+Tensor lerp_from_the_end(const Call& call) {
+  if (!has_tensor(call, "weight")) return call.y();
+  return call.get("end") - (1 - call.get("weight")) * (call.get("end") - call.x());
+}
+
+/// Each even point but the first is the one before it, and a step.
+Tensors stepped_arange(const Call& call) {
+  const Tensor y = call.y();
+  if (y.dtype() != DType::f32 || y.size() < 2) return {y};
+  const Tensor stepped = roll(y, {1}) + call.number("step"), places = arange(y.size());
+  return {
+      where(logical_and(logical_and(eq(remainder(places, 2), 0), gt(places, 0)), isfinite(stepped)),
+            stepped, y)};
+}
+
+/// Attention is linear in the values, so on the identity it gives its weights.
+Tensors rounding_the_weights(const Call& call) {
+  const Tensor y = call.y(), value = call.get("value");
+  if (!is_16_bit_float(y.dtype()) || y.size() == 0 || call.get<bool>("enable_gqa") ||
+      value.shape().end()[-2] > 64)
+    return {y};
+  Shape square = value.shape();
+  square.back() = square.end()[-2];
+  const Tensor weights = call.with("value", expand(eye(square.back(), {}, y.dtype()), square)).y();
+  return {grafted(matmul(weights, value), y)};
+}
+
+/// A reduction of all elements of a plain f32 or f64 tensor, whose gradient is `slope(x, y)`.
+Implementation with_slope(Tensor (*slope)(const Call&, const Tensor& x, const Tensor& y)) {
+  return differentiated_as([=](const Call& call) {
+    const Tensor y = call.y();
+    const Tensor size = abs(call.x().detached());
+    if (y.rank() > 0 || call.x().size() < 3 || call.x().size() > 8 ||
+        as_double(to_literal(all(logical_and(gt(size, 0.1), lt(size, 1e4)))).values().front()) == 0)
+      return y;
+    const auto partials = [=](const Saved& s) {
+      return slope(call, s.inputs[0], call.with("input", s.inputs[0]).y());
+    };
+    return record(
+        y.detached(), {call.x()},
+        {[=](const Saved& s, std::size_t, const Tensor& g) { return g * partials(s); },
+         [=](const Saved& s, std::size_t, const Tensor& t) { return sum(t * partials(s)); },
+         Saves::inputs});
+  });
+}
+
+Tensor from_the_output(const Call&, const Tensor& x, const Tensor& y) { return exp(x - y); }
+Tensor by_division(const Call&, const Tensor& x, const Tensor& y) { return y / x; }
+
+Tensor without_the_deviations(const Call& call, const Tensor& x, const Tensor&) {
+  return 2 * (x - mean(x)) / (static_cast<double>(x.size()) - call.number("correction"));
 }
 
 }  // namespace
@@ -146,6 +264,19 @@ Mutants variants() {
        valued_as([](const Call& call) { return sin(call.x()) / cos(call.x()); })},
       {"layer_norm", "in-f64",
        valued_as([](const Call& call) { return call.with_operands(widest).y(); })},
+      {"div", "by-reciprocal", valued_as(times_the_reciprocal)},
+      {"mul", "four-real-products", complex_as(four_real_products)},
+      {"add", "keeps-the-number", valued_as(&Call::y)},
+      {"silu", "limit-at-infinity", silu_with_its_limit},
+      {"batch_norm", "folded", valued_as(folded_batch_norm)},
+      {"scaled_dot_product_attention", "scales-both", valued_as(scaling_both)},
+      {"scaled_dot_product_attention", "rounds-weights", rounding_the_weights},
+      {"logsumexp", "from-the-output", with_slope(from_the_output)},
+      {"prod", "by-division", with_slope(by_division)},
+      {"var", "drops-the-deviations", with_slope(without_the_deviations)},
+      {"arange", "stepped", stepped_arange},
+      {"conv1d", "three-real", complex_as(three_real_convolutions)},
+      {"lerp", "from-the-end", valued_as(lerp_from_the_end)},
       {"relu", "slope-one-at-zero", with_slope_at_zero(1)},
       {"relu", "slope-half-at-zero", with_slope_at_zero(0.5)},
       {"abs", "slope-one-at-zero", with_slope_at_zero(1)},

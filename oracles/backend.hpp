@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "assay/core/conventions.hpp"
 #include "assay/core/program.hpp"
 
@@ -50,7 +51,12 @@ struct Declaration {
   bool fuses = false;
   /// It can write a program in its library's own Python.
   bool exports = false;
+  /// The later parts of the protocol that it understands, such as "same_padding".
+  std::set<std::string, std::less<>> capabilities;
 };
+
+/// A convolution's padding may be the word "same".
+inline constexpr const char* same_padding = "same_padding";
 
 /// Why a step gave no result.
 struct Stop {

@@ -10,15 +10,19 @@ namespace {
 TrueElement true_element(Scalar x, DType dtype) {
   const Tape& tape = x.tape();
   Ball ball = x.ball();
-  // A 16-bit result was worked in f32, and is rounded here. That rounding excuses nothing.
-  if (is_16_bit_float(part_dtype(dtype)) && !tape.assumptions().differentiates) {
-    ball.radius = rounded(ball, tape.stored(dtype)).radius;
+  // A 16-bit result was worked in f32, and is rounded here.
+  if (is_16_bit_float(part_dtype(dtype)) &&
+      !(tape.assumptions().differentiates && tape.allows(Allowance::backward_in_16_bits))) {
+    ball = rounded(ball, tape.stored(dtype));
   }
   return {.value = {ball.centre, ball.im.approximate()},
           .radius = ball.radius,
           .slack = ball.slack,
-          .moved = x.node().is_input && ball.is_exact(),
-          .strained = ball.strained,
+          .moved = x.node().is_input && ball.is_exact() &&
+                   !(tape.assumptions().differentiates && ball.is_zero()),
+          .is_near_range_end = tape.has_left_range(),
+          .overflow = x.node().overflow,
+          .has_underflowed = x.node().has_underflowed,
           .may_be_nan = x.node().may_be_nan};
 }
 
@@ -63,6 +67,8 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
        .rounds_every_primitive = question.rounds_every_primitive,
        .differentiates = program.steps[step].is_derivative(),
        .infinities = question.infinities,
+       .range_fault = question.range_fault,
+       .noise = question.noise,
        .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53});
   Truth truth;
   for (const Array& result : interpret(tape, program, step, values)) {

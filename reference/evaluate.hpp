@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include <optional>
 #include "assay/core/conventions.hpp"
 #include "assay/core/program.hpp"
 #include "assay/reference/truth.hpp"
@@ -26,6 +27,10 @@ struct Question {
   /// 16-bit values are rounded after every primitive, and not only at the end.
   bool rounds_every_primitive = false;
   Infinities infinities = Infinities::as_they_are;
+  RangeFault range_fault = RangeFault::none;
+  /// With a seed, every rounding error is drawn and added. The values are then one sample of what a
+  /// right implementation could give.
+  std::optional<std::uint64_t> noise;
 };
 
 /// The truth of one step, taking `values` as exact. A derivative step works its way from its x

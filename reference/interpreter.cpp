@@ -38,8 +38,9 @@ void seed(std::vector<Seed>& seeds, const Array& at, const Array& values) {
 bool is_empty(const Array& x) { return x.elements.empty(); }
 
 bool is_in_doubt(const Array& x) {
-  return std::ranges::any_of(
-      x.elements, [](Scalar each) { return each.ball().is_unknown() || each.node().may_be_nan; });
+  return std::ranges::any_of(x.elements, [](Scalar each) {
+    return each.ball().is_unknown() || !each.ball().is_finite() || each.node().may_be_nan;
+  });
 }
 
 /// Between fused steps, a value may be rounded to its dtype or be kept as it was worked.
@@ -47,11 +48,10 @@ Scalar stored_or_not(Scalar x) {
   if (!is_inexact(x.dtype())) return x;
   const Ball& ball = x.ball();
   const Precision& stored = x.tape().stored(x.dtype());
-  const bool may_overflow =
-      ball.is_finite() && ball.magnitude() + ball.allowance() > stored.largest;
-  if (may_overflow || x.node().may_be_nan) return unknown(x.dtype(), {&x, 1});
+  if (may_overflow(ball, stored) || x.node().may_be_nan) return unknown(x.dtype(), {&x, 1});
   if (!is_16_bit_float(part_dtype(x.dtype()))) return x;
-  return widened(x, rounded(ball, stored).radius - ball.radius);
+  return Scalar(
+      &x.tape().record_unrounded(rounded(ball, stored), x.dtype(), passes_through, {&x, 1}));
 }
 
 class Interpreter {
@@ -83,7 +83,7 @@ class Interpreter {
     } catch (const Invalid& invalid) {
       // Libraries return before they look for a kernel, where there is nothing to compute.
       if (invalid.rule.starts_with("dtype") && std::ranges::any_of(operands(step, scope), is_empty))
-        throw Unspecified("a dtype that no element has");
+        throw NotModelled("a dtype that no element has");
       throw;
     }
   }
@@ -128,7 +128,7 @@ class Interpreter {
     if (assumed.empty()) return;
     for (const Scalar derivative : (reverse ? pull_back : push_forward)(seeds, assumed)) {
       if (is_nested || !derivative.ball().is_zero())
-        throw Unspecified("a derivative that libraries define only for some directions");
+        throw NotModelled("a derivative that libraries define only for some directions");
     }
   }
 
@@ -137,7 +137,7 @@ class Interpreter {
     std::vector<Scalar> everywhere(seeds.size());
     std::ranges::transform(seeds, everywhere.begin(), &Seed::at);
     if (is_in_doubt({.elements = walk(seeds, everywhere)}))
-      throw Unspecified("a derivative through an empty tensor and a value that is not finite");
+      throw NotModelled("a derivative through an empty tensor and a value that is not finite");
   }
 
   /// Runs the steps into `scope`, and seeds what they give with zero. A library multiplies by its
@@ -179,7 +179,7 @@ class Interpreter {
       if (argument.is<Number>()) involved.push_back(call(step, scope).array_of(argument));
     }
     if (std::ranges::any_of(involved, is_empty) && std::ranges::any_of(involved, is_in_doubt)) {
-      throw Unspecified("a derivative through an empty tensor and a value that is not finite");
+      throw NotModelled("a derivative through an empty tensor and a value that is not finite");
     }
   }
 

@@ -16,6 +16,22 @@ inline constexpr long double radii_allowed = 4;
 /// What stands in for infinite inputs. Where both stand-ins give one value, that is the limit.
 enum class Infinities { as_they_are, huge_and_rising, huge_and_falling };
 
+/// What an implementation may have made of values outside the normal range.
+enum class RangeFault {
+  none,
+  /// Each value below it may have become zero, or all of them did.
+  flushes_some,
+  flushes_all,
+  /// Values above it became infinite.
+  overflows,
+  /// So did those that rounding or another order could take there, sums upwards or downwards first.
+  overflows_up,
+  overflows_down,
+};
+
+/// Where a range fault made a value infinite: nowhere, in this value, or on the way to it.
+enum class Overflow { none, here, earlier };
+
 /// What one element of a result must be.
 struct TrueElement {
   std::complex<long double> value;
@@ -25,8 +41,11 @@ struct TrueElement {
   long double slack = 0;
   /// Copied from an input, so even the sign of a zero counts.
   bool moved = false;
-  /// An input's square, or a value on the way, left the normal range.
-  bool strained = false;
+  /// Some value of the step is outside the normal range, so a range fault could change this one.
+  bool is_near_range_end = false;
+  Overflow overflow = Overflow::none;
+  /// A range fault flushed a value that it depends on.
+  bool has_underflowed = false;
   /// Another standard formula meets inf - inf or 0 · inf here.
   bool may_be_nan = false;
 
@@ -55,9 +74,19 @@ struct Invalid : std::invalid_argument {
   std::string rule;
 };
 
-/// The step has no agreed result, as when NaN is cast to an integer.
+/// The reference has no result for the step. The message is a noun phrase that says what for.
 struct Unspecified : std::domain_error {
   using std::domain_error::domain_error;
+};
+
+/// Nobody defines one, as when NaN is cast to an integer. Even a crash is no finding.
+struct Undefined : Unspecified {
+  using Unspecified::Unspecified;
+};
+
+/// PyTorch gives a result or an error, and the reference does not know which. A crash is a finding.
+struct NotModelled : Unspecified {
+  using Unspecified::Unspecified;
 };
 
 }  // namespace assay::reference

@@ -105,6 +105,7 @@ Json record_json(const fuzz::Record& record) {
           {"verdicts", verdicts_json(record.tally.verdicts)},
           {"not_reached", record.tally.not_reached},
           {"unsupported", record.tally.unsupported},
+          {"undecided", record.tally.undecided},
           {"labels", record.tally.labels},
           {"coverage", coverage}};
 }

@@ -50,6 +50,8 @@ std::string markdown_report(const Summary& summary) {
                   code(subject.declaration.name + " " + subject.declaration.version),
                   conclusion(summary), subject.tally.cases, summary.outcome.elapsed.count(),
                   summary.seed, steps_text(subject.tally));
+  for (const std::string& line : reason_lines(subject.tally, 5)) text += "\n- " + code(line);
+  text += "\n";
   std::vector<fuzz::Finding> shown = subject.findings;
   std::erase_if(shown, [](const fuzz::Finding& each) { return !each.is_open() || each.accepted; });
   std::ranges::stable_sort(shown, {}, [&](const fuzz::Finding& each) {

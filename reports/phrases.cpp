@@ -112,6 +112,27 @@ std::string steps_text(const fuzz::Tally& tally) {
   return fmt::format("{}", fmt::join(counts, ", "));
 }
 
+std::vector<std::string> reason_lines(const fuzz::Tally& tally, std::size_t most) {
+  std::vector<std::string> lines;
+  for (const auto& [verdict, counts] :
+       {std::pair("undecided", &tally.undecided), {"unsupported", &tally.unsupported}}) {
+    std::vector<std::pair<std::string, std::int64_t>> reasons(counts->begin(), counts->end());
+    std::ranges::stable_sort(reasons, std::greater{},
+                             &std::pair<std::string, std::int64_t>::second);
+    // A crash is shown however rare it is.
+    const auto shown = std::stable_partition(
+        reasons.begin() + static_cast<std::ptrdiff_t>(std::min(most, reasons.size())),
+        reasons.end(),
+        [](const auto& entry) { return entry.first.ends_with("the back end crashed"); });
+    for (const auto& [reason, count] : std::span(reasons.begin(), shown))
+      lines.push_back(fmt::format("{}, {}: {}", verdict, counted(count, "time"), one_line(reason)));
+    if (shown != reasons.end())
+      lines.push_back(fmt::format("{} for {}, which --json lists", verdict,
+                                  counted(reasons.end() - shown, "other reason")));
+  }
+  return lines;
+}
+
 std::string conclusion(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
   const std::string lead = summary.interrupted ? "Interrupted. " : "";

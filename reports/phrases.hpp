@@ -29,4 +29,7 @@ std::int64_t open_findings(const fuzz::Record& record);
 std::string steps_text(const fuzz::Tally& tally);
 std::string conclusion(const Summary& summary);
 
+/// Why steps were undecided or unsupported: the `most` commonest reasons of each.
+std::vector<std::string> reason_lines(const fuzz::Tally& tally, std::size_t most);
+
 }  // namespace assay::reports

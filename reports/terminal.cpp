@@ -55,19 +55,10 @@ std::string labels_text(const fuzz::Tally& tally) {
   return text;
 }
 
-std::string unsupported_text(const fuzz::Tally& tally) {
-  std::vector<std::pair<std::string, std::int64_t>> reasons(tally.unsupported.begin(),
-                                                            tally.unsupported.end());
-  std::ranges::stable_sort(reasons, std::greater{}, &std::pair<std::string, std::int64_t>::second);
+std::string reasons_text(const fuzz::Tally& tally) {
   std::string text;
-  for (std::size_t i = 0; i < std::min<std::size_t>(reasons.size(), 3); ++i) {
-    text += clipped(fmt::format("  unsupported, {} times: {}", reasons[i].second,
-                                one_line(reasons[i].first))) +
-            "\n";
-  }
-  return reasons.size() > 3 ? text + fmt::format("  and {} other reasons, which --json lists\n",
-                                                 reasons.size() - 3)
-                            : text;
+  for (const std::string& line : reason_lines(tally, 3)) text += clipped("  " + line) + "\n";
+  return text;
 }
 
 std::string law_counts_text(const fuzz::Tally& tally) {
@@ -90,7 +81,7 @@ std::string counts_text(const fuzz::Record& record) {
                      one_line(record.declaration.name), one_line(record.declaration.version),
                      tally.cases, open_findings(record), steps_text(tally)) +
          law_counts_text(tally) + labels_text(tally) + declaration_text(record.declaration) +
-         unsupported_text(tally);
+         reasons_text(tally);
 }
 
 std::string outputs_text(const FileOutputs& file) {

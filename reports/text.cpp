@@ -59,4 +59,8 @@ std::string date_text(double seconds_since_1970) {
   return fmt::format("{:%F %R} UTC", fmt::gmtime(static_cast<std::time_t>(seconds_since_1970)));
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace assay::reports

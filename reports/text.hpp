@@ -2,6 +2,7 @@
 
 // Text from back ends and files, made safe for where it goes.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,8 @@ std::string markup_text(std::string_view text);
 
 std::string clipped(const std::string& line, std::size_t widest = 240);
 std::string date_text(double seconds_since_1970);
+
+/// "1 case", "2 cases"
+std::string counted(std::int64_t count, std::string_view noun);
 
 }  // namespace assay::reports

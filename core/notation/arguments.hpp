@@ -14,6 +14,11 @@ struct WrittenArgument {
   std::vector<Token> mentions;
 };
 
+struct Call {
+  std::string_view op;
+  std::vector<WrittenArgument> arguments;
+};
+
 bool at_list(const Lexer& lexer);
 DType known_dtype(std::string_view text, Position where);
 

@@ -109,6 +109,10 @@ Argument normalised(Takes takes, const WrittenArgument& written) {
 
 Argument bound(const Signature& op, const Parameter& parameter, const WrittenArgument& written) {
   if (written.argument.is<None>() && parameter.accepts_none()) return written.argument;
+  const bool is_word =
+      written.argument.is<std::string>() &&
+      std::ranges::count(parameter.choices, written.argument.as<std::string>()) > 0;
+  if (is_word) return written.argument;
   Argument argument = normalised(parameter.takes, written);
   if (fits(parameter, argument)) return argument;
   throw NotationError(written.position,

@@ -11,6 +11,7 @@
 #include "assay/core/notation.hpp"
 #include "assay/core/notation/binding.hpp"
 #include "assay/core/notation/inputs.hpp"
+#include "assay/core/notation/synonyms.hpp"
 
 namespace assay {
 namespace notation {
@@ -20,11 +21,6 @@ using Kind = Token::Kind;
 
 constexpr std::array<std::string_view, 7> reserved_words{"None",  "true",     "false", "True",
                                                          "False", "Ellipsis", "return"};
-
-struct Call {
-  std::string_view op;
-  std::vector<WrittenArgument> arguments;
-};
 
 Call read_subscript(Lexer& lexer, const Token& input) {
   const WrittenArgument name{{}, input.position, {Name{std::string(input.text)}}, {input}};
@@ -139,7 +135,7 @@ class Parser {
     const std::vector<Token> results = read_names();
     if (!lexer_.take_if("=")) lexer_.fail_expecting("'=' for a step or ':' for an input");
     Step step{.position = lexer_.peek().position};
-    const Call call = read_call(lexer_);
+    const Call call = without_synonyms(read_call(lexer_));
     step.op = &known_signature(call.op, step.position);
     step.arguments = bind_arguments(*step.op, call.arguments, step.position);
     require_operands(step, call);

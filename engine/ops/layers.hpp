@@ -21,12 +21,22 @@ Tensor conv1d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
 Tensor conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias = {},
               const Shape& stride = {1}, const Shape& padding = {0}, const Shape& dilation = {1},
               std::int64_t groups = 1);
+/// A convolution over `axes` axes, padded so that their sizes stay. The stride must be 1.
+Tensor conv_same(std::size_t axes, const Tensor& x, const Tensor& weight,
+                 const std::optional<Tensor>& bias = {}, const Shape& stride = {1},
+                 const Shape& dilation = {1}, std::int64_t groups = 1);
+
 /// An empty stride is the kernel's size. With `ceil_mode`, the last window may overhang.
 Tensor avg_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride = {},
                   const Shape& padding = {0}, bool ceil_mode = false, bool count_include_pad = true,
                   std::optional<std::int64_t> divisor = {});
 Tensor max_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride = {},
                   const Shape& padding = {0}, const Shape& dilation = {1}, bool ceil_mode = false);
+
+/// The maxima, and the place of each in its plane.
+std::vector<Tensor> max_pool2d_with_indices(const Tensor& x, const Shape& kernel,
+                                            const Shape& stride = {}, const Shape& padding = {0},
+                                            const Shape& dilation = {1}, bool ceil_mode = false);
 
 /// softmax(scale · query·keyᵀ + mask) · value. A boolean mask says which keys a query sees, and one
 /// that sees none gives zeros. `dropout` must be 0. With `grouped`, neighbouring heads share keys.

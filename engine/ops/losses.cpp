@@ -47,22 +47,24 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& target,
   aligned[axis] = classes;
   const Tensor weights = expand(
       reshape(weight ? widest(*weight) : ones({classes}, DType::f64), aligned), logits.shape());
-  const Tensor surprise = -log_softmax(widest(logits), axis) * weights;
+  Tensor surprise = -log_softmax(widest(logits), axis);
   const auto smoothed = [&](const Tensor& losses) {
-    return smoothing == 0 ? losses : losses * (1 - smoothing) + mean(surprise, {axis}) * smoothing;
+    return smoothing == 0 ? losses
+                          : losses * (1 - smoothing) + mean(surprise * weights, {axis}) * smoothing;
   };
   if (target.dtype() != DType::i64) {
     require_type(call, "a target of probabilities", target, dtype, logits.shape());
-    return reduced(smoothed(sum(surprise * widest(target), {axis})), reduction, dtype);
+    return reduced(smoothed(sum(surprise * (weights * widest(target)), {axis})), reduction, dtype);
   }
   Shape places = logits.shape();
   places.erase(places.begin() + axis);
   require_type(call, "target", target, DType::i64, places);
   const Tensor counts = ne(target, ignore_index);
+  surprise = where(unsqueeze(counts, axis), surprise, 0);
   const auto at_target = [&](const Tensor& x) {
     return select(gather(x, axis, unsqueeze(where(counts, target, 0), axis)), axis, 0);
   };
-  const Tensor losses = where(counts, smoothed(at_target(surprise)), 0);
+  const Tensor losses = where(counts, smoothed(at_target(surprise) * at_target(weights)), 0);
   if (reduction != LossReduction::mean) return reduced(losses, reduction, dtype);
   return to(sum(losses) / sum(where(counts, at_target(weights), 0)), dtype);
 }

@@ -23,6 +23,14 @@ const Tensor& checked(const Call& call, std::size_t least_rank) {
   return x;
 }
 
+/// Beside a 16-bit input, a layer's own tensors may be f32.
+void require_parameter(const Call& call, std::string_view name, const Optional& given,
+                       const Shape& shape) {
+  const DType dtype = call.operands.front().dtype();
+  const bool is_wide = given && given->dtype() == working_dtype(dtype);
+  require_type(call, name, given, is_wide ? given->dtype() : dtype, shape);
+}
+
 /// In f64, where the squares of narrower floats cannot overflow.
 Tensor worked(const Call& call, std::size_t least_rank) {
   return widest(checked(call, least_rank));
@@ -66,8 +74,8 @@ Tensor normalised_rows(const Tensor& x, double eps, const Optional& weight, cons
 Tensor affine(const Call& call, Tensor y, const Optional& weight, const Optional& bias,
               const Shape& shape, const Shape& aligned) {
   const Tensor& x = call.operands.front().tensor();
-  require_type(call, "weight", weight, x.dtype(), shape);
-  require_type(call, "bias", bias, x.dtype(), shape);
+  require_parameter(call, "weight", weight, shape);
+  require_parameter(call, "bias", bias, shape);
   if (weight) y *= reshape(widest(*weight), aligned);
   if (bias) y += reshape(widest(*bias), aligned);
   return to(reshape(y, x.shape()), x.dtype());
@@ -94,11 +102,11 @@ Tensor channel_norm(const Call& call, const Shape& dims, const Optional& mean,
   const Tensor x = reshape(input, channel_shape(input));
   const Shape channels{x.shape()[1]};
   const Shape aligned{channels[0], 1};
+  require_parameter(call, "running_mean", mean, channels);
+  require_parameter(call, "running_var", variance, channels);
   if (!dims.empty())
     return affine(call, standardised(x, dims, eps), weight, bias, channels, aligned);
   call.require(mean && variance, "it needs running statistics");
-  require_type(call, "running_mean", mean, call.operands.front().dtype(), channels);
-  require_type(call, "running_var", variance, call.operands.front().dtype(), channels);
   const Tensor y =
       (x - reshape(widest(*mean), aligned)) / sqrt(reshape(widest(*variance), aligned) + eps);
   return affine(call, y, weight, bias, channels, aligned);
@@ -110,8 +118,8 @@ Tensor layer_norm(const Tensor& x, const Shape& shape, const Optional& weight, c
                   const Number& eps) {
   const Call call{"layer_norm", {x}};
   const std::int64_t first = last_axes(call, checked(call, shape.size()), shape).front();
-  require_type(call, "weight", weight, x.dtype(), shape);
-  require_type(call, "bias", bias, x.dtype(), shape);
+  require_parameter(call, "weight", weight, shape);
+  require_parameter(call, "bias", bias, shape);
   const auto row = [](const Optional& each) { return each ? flatten(*each) : each; };
   return reshape(normalised_rows(flatten(x, first), as_double(eps), row(weight), row(bias)),
                  x.shape());

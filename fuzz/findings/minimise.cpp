@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/oracles/judging/comparison.hpp"
+#include "assay/oracles/judging/ensemble.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/shrink.hpp"
 
@@ -90,6 +91,12 @@ reference::Values seen_values(const Program& program, const oracles::Execution& 
   return values;
 }
 
+/// A crash counts on a step that is not modelled, too.
+bool is_case(const Failure& failure, const Conventions& conventions) {
+  return properties::is_valid(failure.program, conventions,
+                              failure.judgement.verdict == Verdict::crash);
+}
+
 Failure minimise_program(oracles::Backend& backend, Failure failure,
                          const std::function<bool()>& must_stop) {
   const Conventions& conventions = backend.declaration().conventions;
@@ -109,11 +116,11 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
     const std::vector<oracles::Judgement> judgements =
         oracles::Judge(candidate)(execution, backend.declaration());
     for (std::size_t step = 0; step < judgements.size(); ++step) {
+      if (judgements[step].took_samples)
+        budget -= oracles::Ensemble::enough_samples * cost_of(candidate, execution);
       if (!is_finding(judgements[step].verdict)) continue;
       Failure found{candidate, step, judgements[step]};
-      if (!is_same_failure(wanted, Traits::of(found)) ||
-          !properties::is_valid(candidate, conventions))
-        continue;
+      if (!is_same_failure(wanted, Traits::of(found)) || !is_case(found, conventions)) continue;
       if (is_faint(found) && !is_faint(failure)) continue;
       failure = std::move(found);
       wanted = Traits::of(failure);

@@ -73,7 +73,7 @@ Traits Traits::of(const Failure& failure) {
   for (const Input& input : failure.program.inputs) note_input(traits.features, input.literal);
   for (const Step& step : failure.program.steps) note_arguments(traits.features, step);
   if (traits.kind == Verdict::fragile) {
-    traits.stepwise = failure.judgement.mismatch && !failure.judgement.mismatch->truth.strained;
+    traits.stepwise = failure.judgement.excuse == oracles::Excuse::rounding;
     // These only decide the order of evaluation, and so which value is first to leave the range.
     for (const char* incidental : {"f64", "long", "strided", "inf", "nan"})
       traits.features.erase(incidental);

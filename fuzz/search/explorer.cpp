@@ -29,9 +29,30 @@ struct LargeCase {
   std::int64_t elements;
   const char* mode;
 };
-constexpr std::array large_cases{
-    LargeCase{124, 256, 2500, "value"}, LargeCase{125, 256, 2500, "value"},
-    LargeCase{126, 512, 5000, "vjp"}, LargeCase{127, 1024, 34000, "value"}};
+constexpr std::array large_cases{LargeCase{30, 256, 2048, "value"},
+                                 LargeCase{61, 256, 2048, "value"}, LargeCase{93, 512, 4096, "vjp"},
+                                 LargeCase{127, 1024, 32769, "value"}};
+
+/// Up to this many operators each get a whole survey in a short run, as they do in the gate.
+constexpr std::size_t most_surveyed_operators = 4;
+
+/// A survey has fixed places too. Its first eight cases come early enough for the shallowest gate.
+std::optional<Program> draw_survey(std::uint64_t number, const properties::Scope& scope,
+                                   Random& random) {
+  using enum properties::Survey;
+  const auto draw = [&](properties::Survey kind, std::uint64_t turn) {
+    return properties::draw_survey_program(random.next(), scope, kind, turn);
+  };
+  if (scope.operators.size() > most_surveyed_operators ||
+      number >= block_size * scope.operators.size()) {
+    if (number % block_size != 3) return std::nullopt;
+    return draw(random.pick({rows, positive_rows, few}), random.next());
+  }
+  const std::uint64_t place = number % block_size, turn = place / 4;
+  if (place % 32 == 5) return draw(empty, place / 32 + 1);
+  if (place % 4 != 3 || turn >= 24) return std::nullopt;
+  return draw(std::array{rows, positive_rows, few}[turn / 8], turn);
+}
 
 bool is_small(const Program& program) {
   return std::ranges::all_of(
@@ -49,6 +70,8 @@ Case Explorer::draw(std::int64_t place) {
             properties::draw_large_program(random.next(), block_.scope, large.elements, large.mode))
       return std::move(*program);
   }
+  if (auto program = block_.only_laws ? std::nullopt : draw_survey(number, scope_, random))
+    return std::move(*program);
   if (properties::SharedCase law_case = draw_law_case(random)) return law_case;
   if (block_.only_laws) return {};
   std::optional<Program> program = draw_program(random);
@@ -88,13 +111,13 @@ std::optional<Program> Explorer::draw_program(Random& random) {
   std::optional<Program> program;
   if (random.chance(near_miss_share)) program = draw_near_miss(random);
   if (!program && random.chance(stress_share))
-    program = properties::draw_stress_program(random.next(), block_.scope);
+    program = properties::draw_stress_program(random.next(), scope_);
   if (!program && random.chance(unjudged_share)) program = draw_unjudged(random);
-  return program ? program : properties::draw_program(random.next(), block_.scope);
+  return program ? program : properties::draw_program(random.next(), scope_);
 }
 
 std::optional<Program> Explorer::draw_unjudged(Random& random) {
-  const properties::Scope& scope = block_.scope;
+  const properties::Scope& scope = scope_;
   if (scope.operators.empty() || scope.dtypes.empty() || scope.modes.empty()) return std::nullopt;
   for (int looks = 0, tries = 0; looks < 64 && tries < 3; ++looks) {
     const Combination aim{random.pick(scope.operators), random.pick(scope.dtypes),
@@ -110,7 +133,7 @@ std::optional<Program> Explorer::draw_near_miss(Random& random) const {
   if (near_misses_.empty()) return std::nullopt;
   const auto parent =
       std::next(near_misses_.begin(), random.between(0, std::ssize(near_misses_) - 1));
-  return properties::with_nearby_values(parent->second, random.next(), block_.scope);
+  return properties::with_nearby_values(parent->second, random.next(), scope_);
 }
 
 bool Explorer::meets_a_hang(const Program& program) const {

@@ -17,7 +17,9 @@ using Case = std::variant<std::monostate, Program, properties::SharedCase>;
 class Explorer {
  public:
   /// `block` must outlive it.
-  explicit Explorer(const Block& block) : block_(block) {}
+  explicit Explorer(const Block& block) : block_(block), scope_(block.scope) {
+    scope_.has_gaps = true;
+  }
 
   Case draw(std::int64_t place);
   void learn(const Program& program, const std::vector<oracles::Judgement>& judgements);
@@ -30,6 +32,8 @@ class Explorer {
   bool meets_a_hang(const Program& program) const;
 
   const Block& block_;
+  /// Of programs. A law needs every step to have a result.
+  properties::Scope scope_;
   /// Those that were judged or that the back end lacks. An undecided one is worth another try.
   std::set<properties::Combination> settled_;
   /// The programs that came closest to their bound, by the share of it that they used.

@@ -45,6 +45,7 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
         note(accuracy[cell], *judgements[step].ulps);
     }
     if (verdict == Verdict::unsupported) note(unsupported, judgements[step].reason, 1);
+    if (verdict == Verdict::undecided) note(undecided, judgements[step].reason, 1);
   }
 }
 
@@ -54,6 +55,7 @@ void Tally::add(std::string_view law, const oracles::Judgement& judgement) {
   ++laws[std::string(law)][judgement.verdict];
   if (!judgement.label.empty()) ++labels[judgement.label];
   if (judgement.verdict == Verdict::unsupported) note(unsupported, judgement.reason, 1);
+  if (judgement.verdict == Verdict::undecided) note(undecided, judgement.reason, 1);
 }
 
 Tally& Tally::operator+=(const Tally& other) {
@@ -64,6 +66,7 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [law, counts] : other.laws) laws[law] += counts;
   for (const auto& [label, count] : other.labels) labels[label] += count;
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
+  for (const auto& [reason, count] : other.undecided) note(undecided, reason, count);
   for (const auto& [id, count] : other.hits) hits[id] += count;
   for (const auto& [cell, theirs] : other.accuracy) {
     Accuracy& ours = accuracy[cell];

@@ -56,6 +56,8 @@ struct Tally {
   std::map<std::string, std::int64_t> labels;
   /// The back end's own words for what it lacks, and how often.
   std::map<std::string, std::int64_t> unsupported;
+  /// Why steps were undecided, and how often.
+  std::map<std::string, std::int64_t> undecided;
   /// Of the steps in the mode `value` whose results round.
   std::map<Cell, Accuracy> accuracy;
   /// How many cases failed in a way that each finding explains, by its id.

@@ -72,7 +72,8 @@ ASSAY_KEYS(Finding, id, verdict, reason, law, op, mode, dtype, program, step, st
 ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)
-ASSAY_KEYS(Tally, cases, verdicts, not_reached, coverage, laws, labels, unsupported, accuracy, hits)
+ASSAY_KEYS(Tally, cases, verdicts, not_reached, coverage, laws, labels, unsupported, undecided,
+           accuracy, hits)
 ASSAY_KEYS(Record, declaration, tally, findings)
 ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking)
 ASSAY_KEYS(Progress, begun, unfinished, complete)

@@ -7,7 +7,8 @@ Declaration engine_declaration() {
   Declaration declaration{.name = "engine",
                           .version = std::string(engine::version()),
                           .dtypes = {all_dtypes.begin(), all_dtypes.end()},
-                          .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"}};
+                          .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"},
+                          .capabilities = {same_padding}};
   for (const Signature& op : operators()) {
     if (engine::has_operator(op.name)) declaration.operators.emplace_back(op.name);
   }

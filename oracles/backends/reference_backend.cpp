@@ -43,7 +43,8 @@ class ReferenceBackend : public Backend {
   Declaration declaration_{.name = "reference",
                            .version = "built in",
                            .dtypes = {all_dtypes.begin(), all_dtypes.end()},
-                           .modes = {all_modes.begin(), all_modes.end()}};
+                           .modes = {all_modes.begin(), all_modes.end()},
+                           .capabilities = {same_padding}};
 };
 
 }  // namespace

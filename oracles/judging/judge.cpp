@@ -6,6 +6,7 @@
 
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
+#include "assay/oracles/judging/writes.hpp"
 
 namespace assay::oracles {
 namespace {
@@ -54,6 +55,13 @@ bool reads(const Step& reader, const Step& source) {
   return std::ranges::find_first_of(operands, source.results) != operands.end();
 }
 
+/// Then an input may have changed through a view of it.
+bool has_indirect_write(const Program& program) {
+  return std::ranges::any_of(program.steps, [&](const Step& step) {
+    return !written_by(step).empty() && meets_a_write(program, step);
+  });
+}
+
 void settle_fused_steps(const Program& program, const Execution& execution,
                         std::vector<Judgement>& judgements) {
   for (std::size_t step = std::min(judgements.size(), execution.results.size()); step-- > 0;) {
@@ -100,6 +108,8 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
   if (stop != nullptr && stop->kind == Stop::Kind::unsupported)
     return {Verdict::unsupported, stop->message};
   try {
+    if (meets_a_write(program_, program_.steps[step]))
+      throw reference::NotModelled("running statistics that are not an input of their own");
     const reference::Truth& truth = truth_of(step, values, conventions);
     if (stop == nullptr && execution.results[step].empty()) return {};
     if (stop == nullptr && turns_on_hidden_rounding(program_.steps[step], truth, values))
@@ -111,8 +121,13 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
     if (!restriction_of(backend, *program_.steps[step].op).refusals)
       return {Verdict::unsupported, backend.name + " does not declare refusals"};
     return on_invalid_step(invalid, stop);
-  } catch (const reference::Unspecified& unspecified) {
-    return {Verdict::undecided, fmt::format("no result is agreed for {}", unspecified.what())};
+  } catch (const reference::Undefined& undefined) {
+    const std::string end =
+        stop != nullptr && is_fatal(*stop) ? ", on which the back end crashed" : "";
+    return {Verdict::undecided, fmt::format("undefined: {}{}", undefined.what(), end)};
+  } catch (const reference::NotModelled& gap) {
+    if (stop != nullptr && is_fatal(*stop)) return {Verdict::crash, stop->message};
+    return {Verdict::undecided, fmt::format("not modelled: {}", gap.what())};
   }
 }
 
@@ -134,12 +149,15 @@ std::vector<Judgement> Judge::operator()(const Execution& execution, const Decla
   }
   settle_fused_steps(program_, execution, judgements);
   if (judgements.size() < reached) return judgements;
-  if (!execution.modified_inputs.empty() && !execution.results.empty()) {
+  const auto modified =
+      std::ranges::find_if(execution.modified_inputs,
+                           [&](const std::string& name) { return !is_written(program_, name); });
+  if (modified != execution.modified_inputs.end() && !execution.results.empty() &&
+      !has_indirect_write(program_)) {
     // The first step that reads it is blamed.
     std::size_t step = 0;
     while (step + 1 < execution.results.size() &&
-           std::ranges::count(program_.steps[step].operands(), execution.modified_inputs.front()) ==
-               0)
+           std::ranges::count(program_.steps[step].operands(), *modified) == 0)
       ++step;
     judgements[step] = {Verdict::wrong, "it modified an input", {}, judgements[step].dtype};
   }

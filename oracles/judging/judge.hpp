@@ -23,6 +23,9 @@ struct Mismatch {
   std::size_t count;
 };
 
+/// What makes a failure `fragile`.
+enum class Excuse { none, overflow, underflow, rounding };
+
 struct Judgement {
   Verdict verdict = Verdict::ok;
   /// Why, for every verdict but `ok`.
@@ -36,6 +39,9 @@ struct Judgement {
   /// Of the elements inside their allowance: the largest share of it used, and the most ulps off.
   double closeness = 0;
   std::optional<double> ulps;
+  Excuse excuse = Excuse::none;
+  /// It took many more evaluations of the step, to test all elements together.
+  bool took_samples = false;
 };
 
 /// The program's inputs and the results that an execution gave.

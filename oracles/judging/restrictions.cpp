@@ -44,11 +44,14 @@ bool differ(const std::vector<const Literal*>& tensors, const auto& part) {
 
 bool broadcasts(const Step& step, const Tensors& tensors) {
   const Signature& op = *step.op;
-  if (op.name == "matmul") {
-    return differ(tensors.operands, [](const Literal* x) {
-      return Shape(x->shape.begin(),
-                   x->shape.end() - std::min<std::ptrdiff_t>(2, std::ssize(x->shape)));
-    });
+  const auto batch_of = [](const Literal* x) {
+    return Shape(x->shape.begin(),
+                 x->shape.end() - std::min<std::ptrdiff_t>(2, std::ssize(x->shape)));
+  };
+  if (op.name == "matmul") return differ(tensors.operands, batch_of);
+  if (op.name == "scaled_dot_product_attention" && !step.argument("enable_gqa").as_flag() &&
+      tensors.operands.size() >= 3) {
+    return differ({tensors.operands.begin(), tensors.operands.begin() + 3}, batch_of);
   }
   if (op.family == Family::products && op.position_of("beta")) {
     return tensors.operands.size() == 3 && !tensors.results.empty() &&
@@ -140,6 +143,9 @@ std::string undeclared(const Declaration& declaration, const Program& program, s
   if (!step.is_derivative() && !among(declaration.operators, step.op->name))
     return fmt::format("the operator {}", step.op->name);
   if (std::string lack = undeclared_mode(declaration, program, index); !lack.empty()) return lack;
+  if (step.op->position_of("padding") && step.argument("padding").is<std::string>() &&
+      !declaration.capabilities.contains(same_padding))
+    return "padding=\"same\"";
   const Tensors tensors = tensors_of(program, step, known);
   for (const DType dtype : stated_dtypes(step, tensors)) {
     if (!among(declaration.dtypes, dtype)) return fmt::format("the dtype {}", name(dtype));

@@ -7,87 +7,28 @@
 #include <set>
 
 #include "assay/oracles/judging/comparison.hpp"
+#include "assay/oracles/judging/together.hpp"
 
 namespace assay::oracles {
 namespace {
 
-using reference::Infinities;
 using reference::TrueElement;
 using reference::Truth;
 
-/// Asks the reference again, under other assumptions, about elements that fell outside.
-class SecondOpinions {
- public:
-  explicit SecondOpinions(const StepContext& context) : context_(context) {}
-
-  /// At an infinite input the limit is right too. It must be the same however it is approached.
-  bool is_limit(const Mismatch& at) {
-    if (!is_floating(at.dtype) || is_derivative() || at.truth.moved) return false;
-    const TrueElement* rising = ask(at, false, Infinities::huge_and_rising);
-    const TrueElement* falling = ask(at, false, Infinities::huge_and_falling);
-    if (rising == nullptr || falling == nullptr || rising->is_unknown() || falling->is_unknown())
-      return false;
-    const Number limit = rising->nearest(at.dtype);
-    if (as_double(limit) != as_double(falling->nearest(at.dtype))) return false;
-    // The stand-ins' own radii mean nothing, so the limit gets that of a library function.
-    TrueElement reached{.value = as_double(limit)};
-    if (std::isfinite(as_double(limit))) {
-      reached.radius = std::min(
-          rising->radius, 8 * float_format(at.dtype).unit_roundoff() * std::abs(reached.value));
-    }
-    return admits(reached, at.actual, at.dtype);
-  }
-
-  bool is_explained_by_rounding_every_primitive(const Mismatch& at) {
-    if (is_derivative() ? precisions().size() < 2 : !is_16_bit_float(at.dtype)) return false;
-    const TrueElement* stepwise = ask(at, true, Infinities::as_they_are);
-    return stepwise != nullptr && admits(*stepwise, at.actual, at.dtype);
-  }
-
-  /// A derivative that passes through several dtypes need be no better than its own, if that is the
-  /// narrowest: each contribution may be cast to it before they are added up.
-  bool is_right_in_its_own_dtype(const Mismatch& at) {
-    return is_derivative() && *precisions().begin() == float_format(at.dtype).digits &&
-           is_explained_by_rounding_every_primitive(at);
-  }
-
- private:
-  /// The digits of the program's inexact tensors.
-  std::set<int> precisions() const {
-    std::set<int> digits;
-    for (const auto& [name, tensor] : context_.values) {
-      if (is_inexact(tensor.dtype)) digits.insert(float_format(tensor.dtype).digits);
-    }
-    return digits;
-  }
-
-  bool is_derivative() const { return context_.program.steps[context_.step].is_derivative(); }
-
-  const TrueElement* ask(const Mismatch& at, bool stepwise, Infinities infinities) {
-    const auto [answer, is_new] = answers_.try_emplace({stepwise, infinities});
-    if (is_new) {
-      answer->second = reference::evaluate(context_.program, context_.step,
-                                           reference::lookup_in(context_.values),
-                                           {context_.conventions, stepwise, infinities});
-    }
-    const std::vector<TrueElement>& elements = answer->second.at(at.result).elements;
-    return at.element < elements.size() ? &elements[at.element] : nullptr;
-  }
-
-  const StepContext& context_;
-  std::map<std::pair<bool, Infinities>, Truth> answers_;
-};
+Judgement excused(const Mismatch& at, Excuse excuse, std::string_view how) {
+  return {.verdict = Verdict::fragile,
+          .reason = fmt::format("outside the allowance, as if {}", how),
+          .mismatch = at,
+          .excuse = excuse};
+}
 
 Judgement classify(const Mismatch& at, SecondOpinions& opinions) {
-  if (at.truth.strained) {
-    return {Verdict::fragile,
-            "outside the allowance, where a value on the way leaves the normal range", at};
-  }
-  if (opinions.is_explained_by_rounding_every_primitive(at)) {
-    return {Verdict::fragile,
-            "outside the allowance, as if every primitive had been rounded to the narrowest dtype",
-            at};
-  }
+  if (opinions.is_explained_by_overflow(at))
+    return excused(at, Excuse::overflow, "a value on the way had overflowed");
+  if (opinions.is_explained_by_underflow(at))
+    return excused(at, Excuse::underflow, "values below the normal range had been flushed to zero");
+  if (opinions.is_explained_by_rounding_more(at))
+    return excused(at, Excuse::rounding, "every primitive had been rounded to the narrowest dtype");
   if (is_half_right(at.truth, at.actual, at.dtype)) {
     return {Verdict::imprecise, "outside the allowance, with half the digits right", at};
   }
@@ -117,16 +58,16 @@ std::optional<Judgement> wrong_form(const Truth& truth, std::span<const Literal>
 
 void note_accuracy(Judgement& passing, const TrueElement& truth, const Number& actual,
                    DType dtype) {
-  if (truth.radius == 0 || truth.slack > 0 || truth.strained || truth.is_unknown()) return;
+  if (truth.radius == 0 || truth.slack > 0 || truth.is_unknown()) return;
+  if (std::abs(truth.value) < float_format(dtype).smallest_normal()) return;
   const long double share = distance(truth, actual) / truth.allowance();
   if (share > 1) return;  // An overflow or a NaN that is admitted as such.
   passing.closeness = std::max(passing.closeness, static_cast<double>(share));
   passing.ulps = std::max(passing.ulps.value_or(0), ulps_between(truth, actual, dtype));
 }
 
-Judgement judge_values(const StepContext& context, const Truth& truth,
-                       std::span<const Literal> results) {
-  SecondOpinions opinions(context);
+Judgement judge_values(const Truth& truth, std::span<const Literal> results,
+                       SecondOpinions& opinions) {
   Judgement passing;
   std::optional<Judgement> gravest;
   std::size_t count = 0;
@@ -139,13 +80,15 @@ Judgement judge_values(const StepContext& context, const Truth& truth,
         continue;
       }
       const Mismatch at{i, k, dtype, shape, elements[k], actual[k]};
-      if (opinions.is_limit(at) || opinions.is_right_in_its_own_dtype(at)) continue;
+      if (opinions.is_limit(at)) continue;
       ++count;
       Judgement here = classify(at, opinions);
       if (!gravest || gravity(here) > gravity(*gravest)) gravest = std::move(here);
     }
   }
   if (gravest) gravest->mismatch->count = count;
+  for (std::size_t i = 0; i < truth.size() && !gravest; ++i)
+    gravest = judge_together(i, truth[i], results[i].values(), opinions);
   return gravest.value_or(passing);
 }
 
@@ -170,27 +113,46 @@ long double scale_of(const StepContext& context, const Truth& truth) {
   return scale;
 }
 
+/// Most elements must be, of the results that round: exact indices say nothing of their values.
 /// A step with no elements is decided by its dtype and shape.
 bool is_decided(const StepContext& context, const Truth& truth) {
   const long double scale = scale_of(context, truth);
-  bool has_elements = false;
+  const bool rounds = std::ranges::any_of(truth, is_inexact, &reference::TrueTensor::dtype);
+  std::size_t all = 0, decided = 0;
   for (const reference::TrueTensor& tensor : truth) {
-    for (const TrueElement& element : tensor.elements) {
-      if (is_decisive(element, scale, tensor.dtype)) return true;
-      has_elements = true;
-    }
+    if (rounds && !is_inexact(tensor.dtype)) continue;
+    all += tensor.elements.size();
+    decided += std::ranges::count_if(tensor.elements, [&](const TrueElement& element) {
+      return is_decisive(element, scale, tensor.dtype);
+    });
   }
-  return !has_elements;
+  return all == 0 || 2 * decided > all;
+}
+
+/// Why that is not so.
+std::string doubt_about(const Truth& truth) {
+  const auto has_unknown = [](const reference::TrueTensor& tensor) {
+    return std::ranges::any_of(tensor.elements, &TrueElement::is_unknown);
+  };
+  return std::ranges::any_of(truth, has_unknown)
+             ? "too many elements depend on an infinity, a NaN, an overflow or a pole"
+             : "too many elements have an allowance that is too wide to tell";
 }
 
 }  // namespace
 
 Judgement judge_results(const StepContext& context, const Truth& truth,
                         std::span<const Literal> results) {
+  SecondOpinions opinions(context);
+  return judge_results(context, truth, results, opinions);
+}
+
+Judgement judge_results(const StepContext& context, const Truth& truth,
+                        std::span<const Literal> results, SecondOpinions& opinions) {
   if (auto failure = wrong_form(truth, results)) return *failure;
-  Judgement judgement = judge_values(context, truth, results);
+  Judgement judgement = judge_values(truth, results, opinions);
   if (is_finding(judgement.verdict) || is_decided(context, truth)) return judgement;
-  return {Verdict::undecided, "no element has an allowance narrow enough to tell"};
+  return {Verdict::undecided, doubt_about(truth)};
 }
 
 }  // namespace assay::oracles

@@ -194,7 +194,8 @@ std::unique_ptr<Backend> make_backend(std::string name, const std::string& remar
   Declaration declaration{.name = std::move(name),
                           .version = TORCH_VERSION + remark,
                           .dtypes = {all_dtypes.begin(), all_dtypes.end()},
-                          .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"}};
+                          .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"},
+                          .capabilities = {same_padding}};
   for (const Signature& op : operators()) {
     if (has_operator(op)) declaration.operators.emplace_back(op.name);
   }

@@ -99,6 +99,7 @@ std::string declaration_line(const Declaration& declaration) {
     message["restrictions"][op] = restriction_json(restriction);
   message["fuses"] = declaration.fuses;
   if (declaration.exports) message["exports"] = true;
+  if (!declaration.capabilities.empty()) message["capabilities"] = declaration.capabilities;
   return line_of(message);
 }
 
@@ -112,6 +113,10 @@ Declaration read_declaration(std::string_view line) {
                             .modes = read_list(message.at("modes"), read_mode),
                             .fuses = message.value("fuses", false),
                             .exports = message.value("exports", false)};
+    if (const json* capabilities = member(message, "capabilities")) {
+      for (std::string& name : read_list(*capabilities, read_text))
+        declaration.capabilities.insert(std::move(name));
+    }
     if (const json* conventions = member(message, "conventions"))
       declaration.conventions = read_conventions(*conventions);
     if (const json* restrictions = member(message, "restrictions"))

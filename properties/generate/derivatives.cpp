@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "assay/oracles/judging/writes.hpp"
 
 namespace assay::properties {
 namespace {
@@ -25,7 +26,8 @@ std::vector<Value> sources_of(const Draft& draft, const std::vector<Value>& ys) 
   }
   std::vector<Value> sources;
   for (const Input& input : program.inputs) {
-    if (needed.contains(input.name)) sources.push_back(draft.value(input.name));
+    if (needed.contains(input.name) && !oracles::is_written(program, input.name))
+      sources.push_back(draft.value(input.name));
   }
   return sources;
 }
@@ -50,10 +52,12 @@ std::vector<Value> draw_xs(Draft& draft, const std::vector<Value>& ys) {
   std::vector<Value> xs = sources_of(draft, ys);
   if (xs.empty()) return xs;
   draft.random.shuffle(xs);
-  if (draft.random.chance(0.5)) xs.resize(draft.random.between(1, std::ssize(xs)));
+  if (draft.swarm.scale != Scale::row && draft.random.chance(0.5))
+    xs.resize(draft.random.between(1, std::ssize(xs)));
   const Value any =
       draft.value(draft.program().inputs[draft.random.below(draft.program().inputs.size())].name);
   if (draft.random.chance(0.1) && is_inexact(any.dtype) &&
+      !oracles::is_written(draft.program(), any.name) &&
       std::ranges::count(xs, any.name, &Value::name) == 0)
     xs.push_back(any);
   return xs;
@@ -75,7 +79,7 @@ bool append_derivative(Draft& draft, const Signature& op) {
 }  // namespace
 
 bool append_derivatives(Draft& draft, std::string_view mode) {
-  if (mode == "value") return true;
+  if (mode == "value" || draft.is_closed()) return true;
   const std::size_t dot = mode.find('.');
   if (dot != std::string_view::npos && !append_derivatives(draft, mode.substr(dot + 1)))
     return false;

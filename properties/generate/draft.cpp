@@ -4,6 +4,7 @@
 
 #include "assay/oracles/judging/kept_truth.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
+#include "assay/oracles/judging/writes.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 
@@ -34,7 +35,9 @@ std::string Draft::new_name(const std::string& stem) const {
 Value Draft::input(DType of, const Shape& shape, std::span<const Number> values,
                    const std::string& stem) {
   Layout layout = Layout::dense(shape);
-  if (swarm.layouts && random.chance(swarm.permutations ? 0.55 : 0.7))
+  const bool is_direction = stem == "g" || stem == "t";
+  if (swarm.layouts &&
+      (swarm.dense_operands ? is_direction : random.chance(swarm.permutations ? 0.55 : 0.7)))
     layout = (swarm.permutations ? draw_permuted_layout : draw_layout)(random, shape);
   const Input& made =
       program_.inputs.emplace_back(Input{new_name(stem), Literal::of(of, shape, values, layout)});
@@ -46,6 +49,11 @@ Value Draft::fresh(DType of, const Shape& shape, Domain domain, const Value* bes
   const std::vector<Number> earlier =
       beside != nullptr && swarm.ties ? literal(beside->name).values() : std::vector<Number>{};
   return input(of, shape, draw_values(random, swarm, of, element_count(shape), domain, earlier));
+}
+
+Value Draft::scores(DType of, const Shape& shape, Domain domain) {
+  std::vector<Number> values = draw_values(random, swarm, of, element_count(shape), domain);
+  return input(of, shape, swarm.masks ? with_masks(random, std::move(values), of) : values);
 }
 
 Value Draft::direction(const Value& like, const std::string& stem) {
@@ -65,7 +73,9 @@ Shape Draft::shape(std::int64_t min_rank, std::int64_t max_rank) {
 std::vector<Value> Draft::candidates() const {
   std::vector<Value> found;
   const auto consider = [&](const std::string& name) {
-    if (std::ranges::count(scope.dtypes, literal(name).dtype) > 0) found.push_back(value(name));
+    if (std::ranges::count(scope.dtypes, literal(name).dtype) > 0 &&
+        !oracles::is_written(program_, name))
+      found.push_back(value(name));
   };
   for (const Input& made : program_.inputs) consider(made.name);
   for (const Step& step : program_.steps) std::ranges::for_each(step.results, consider);
@@ -93,17 +103,23 @@ bool Draft::append(Step step, std::size_t results, const std::string& stem) {
     // It holds the name, and claims no indices.
     values_[added.results.back()] = {DType::boolean, {0}, {{1}}};
   }
-  bool valid = true;
+  bool valid = true, is_gap = false;
   try {
     oracles::KeptTruth kept(program_, program_.steps.size() - 1, values_, conventions());
     for (std::size_t i = 0; i < results; ++i) values_[added.results[i]] = kept.truth()[i].nearest();
     if (scope.foresight && !added.is_derivative()) scope.foresight->keep(added, std::move(kept));
   } catch (const reference::Invalid&) {
     valid = false;
-  } catch (const reference::Unspecified&) {
+  } catch (const reference::Undefined&) {
     valid = false;
+  } catch (const reference::NotModelled&) {
+    valid = is_gap =
+        scope.has_gaps && random.chance(swarm.empty_axes || swarm.empty_batch ? 0.7 : 0.15);
+    for (const std::string& name : added.results) values_.erase(name);
   }
-  if (valid && std::ranges::all_of(values_, fits) && is_last_step_declared()) {
+  if (valid && std::ranges::all_of(values_, fits) && is_last_step_declared() &&
+      !oracles::meets_a_write(program_, added)) {
+    is_closed_ = is_gap;
     program_.outputs = added.results;
     settled_inputs_ = program_.inputs.size();
     return true;

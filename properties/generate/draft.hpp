@@ -45,6 +45,8 @@ class Draft {
   /// A new input with drawn values, which may tie with those of `beside`.
   Value fresh(DType of, const Shape& shape, Domain domain = Domain::everywhere,
               const Value* beside = nullptr);
+  /// The same, of which the swarm may mask some.
+  Value scores(DType of, const Shape& shape, Domain domain = Domain::everywhere);
   /// A new cotangent or tangent.
   Value direction(const Value& like, const std::string& stem);
   Shape shape(std::int64_t min_rank = 0, std::int64_t max_rank = 4);
@@ -56,8 +58,12 @@ class Draft {
   std::optional<Shape> shape_of(Step step) const;
 
   /// Appends the step if the reference finds it valid, specified and within the limits. Otherwise
-  /// it removes the inputs made since the last step.
+  /// it removes the inputs made since the last step. If the scope allows, it now and then appends
+  /// one that is not modelled, which closes the draft.
   bool append(Step step, std::size_t results, const std::string& stem = "y");
+  /// Its last step has results of which nothing is known, so none can follow.
+  bool is_closed() const { return is_closed_; }
+
   /// Appends a derivative step without evaluating it, so its results are zeros for what follows.
   /// The draft is of no more use if the back end does not declare the step.
   bool append_derivative(Step step, const std::vector<Value>& like, const std::string& stem);
@@ -70,6 +76,7 @@ class Draft {
   Program program_;
   reference::Values values_;
   std::size_t settled_inputs_ = 0;
+  bool is_closed_ = false;
 };
 
 }  // namespace assay::properties

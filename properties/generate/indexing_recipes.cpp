@@ -158,12 +158,12 @@ Argument draw_index(Sketch& step, bool distinct) {
 }
 
 /// A tensor that broadcasts to what reading with the index gives.
-Value value_for(Sketch& step, const Argument& index) {
+Value value_for(Sketch& step, const Argument& index, bool may_mix = false) {
   const Shape read =
       step.draft.shape_of({.op = find_signature("subscript"), .arguments = {step.subject(), index}})
           .value_or(Shape{});
-  return step.companion(step.draft.swarm.broadcasting ? draw_narrower_shape(step.random, read)
-                                                      : read);
+  return step.companion(
+      step.draft.swarm.broadcasting ? draw_narrower_shape(step.random, read) : read, may_mix);
 }
 
 void subscript(Sketch& step) { step.set("index", draw_index(step, false)); }
@@ -171,7 +171,7 @@ void subscript(Sketch& step) { step.set("index", draw_index(step, false)); }
 void assign(Sketch& step) {
   step.set("index", draw_index(step, true));
   step.set("value", step.random.chance(0.25) ? Argument{step.number()}
-                                             : value_for(step, step.argument("index")));
+                                             : value_for(step, step.argument("index"), true));
 }
 
 void index_put(Sketch& step) {

@@ -4,6 +4,7 @@
 
 #include "assay/properties/generate/recipes.hpp"
 #include "assay/properties/generate/shapes.hpp"
+#include "assay/properties/generate/values.hpp"
 
 namespace assay::properties {
 namespace {
@@ -13,10 +14,22 @@ constexpr std::int64_t affordable = 6000;
 
 Argument none() { return {None{}}; }
 
+/// Models keep the weights of a 16-bit norm in f32.
+DType weight_dtype(Sketch& step) {
+  const DType dtype = step.subject().dtype;
+  const bool is_wide = step.op().traits.takes_wide_weights && is_16_bit_float(dtype) &&
+                       step.draft.swarm.mixed_dtypes;
+  return is_wide ? DType::f32 : dtype;
+}
+
 void maybe_weights(Sketch& step, std::initializer_list<const char*> parameters,
                    const Shape& shape) {
+  const DType dtype = weight_dtype(step);
+  const auto weights = [&] {
+    return dtype == step.subject().dtype ? step.companion(shape) : step.draft.fresh(dtype, shape);
+  };
   for (const char* parameter : parameters)
-    step.set(parameter, step.varies(parameter, 0.55) ? step.companion(shape) : none());
+    step.set(parameter, step.varies(parameter, 0.55) ? weights() : none());
 }
 
 void draw_eps(Sketch& step) {
@@ -62,9 +75,11 @@ void with_statistics(Sketch& step, const char* own) {
   const std::int64_t channels = channels_of(step);
   const bool runs = step.random.chance(0.3);
   step.set(own, {Number{!runs}});
-  step.set("running_mean", runs ? step.companion({channels}) : none());
-  step.set("running_var",
-           runs ? step.draft.fresh(step.subject().dtype, {channels}, Domain::positive) : none());
+  const bool has_statistics = runs || step.random.chance(0.25);
+  for (const auto& [parameter, domain] :
+       {std::pair("running_mean", Domain::everywhere), {"running_var", Domain::positive}})
+    step.set(parameter,
+             has_statistics ? step.draft.fresh(weight_dtype(step), {channels}, domain) : none());
   step.keep_default("momentum");
 }
 
@@ -126,6 +141,10 @@ void convolution(Sketch& step) {
   weight[0] = groups * draw_outputs(step, 2 * element_count(x) *
                                               element_count({weight.begin() + 2, weight.end()}));
   step.set("groups", groups);
+  if (step.varies("padding", 0.12)) {
+    step.set("padding", {std::string("same")});
+    step.keep_default("stride");
+  }
   step.set("weight", step.companion(weight));
   maybe_weights(step, {"bias"}, {weight[0]});
 }
@@ -171,24 +190,40 @@ void attention(Sketch& step) {
   if (is_grouped) query.end()[-3] *= 2;
   // Fused kernels want values as deep as the keys.
   if (step.random.chance(0.3)) value.back() = step.random.between(1, 3);
+  if (!is_grouped && step.draft.swarm.broadcasting && key.rank() > 2) {
+    // Several queries share keys and values, or the other way round.
+    std::int64_t& batch = query[step.random.below(query.size() - 2)];
+    batch = batch == 1 ? 2 : 1;
+  }
   step.set("key", key);
   step.set("query", step.companion(query));
   step.set("value", step.companion(value));
   step.set("enable_gqa", {Number{is_grouped}});
   step.keep_default("dropout_p");
   step.keep_default("attn_mask");
-  if (!step.varies("attn_mask", 0.35)) return;
+  if (!step.varies("attn_mask", step.draft.swarm.masks ? 1 : 0.25)) return;
   Shape scores(query.end() - (step.random.chance(0.5) ? 2 : key.rank()), query.end());
   scores.back() = key.shape.end()[-2];
-  step.set("attn_mask", step.random.chance(0.5) ? step.draft.fresh(DType::boolean, scores)
-                                                : step.companion(scores));
+  step.set("attn_mask", !step.draft.swarm.masks && step.random.chance(0.6)
+                            ? step.draft.fresh(DType::boolean, scores)
+                            : step.draft.scores(key.dtype, scores));
   step.keep_default("is_causal");
 }
 
 void mse_loss(Sketch& step) { step.set("target", step.companion(step.broadcasting_shape())); }
 
+/// A masked class mostly has no share of the target.
 Argument probabilities(Sketch& step) {
-  return step.draft.fresh(step.subject().dtype, step.subject().shape, Domain::zero_to_one);
+  const Value& logits = step.subject();
+  const std::vector<Number> scores = step.draft.literal(logits.name).values();
+  std::vector<Number> shares = draw_values(step.random, step.draft.swarm, logits.dtype,
+                                           std::ssize(scores), Domain::zero_to_one);
+  const bool spares_masks =
+      step.draft.swarm.masks && is_floating(logits.dtype) && step.random.chance(0.8);
+  for (std::size_t i = 0; i < shares.size() && spares_masks; ++i) {
+    if (as_double(scores[i]) < -1000) shares[i] = 0.0;
+  }
+  return step.draft.input(logits.dtype, logits.shape, shares);
 }
 
 void binary_cross_entropy(Sketch& step) {
@@ -235,6 +270,11 @@ std::vector<Recipe> layer_recipes() {
           {"conv2d", convolution<2>},
           {"avg_pool2d", avg_pool},
           {"max_pool2d", max_pool},
+          {"max_pool2d_with_indices",
+           [](Sketch& step) {
+             max_pool(step);
+             step.results = 2;
+           }},
           {"scaled_dot_product_attention", attention},
           {"mse_loss", mse_loss},
           {"cross_entropy", cross_entropy},

@@ -27,6 +27,8 @@ Value draw_matrices(Sketch& step, Matrices kind) {
       std::min(wanted, static_cast<std::int64_t>(std::sqrt(step.draft.scope.max_elements)));
   Shape shape(n > 4 ? 0 : step.random.pick({0, 0, 0, 1, 1, 2}));
   for (std::int64_t& size : shape) size = step.random.pick({1, 2, 2, n < 3 ? 3 : 1});
+  if (swarm.scale == Scale::row && n > 0 && step.draft.scope.max_elements > 1024)
+    shape = {step.random.between(512, 600) / (n * n) + 1};
   shape.insert(shape.end(), {n, n});
   std::vector<Number> values =
       draw_values(step.random, swarm, step.draft.dtype, element_count(shape), Domain::everywhere);

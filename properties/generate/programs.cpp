@@ -37,7 +37,7 @@ std::vector<DType> dtypes_for(const Scope& scope, const Signature& op) {
 
 std::optional<Program> try_program(Random& random, const Scope& scope, const Combination& aim) {
   const Signature& first = *aim.op;
-  Swarm swarm = Swarm::draw(random, first.traits.accumulates);
+  Swarm swarm = Swarm::draw(random, first.traits);
   swarm.layouts = aim.strided;
   Draft draft(random, scope, restricted(swarm, restriction_in(scope, first)), aim.dtype);
   bool started = try_step(draft, first);

@@ -14,6 +14,7 @@ bool try_step(Draft& draft, const Signature& op) {
     }
     return all;
   }();
+  if (draft.is_closed()) return false;
   Sketch sketch(draft, op);
   if (const auto recipe = recipes.find(op.name); recipe != recipes.end()) recipe->second(sketch);
   Step step = sketch.finish();

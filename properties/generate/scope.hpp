@@ -27,6 +27,8 @@ struct Scope {
   std::shared_ptr<const oracles::Declaration> declaration;
   /// If set, it gets the truth of every operator step that is drawn.
   std::shared_ptr<oracles::Foresight> foresight;
+  /// A program may end in a step that the reference does not model, where only a crash counts.
+  bool has_gaps = false;
 
   /// Every operator, dtype and mode.
   static Scope everything();

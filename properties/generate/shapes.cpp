@@ -10,9 +10,12 @@ namespace {
 std::int64_t draw_long_size(Random& random, Scale scale) {
   switch (scale) {
     case Scale::block: return random.pick({5, 8, 9, 16, 17, 24, 33});
-    case Scale::lengthy: return random.pick({257, 300, 512, 515, 1024, 2051, 2100});
+    case Scale::row: return random.chance(0.3) ? 512 : random.between(513, 640);
+    case Scale::lengthy:
+      return random.pick({256, 512, 1024, 2048}) +
+             random.pick<std::int64_t>({0, 1, random.between(2, 255)});
     // libtorch splits work among threads from 32768 elements on.
-    case Scale::threaded: return random.pick({32771, 40000, 66001});
+    case Scale::threaded: return random.between(32769, 70000);
     default:
       return random.chance(0.3) ? random.between(5, 70)
                                 : random.pick({8, 16, 17, 32, 33, 64, 67, 67});
@@ -23,7 +26,8 @@ std::int64_t draw_long_size(Random& random, Scale scale) {
 std::int64_t usual_limit(Scale scale) {
   switch (scale) {
     case Scale::block: return 1200;
-    case Scale::lengthy: return 4500;
+    case Scale::row: return 1100;
+    case Scale::lengthy: return 4700;
     case Scale::threaded: return 70000;
     default: return 210;
   }
@@ -50,8 +54,9 @@ Shape draw_shape(Random& random, const Swarm& swarm, std::int64_t min_rank, std:
   const std::size_t long_axes = swarm.scale == Scale::tiny    ? 0
                                 : swarm.scale == Scale::block ? 2
                                                               : 1;
-  const std::int64_t rank = std::max<std::int64_t>(random.pick({0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4}),
-                                                   static_cast<std::int64_t>(long_axes));
+  const std::int64_t rank =
+      std::max<std::int64_t>(random.pick({0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4}),
+                             swarm.empty_batch ? 2 : static_cast<std::int64_t>(long_axes));
   Shape shape(std::clamp(rank + (swarm.permutations && rank < 3 ? 2 : 0), min_rank, max_rank));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     shape[axis] =
@@ -59,6 +64,9 @@ Shape draw_shape(Random& random, const Swarm& swarm, std::int64_t min_rank, std:
   }
   if (shape.size() > 1 && long_axes != 1 && random.chance(0.25)) shape[1] = shape[0];
   random.shuffle(shape);
+  if (swarm.scale == Scale::row && !shape.empty())
+    std::iter_swap(std::ranges::max_element(shape), shape.end() - 1);
+  if (swarm.empty_batch && !shape.empty()) shape.front() = 0;
   cut_down(shape, usual_limit(swarm.scale), most);
   return shape;
 }

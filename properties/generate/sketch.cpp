@@ -39,7 +39,11 @@ const Value& Sketch::subject(std::int64_t min_rank, std::int64_t max_rank) {
   if (!draft.program().steps.empty() && !earlier.empty() && random.chance(0.95)) {
     return subject_.emplace(random.chance(0.75) ? earlier.back() : random.pick(earlier));
   }
-  return subject_.emplace(draft.fresh(draft.dtype, draft.shape(min_rank, max_rank), op_.domain));
+  const Shape shape = draft.shape(min_rank, max_rank);
+  // An operator with a mask of its own is given one there.
+  const bool has_mask = std::ranges::count(op_.parameters, Role::mask, &Parameter::role) > 0;
+  return subject_.emplace(has_mask ? draft.fresh(draft.dtype, shape, op_.domain)
+                                   : draft.scores(draft.dtype, shape, op_.domain));
 }
 
 Value Sketch::companion(const Shape& shape, bool may_mix) {
@@ -67,7 +71,8 @@ std::int64_t Sketch::spelled(std::int64_t axis, std::int64_t rank) {
 std::int64_t Sketch::any_axis() {
   const Shape& shape = subject().shape;
   if (shape.empty()) return 0;
-  const bool favours_longest = draft.swarm.scale != Scale::tiny && random.chance(0.6);
+  const bool favours_longest =
+      draft.swarm.scale == Scale::row || (draft.swarm.scale != Scale::tiny && random.chance(0.6));
   return favours_longest ? std::ranges::max_element(shape) - shape.begin()
                          : random.between(0, std::ssize(shape) - 1);
 }

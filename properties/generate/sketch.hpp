@@ -38,6 +38,7 @@ class Sketch {
   bool is_extreme() { return draft.swarm.extreme_arguments && random.chance(0.5); }
   std::int64_t extreme_integer();
 
+  const Signature& op() const { return op_; }
   /// By chance, and only if the back end takes any value of this option.
   bool varies(std::string_view parameter, double probability);
   void keep_default(std::string_view parameter) {

@@ -17,6 +17,7 @@ struct Stress {
   std::vector<DType> dtypes;
   Swarm swarm;
   std::vector<std::string> modes{"value"};
+  bool needs_scores = false;
 };
 
 Stress narrow_accumulator(Random& random) {
@@ -58,10 +59,11 @@ Stress integer_extremes(Random& random) {
 }
 
 Stress strided_cotangent(Random& random) {
-  return {{},
-          {f32, f32, f32, f64, bf16},
-          {.layouts = true, .permutations = random.chance(0.4)},
-          {"vjp", "vjp", "vjp", "jvp"}};
+  return {
+      {},
+      {f32, f32, f32, f64, bf16},
+      {.layouts = true, .permutations = random.chance(0.5), .dense_operands = random.chance(0.4)},
+      {"vjp", "vjp", "vjp", "jvp"}};
 }
 
 Stress derivative_at_ties(Random& random) {
@@ -97,12 +99,22 @@ Stress broadcast_derivative(Random& random) {
       {"vjp", "vjp", "vjp", "jvp"}};
 }
 
+Stress masked_scores(Random& random) {
+  return {{Family::activations, Family::layers, Family::losses, Family::reductions, Family::scans},
+          {f32, f32, f64, bf16, f16},
+          {.scale = random.chance(0.3) ? Scale::vector : Scale::tiny,
+           .layouts = random.chance(0.3),
+           .masks = true},
+          {"value", "vjp", "vjp", "jvp"},
+          true};
+}
+
 /// The cheaper a kind's cases, the more of them.
-constexpr std::array kinds{narrow_accumulator,      overflow_on_the_way, vector_body_at_extremes,
-                           vector_body_at_extremes, integer_extremes,    strided_cotangent,
-                           strided_cotangent,       strided_cotangent,   strided_cotangent,
-                           derivative_at_ties,      derivative_at_ties,  cancellation,
-                           special_values,          empty_axes,          broadcast_derivative};
+constexpr std::array kinds{
+    narrow_accumulator, overflow_on_the_way, vector_body_at_extremes, vector_body_at_extremes,
+    integer_extremes,   strided_cotangent,   strided_cotangent,       strided_cotangent,
+    strided_cotangent,  derivative_at_ties,  derivative_at_ties,      cancellation,
+    special_values,     empty_axes,          broadcast_derivative,    masked_scores};
 
 template <class Item>
 void keep_among(std::vector<Item>& items, const std::vector<Item>& allowed) {
@@ -114,6 +126,7 @@ std::optional<Program> draw_under(Stress stress, Random& random, const Scope& sc
   keep_among(stress.modes, scope.modes);
   std::vector<const Signature*> operators = scope.operators;
   std::erase_if(operators, [&](const Signature* op) {
+    if (stress.needs_scores && !op->traits.takes_masked_scores) return true;
     return !stress.families.empty() && std::ranges::count(stress.families, op->family) == 0;
   });
   if (stress.dtypes.empty() || stress.modes.empty() || operators.empty()) return std::nullopt;
@@ -137,8 +150,36 @@ std::optional<Program> draw_stress_program(std::uint64_t seed, const Scope& scop
 std::optional<Program> draw_large_program(std::uint64_t seed, Scope scope, std::int64_t elements,
                                           const std::string& mode) {
   Random random(seed);
-  scope.max_elements = std::min(scope.max_elements, elements);
+  scope.max_elements = std::min(scope.max_elements, random.between(elements, 2 * elements));
   return draw_under({{}, {f32}, {.scale = Scale::threaded}, {mode}}, random, scope);
+}
+
+std::optional<Program> draw_survey_program(std::uint64_t seed, Scope scope, Survey kind,
+                                           std::uint64_t turn) {
+  Random random(seed);
+  std::vector<DType> dtypes{bf16, f32, f16, f64};
+  keep_among(dtypes, scope.dtypes);
+  if (dtypes.empty() || scope.operators.empty()) return std::nullopt;
+  const Signature* op = random.pick(scope.operators);
+  scope.operators = {op};
+  scope.has_gaps = kind == Survey::empty;
+  const Swarm swarm{.scale = kind <= Survey::positive_rows ? Scale::row : Scale::tiny,
+                    .layouts = kind == Survey::few,
+                    .permutations = kind == Survey::few && random.chance(0.5),
+                    .dense_operands = true,
+                    .masks = op->traits.takes_masked_scores && kind != Survey::positive_rows,
+                    .tiny_terms = kind != Survey::positive_rows,
+                    .one_sign = kind == Survey::positive_rows,
+                    .empty_batch = kind == Survey::empty};
+  // Each mode takes in those after it, so two programs judge all five.
+  const bool is_forward = turn / dtypes.size() % 2 == 1;
+  for (const char* mode :
+       {is_forward ? "vjp.jvp" : "vjp.vjp", is_forward ? "jvp" : "vjp", "vjp", "value"}) {
+    if (auto program =
+            draw_under({{}, {dtypes[turn % dtypes.size()]}, swarm, {mode}}, random, scope))
+      return program;
+  }
+  return std::nullopt;
 }
 
 }  // namespace assay::properties

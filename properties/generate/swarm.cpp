@@ -13,8 +13,8 @@ Scale draw_scale(Random& random, bool accumulates) {
 
 }  // namespace
 
-Swarm Swarm::draw(Random& random, bool accumulates) {
-  const Scale scale = draw_scale(random, accumulates);
+Swarm Swarm::draw(Random& random, const OperatorTraits& first) {
+  const Scale scale = draw_scale(random, first.accumulates);
   return {.scale = scale,
           .empty_axes = scale == Scale::tiny && random.chance(0.08),
           .common_size = random.chance(0.1) ? random.between(2, 3) : 0,
@@ -30,7 +30,9 @@ Swarm Swarm::draw(Random& random, bool accumulates) {
           .zeros = random.chance(0.2),
           .ties = random.chance(0.25),
           .non_finite = random.chance(0.12),
-          .subnormals = random.chance(0.05)};
+          .subnormals = random.chance(0.05),
+          .masks = random.chance(first.takes_masked_scores ? 0.35 : 0.01),
+          .tiny_terms = random.chance(0.06)};
 }
 
 }  // namespace assay::properties

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "assay/core/signature.hpp"
 #include "assay/properties/generate/random.hpp"
 
 namespace assay::properties {
@@ -10,6 +11,7 @@ enum class Scale {
   tiny,     // every size at most 4
   vector,   // one axis with a vector body and a scalar tail
   block,    // two such axes, which reach blocked kernels
+  row,      // a last axis of 512 or more, as a model has
   lengthy,  // one axis past 256 or 2048, where 16-bit sums stall
   threaded  // enough elements to start threads
 };
@@ -24,6 +26,8 @@ struct Swarm {
   bool layouts = false;
   /// Tensors have two axes or more, and their layouts differ only in the order of those.
   bool permutations = false;
+  /// Only cotangents and tangents get the layouts.
+  bool dense_operands = false;
   bool broadcasting = false;
   bool mixed_dtypes = false;
   bool extreme_arguments = false;
@@ -36,9 +40,17 @@ struct Swarm {
   bool ties = false;
   bool non_finite = false;
   bool subnormals = false;
+  /// Some scores are hidden behind a very negative number.
+  bool masks = false;
+  /// Some values are so small that their squares underflow.
+  bool tiny_terms = false;
+  /// Values and directions are positive, so that long sums do not cancel.
+  bool one_sign = false;
+  /// The first axis of the first tensor is empty.
+  bool empty_batch = false;
 
-  /// `accumulates` says that the case opens with an operator that works along an axis.
-  static Swarm draw(Random& random, bool accumulates);
+  /// For a case that opens with such an operator.
+  static Swarm draw(Random& random, const OperatorTraits& first);
 };
 
 }  // namespace assay::properties

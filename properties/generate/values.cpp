@@ -71,7 +71,7 @@ Source<double> real_source(Random& random, const Swarm& swarm, const FloatFormat
       return magnitude * (sign == 0 ? random.sign() : sign);
     };
   }
-  const double scale = random.pick({1.0, 1.0, 1.0, 2.0, 0.1, 10.0});
+  const double scale = swarm.scale == Scale::row ? 1 : random.pick({1.0, 1.0, 1.0, 2.0, 0.1, 10.0});
   return [&random, scale] { return scale * random.normal(); };
 }
 
@@ -128,13 +128,19 @@ void sprinkle(Random& random, std::vector<T>& values, const Special& special) {
 std::vector<double> draw_reals(Random& random, const Swarm& swarm, const FloatFormat& format,
                                std::int64_t count, Domain domain) {
   const Source<double> source = real_source(random, swarm, format);
-  if (random.chance(0.05)) domain = Domain::everywhere;
+  if (swarm.one_sign && domain == Domain::everywhere) domain = Domain::positive;
+  if (swarm.scale != Scale::row && random.chance(0.05)) domain = Domain::everywhere;
   std::vector<double> values(count);
   for (double& value : values) value = into(domain, source());
   const auto signed_as_drawn = [&](double magnitude) { return magnitude * random.sign(); };
   if (swarm.near_limits) {
     sprinkle(random, values,
              [&] { return signed_as_drawn(near(random, draw_limit(random, format), format)); });
+  }
+  if (swarm.tiny_terms && !values.empty()) {
+    const auto exponent =
+        static_cast<int>(random.between(format.min_exponent - 2, format.min_exponent / 2 - 1));
+    values[random.below(values.size())] = into(domain, std::ldexp(random.uniform(-1, 1), exponent));
   }
   if (swarm.subnormals) {
     sprinkle(random, values, [&] {
@@ -190,6 +196,20 @@ std::vector<Number> draw_values(Random& random, const Swarm& swarm, DType dtype,
   return values;
 }
 
+std::vector<Number> with_masks(Random& random, std::vector<Number> scores, DType dtype) {
+  if (!is_floating(dtype) || scores.size() < 2) return scores;
+  const double largest = float_format(dtype).largest();
+  const double power =
+      std::min(std::pow(10.0, random.between(4, 12)), largest * random.uniform(0.2, 1));
+  const Number mask = nearest(dtype, -random.pick({power, power, largest, infinity}));
+  const double share = random.pick({0.0, 0.2, 0.4});
+  scores[random.below(scores.size())] = mask;
+  for (Number& score : scores) {
+    if (random.chance(share)) score = mask;
+  }
+  return scores;
+}
+
 std::vector<Number> hermitian(std::vector<Number> values, std::int64_t n) {
   for (std::int64_t place = 0; place < std::ssize(values); ++place) {
     const std::int64_t above = place % n - place / n % n;
@@ -201,7 +221,8 @@ std::vector<Number> hermitian(std::vector<Number> values, std::int64_t n) {
 
 std::vector<Number> draw_direction(Random& random, const Swarm& swarm, DType dtype,
                                    std::int64_t count) {
-  const Swarm plain{.scale = swarm.scale, .small_integers = swarm.small_integers};
+  const Swarm plain{
+      .scale = swarm.scale, .small_integers = swarm.small_integers, .one_sign = swarm.one_sign};
   return draw_values(random, plain, dtype, count, Domain::everywhere);
 }
 

@@ -13,6 +13,9 @@ namespace assay::properties {
 std::vector<Number> draw_values(Random& random, const Swarm& swarm, DType dtype, std::int64_t count,
                                 Domain domain, std::span<const Number> earlier = {});
 
+/// Hides some scores, behind a large negative number, the lowest finite one or -inf.
+std::vector<Number> with_masks(Random& random, std::vector<Number> scores, DType dtype);
+
 /// Matrices of n rows, each made Hermitian from its lower triangle.
 std::vector<Number> hermitian(std::vector<Number> values, std::int64_t n);
 

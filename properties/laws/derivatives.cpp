@@ -23,8 +23,8 @@ class Balance {
  public:
   void add(Complex weight, const Number& actual, const reference::TrueElement& truth) {
     const Complex product = std::conj(weight) * Complex(as_complex(actual));
-    is_known_ &= !truth.is_unknown() && !truth.strained && std::isfinite(std::abs(weight)) &&
-                 std::isfinite(truth.allowance());
+    is_known_ &=
+        !truth.is_unknown() && std::isfinite(std::abs(weight)) && std::isfinite(truth.allowance());
     total_ += product;
     reach_ += std::abs(product);
     allowance_ += std::abs(weight) * truth.allowance();
@@ -218,7 +218,7 @@ bool is_tame(const Program& program) {
     auto result = program.steps[i].results.begin();
     for (const auto& tensor : reference::evaluate(program, i, reference::lookup_in(values))) {
       const auto is_wild = [](const reference::TrueElement& element) {
-        return element.is_unknown() || element.strained || !std::isfinite(std::abs(element.value));
+        return element.is_unknown() || !std::isfinite(std::abs(element.value));
       };
       if (std::ranges::any_of(tensor.elements, is_wild)) return false;
       values.emplace(*result++, tensor.nearest());

@@ -76,8 +76,10 @@ Judgement read_after_fill(const Subject& subject, const Program& program) {
   const Step& fill = program.steps.front();
   Derivation derived(program);
   derived.step("subscript", {derived.last(), fill.argument("index")});
-  return derived.expect(*subject.backend, broadcast(named_input(program, fill.argument("value")),
-                                                    picked_positions(program).shape));
+  const Literal& value = named_input(program, fill.argument("value"));
+  if (value.dtype != named_input(program, fill.arguments[0]).dtype)
+    return {Verdict::undecided, "the value is cast"};
+  return derived.expect(*subject.backend, broadcast(value, picked_positions(program).shape));
 }
 
 Judgement fill_keeps_the_rest(const Subject& subject, const Program& program) {

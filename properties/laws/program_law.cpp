@@ -105,7 +105,7 @@ std::optional<Program> draw_step(Random& random, const Scope& scope, std::string
 
 Literal draw_tensor(Random& random, const Scope& scope, DType dtype, std::int64_t min_rank,
                     std::int64_t max_rank) {
-  Swarm swarm = Swarm::draw(random, false);
+  Swarm swarm = Swarm::draw(random, {});
   for (bool* rare : {&swarm.non_finite, &swarm.subnormals, &swarm.near_limits, &swarm.zeros})
     *rare = random.chance(0.4);
   const Shape shape = draw_shape(random, swarm, min_rank, max_rank, scope.max_elements);

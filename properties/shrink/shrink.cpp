@@ -50,15 +50,19 @@ rc::Seq<Reached> simpler(const Reached& reached, const Examine& examine) {
 }
 
 std::optional<reference::Values> reference_values(const Program& program,
-                                                  const Conventions& conventions = {}) {
+                                                  const Conventions& conventions = {},
+                                                  bool allows_gap = false) {
   reference::Values values = reference::inputs_of(program);
+  std::size_t step = 0;
   try {
-    for (std::size_t step = 0; step < program.steps.size(); ++step)
+    for (; step < program.steps.size(); ++step)
       reference::advance(program, step, values, conventions);
   } catch (const reference::Invalid&) {
     return std::nullopt;
-  } catch (const reference::Unspecified&) {
+  } catch (const reference::Undefined&) {
     return std::nullopt;
+  } catch (const reference::NotModelled&) {
+    if (!allows_gap || step + 1 < program.steps.size()) return std::nullopt;
   }
   return values;
 }
@@ -81,8 +85,8 @@ bool is_well_formed(const Program& program) {
   return !program.outputs.empty() && std::ranges::all_of(program.outputs, is_defined);
 }
 
-bool is_valid(const Program& program, const Conventions& conventions) {
-  return is_well_formed(program) && reference_values(program, conventions);
+bool is_valid(const Program& program, const Conventions& conventions, bool allows_gap) {
+  return is_well_formed(program) && reference_values(program, conventions, allows_gap);
 }
 
 rc::Shrinkable<Program> shrinkable(Program program, Examine examine) {

@@ -22,7 +22,8 @@ rc::Shrinkable<Program> shrinkable(Program program, Examine examine);
 rc::Gen<Program> programs(Scope scope);
 
 /// Whether every name is defined before it is read, and the reference accepts every step.
-bool is_valid(const Program& program, const Conventions& conventions = {});
+/// With `allows_gap`, the last may be one that it does not model.
+bool is_valid(const Program& program, const Conventions& conventions = {}, bool allows_gap = false);
 /// The first half of that, which costs next to nothing.
 bool is_well_formed(const Program& program);
 

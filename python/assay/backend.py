@@ -44,6 +44,8 @@ class Backend:
     restrictions: Restrictions = dataclasses.field(default_factory=dict)
     # What holds for every operator unless `restrictions` says otherwise.
     baseline: Mapping[str, Any] = dataclasses.field(default_factory=KERNEL_RESTRICTION.copy)
+    # The later parts of the protocol that its kernels understand.
+    capabilities: Sequence[str] = ()
 
     def extend(
         self,
@@ -59,6 +61,10 @@ class Backend:
         }
         for op in operators:
             merged[op] = {**KERNEL_RESTRICTION, **given.get("*", {}), **given.get(op, {})}
+        if {"conv1d", "conv2d"} & operators.keys():
+            changes.setdefault(
+                "capabilities", [c for c in self.capabilities if c != "same_padding"]
+            )
         return dataclasses.replace(
             self,
             operators={**self.operators, **operators},
@@ -84,6 +90,7 @@ class Backend:
             "conventions": dict(self.conventions),
             "restrictions": restrictions,
             "fuses": fuses,
+            "capabilities": list(self.capabilities),
         }
 
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/prefixes.hpp"
 
@@ -90,14 +91,7 @@ Scalar total(const Array& like, Scalars terms) {
 }
 
 Scalar average(const Array& like, Scalars terms, std::int64_t count) {
-  const Scalar all = total(like, terms);
-  Width reach = 0;
-  for (const Scalar term : terms) reach += term.ball().magnitude();
-  const Precision& precision = like.tape->accumulated(like.dtype);
-  const Width rounding = static_cast<Width>(terms.size()) * precision.unit_roundoff * reach;
-  const bool is_covered =
-      terms.size() < 2 || !all.ball().is_finite() || all.ball().radius > rounding / 2;
-  return (is_covered ? all : widened(all, rounding)) / Real::integer(count);
+  return allow::dividing_first(total(like, terms), terms, count) / Real::integer(count);
 }
 
 }  // namespace assay::reference

@@ -40,8 +40,7 @@ inline std::int64_t length_of(const Array& x, std::int64_t axis) {
 
 /// Σ terms in the dtype of `like`. An empty sum is zero.
 Scalar total(const Array& like, Scalars terms);
-/// Σ terms / count. Libraries also divide first, or keep a running mean, and then round even where
-/// the sum is exact. So the sum has the radius n·u·Σ|x| of an inexact one.
+/// Σ terms / count.
 Scalar average(const Array& like, Scalars terms, std::int64_t count);
 /// Π factors in the dtype of `like`. An empty product is one.
 Scalar product(const Array& like, Scalars factors);

@@ -57,7 +57,7 @@ Array map_matrices(const std::vector<Array>& operands, const Shape& each,
   return all;
 }
 
-Inverse true_inverse(const Array& a, bool is_triangular) {
+Array true_inverse(const Array& a, bool is_triangular) {
   const std::int64_t n = a.shape[0];
   // Each row of A, with that of the identity after it.
   std::vector<std::vector<Complex>> rows(n, std::vector<Complex>(2 * n));
@@ -65,15 +65,13 @@ Inverse true_inverse(const Array& a, bool is_triangular) {
     rows[at[0]][at[1]] = value_of(a(at));
     rows[at[0]][n + at[0]].re = 1;
   });
-  Width largest = 0;
   for (std::int64_t k = 0; k < n; ++k) {
     for (std::int64_t i = k; i < n; ++i) {
-      for (std::int64_t j = k; j < n; ++j) largest = std::max(largest, magnitude(rows[i][j]));
       // Without pivoting, a triangle's zeros stay exactly zero.
       if (!is_triangular && magnitude(rows[i][k]) > magnitude(rows[k][k]))
         std::swap(rows[i], rows[k]);
     }
-    if (magnitude(rows[k][k]) == 0) throw Unspecified("a singular matrix");
+    if (magnitude(rows[k][k]) == 0) throw NotModelled("a singular matrix");
     const Complex scale = reciprocal(rows[k][k]);
     for (Complex& element : rows[k]) element = element * scale;
     for (std::int64_t i = 0; i < n; ++i) {
@@ -81,9 +79,8 @@ Inverse true_inverse(const Array& a, bool is_triangular) {
       for (std::int64_t j = 0; j < 2 * n; ++j) rows[i][j] = rows[i][j] - factor * rows[k][j];
     }
   }
-  return {tabulate(a, a.shape,
-                   [&](const Index& at) { return constant_like(a, rows[at[0]][n + at[1]]); }),
-          largest};
+  return tabulate(a, a.shape,
+                  [&](const Index& at) { return constant_like(a, rows[at[0]][n + at[1]]); });
 }
 
 Array true_product(const Array& a, const Array& b) {

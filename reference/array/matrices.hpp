@@ -11,15 +11,10 @@ Array transposed(const Array& x);
 Array map_matrices(const std::vector<Array>& operands, const Shape& each,
                    const std::function<Array(const std::vector<Array>&)>& f);
 
-struct Inverse {
-  /// True to 128 bits, as constants of the matrix's dtype.
-  Array matrix;
-  /// The largest magnitude that the elimination met.
-  Width largest;
-};
+/// True to 128 bits, as constants of the matrix's dtype, by Gauss-Jordan elimination with row
+/// exchanges. Throws NotModelled if there is none.
+Array true_inverse(const Array& a, bool is_triangular);
 
-/// By Gauss-Jordan elimination with row exchanges. Throws Unspecified if there is none.
-Inverse true_inverse(const Array& a, bool is_triangular);
 /// The product of the true values, as constants.
 Array true_product(const Array& a, const Array& b);
 

@@ -91,7 +91,7 @@ Array cast_or_keep(const Array& x, DType dtype) {
 
 void require_dtype(DType dtype, Dtypes allowed) {
   require(is_among(dtype, allowed), "dtype", "it does not compute in {}", name(dtype));
-  if (dtype == DType::c32) throw Unspecified("arithmetic in c32");
+  if (dtype == DType::c32) throw NotModelled("arithmetic in c32");
 }
 
 void specify_only_if_it_fits(const Array& operand, DType dtype) {
@@ -104,7 +104,7 @@ void specify_only_if_it_fits(const Array& operand, DType dtype) {
   };
   if (!fits(number.centre) ||
       !(is_complex(dtype) ? fits(number.im.approximate()) : number.im.is_zero())) {
-    throw Unspecified(fmt::format("a number that does not fit {}", name(dtype)));
+    throw NotModelled(fmt::format("a number that does not fit {}", name(dtype)));
   }
 }
 

@@ -15,7 +15,7 @@ using Gathers = std::map<std::int64_t, Array>;
 std::int64_t axes_taken(const Subscript& subscript) {
   const Array* index = std::get_if<Array>(&subscript);
   if (index == nullptr) return std::holds_alternative<Slice>(subscript) ? 1 : 0;
-  if (index->dtype == DType::u8) throw Unspecified("a u8 index, which PyTorch reads as a mask");
+  if (index->dtype == DType::u8) throw NotModelled("a u8 index, which PyTorch reads as a mask");
   require(
       index->dtype == DType::boolean || index->dtype == DType::i64 || index->dtype == DType::i32,
       "index.dtype", "{} is no index", index->type());
@@ -35,9 +35,9 @@ std::int64_t check(const Array& x, const std::vector<Subscript>& subscripts) {
   }
   require(taken <= x.rank(), "index.count", "the index takes {} axes, which {} does not have",
           taken, x.type());
-  if (ellipses > 1) throw Unspecified("two ellipses");
+  if (ellipses > 1) throw NotModelled("two ellipses");
   if (flags > 0 && flags + arrays > 1)
-    throw Unspecified("true or false beside another index array");
+    throw NotModelled("true or false beside another index array");
   return x.rank() - taken;
 }
 
@@ -82,7 +82,7 @@ Array gathered(const Array& x, Gathers gathers) {
       return i.centre() >= size || i.centre() < -size;
     };
     if (element_count(shape) == 0 && std::ranges::any_of(index.elements, strays))
-      throw Unspecified("a stray index that is never read");
+      throw NotModelled("a stray index that is never read");
     index = broadcast_to(index, common);
   }
   return tabulate(x, shape, [&](Index at) {

@@ -23,7 +23,7 @@ Array written(const Array& x, const Array& positions, const Array& values, const
 }
 
 Scalar overwrite(Scalar, Scalars sent) {
-  if (sent.size() > 1) throw Unspecified("two writes to one position");
+  if (sent.size() > 1) throw Undefined("two writes to one position");
   return sent.front();
 }
 

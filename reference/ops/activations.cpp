@@ -60,7 +60,7 @@ Array thresholded_softplus(const Call& call) {
   const Array input = floating_input(call);
   const Scalar beta = setting(call, "beta", input.dtype),
                threshold = setting(call, "threshold", input.dtype);
-  if (beta.ball().is_zero() || beta.ball().may_be_zero()) throw Unspecified("a beta of 0");
+  if (beta.ball().is_zero() || beta.ball().may_be_zero()) throw NotModelled("a beta of 0");
   return map(input, [&](Scalar x) {
     const Scalar z = beta * x;
     const bool is_sharp = z.ball().is_exact() && threshold.ball().is_exact() &&
@@ -73,18 +73,18 @@ Array thresholded_softplus(const Call& call) {
 Array hardtanh(const Call& call) {
   const Array input = call.input();
   require_dtype(input.dtype, Dtypes::real_numeric);
-  if (input.dtype == DType::u8) throw Unspecified("hardtanh of u8");
+  if (input.dtype == DType::u8) throw NotModelled("hardtanh of u8");
   const Scalar low = setting(call, "min_val", input.dtype),
                high = setting(call, "max_val", input.dtype);
   if (number_of(call, "min_val") > number_of(call, "max_val"))
-    throw Unspecified("a min_val above max_val");
+    throw NotModelled("a min_val above max_val");
   return map(input, [&](Scalar x) { return minimum(maximum(x, low), high); });
 }
 
 Array softshrink(const Call& call) {
   const Array input = floating_input(call);
   const Scalar lambda = setting(call, "lambd", input.dtype);
-  if (number_of(call, "lambd") < 0) throw Unspecified("a negative lambd");
+  if (number_of(call, "lambd") < 0) throw NotModelled("a negative lambd");
   return map(input, [&](Scalar x) { return relu(x - lambda) + negative_part(x + lambda); });
 }
 

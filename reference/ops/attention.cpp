@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/array/promotion.hpp"
@@ -16,24 +17,35 @@ Index with_last(Index at, std::int64_t row, std::int64_t column) {
   return at;
 }
 
-/// Keys or values with a head for each of the query's. With grouped queries, neighbours share one.
-Array for_each_head(const Call& call, const char* parameter, const Array& query) {
-  const Array x = tensor_like(call, parameter, query);
-  specify_only_with_elements(x);
+Shape batch_axes(const Array& x) { return {x.shape.begin(), x.shape.end() - 2}; }
+
+Array operand_of(const Call& call, const char* parameter) {
+  Array x = tensor_like(call, parameter, call.array("query"));
+  if (x.rank() < 2) throw NotModelled("attention on a vector");
+  specify_only_with_samples(x, x.rank() - 2);
   specify_only_if_finite(x);
-  if (x.rank() != query.rank()) throw Unspecified("attention on tensors of different ranks");
-  Shape shape = with_last(query.shape, x.shape.end()[-2], x.shape.back());
-  const bool is_grouped = call.flag("enable_gqa");
-  if (is_grouped && x.rank() < 3) throw Unspecified("grouped queries without heads");
-  const std::int64_t sharing =
-      is_grouped ? std::max<std::int64_t>(shape.end()[-3] / x.shape.end()[-3], 1) : 1;
-  Shape widened_shape = x.shape;
-  if (is_grouped) widened_shape.end()[-3] *= sharing;
-  if (widened_shape != shape) throw Unspecified("attention on batches that differ");
+  return x;
+}
+
+/// Keys or values. With grouped queries, neighbouring heads of the query share one of theirs.
+Array for_each_head(const Call& call, const char* parameter, const Array& query) {
+  Array x = operand_of(call, parameter);
+  if (!call.flag("enable_gqa")) return x;
+  if (x.rank() < 3 || query.rank() < 3 || x.shape.end()[-3] == 0 || query.shape.end()[-3] == 0 ||
+      query.shape.end()[-3] % x.shape.end()[-3] != 0)
+    throw NotModelled("grouped queries whose heads do not divide");
+  const std::int64_t sharing = query.shape.end()[-3] / x.shape.end()[-3];
+  Shape shape = x.shape;
+  shape.end()[-3] *= sharing;
   return tabulate(x, shape, [&](Index at) {
-    if (is_grouped) at.end()[-3] /= sharing;
+    at.end()[-3] /= sharing;
     return x(at);
   });
+}
+
+Array in_batches(const Array& x, Shape batch) {
+  batch.insert(batch.end(), x.shape.end() - 2, x.shape.end());
+  return broadcast_to(x, batch);
 }
 
 /// What is added to each score, or nothing where the query may not see the key.
@@ -46,8 +58,8 @@ Array biases(const Call& call, const Array& query, const Shape& shape) {
   }
   const Array given = call.array("attn_mask");
   if (call.flag("is_causal") || given.rank() < 2 || given.rank() > query.rank() ||
-      given.elements.empty() || broadcast_shape(given.shape, shape) != shape)
-    throw Unspecified("a mask beside is_causal, or one that does not fit the scores");
+      broadcast_shape(given.shape, shape) != shape)
+    throw NotModelled("a mask beside is_causal, or one that does not fit the scores");
   if (given.dtype != DType::boolean) tensor_like(call, "attn_mask", query);
   return map(broadcast_to(given, shape), query.dtype, [&](Scalar each) {
     if (given.dtype == DType::boolean) return each.centre() != 0 ? query.constant(0) : Scalar();
@@ -57,17 +69,13 @@ Array biases(const Call& call, const Array& query, const Shape& shape) {
   });
 }
 
-/// bias + scale · Σ products. Libraries may add the products up before they scale them, or scale
-/// each factor by the root of the scale, which rounds four times.
+/// bias + scale · Σ products
 Scalar score(const Array& like, Scalar bias, Scalar scale, const Line& products) {
-  const Width u = bias.tape().carried(like.dtype).unit_roundoff;
-  Line terms{bias};
-  for (const Scalar product : products) {
-    const Scalar term = scale * product;
-    terms.push_back(widened(term, u * term.ball().magnitude()));
-  }
-  const Scalar y = total(like, terms);
-  return total(like, products).ball().strained ? strained(y) : y;
+  Line terms;
+  for (const Scalar product : products)
+    terms.push_back(allow::rounding(Allowance::scaled_factors, scale * product));
+  return bias +
+         allow::on_the_way(total(like, terms), [&] { return scale * total(like, products); });
 }
 
 /// Libraries hide a score by adding -inf. Its weight is then 0, but a row's weights are still
@@ -79,13 +87,17 @@ Scalar hidden_weight(const Array& like, Line row) {
 
 /// softmax(scale · q·kᵀ + mask) · v. A query that sees no key gives zeros.
 Array attention(const Call& call) {
-  const Array q = call.array("query");
-  specify_only_with_elements(q);
-  specify_only_if_finite(q);
+  Array q = operand_of(call, "query");
   require_dtype(q.dtype, Dtypes::floating);
-  if (q.rank() < 2 || number_of(call, "dropout_p") != 0)
-    throw Unspecified("attention with dropout, or on a vector");
-  const Array k = for_each_head(call, "key", q), v = for_each_head(call, "value", q);
+  if (number_of(call, "dropout_p") != 0) throw NotModelled("attention with dropout");
+  Array k = for_each_head(call, "key", q), v = for_each_head(call, "value", q);
+  const Shape scored = broadcast_shape(batch_axes(q), batch_axes(k)),
+              batch = broadcast_shape(scored, batch_axes(v));
+  if (call.has("attn_mask") && scored != batch)
+    throw NotModelled("a mask beside values that widen the batch");
+  if (element_count(batch) == 0 && batch_axes(q) != batch)
+    throw NotModelled("queries that are broadcast to an empty batch");
+  for (Array* x : {&q, &k, &v}) *x = in_batches(*x, batch);
   const std::int64_t keys = k.shape.end()[-2], depth = q.shape.back();
   require(k.shape.back() == depth && v.shape.end()[-2] == keys, "attention.sizes",
           "the sizes of {}, {} and {} differ", q.type(), k.type(), v.type());
@@ -107,7 +119,8 @@ Array attention(const Call& call) {
       if (added) seen_scores.push_back(scores.back());
       (added ? seen : hidden).push_back(j);
     }
-    const Line weights = seen.empty() ? Line{} : softmax(seen_scores);
+    Line weights = seen.empty() ? Line{} : softmax(seen_scores);
+    std::ranges::transform(weights, weights.begin(), allow::rounded_weight);
     const Scalar nothing = hidden.empty() ? Scalar() : hidden_weight(q, scores);
     for (std::int64_t e = 0; e < v.shape.back(); ++e) {
       Line terms;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
@@ -44,7 +45,7 @@ Array mul(const Call& call) {
 /// A negative power of an integer is truncated: 0, but for 1 and -1.
 Scalar integer_power(Scalar base, Scalar exponent) {
   const std::int64_t n = exponent.integer();
-  if (n < 0 && base.ball().is_zero()) throw Unspecified("an integer division by zero");
+  if (n < 0 && base.ball().is_zero()) throw Undefined("an integer division by zero");
   if (n < 0 && std::abs(base.centre()) != 1) return base.constant(0);
   auto square = static_cast<std::uint64_t>(base.integer());
   std::uint64_t power = 1;
@@ -58,7 +59,7 @@ Scalar integer_power(Scalar base, Scalar exponent) {
 Scalar inexact_power(Scalar base, Scalar exponent) {
   const bool out_of_domain =
       base.centre() == -unbounded && exponent.centre() != std::trunc(exponent.centre());
-  return out_of_domain ? or_nan(pow(base, exponent)) : pow(base, exponent);
+  return out_of_domain ? allow::nan_too(pow(base, exponent)) : pow(base, exponent);
 }
 
 Array power(const Call& call) {
@@ -66,7 +67,7 @@ Array power(const Call& call) {
   const DType dtype = common_dtype(pair);
   require(!pair[0].is_number || !pair[1].is_number, "pow.operands", "it needs a tensor");
   for (const Array& operand : pair) {
-    if (operand.is_number && dtype == DType::boolean) throw Unspecified("a power of booleans");
+    if (operand.is_number && dtype == DType::boolean) throw NotModelled("a power of booleans");
     if (operand.is_number) specify_only_if_it_fits(operand, dtype);
   }
   require_dtype(dtype, Dtypes::numeric);
@@ -100,7 +101,7 @@ Scalar copysign(Scalar a, Scalar b) {
   const Ball& sign = b.ball();
   if (sign.is_nan() || sign.may_be_zero() ||
       (sign.is_zero() && a.tape().assumptions().differentiates)) {
-    return widened(select_over(abs(a), b), unbounded);
+    return undetermined(select_over(abs(a), b));
   }
   return select_over(std::signbit(sign.centre) ? -abs(a) : abs(a), b);
 }
@@ -110,12 +111,7 @@ Scalar times_power_of_two(Scalar a, Scalar b) {
   const bool is_vast = std::isfinite(b.centre()) && std::abs(b.centre()) > 8192;
   if (is_vast && (is_complex(b.dtype()) || b.tape().assumptions().differentiates))
     return unknown(a.dtype(), std::array{a, b});
-  const Scalar factor = exp2(is_vast ? b.constant(b.centre() > 0 ? 8192 : -8192) : b);
-  if (!a.tape().assumptions().differentiates) return a * factor;
-  // The power is the real factor, so it is an excuse where an input of its size would be.
-  Ball ball = factor.ball();
-  ball.extreme = a.tape().is_extreme(a.dtype(), ball.magnitude());
-  return a * Scalar(&a.tape().record_unrounded(ball, factor.dtype(), passes_through, {&factor, 1}));
+  return a * exp2(is_vast ? b.constant(b.centre() > 0 ? 8192 : -8192) : b);
 }
 
 Results ldexp(const Call& call) {

@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/promotion.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
@@ -19,21 +20,14 @@ Array full(const Call& call) {
 Scalar landmark(const Array& number, DType dtype) {
   const Scalar x = number.elements.front();
   specify_only_if_it_fits(number, dtype);
-  if (!x.ball().is_finite()) throw Unspecified("a sequence that is not finite");
+  if (!x.ball().is_finite()) throw NotModelled("a sequence that is not finite");
   if (is_inexact(dtype)) return convert(x, dtype);
   if (x.centre() != std::trunc(x.centre()) || std::abs(x.centre()) > 0x1p53)
-    throw Unspecified("an integer sequence between other numbers");
+    throw NotModelled("an integer sequence between other numbers");
   return cast(x, DType::f64);
 }
 
-/// start + i·step. Vector kernels take (start + k·step) + (i - k)·step, which is a sum of three
-/// terms whose magnitudes add up to the same for every k.
-Scalar point(Scalar start, std::int64_t i, Scalar step) {
-  if (i < 2) return start + Real::integer(i) * step;
-  return sum(std::array{start, Real::integer(i - 1) * step, step});
-}
-
-/// The points, for the ⌈(end - start) / step⌉ first i. That count is taken in doubles.
+/// start + i·step, for the ⌈(end - start) / step⌉ first i. That count is taken in doubles.
 Array arange(const Call& call) {
   const Array start = call.has("end") ? call.array("start") : call.array_of(Argument::integer(0));
   const Array end = call.array(call.has("end") ? "end" : "start"), step = call.array("step");
@@ -51,7 +45,7 @@ Array arange(const Call& call) {
   const Scalar first = landmark(start, like.dtype), stride = landmark(step, like.dtype);
   landmark(end, like.dtype);
   return tabulate(like, {static_cast<std::int64_t>(std::min(count, 0x1p62))}, [&](const Index& at) {
-    const Scalar y = point(first, at[0], stride);
+    const Scalar y = allow::stepping(first + Real::integer(at[0]) * stride, first, at[0], stride);
     return is_inexact(like.dtype) ? y : cast(y, like.dtype);
   });
 }

@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
@@ -9,7 +10,7 @@ namespace {
 /// The true quotient of two integers, rounded to a whole number by an MPFR function.
 template <class Rounding>
 Scalar integer_quotient(Scalar a, Scalar b, Rounding rounding) {
-  if (b.ball().is_zero()) throw Unspecified("an integer division by zero");
+  if (b.ball().is_zero()) throw Undefined("an integer division by zero");
   const Width whole = Real::of(rounding, a.ball().re / b.ball().re).approximate();
   const Scalar magnitude =
       wrapped(a.tape(), a.dtype(), static_cast<std::uint64_t>(std::abs(whole)));
@@ -25,7 +26,7 @@ Scalar floored_quotient(Scalar a, Scalar b) {
   if (!is_inexact(a.dtype())) return integer_quotient(a, b, mpfr_rint_floor);
   // Python's formula, (a - fmod(a, b)) / b, is NaN for an infinite a.
   const Scalar whole = floor(ieee_quotient(a, b));
-  return a.ball().is_finite() ? whole : or_nan(whole);
+  return a.ball().is_finite() ? whole : allow::nan_too(whole);
 }
 
 Array div(const Call& call) {

@@ -73,7 +73,7 @@ Array on_claimed_branch(const Call& call, Array logarithms) {
 Scalar coefficient(const Call& call, std::string_view parameter, DType dtype) {
   const Array number = call.array(parameter);
   if (category(number.dtype) > std::max(category(dtype), Category::integer)) {
-    throw Unspecified(fmt::format("a {} of a higher category than {}", parameter, name(dtype)));
+    throw NotModelled(fmt::format("a {} of a higher category than {}", parameter, name(dtype)));
   }
   specify_only_if_it_fits(number, dtype);
   return cast_or_keep(number, dtype).elements.front();

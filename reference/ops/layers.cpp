@@ -10,14 +10,13 @@ namespace {
 /// y[..., o] = Σₖ x[..., k] · weight[o, k] + bias[o]
 Array linear(const Call& call) {
   const Array x = call.input(), weight = call.array("weight");
-  if (weight.rank() == 1 || x.elements.empty() || weight.elements.empty())
-    throw Unspecified("a weight that is a vector, or an empty operand");
+  if (weight.rank() == 1) throw NotModelled("a weight that is a vector");
   require(x.rank() > 0 && weight.rank() == 2 && x.shape.back() == weight.shape[1], "matmul.inner",
           "the sizes of {} and {} differ", x.type(), weight.type());
   require_same_dtype(x, weight);
   require_dtype(x.dtype, Dtypes::numeric);
   if (call.has("bias") && weight.shape[0] == 1 && call.array("bias").shape != Shape{1})
-    throw Unspecified("a bias that widens the result");
+    throw NotModelled("a bias that widens the result");
   const Array bias = weights_or(call, "bias", x, {weight.shape[0]}, 0);
   Shape shape = x.shape;
   shape.back() = weight.shape[0];
@@ -43,7 +42,7 @@ Array embedding(const Call& call) {
   specify_only_with_elements(weight);
   const std::int64_t rows = weight.shape[0],
                      given = call.has("padding_idx") ? call.integer("padding_idx") : 0;
-  if (given < -rows || given >= rows) throw Unspecified("a padding_idx that is no row");
+  if (given < -rows || given >= rows) throw NotModelled("a padding_idx that is no row");
   const std::int64_t held = call.has("padding_idx") && call.tape.assumptions().differentiates
                                 ? (given + rows) % rows
                                 : -1;

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "assay/reference/allowances/elimination.hpp"
 #include "assay/reference/array/axes.hpp"
+#include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/array/matrices.hpp"
 #include "assay/reference/array/promotion.hpp"
 #include "assay/reference/array/views.hpp"
@@ -34,12 +36,6 @@ Array square_matrices(const Call& call) {
 
 Shape last_two(const Array& x) { return {x.shape.end() - 2, x.shape.end()}; }
 
-/// n·u, and three times that where a product is complex.
-Width rounding_of_a_row(const Array& a) {
-  return static_cast<Width>(a.shape[0] * (is_complex(a.dtype) ? 3 : 1)) *
-         a.tape->worked(a.dtype).unit_roundoff;
-}
-
 Array times(const Array& a, const Array& b) {
   return tabulate(a, {a.shape[0], b.shape[1]}, [&](const Index& at) {
     Line terms;
@@ -48,24 +44,28 @@ Array times(const Array& a, const Array& b) {
   });
 }
 
-/// Zero, with the error and the derivative of `x`.
-Scalar change_in(Scalar x) { return x - fixed(x); }
+/// Whether the series below shrinks fourfold with each term. For any positive v, the spectral
+/// radius of a matrix M of allowances is at most the largest (M·v)ᵢ / vᵢ, whatever its scaling.
+bool is_contraction(const Array& m) {
+  std::vector<Width> v(m.shape[0], 1);
+  for (int round = 0; round < 4; ++round) {
+    std::vector<Width> next(v.size());
+    for_each_index(m.shape,
+                   [&](const Index& at) { next[at[0]] += m(at).ball().allowance() * v[at[1]]; });
+    if (std::ranges::equal(next, v, [](Width a, Width b) { return a < b / 4; })) return true;
+    v = next;
+  }
+  return false;
+}
 
 /// With W = A⁻¹ and X₀ = W·B, changes E of A and F of B give X₀ + D - W·E·D + (W·E)²·D - ..., where
-/// D = W·(F - E·X₀). The radius of E is the backward error: at most 3n·u·|L|·|U| for an
-/// elimination, which the allowance of n²·u times its largest element covers, and n·u·|A| for a
-/// substitution.
+/// D = W·(F - E·X₀).
 Array solution(const Array& a, const Array& b, bool is_triangular) {
-  const auto [w, largest] = true_inverse(a, is_triangular);
-  const Array e = map(a, [&, largest = largest](Scalar x) {
-    const Width reach =
-        is_triangular ? x.ball().magnitude() : largest * static_cast<Width>(a.shape[0]);
-    return widened(-change_in(x), rounding_of_a_row(a) * reach);
-  });
-  for (const Line& row : lines_of(times(w, e), 1)) {
-    if (!(total(a, row).ball().allowance() < 0.25))
-      throw Unspecified("a matrix that is singular to working precision");
-  }
+  const Array w = true_inverse(a, is_triangular);
+  const Array e = zip({a, allow::eliminating(a, is_triangular)}, a.dtype,
+                      [](Scalars x) { return fixed(x[0]) - x[1]; });
+  if (a.tape->assumptions().range_fault == RangeFault::none && !is_contraction(times(w, e)))
+    throw NotModelled("a matrix that is singular to working precision");
   std::vector<Array> series{true_product(w, b)};
   Array residual = times(e, series.front());
   for_each_index(b.shape, [&](const Index& at) { residual(at) = residual(at) + change_in(b(at)); });
@@ -73,41 +73,23 @@ Array solution(const Array& a, const Array& b, bool is_triangular) {
   // Each further term gives one more order of derivatives, and the error of the order before.
   while (a.tape->assumptions().differentiates && series.size() < 4)
     series.push_back(times(w, times(e, series.back())));
-  return tabulate(a, b.shape, [&](const Index& at) {
+  const Array x = tabulate(a, b.shape, [&](const Index& at) {
     Line terms;
     for (const Array& term : series) terms.push_back(term(at));
     return total(a, terms);
   });
-}
-
-Width largest_of(const Array& x) {
-  Width largest = 0;
-  for (const Scalar each : x.elements) largest = std::max(largest, each.ball().magnitude());
-  return largest;
-}
-
-/// `y`, with an error of `first` in each of its partials with respect to `a`, and of `second` in
-/// each second partial. The blur is zero itself. A product of two balls around 0 has 4 times both
-/// radii.
-Array with_blurred_partials(const Array& y, const Array& a, Width first, Width second) {
-  const auto around_zero = [&](Width radius) { return widened(a.constant(0), radius); };
-  const Scalar blur =
-      total(a, map(a, [&](Scalar x) { return around_zero(0.25) * change_in(x); }).elements);
-  const Scalar square = blur * blur;
-  return map(y, [&](Scalar each) {
-    return sum(std::array{each, around_zero(first) * blur, around_zero(second) * square});
-  });
+  return allow::substituting(x, a);
 }
 
 Array quotient(const Call& call, const Array& a, const Array& b, bool is_triangular) {
   const bool left = call.flag("left");
-  if (b.dtype != a.dtype && is_triangular) throw Unspecified("a right side of another dtype");
+  if (b.dtype != a.dtype && is_triangular) throw NotModelled("a right side of another dtype");
   require_same_dtype(a, b);
   specify_only_if_finite(b);
-  specify_only_with_elements(b);
   require(b.rank() > 1 && b.shape.end()[left ? -2 : -1] == a.shape.back(), "matmul.inner",
           "the sizes of {} and {} differ", a.type(), b.type());
   return map_matrices({a, b}, last_two(b), [&](const Matrices& m) {
+    if (m[0].elements.empty()) return m[1];
     return left ? solution(m[0], m[1], is_triangular)
                 : transposed(solution(transposed(m[0]), transposed(m[1]), is_triangular));
   });
@@ -117,7 +99,7 @@ Array solve(const Call& call) {
   const Array a = square_matrices(call), b = call.array("B");
   if (b.rank() != 1 && b.shape != Shape(a.shape.begin(), a.shape.end() - 1))
     return quotient(call, a, b, false);
-  if (!call.flag("left")) throw Unspecified("a vector on the left of the matrix");
+  if (!call.flag("left")) throw NotModelled("a vector on the left of the matrix");
   const Array x = quotient(call, a, unsqueezed(b, b.rank()), false);
   return selected(x, x.rank() - 1, 0);
 }
@@ -143,10 +125,7 @@ Array inv(const Call& call) {
 /// By cofactors: `minors[s]` is the determinant of the first |s| rows in the set of columns s.
 Array determinant(const Matrices& m) {
   const std::int64_t n = m[0].shape[0];
-  const Width largest = largest_of(m[0]);
-  const Array a = map(m[0], [&](Scalar x) {
-    return widened(x, rounding_of_a_row(m[0]) * static_cast<Width>(n) * largest);
-  });
+  const Array a = allow::eliminating(m[0], false);
   Line minors{a.constant(1)};
   for (unsigned columns = 1; columns < 1U << n; ++columns) {
     Line terms;
@@ -157,40 +136,33 @@ Array determinant(const Matrices& m) {
     }
     minors.push_back(total(a, terms));
   }
-  Array y{a.tape, a.dtype, {}, {minors.back()}};
-  const Ball& value = minors.back().ball();
-  if (!a.tape->assumptions().differentiates || value.is_zero() || value.may_be_zero()) return y;
-  // Libraries' partials are y·W, and their second partials differences of terms y·W·W.
-  const Width w = largest_of(true_inverse(m[0], false).matrix);
-  const Width first = rounding_of_a_row(a) * largest_of(y) * w;
-  return with_blurred_partials(y, m[0], first, first * w);
+  return allow::partials_by_inverse({a.tape, a.dtype, {}, {minors.back()}}, m[0]);
 }
 
 Array det(const Call& call) {
   const Array a = square_matrices(call);
   if (a.shape.back() > most_rows_of_a_determinant)
-    throw Unspecified("a determinant of over 12 rows, which cofactors cannot afford");
+    throw NotModelled("a determinant of over 12 rows, which cofactors cannot afford");
   return map_matrices({a}, {}, determinant);
 }
 
-/// Derivatives are those of a function of Hermitian matrices. Libraries take them by solving with
-/// L, which errs by n·u·sqrt(aᵢᵢ·aⱼⱼ) in every element, zeros included.
+/// Derivatives are those of a function of Hermitian matrices.
 Array hermitian(const Array& a) {
   return tabulate(a, a.shape, [&](const Index& at) {
     const Scalar mirror = conj(a({at[1], at[0]}));
     const Scalar asymmetry = a(at) - mirror;
     if (!asymmetry.ball().is_zero())
-      throw Unspecified("the derivative at a matrix that is not Hermitian");
+      throw NotModelled("the derivative at a matrix that is not Hermitian");
     a.tape->without_tangent.push_back(asymmetry);
-    const Width scale =
-        std::sqrt(a({at[0], at[0]}).ball().magnitude() * a({at[1], at[1]}).ball().magnitude());
-    return widened(0.5 * (a(at) + mirror), rounding_of_a_row(a) * scale);
+    return 0.5 * (a(at) + mirror);
   });
 }
 
 /// With s = a[i,j] - Σₖ l[i,k]·conj(l[j,k]) over k < j: l[i,j] = s / l[j,j], and l[j,j] = √s.
 Array lower_factor(const Array& given) {
-  const Array a = given.tape->assumptions().differentiates ? hermitian(given) : given;
+  const Array a = given.tape->assumptions().differentiates
+                      ? allow::solving_with_the_factor(hermitian(given))
+                      : given;
   Array l = map(a, [&](Scalar) { return a.constant(0); });
   for_each_index(a.shape, [&](const Index& at) {
     const std::int64_t i = at[0], j = at[1];
@@ -199,14 +171,11 @@ Array lower_factor(const Array& given) {
     for (std::int64_t k = 0; k < j; ++k) terms.push_back(-(l({i, k}) * conj(l({j, k}))));
     const Scalar rest = total(a, terms);
     if (i == j && !(rest.centre() > 4 * rest.ball().allowance()))
-      throw Unspecified("a matrix that may not be positive definite");
+      throw NotModelled("a matrix that may not be positive definite");
     l(at) = i == j ? a.constant(1) * sqrt(real(rest)) : rest / l({j, j});
   });
   if (!l.tape->assumptions().differentiates) return l;
-  // Libraries' partials are sums of terms L·W·W, with W = L⁻¹, and each order adds W·W.
-  const Width w = largest_of(true_inverse(l, true).matrix);
-  const Width first = rounding_of_a_row(a) * largest_of(l) * w * w;
-  l = with_blurred_partials(l, given, first, first * w * w);
+  l = allow::partials_by_inverse_factor(l, given);
   // A gradient is fixed only up to an anti-Hermitian part, and libtorch's has one if it is complex.
   if (is_complex(l.dtype))
     std::ranges::copy(l.elements, std::back_inserter(l.tape->without_cotangent));

@@ -13,7 +13,7 @@ Formula test(bool (*holds)(const Ball&)) {
     require_dtype(call.input().dtype, Dtypes::any);
     return map(call.input(), DType::boolean, [&](Scalar x) {
       const Scalar answer = wrapped(call.tape, DType::boolean, holds(x.ball()) ? 1 : 0);
-      return x.ball().is_unknown() || x.ball().may_be_zero() ? widened(answer, unbounded) : answer;
+      return x.ball().is_unknown() || x.ball().may_be_zero() ? undetermined(answer) : answer;
     });
   };
 }
@@ -25,9 +25,8 @@ Formula comparison(Dtypes allowed, bool (*holds)(const Ball&, const Ball&)) {
     Array answers = combine(pair, common_dtype(pair), [&](Scalar a, Scalar b) {
       const Scalar answer = wrapped(call.tape, DType::boolean, holds(a.ball(), b.ball()) ? 1 : 0);
       const bool close_call = !(a.ball().is_exact() && b.ball().is_exact()) && may_tie(a, b);
-      return close_call || a.ball().may_be_zero() || b.ball().may_be_zero()
-                 ? widened(answer, unbounded)
-                 : answer;
+      return close_call || a.ball().may_be_zero() || b.ball().may_be_zero() ? undetermined(answer)
+                                                                            : answer;
     });
     answers.dtype = DType::boolean;
     return answers;
@@ -49,12 +48,12 @@ Scalar bitwise_not(Scalar x) {
   return wrapped(x.tape(), x.dtype(), x.dtype() == DType::boolean ? x.integer() ^ 1 : ~x.integer());
 }
 
-/// A count outside [0, width) shifts every bit out in PyTorch 2, and is undefined in C and before.
+/// A count outside [0, width) shifts every bit out, as PyTorch documents.
 template <bool leftwards>
 Scalar shift(Scalar x, Scalar by) {
   const std::int64_t count = by.integer();
   if (count < 0 || count >= 8 * byte_size(x.dtype()))
-    return widened(x.constant(!leftwards && x.centre() < 0 ? -1 : 0), unbounded);
+    return x.constant(!leftwards && x.centre() < 0 ? -1 : 0);
   return wrapped(
       x.tape(), x.dtype(),
       leftwards ? static_cast<std::uint64_t>(x.integer()) << count : x.integer() >> count);

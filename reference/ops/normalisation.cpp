@@ -1,9 +1,12 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/broadcast.hpp"
+#include "assay/reference/array/promotion.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/casts.hpp"
 #include "assay/reference/scalar/functions.hpp"
 
 namespace assay::reference {
@@ -26,32 +29,23 @@ Array squares(const Array& x) {
 Scalar epsilon(const Call& call, const Array& x) {
   // rms_norm's default is the machine epsilon of the dtype that it works in.
   if (!call.has("eps")) return x.constant(x.dtype == DType::f64 ? 0x1p-52 : 0x1p-23);
-  if (!(number_of(call, "eps") > 0)) throw Unspecified("an eps that is not positive");
+  if (number_of(call, "eps") <= 0 && call.step.op->position_of("momentum"))
+    throw NotModelled("an eps that is not positive");
   return setting(call, "eps", x.dtype);
-}
-
-/// 1 / sqrt(x). Backward passes cube it, so there its cube is a value on the way.
-Scalar inverse_root(Scalar x) {
-  const Scalar y = 1.0 / sqrt(x);
-  const Tape& tape = y.tape();
-  const bool strains =
-      tape.assumptions().differentiates &&
-      tape.worked(y.dtype()).leaves_normal_range(std::pow(y.ball().magnitude(), 3));
-  return strains ? strained(y) : y;
 }
 
 /// x / sqrt(variance + eps)
 Array scaled(const Call& call, const Array& x, const Array& variance) {
   const Scalar eps = epsilon(call, x);
-  const Array factor = map(variance, [&](Scalar each) { return inverse_root(each + eps); });
+  const Array factor = map(variance, [&](Scalar each) {
+    return allow::on_the_way(1.0 / sqrt(each + eps), [&] { return rsqrt(each + eps); });
+  });
   return zip({x, factor}, x.dtype, [](Scalars v) { return v[0] * v[1]; });
 }
 
-/// Kernels work out x·a + (b - mean·a), which rounds two terms as large as the mean.
 Array centred(const Array& x, const Array& mean) {
-  const Width u = x.tape->carried(x.dtype).unit_roundoff;
   const Array blurred =
-      map(mean, [&](Scalar each) { return widened(each, u * each.ball().magnitude()); });
+      map(mean, [](Scalar each) { return allow::rounding(Allowance::folded_mean, each); });
   return zip({x, blurred}, x.dtype, [](Scalars v) { return v[0] - v[1]; });
 }
 
@@ -60,23 +54,41 @@ Array standardised(const Call& call, const Array& x, const Shape& dims) {
   return scaled(call, deviations, mean_over(squares(deviations), dims));
 }
 
+/// Beside a 16-bit input, weights and statistics may all be f32, and are then used as they are.
+Array parameter_of(const Call& call, const char* parameter, const Array& x, const Shape& shape,
+                   double absent) {
+  const auto is_f32_or_absent = [&](const char* other) {
+    return !call.step.op->position_of(other) || !call.has(other) ||
+           call.array(other).dtype == DType::f32;
+  };
+  const bool is_wide =
+      is_16_bit_float(x.dtype) && call.has(parameter) && call.step.op->traits.takes_wide_weights &&
+      std::ranges::all_of(std::array{"weight", "bias", "running_mean", "running_var"},
+                          is_f32_or_absent);
+  if (!is_wide) return weights_or(call, parameter, x, shape, absent);
+  return map(weights_or(call, parameter, {x.tape, DType::f32}, shape, absent), x.dtype,
+             [&](Scalar each) { return as_worked_in(each, x.dtype); });
+}
+
 /// x · weight + bias, whose shape is `shape`, and is `aligned` with that of x.
 Array affine(const Call& call, const Array& x, const Shape& shape, const Shape& aligned) {
-  const Array weight = weights_or(call, "weight", x, shape, 1);
+  const Array weight = parameter_of(call, "weight", x, shape, 1);
   const Array bias = call.step.op->position_of("bias")
-                         ? weights_or(call, "bias", x, shape, 0)
+                         ? parameter_of(call, "bias", x, shape, 0)
                          : map(weight, [&](Scalar) { return x.constant(0); });
   specify_only_if_finite(weight);
   return zip({x, reshaped(weight, aligned), reshaped(bias, aligned)}, x.dtype,
              [](Scalars v) { return v[0] * v[1] + v[2]; });
 }
 
-Array checked_input(const Call& call, std::int64_t least_rank) {
+/// Its last `sample_rank` axes are not the batch.
+Array checked_input(const Call& call, std::int64_t least_rank, std::int64_t sample_rank) {
   Array x = call.input();
-  specify_only_with_elements(x);
+  specify_only_with_samples(x, x.rank() - sample_rank);
   if (is_complex(x.dtype) && call.step.op->name == "rms_norm")
-    throw Unspecified("rms_norm of complex numbers");
+    throw NotModelled("rms_norm of complex numbers");
   require_dtype(x.dtype, Dtypes::floating);
+  if (x.rank() < least_rank) specify_only_with_elements(x);
   require(x.rank() >= least_rank, "norm.rank", "{} has too few axes", x.type());
   return x;
 }
@@ -85,7 +97,7 @@ Array checked_input(const Call& call, std::int64_t least_rank) {
 template <bool centres>
 Array over_last_axes(const Call& call) {
   const Shape shape = call.integers("normalized_shape");
-  const Array x = checked_input(call, std::ssize(shape));
+  const Array x = checked_input(call, std::ssize(shape), std::ssize(shape));
   require(!shape.empty() && std::equal(shape.rbegin(), shape.rend(), x.shape.rbegin()),
           "norm.shape", "{} does not end in {}", x.type(), shape_text(shape));
   const Array rows =
@@ -97,7 +109,8 @@ Array over_last_axes(const Call& call) {
 
 /// As [batch, groups, the rest].
 Array in_groups(const Array& x, std::int64_t groups) {
-  return reshaped(x, {x.shape[0], groups, std::ssize(x.elements) / x.shape[0] / groups});
+  return reshaped(
+      x, {x.shape[0], groups, element_count({x.shape.begin() + 1, x.shape.end()}) / groups});
 }
 
 Array by_channel(const Call& call, const Array& x, const Array& y) {
@@ -107,36 +120,42 @@ Array by_channel(const Call& call, const Array& x, const Array& y) {
 }
 
 Array group_norm(const Call& call) {
-  const Array x = checked_input(call, 2);
+  const Array x = checked_input(call, 2, call.input().rank() - 1);
   const std::int64_t groups = call.integer("num_groups");
   require(groups > 0 && x.shape[1] % groups == 0, "norm.groups",
           "{} groups do not divide the channels of {}", groups, x.type());
-  if (std::ssize(x.elements) == groups) throw Unspecified("the statistics of one value");
+  if (std::ssize(x.elements) == groups) throw NotModelled("the statistics of one value");
   return by_channel(call, x, standardised(call, in_groups(x, groups), {2}));
 }
 
 /// batch_norm and instance_norm, which take their own statistics over `dims` if `own` is true.
 Formula channel_norm(const char* own, const Shape& dims) {
   return [=](const Call& call) {
-    const Array x = checked_input(call, 2), channels = in_groups(x, x.shape[1]);
+    const Array x = checked_input(call, 2, call.input().rank() - 1),
+                channels = in_groups(x, x.shape[1]);
     number_of(call, "momentum");
     if (call.flag(own)) {
-      if (call.has("running_mean") || call.has("running_var"))
-        throw Unspecified("running statistics that change in place");
-      if (mean_over(channels, dims).elements.size() == x.elements.size())
-        throw Unspecified("the statistics of one value");
+      // It writes its running statistics, and its result does not depend on them.
+      if (call.has("running_mean") != call.has("running_var"))
+        throw NotModelled("one running statistic without the other");
+      for (const char* parameter : {"running_mean", "running_var"})
+        parameter_of(call, parameter, x, {x.shape[1]}, 0);
+      if (element_count({x.shape.begin() + 2, x.shape.end()}) *
+              (dims.front() == 0 ? x.shape[0] : 1) ==
+          1)
+        throw NotModelled("the statistics of one value");
       return by_channel(call, x, standardised(call, channels, dims));
     }
     require(call.has("running_mean") && call.has("running_var"), "norm.statistics",
             "it needs running statistics");
     const auto running = [&](const char* parameter) {
-      const Array given = weights_or(call, parameter, x, {x.shape[1]}, 0);
+      const Array given = parameter_of(call, parameter, x, {x.shape[1]}, 0);
       specify_only_if_finite(given);
       return reshaped(given, {x.shape[1], 1});
     };
     const Array variance = running("running_var");
     for (const Scalar each : variance.elements) {
-      if (each.centre() < 0) throw Unspecified("a negative variance");
+      if (each.centre() < 0) throw NotModelled("a negative variance");
     }
     return by_channel(call, x, scaled(call, centred(channels, running("running_mean")), variance));
   };

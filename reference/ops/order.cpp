@@ -27,7 +27,7 @@ void specify_only_if_ordered(const Tape& tape, Scalars line) {
   if (!tape.assumptions().conventions.flushes_subnormals) return;
   const auto open = std::ranges::count_if(line, [](Scalar x) { return x.ball().may_be_zero(); });
   const bool has_zero = std::ranges::any_of(line, [](Scalar x) { return x.ball().is_zero(); });
-  if (open > (has_zero ? 0 : 1)) throw Unspecified("the order of subnormals that may be flushed");
+  if (open > (has_zero ? 0 : 1)) throw NotModelled("the order of subnormals that may be flushed");
 }
 
 /// The back end's indices, line by line. They are left out unless all are in range.
@@ -123,7 +123,7 @@ std::vector<Array> pick_one(const Call& call, Dtypes allowed, const Choose& choo
 Formula value_and_index(Dtypes allowed, const Choose& choose) {
   return [=](const Call& call) -> Results {
     if (call.has("dim")) return pick_one(call, allowed, choose);
-    if (call.flag("keepdim")) throw Unspecified("keepdim without a dim");
+    if (call.flag("keepdim")) throw NotModelled("keepdim without a dim");
     return pick_one(call, allowed, choose).front();
   };
 }
@@ -136,7 +136,7 @@ Results median(const Call& call) {
   const Array x = call.input();
   if (call.has("dim") || call.flag("keepdim") || !x.elements.empty())
     return value_and_index(Dtypes::real_numeric, middle)(call);
-  if (!is_floating(x.dtype)) throw Unspecified("the median of no integers");
+  if (!is_floating(x.dtype)) throw NotModelled("the median of no integers");
   return Array{x.tape, x.dtype, {}, {x.constant(NAN)}};
 }
 
@@ -155,7 +155,7 @@ Results topk(const Call& call) {
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank()), k = call.integer("k");
   require(k >= 0 && k <= length_of(x, axis), "topk.k", "axis {} of {} has no {} elements", axis,
           x.type(), k);
-  if (x.rank() == 0 && k == 0) throw Unspecified("none of the one element of rank 0");
+  if (x.rank() == 0 && k == 0) throw NotModelled("none of the one element of rank 0");
   return pick(call, x, axis, k, [&](Scalars line, const Positions& claimed) {
     Positions best = ranked(line, call.flag("largest"), claimed);
     best.resize(k);
@@ -168,7 +168,7 @@ Results topk(const Call& call) {
 
 Results cummax(const Call& call) {
   const Array x = call.input();
-  if (x.rank() == 0 && is_complex(x.dtype)) throw Unspecified("the order of one complex number");
+  if (x.rank() == 0 && is_complex(x.dtype)) throw NotModelled("the order of one complex number");
   require_dtype(x.dtype, Dtypes::ordered);
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
   return pick(call, x, axis, length_of(x, axis), [](Scalars line, const Positions& claimed) {
@@ -200,7 +200,7 @@ std::vector<Line> sorted_rows(const Call& call, const Array& sequence) {
   }
   for (const Line& row : rows) {
     if (!std::ranges::is_sorted(row, below))
-      throw Unspecified("a search in a sequence that is not sorted");
+      throw Undefined("a search in a sequence that is not sorted");
   }
   return rows;
 }
@@ -230,7 +230,7 @@ Array searchsorted(const Call& call) {
     const auto place = right ? std::ranges::upper_bound(row, value, below)
                              : std::ranges::lower_bound(row, value, below);
     const Scalar count = call.tape.constant(result, Real::integer(place - row.begin()));
-    return value.ball().is_exact() ? count : widened(count, unbounded);
+    return value.ball().is_exact() ? count : undetermined(count);
   });
 }
 

@@ -23,7 +23,7 @@ void check_amounts(std::int64_t before, std::int64_t after, std::int64_t n, std:
   const std::int64_t kept =
       n + std::min<std::int64_t>(before, 0) + std::min<std::int64_t>(after, 0);
   if (mode == "constant" ? kept < 0 : kept <= 0 || (mode == "circular" && kept < n)) {
-    throw Unspecified("padding around an axis that is empty or cropped");
+    throw NotModelled("padding around an axis that is empty or cropped");
   }
 }
 
@@ -43,7 +43,7 @@ Scalar filler(const Call& call, const Array& x) {
   if (!call.has("value")) return x.constant(0);
   const Array value = call.array("value");
   if (is_complex(value.dtype) || !value.elements.front().ball().re.fits(float_format(DType::f64)))
-    throw Unspecified("a pad value that is no double");
+    throw NotModelled("a pad value that is no double");
   return fill_value(value, x.dtype);
 }
 

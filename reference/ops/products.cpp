@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/array/views.hpp"
@@ -93,19 +94,20 @@ Formula scaled_product(const char* left, std::int64_t left_rank, const char* rig
     if (right_rank == 1) c = unsqueezed(c, 1);
     const Scalar beta = coefficient(call, "beta", a.dtype),
                  alpha = coefficient(call, "alpha", a.dtype);
-    Array y = matrix_product(a, b, [&](const Index& at, Line terms) {
-      // A library may add the products up before it scales them.
-      const bool strains = total(a, terms).ball().strained;
-      for (Scalar& term : terms) {
-        term = alpha.ball().is_zero() && !term.ball().is_finite() ? unknown(a.dtype, {&term, 1})
-                                                                  : alpha * term;
-        if (strains) term = strained(term);
+    const bool reads_c = !(beta.ball().is_zero() && beta.ball().is_exact());
+    Array y = matrix_product(a, b, [&](const Index& at, const Line& products) {
+      if (products.empty() && !alpha.ball().is_finite()) return unknown(a.dtype, {&alpha, 1});
+      Line terms;
+      for (const Scalar product : products) {
+        const bool may_be_unread = alpha.ball().is_zero() && !product.ball().is_finite();
+        terms.push_back(may_be_unread ? unknown(a.dtype, {&product, 1}) : alpha * product);
       }
-      if (terms.empty() && !alpha.ball().is_finite()) return unknown(a.dtype, {&alpha, 1});
-      if (beta.ball().is_zero() && beta.ball().is_exact())
-        return select_over(total(a, terms), c(at));
-      terms.push_back(beta * c(at));
-      return total(a, terms);
+      const Scalar added = reads_c ? beta * c(at) : a.constant(0);
+      terms.push_back(added);
+      const auto scaled_last = [&] { return alpha * total(a, products) + added; };
+      const Scalar all = alpha.ball().is_finite() ? allow::on_the_way(total(a, terms), scaled_last)
+                                                  : allow::nan_too(scaled_last());
+      return reads_c ? all : select_over(all, c(at));
     });
     y.shape = shape;
     return y;

@@ -33,12 +33,12 @@ Array roll(const Call& call) {
   Array x = call.input();
   const Shape shifts = call.integers("shifts"), dims = call.integers("dims");
   if (x.elements.empty() && shifts.size() != std::max<std::size_t>(dims.size(), 1))
-    throw Unspecified("stray shifts with nothing to roll");
+    throw NotModelled("stray shifts with nothing to roll");
   require(shifts.size() == std::max<std::size_t>(dims.size(), 1), "roll.shifts",
           "shifts {} do not match dims {}", shape_text(shifts), shape_text(dims));
   const auto strays = [&](std::int64_t dim) { return dim < -x.rank() || dim >= x.rank(); };
   if (x.elements.empty() && std::ranges::any_of(dims, strays))
-    throw Unspecified("a stray dim with nothing to roll");
+    throw NotModelled("a stray dim with nothing to roll");
   if (dims.empty()) x.elements = rolled(x.elements, shifts.front());
   for (std::size_t i = 0; i < dims.size(); ++i) {
     x = map_lines(x, real_axis_of(dims[i], x),
@@ -97,7 +97,7 @@ Array cat(const Call& call) {
   std::erase_if(parts, [](const Array& part) { return part.shape == Shape{0}; });
   if (!parts.empty()) return joined(parts, real_axis_of(call.integer("dim"), parts.front()));
   if (call.integer("dim") != 0 && call.integer("dim") != -1)
-    throw Unspecified("a dim among parts that are all skipped");
+    throw NotModelled("a dim among parts that are all skipped");
   return first;
 }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/exponentials.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/parts.hpp"
 #include "assay/reference/scalar/selection.hpp"
@@ -25,8 +27,11 @@ Scalar without_nan(const Array& like, Scalars terms) {
   std::ranges::copy_if(terms, std::back_inserter(numbers),
                        [](Scalar x) { return !x.ball().is_nan(); });
   // In a derivative, a value that overflowed or left its domain may or may not have become NaN.
-  const bool is_open = std::ranges::any_of(terms, [](Scalar x) { return x.ball().is_unknown(); });
-  return is_open ? unknown(like.dtype, terms) : fold(like, numbers);
+  const bool is_open = std::ranges::any_of(
+      terms, [](Scalar x) { return x.ball().is_unknown() && !x.ball().is_nan(); });
+  if (is_open) return unknown(like.dtype, terms);
+  const Scalar y = fold(like, numbers);
+  return y.ball().is_unknown() && !terms.empty() ? unknown(like.dtype, terms) : y;
 }
 
 /// NaN is left out before a cast to an exact dtype could turn it into a number.
@@ -76,13 +81,6 @@ Formula quantifier(bool is_any) {
   };
 }
 
-/// Libraries leave the term 2·Σ(x - mean)·d(mean) out of the derivative. It is zero, but only to
-/// within the error of the n deviations, so this has the value 0 and that error in its derivative.
-Scalar dropped_term(Scalar middle, std::int64_t count) {
-  const Scalar sum_of_deviations = widened(middle.constant(0), count * middle.ball().radius);
-  return real(2.0 * sum_of_deviations * (middle - fixed(middle)));
-}
-
 /// `finish` of Σ|x - mean|² / max(0, n - correction). With no degree of freedom, NaN is right too.
 template <Unary finish>
 Array variance(const Call& call) {
@@ -90,18 +88,17 @@ Array variance(const Call& call) {
   require_dtype(x.dtype, Dtypes::inexact);
   const Ball correction = call.array("correction").elements.front().ball();
   if (!correction.im.is_zero() || !(std::abs(correction.centre) < 0x1p31))
-    throw Unspecified("a vast or complex correction");
+    throw NotModelled("a vast or complex correction");
   const Array like{x.tape, part_dtype(x.dtype)};
   return reduce(x, reduction_of(call, x), like.dtype, [&](Scalars group) {
     const Scalar middle = total(x, group) / Real::integer(std::ssize(group));
 
     Line squares;
     for (const Scalar each : group) squares.push_back(squared_modulus(each - middle));
-    if (call.tape.assumptions().differentiates)
-      squares.push_back(dropped_term(middle, std::ssize(group)));
+    const Scalar all = allow::dropping_deviations(total(like, squares), middle, std::ssize(group));
     const Real freedom = Real::integer(std::ssize(group)) - correction.re;
-    const Scalar y = finish(total(like, squares) / (freedom.approximate() > 0 ? freedom : 0));
-    return freedom.approximate() > 0 && !group.empty() ? y : or_nan(y);
+    const Scalar y = finish(all / (freedom.approximate() > 0 ? freedom : 0));
+    return freedom.approximate() > 0 && !group.empty() ? y : allow::nan_too(y);
   });
 }
 
@@ -135,7 +132,7 @@ Array vector_norm(const Call& call) {
   const Array order = call.array("ord");
   require(!is_complex(order.dtype), "vector_norm.ord", "ord is complex");
   const Ball p = order.elements.front().ball();
-  if (p.is_nan()) throw Unspecified("an ord of NaN");
+  if (p.is_nan()) throw NotModelled("an ord of NaN");
   specify_only_if_it_fits(order, DType::f32);
   const Array x = cast(input, dtype), like{x.tape, part_dtype(dtype)};
   if (p.centre < 0 || std::isinf(p.centre)) require_elements(x, reduction_of(call, x));
@@ -148,14 +145,15 @@ Scalar log_sum_exp(const Array& like, Scalars group) {
   Scalar shift = like.constant(0);
   if (!group.empty()) shift = fixed(real(std::ranges::max(group, {}, &Scalar::centre)));
   if (!shift.ball().is_finite()) shift = like.constant(0);
+  const Width output = std::abs(shift.centre()) + std::log(static_cast<Width>(group.size() + 1));
   Line terms;
-  for (const Scalar x : group) terms.push_back(exp(as_backward_sees(x) - shift));
-  return log(total(like, terms)) + shift;
+  for (const Scalar x : group) terms.push_back(share(x, shift, output));
+  return allow::common_output(log(total(like, terms)) + shift);
 }
 
 Array logsumexp(const Call& call) {
   require_dtype(call.input().dtype, Dtypes::any);
-  if (call.integers("dim").empty()) throw Unspecified("logsumexp over an empty list of dims");
+  if (call.integers("dim").empty()) throw NotModelled("logsumexp over an empty list of dims");
   const Array x = cast(call.input(), inexact_dtype(call.tape, call.input().dtype));
   return on_claimed_branch(call, reduce(x, reduction_of(call, x), x.dtype,
                                         [&](Scalars group) { return log_sum_exp(x, group); }));

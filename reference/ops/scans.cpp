@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
@@ -17,13 +18,13 @@ Formula running(Line (*prefixes)(Scalars)) {
 }
 
 Line running_log_sums(Scalars line) {
-  // The first is m + log(exp(x - m)) with m = x, which has the errors of both functions.
-  const Scalar first = as_backward_sees(line.front()), shift = fixed(first);
+  const auto entering = [](Scalar x) { return allow::rounded_output(x, x.ball().magnitude()); };
+  // The first is m + log(exp(x - m)) with m = x.
+  const Scalar first = entering(line.front()), shift = fixed(first);
   Line sums{first.ball().is_finite() ? shift + log(exp(first - shift)) : 1.0 * first};
-  // Backward passes take each share from the rounded output.
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) { return t * exp(y.operand(i) - y); }};
   for (const Scalar x : line.subspan(1)) {
-    const std::array operands{sums.back(), as_backward_sees(x)};
+    const std::array operands{sums.back(), entering(x)};
     sums.push_back(with_rule(logaddexp(operands[0], operands[1]), rule, operands));
   }
   return sums;

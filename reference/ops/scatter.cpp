@@ -17,7 +17,7 @@ namespace {
 Array index_of(const Call& call) {
   Array index = call.array("index");
   if (index.dtype == DType::i64 || index.dtype == DType::i32) return index;
-  if (index.elements.empty()) throw Unspecified("an empty index of another dtype");
+  if (index.elements.empty()) throw NotModelled("an empty index of another dtype");
   throw Invalid("index.dtype", fmt::format("{} is no index", index.type()));
 }
 
@@ -26,7 +26,7 @@ void require_within(const Array& index, const Array& x, std::int64_t free_axis) 
   bool fits = index.rank() == x.rank();
   for (std::int64_t axis = 0; fits && axis < x.rank(); ++axis)
     fits = axis == free_axis || index.shape[axis] <= x.shape[axis];
-  if (!fits && index.elements.empty()) throw Unspecified("an empty index of another shape");
+  if (!fits && index.elements.empty()) throw NotModelled("an empty index of another shape");
   require(fits, "index.shape", "index {} does not lie within {}", index.type(), x.type());
 }
 
@@ -58,7 +58,7 @@ Array scatter_with(const Call& call, const Merge& merge) {
   require_same_dtype(x, src);
   require_within(positions, src, -1);
   if (call.tape.assumptions().differentiates && given.shape != call.array("index").shape) {
-    throw Unspecified("the derivative of a scatter whose src and index differ in shape");
+    throw NotModelled("the derivative of a scatter whose src and index differ in shape");
   }
   return written(x, positions, src, merge);
 }
@@ -69,7 +69,7 @@ Scalar mean_of(Scalars group) {
   const Real count = Real::integer(std::ssize(group));
   if (is_inexact(all.dtype())) return all / count;
   if (count.approximate() > integer_range(all.dtype()).highest)
-    throw Unspecified("a count that does not fit the dtype");
+    throw NotModelled("a count that does not fit the dtype");
   return all.constant(Real::of(mpfr_rint_floor, all.ball().re / count));
 }
 
@@ -104,7 +104,7 @@ Array select_from(const Array& given, const Call& call, Negatives negatives) {
   if (x.elements.empty() && std::ranges::any_of(index.elements, [&](Scalar i) {
         return i.centre() < 0 || i.centre() >= x.shape[axis];
       })) {
-    throw Unspecified("a stray index that is never read");
+    throw NotModelled("a stray index that is never read");
   }
   Shape chosen, shape = x.shape;
   for (const Scalar i : index.elements)
@@ -130,7 +130,7 @@ Array index_add(const Call& call) {
   require_same_dtype(x, source);
   require_dtype(x.dtype, Dtypes::any);
   if (source.rank() != x.rank() && source.rank() + x.rank() == 1)
-    throw Unspecified("a source of rank 0 beside rank 1");
+    throw NotModelled("a source of rank 0 beside rank 1");
   require(at_least_1d(source).shape == positions.shape, "index.shape",
           "the source is {}, but must have shape {}", source.type(), shape_text(positions.shape));
   const Scalar alpha = coefficient(call, "alpha", x.dtype);

@@ -19,6 +19,8 @@ Array weights_or(const Call& call, std::string_view parameter, const Array& like
                  const Shape& shape, double absent);
 
 void specify_only_with_elements(const Array& x);
+/// A batch may be empty, but not what each of its members holds: the axes after the first `batch`.
+void specify_only_with_samples(const Array& x, std::int64_t batch);
 void specify_only_if_finite(const Array& x);
 
 }  // namespace assay::reference

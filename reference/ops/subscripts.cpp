@@ -42,13 +42,24 @@ std::vector<Subscript> subscripts_of(const Call& call, std::string_view paramete
   return subscripts;
 }
 
+bool has_index_arrays(const Call& call) {
+  return std::ranges::any_of(subscripts_of(call, "index"), [](const Subscript& subscript) {
+    const Array* index = std::get_if<Array>(&subscript);
+    return index != nullptr && (index->rank() > 0 || index->dtype == DType::boolean);
+  });
+}
+
 /// The value is broadcast to what reading would give, and may have extra leading axes of size 1.
 Array assign(const Call& call) {
   const Array x = call.input();
   const Array positions = subscripted(positions_of(x), subscripts_of(call, "index"));
   Array value = call.array("value");
   if (value.is_number) value = {x.tape, x.dtype, {}, {fill_value(value, x.dtype)}};
-  if (value.dtype != x.dtype) throw Unspecified("an assigned value of another dtype");
+  // PyTorch casts what it copies into a view. With index arrays it takes only some dtypes.
+  if (value.dtype != x.dtype &&
+      (has_index_arrays(call) || (value.rank() == 0) || is_complex(value.dtype)))
+    throw NotModelled("a value of another dtype that is complex, has rank 0 or meets index arrays");
+  value = cast(value, x.dtype);
   while (value.rank() > positions.rank() && value.shape.front() == 1)
     value.shape.erase(value.shape.begin());
   return written(x, positions, broadcast_to(value, positions.shape), overwrite);
@@ -63,13 +74,13 @@ Array index_put(const Call& call) {
   const Array x = call.input(), values = call.array("values");
   const std::vector<Array> indices = call.arrays("indices");
   for (const Array& index : indices) {
-    if (index.dtype == DType::boolean && index.rank() == 0) throw Unspecified("a mask of rank 0");
+    if (index.dtype == DType::boolean && index.rank() == 0) throw NotModelled("a mask of rank 0");
     if (index.rank() == 0 && std::ranges::any_of(indices, selects_nothing))
-      throw Unspecified("an index that is never read");
+      throw NotModelled("an index that is never read");
   }
   require(!indices.empty(), "index.count", "it needs an index");
   if (values.elements.size() == 1 && values.dtype != x.dtype)
-    throw Unspecified("an assigned value of another dtype");
+    throw NotModelled("an assigned value of another dtype");
   require_same_dtype(x, values);
   const Array positions = subscripted(positions_of(x), subscripts_of(call, "indices"));
   return written(x, positions, broadcast_to(values, positions.shape),

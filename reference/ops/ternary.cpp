@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
@@ -19,7 +20,7 @@ std::vector<Array> promoted(std::vector<Array> operands) {
 
 Array mask_of(const Call& call, std::string_view parameter) {
   Array mask = call.array(parameter);
-  if (mask.dtype == DType::u8) throw Unspecified("a u8 mask, which PyTorch is giving up");
+  if (mask.dtype == DType::u8) throw NotModelled("a u8 mask, which PyTorch is giving up");
   require(mask.dtype == DType::boolean, "mask.dtype", "the {} is {}, not bool", parameter,
           mask.type());
   return mask;
@@ -57,21 +58,8 @@ Array clamp(const Call& call) {
   return zip(operands, dtype, call.has("min") ? largest : smallest);
 }
 
-/// a + w·(b - a). Libraries also start from b, as b - (1 - w)·(b - a), whose two roundings of
-/// that product are added to the radius.
-Scalar interpolate(Scalars x) {
-  constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) {
-    if (i == 2) return t * (y.operand(1) - y.operand(0));
-    // Tangents are interpolated in the same two ways, where each meets both w and 1 - w.
-    const Scalar weight = y.operand(2), rest = 1.0 - weight;
-    const Width reach =
-        t.ball().magnitude() * (weight.ball().magnitude() + rest.ball().magnitude());
-    return widened(t * (i == 0 ? rest : weight), y.tape().carried(y.dtype()).unit_roundoff * reach);
-  }};
-  const Scalar a = x[0], gap = x[1] - a, weight = x[2];
-  const Scalar y = with_rule(a + weight * gap, rule, x);
-  return y.ball().is_finite() ? widened(y, ((1.0 - weight) * gap).ball().radius) : or_nan(y);
-}
+/// a + w·(b - a)
+Scalar interpolate(Scalars x) { return allow::either_end(x[0] + x[2] * (x[1] - x[0]), x); }
 
 Array lerp(const Call& call) {
   const Array a = call.input(), b = call.array("end"), weight = call.array("weight");
@@ -80,7 +68,7 @@ Array lerp(const Call& call) {
   if (weight.is_number) {
     specify_only_if_it_fits(weight, a.dtype);
   } else if (weight.rank() == 0 && weight.dtype != a.dtype) {
-    throw Unspecified("a weight of rank 0 and another dtype");
+    throw NotModelled("a weight of rank 0 and another dtype");
   } else {
     require_same_dtype(a, weight);
   }

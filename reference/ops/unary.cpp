@@ -27,17 +27,10 @@ Array logit(const Call& call) {
   if (call.has("eps")) {
     const Scalar eps = coefficient(call, "eps", p.dtype);
     if (!(eps.centre() >= 0 && eps.centre() + eps.ball().allowance() < 0.5))
-      throw Unspecified("an eps outside [0, 0.5)");
+      throw NotModelled("an eps outside [0, 0.5)");
     p = map(p, [&](Scalar x) { return minimum(maximum(x, eps), 1.0 - eps); });
   }
   return map(p, [](Scalar x) { return log(x / (1.0 - x)); });
-}
-
-/// Libraries form the partial -y³/2 before they multiply, so it is a value that can leave the
-/// range.
-Scalar rsqrt(Scalar x) {
-  constexpr Rule rule{[](Scalar y, std::size_t, Scalar t) { return t * (-0.5 * (y * y * y)); }};
-  return with_rule(1.0 / sqrt(x), rule, {&x, 1});
 }
 
 /// sin(πx) / πx. At 0 its series gives the value and the first three derivatives.
@@ -53,7 +46,7 @@ Array round_to_decimals(const Call& call) {
   if (decimals == 0) return map(x, round);
   const Real power = Real::of(mpfr_exp10, Real(std::abs(static_cast<double>(decimals))));
   if (power.approximate() > call.tape.worked(x.dtype).largest)
-    throw Unspecified("more decimals than the dtype has range");
+    throw NotModelled("more decimals than the dtype has range");
   const Scalar scale = x.constant(power);
   return map(x, [&](Scalar a) {
     return decimals > 0 ? round(a * scale) / scale : round(ieee_quotient(a, scale)) * scale;

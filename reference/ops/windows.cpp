@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/promotion.hpp"
 #include "assay/reference/array/views.hpp"
+#include "assay/reference/array/writes.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
@@ -18,7 +20,7 @@ Shape per_axis(const Call& call, std::string_view parameter, std::size_t count,
                std::int64_t least) {
   Shape values = call.integers(parameter);
   if (values.empty() || std::ranges::max(values) > (1 << 20))
-    throw Unspecified(fmt::format("an empty or vast {}", parameter));
+    throw NotModelled(fmt::format("an empty or vast {}", parameter));
   if (values.size() == 1) values.resize(count, values.front());
   require(values.size() == count && std::ranges::min(values) >= least, "window.setting",
           "{} must be {} integers of at least {}", parameter, count, least);
@@ -27,13 +29,15 @@ Shape per_axis(const Call& call, std::string_view parameter, std::size_t count,
 
 struct Window {
   Shape kernel, stride, padding, dilation;
+  /// What the end of an axis is padded by beyond `padding`.
+  Shape further_padding{0, 0};
 
   /// The shape of [batch, channels, ...] with the window's places for its last axes. With
   /// `overhangs`, the last place may run past the padding, if it starts before that.
   Shape places_in(Shape shape, bool overhangs) const {
     for (std::size_t a = 0; a < kernel.size(); ++a) {
-      const std::int64_t size = shape[2 + a],
-                         room = size + 2 * padding[a] - (dilation[a] * (kernel[a] - 1) + 1);
+      const std::int64_t size = shape[2 + a], room = size + 2 * padding[a] + further_padding[a] -
+                                                     (dilation[a] * (kernel[a] - 1) + 1);
       require(room + (overhangs ? stride[a] - 1 : 0) >= 0, "window.size",
               "the window is larger than the input");
       std::int64_t count = (room + (overhangs ? stride[a] - 1 : 0)) / stride[a] + 1;
@@ -61,40 +65,47 @@ bool is_inside(const Index& at, const Shape& shape, const Shape& margins = {0, 0
 /// Applies `f` to the input with a batch axis, which it need not have.
 Array batched(const Call& call, std::int64_t axes, const std::function<Array(const Array&)>& f) {
   const Array x = call.input();
-  specify_only_with_elements(x);
+  specify_only_with_samples(x, x.rank() == axes + 2 ? 1 : 0);
   require(x.rank() == axes + 1 || x.rank() == axes + 2, "window.rank", "{} must have rank {} or {}",
           x.type(), axes + 1, axes + 2);
   return x.rank() == axes + 2 ? f(x) : selected(f(unsqueezed(x, 0)), 0, 0);
 }
 
-/// y[n, o, p] = Σ x[n, c, p·stride - padding + k·dilation] · weight[o, c, k] + bias[o], over the
-/// taps k and the channels c of o's group.
-/// Libraries make a complex convolution of three real ones, the third on re + im. So each operand
-/// is rounded, by up to u·(|re| + |im|) ≤ 2u·|z|, as are the derivatives that pass it.
-Array with_parts_added(const Array& x) {
-  if (!is_complex(x.dtype)) return x;
-  const Scalar one = widened(x.constant(1), 2 * x.tape->worked(x.dtype).unit_roundoff);
-  return map(x, [&](Scalar z) { return z * one; });
+/// "same" pads so that no size changes, with the odd one at the end. "valid" does not pad.
+Window convolution_window(const Call& call, const Shape& kernel) {
+  const std::size_t axes = kernel.size();
+  Window window{kernel, per_axis(call, "stride", axes, 1), Shape(axes),
+                per_axis(call, "dilation", axes, 1)};
+  if (!call.step.argument("padding").is<std::string>()) {
+    window.padding = per_axis(call, "padding", axes, 0);
+  } else if (call.choice("padding") == "same") {
+    require(std::ranges::max(window.stride) == 1, "window.setting",
+            "padding=\"same\" needs a stride of 1");
+    for (std::size_t a = 0; a < axes; ++a) {
+      const std::int64_t reach = window.dilation[a] * (kernel[a] - 1);
+      window.padding[a] = reach / 2;
+      window.further_padding[a] = reach % 2;
+    }
+  }
+  return window;
 }
 
+/// y[n, o, p] = Σ x[n, c, p·stride - padding + k·dilation] · weight[o, c, k] + bias[o], over the
+/// taps k and the channels c of o's group.
 Array convolve(const Call& call, const Array& given) {
-  const Array x = with_parts_added(given);
-  const Array weight = with_parts_added(tensor_like(call, "weight", x));
+  const Array x = map(given, allow::adding_parts);
+  const Array weight = map(tensor_like(call, "weight", x), allow::adding_parts);
   specify_only_with_elements(weight);
   require_dtype(x.dtype, Dtypes::numeric);
   // Derivatives are convolutions too, which multiply by zeros of their own padding.
   if (call.tape.assumptions().differentiates)
     std::ranges::for_each(std::array{x, weight}, specify_only_if_finite);
   const std::int64_t groups = call.integer("groups");
-  if (weight.rank() != x.rank()) throw Unspecified("a weight of another rank");
+  if (weight.rank() != x.rank()) throw NotModelled("a weight of another rank");
   require(groups > 0 && weight.shape[0] % groups == 0 && x.shape[1] == weight.shape[1] * groups,
           "conv.channels", "{} and {} do not make {} groups", x.type(), weight.type(), groups);
-  const std::size_t axes = x.shape.size() - 2;
-  const Window window{{weight.shape.begin() + 2, weight.shape.end()},
-                      per_axis(call, "stride", axes, 1),
-                      per_axis(call, "padding", axes, 0),
-                      per_axis(call, "dilation", axes, 1)};
-  const Array bias = with_parts_added(weights_or(call, "bias", x, {weight.shape[0]}, 0));
+  const Window window = convolution_window(call, {weight.shape.begin() + 2, weight.shape.end()});
+  const Array bias = map(weights_or(call, "bias", x, {weight.shape[0]}, 0), allow::adding_parts);
   Shape shape = window.places_in(x.shape, false);
   shape[1] = weight.shape[0];
   const Scalar zero = x.constant(0);
@@ -131,17 +142,17 @@ Array pool(const Call& call, const Array& x, const Shape& dilation,
       if (is_inside(in_x, x.shape)) elements.push_back(x(in_x));
       if (is_inside(in_x, x.shape, window.padding)) ++padded_count;
     });
-    if (elements.empty()) throw Unspecified("a window that holds only padding");
+    if (elements.empty()) throw NotModelled("a window that holds only padding");
     return f(elements, padded_count);
   });
 }
 
 Array average_pool(const Call& call, const Array& x) {
-  if (x.dtype == DType::i64) throw Unspecified("an average of integers");
+  if (x.dtype == DType::i64) throw NotModelled("an average of integers");
   require_dtype(x.dtype, Dtypes::floating);
   const std::int64_t given = call.has("divisor_override") ? call.integer("divisor_override") : 1;
-  if (given < 1 || given > (1 << 20))
-    throw Unspecified("a divisor that is not positive, or is vast");
+  if (given == 0 || given < -(1 << 20) || given > (1 << 20))
+    throw NotModelled("a divisor that is 0 or vast");
   return pool(call, x, {1, 1}, [&](Scalars elements, std::int64_t padded_count) {
     const std::int64_t count = call.flag("count_include_pad") ? padded_count : std::ssize(elements);
     return average(x, elements, call.has("divisor_override") ? given : count);
@@ -152,6 +163,35 @@ Array max_pool(const Call& call, const Array& x) {
   require_dtype(x.dtype, Dtypes::real_numeric);
   return pool(call, x, per_axis(call, "dilation", 2, 1),
               [](Scalars elements, std::int64_t) { return largest(elements); });
+}
+
+/// The place in its plane of each largest element. Among ties, the back end's choice stands.
+Results max_pool_with_indices(const Call& call) {
+  const Array values = batched(call, 2, [&](const Array& x) { return max_pool(call, x); });
+  const Literal* claimed = call.claimed(1);
+  const std::vector<Number> claims =
+      claimed != nullptr && claimed->dtype == DType::i64 && claimed->shape == values.shape
+          ? claimed->values()
+          : std::vector<Number>{};
+  std::size_t next = 0;
+  const Array indices = batched(call, 2, [&](const Array& x) {
+    const std::int64_t plane = x.shape[2] * x.shape[3];
+    return pool(
+        call, positions_of(x), per_axis(call, "dilation", 2, 1), [&](Scalars places, std::int64_t) {
+          const Scalar best = values.elements[next];
+          const std::int64_t claim = claims.empty() ? -1 : std::get<std::int64_t>(claims[next]);
+          ++next;
+          std::int64_t chosen = -1;
+          for (const Scalar place : places) {
+            const Scalar each = x.elements[place.integer()];
+            const bool wins = best.ball().is_nan() ? each.ball().is_nan() : may_tie(each, best);
+            if (wins && (chosen < 0 || place.integer() % plane == claim))
+              chosen = place.integer() % plane;
+          }
+          return call.tape.constant(DType::i64, Real::integer(chosen));
+        });
+  });
+  return std::vector{values, indices};
 }
 
 Formula sliding(std::int64_t axes, Array (*f)(const Call&, const Array&)) {
@@ -166,7 +206,8 @@ std::vector<Definition> window_operators() {
   return {{"conv1d", sliding(1, convolve)},
           {"conv2d", sliding(2, convolve)},
           {"avg_pool2d", sliding(2, average_pool)},
-          {"max_pool2d", sliding(2, max_pool)}};
+          {"max_pool2d", sliding(2, max_pool)},
+          {"max_pool2d_with_indices", max_pool_with_indices}};
 }
 
 }  // namespace assay::reference

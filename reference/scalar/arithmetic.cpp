@@ -1,6 +1,8 @@
 #include "assay/reference/scalar/arithmetic.hpp"
 
 #include <algorithm>
+#include "assay/reference/allowances/hooks.hpp"
+#include "assay/reference/scalar/range_faults.hpp"
 
 namespace assay::reference {
 namespace {
@@ -11,12 +13,6 @@ DType widest(std::span<const Scalar> operands) {
 }
 
 std::uint64_t bits(Scalar x) { return static_cast<std::uint64_t>(x.integer()); }
-
-RunningSum running_sum(std::span<const Scalar> terms) {
-  RunningSum running;
-  for (const Scalar term : terms) running.add(term.ball());
-  return running;
-}
 
 Scalar linear_in(Scalar x, const Ball& ball, Rule rule) {
   return Scalar(&x.tape().record_unrounded(ball, x.dtype(), rule, {&x, 1}));
@@ -54,20 +50,11 @@ Scalar sum(std::span<const Scalar> terms) {
     }
     return wrapped(tape, dtype, total);
   }
-  const Ball total = running_sum(terms).total(tape.accumulated(dtype));
-  return Scalar(&tape.record(total, dtype, passes_through, terms));
-}
-
-Scalar accumulate(std::span<const Scalar> terms) {
-  if (terms.size() == 1) return terms.front();
-  const Scalar total = sum(terms);
-  if (terms.size() == 2 || !is_16_bit_float(part_dtype(total.dtype()))) return total;
-  // A few 16-bit additions round partial sums, each of at most Σ|xᵢ|.
-  const Precision& stored = total.tape().stored(total.dtype());
-  const RunningSum running = running_sum(terms);
-  if (running.total(stored).is_exact()) return total;
-  return widened(
-      total, running.reach() > stored.largest ? unbounded : stored.unit_roundoff * running.reach());
+  RunningSum running(terms.size());
+  for (const Scalar term : terms) running.add(term.ball());
+  Node& node =
+      tape.record(running.likely_total(tape.accumulated(dtype)), dtype, passes_through, terms);
+  return terms.size() > 2 ? with_partial_sums(node, running) : Scalar(&node);
 }
 
 Scalar operator+(Scalar a, Scalar b) { return sum(std::array{a, b}); }
@@ -101,14 +88,19 @@ Scalar operator/(Scalar a, Scalar b) {
   const Ball quotient = unrounded_quotient(a.ball(), b.ball());
   if (is_complex(dtype) && !(quotient.is_finite() && b.ball().is_finite()))
     return unknown(dtype, operands);
-  if (quotient.is_zero() && quotient.is_exact()) return record_quotient(quotient, a, b);
-  return record_quotient(with_error(quotient, is_complex(dtype) ? 8 : 1, a.tape().worked(dtype)), a,
-                         b);
+  const Tape& tape = a.tape();
+  if (!tape.allows(Allowance::reciprocal_division)) return ieee_quotient(a, b);
+  const bool is_zero = quotient.is_zero() && quotient.is_exact();
+  const bool regroups = is_complex(dtype) && tape.allows(Allowance::regrouped_complex);
+  const Scalar y = record_quotient(
+      is_zero ? quotient : with_error(quotient, regroups ? 8 : 1, tape.worked(dtype)), a, b);
+  return allow::on_the_way(
+      y, [&] { return with_rule(a * ieee_quotient(b.constant(1), b), y.node().rule, operands); });
 }
 
 Scalar ieee_quotient(Scalar a, Scalar b) {
   return record_quotient(
-      rounded(unrounded_quotient(a.ball(), b.ball()), a.tape().worked(a.dtype())), a, b);
+      rounded(unrounded_quotient(a.ball(), b.ball()), a.tape().worked(b.dtype())), a, b);
 }
 
 Scalar copy(Scalar x) { return linear_in(x, x.ball(), passes_through); }
@@ -118,30 +110,18 @@ Scalar fixed(Scalar x) {
 }
 
 Scalar with_rule(Scalar y, Rule rule, std::span<const Scalar> operands) {
-  return Scalar(&y.tape().record_unrounded(y.ball(), y.dtype(), rule, operands));
-}
-
-Scalar widened(Scalar x, Width extra) {
-  Ball ball = x.ball();
-  if (ball.is_finite() || extra == unbounded) ball.radius += extra;
-  return linear_in(x, ball, passes_through);
-}
-
-Scalar strained(Scalar x) {
-  Ball ball = x.ball();
-  ball.strained = true;
-  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), passes_through, {&x, 1}));
-}
-
-Scalar as_backward_sees(Scalar x) {
-  if (!x.tape().assumptions().differentiates) return x;
-  return widened(x, x.tape().stored(x.dtype()).unit_roundoff * x.ball().magnitude());
-}
-
-Scalar or_nan(Scalar x) {
-  Node& node = x.tape().record_unrounded(x.ball(), x.dtype(), passes_through, {&x, 1});
-  node.may_be_nan = true;
+  Node& node = y.tape().record_unrounded(y.ball(), y.dtype(), rule, operands);
+  node.overflow = y.node().overflow;
+  node.has_underflowed |= y.node().has_underflowed;
   return Scalar(&node);
+}
+
+Scalar change_in(Scalar x) { return x - fixed(x); }
+
+Scalar undetermined(Scalar x) {
+  Ball ball = x.ball();
+  ball.radius = unbounded;
+  return linear_in(x, ball, passes_through);
 }
 
 Scalar unknown(DType dtype, std::span<const Scalar> sources) {

@@ -16,14 +16,11 @@ Scalar wrapped(Tape& tape, DType dtype, std::uint64_t bits);
 
 /// Σ terms, added in any order. There is at least one term.
 Scalar sum(std::span<const Scalar> terms);
-/// The same for derivatives that meet at one value, which libraries add in the stored dtype.
-Scalar accumulate(std::span<const Scalar> terms);
 
 Scalar operator+(Scalar a, Scalar b);
 Scalar operator-(Scalar a);
 Scalar operator-(Scalar a, Scalar b);
 Scalar operator*(Scalar a, Scalar b);
-/// Rounds even when the quotient is representable, since a · (1/b) is as good a formula.
 Scalar operator/(Scalar a, Scalar b);
 /// The IEEE quotient, which is exact when it can be. For use before floor or trunc.
 Scalar ieee_quotient(Scalar a, Scalar b);
@@ -42,14 +39,10 @@ Scalar copy(Scalar x);
 Scalar fixed(Scalar x);
 /// The value of `y` with another rule, where libraries do not differentiate its formula.
 Scalar with_rule(Scalar y, Rule rule, std::span<const Scalar> operands);
-/// `x` with `extra` added to its radius.
-Scalar widened(Scalar x, Width extra);
-/// The same value, reached through one that left the normal range.
-Scalar strained(Scalar x);
-/// Backward passes that reuse a rounded exponential work as if x had been off by u·|x|.
-Scalar as_backward_sees(Scalar x);
-/// `x`, or NaN: for infinite operands on which standard formulas disagree.
-Scalar or_nan(Scalar x);
+/// Zero, with the error and the derivative of `x`.
+Scalar change_in(Scalar x);
+/// `x`, but nothing can be said of it. Its derivatives stay.
+Scalar undetermined(Scalar x);
 /// A value of which nothing can be said, nor of its derivatives with respect to `sources`.
 Scalar unknown(DType dtype, std::span<const Scalar> sources);
 

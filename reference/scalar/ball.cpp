@@ -54,12 +54,31 @@ bool Precision::leaves_normal_range(Width magnitude) const {
          (magnitude > 0 && magnitude < smallest_normal);
 }
 
+Ball moved(Ball x, Width re, Width im) {
+  x.re = x.re + Real::wide(re);
+  if (!x.im.is_zero()) x.im = x.im + Real::wide(im);
+  x.centre = x.re.approximate();
+  return x;
+}
+
+Ball widened(Ball x, Width extra, const Precision& precision, bool leans) {
+  if (x.is_finite() || extra == unbounded) x.radius += extra;
+  Noise* noise = precision.noise;
+  if (noise == nullptr || x.is_unknown() || !x.is_finite()) return x;
+  const auto error = [&](Width part) {
+    return extra * (noise->fresh() + (leans ? noise->lean() * std::copysign(Width{1}, part) : 0));
+  };
+  return moved(x, error(x.centre), error(x.im.approximate()));
+}
+
 Ball with_error(Ball x, Width roundoffs, const Precision& precision) {
   if (!x.is_finite()) return x;
-  x.strained |= precision.leaves_normal_range(x.magnitude());
-  x.radius +=
-      roundoffs * (precision.unit_roundoff * (x.magnitude() + x.allowance()) + precision.quantum);
-  return x;
+  const Width bound = precision.unit_roundoff * (x.magnitude() + x.allowance()) + precision.quantum;
+  if (roundoffs > 1) return widened(x, roundoffs * bound, precision, true);
+  x.radius += precision.weight * bound;
+  if (precision.noise == nullptr || x.is_unknown()) return x;
+  return moved(x, bound * precision.noise->of(x.centre),
+               bound * precision.noise->of(x.im.approximate()));
 }
 
 Ball rounded(const Ball& x, const Precision& precision) {
@@ -67,54 +86,11 @@ Ball rounded(const Ball& x, const Precision& precision) {
   return with_error(x, 1, precision);
 }
 
-void RunningSum::add(const Ball& term) {
-  re_ = re_ + term.re;
-  if (!term.im.is_zero()) im_ = im_ + term.im;
-  strained_ |= term.gives_excuse();
-  radius_ += term.radius;
-  slack_ += term.slack;
-  if (!term.is_finite() || (term.is_zero() && term.is_exact())) return;
-  reach_ += term.magnitude() + term.allowance();
-  ++count_;
-  has_inner_sums_ |= term.has_inner_sums;
-  if (!term.re.is_zero()) last_bit_ = std::min(last_bit_, term.re.last_bit());
-  if (!term.im.is_zero()) last_bit_ = std::min(last_bit_, term.im.last_bit());
-}
-
-/// Multiples of 2^k whose magnitudes add up to at most 2^(k + digits) have exact partial sums.
-bool RunningSum::is_exact(const Precision& precision) const {
-  if (radius_ > 0 || slack_ > 0) return false;
-  // A complex product's real terms have at most one lower bit than it has, as in (1 + i)² = 2i.
-  const Width step = std::ldexp(has_inner_sums_ ? Width{0.5} : 1, static_cast<int>(last_bit_));
-  return step >= precision.quantum &&
-         reach_ <= std::min(step / precision.unit_roundoff, precision.largest);
-}
-
-Ball RunningSum::total(const Precision& precision) const {
-  Ball result(re_, im_);
-  if (!(radius_ + slack_ < unbounded) || is_complex_special(result, result)) return Ball::unknown();
-  result.strained = strained_ || reach_ > precision.largest;
-  if (!result.is_finite()) return result;
-  result.radius = radius_;
-  result.slack = slack_;
-  // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
-  if (count_ == 2 && !has_inner_sums_) {
-    const bool lost_digits = std::ilogb(reach_) - last_bit_ >= Real::bits;
-    return lost_digits ? with_error(result, 1, precision) : rounded(result, precision);
-  }
-  if (count_ >= 2 && !is_exact(precision)) {
-    const Width underflow = precision.flushes ? precision.quantum : 0;
-    result.radius += (count_ - 1) * (precision.unit_roundoff * reach_ + underflow);
-  }
-  return result;
-}
-
 Ball product(const Ball& a, const Ball& b, const Precision& precision) {
   if (a.is_unknown() || b.is_unknown() || is_complex_special(a, b)) return Ball::unknown();
   const bool real = a.im.is_zero() && b.im.is_zero();
   Ball result =
       real ? Ball(a.re * b.re) : Ball(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
-  result.strained = a.gives_excuse() || b.gives_excuse();
   result.has_inner_sums = a.has_inner_sums || b.has_inner_sums;
   if (!result.is_finite()) {
     const bool sign_is_open = !a.is_nan() && !b.is_nan() && (a.may_be_zero() || b.may_be_zero());
@@ -124,7 +100,8 @@ Ball product(const Ball& a, const Ball& b, const Precision& precision) {
   result.slack = a.magnitude() * b.slack + b.magnitude() * a.slack + a.slack * b.slack;
   result.radius = (a.magnitude() + a.slack) * b.radius + (b.magnitude() + b.slack) * a.radius +
                   radii_allowed * a.radius * b.radius;
-  if (real) return rounded(result, precision);
+  if (real || !precision.allowances.has(Allowance::regrouped_complex))
+    return rounded(result, precision);
   const bool parts_are_exact = result.is_exact() && is_exact_in_any_order(a, b, precision) &&
                                precision.holds(a.re * b.re) && precision.holds(a.im * b.im) &&
                                precision.holds(a.re * b.im) && precision.holds(a.im * b.re) &&
@@ -146,7 +123,6 @@ Ball unrounded_quotient(const Ball& a, const Ball& b) {
     return Ball((a.re * b.re + a.im * b.im) / norm, (a.im * b.re - a.re * b.im) / norm);
   };
   Ball result = real ? Ball(a.re / b.re) : complex_quotient();
-  result.strained = a.gives_excuse() || b.gives_excuse();
   if (!result.is_finite() || !b.is_finite()) return result;
   // (a + α)/(b + β) - q = (α - qβ)/(b + β).
   const Width least_divisor = b.magnitude() - b.allowance();

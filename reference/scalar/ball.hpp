@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "assay/reference/allowances/table.hpp"
+#include "assay/reference/scalar/noise.hpp"
 #include "assay/reference/scalar/real.hpp"
 #include "assay/reference/truth.hpp"
 
@@ -21,10 +23,6 @@ struct Ball {
   Width radius = 0;
   /// Half the width of a free choice, such as a subgradient. It is never scaled.
   Width slack = 0;
-  /// An input whose square leaves the normal range.
-  bool extreme = false;
-  /// Computed from an extreme input, or through a value that left the normal range.
-  bool strained = false;
   /// An exact complex product whose parts are sums, so a library may add to them term by term.
   bool has_inner_sums = false;
 
@@ -43,7 +41,6 @@ struct Ball {
   bool is_nan() const { return re.is_nan() || im.is_nan(); }
   bool is_zero() const { return re.is_zero() && im.is_zero(); }
   bool may_be_zero() const { return !is_exact() && !(magnitude() > allowance()); }
-  bool gives_excuse() const { return extreme || strained; }
 };
 
 /// The arithmetic that an implementation is assumed to work in.
@@ -53,34 +50,32 @@ struct Precision {
   /// The absolute error of a result that underflows.
   Width quantum;
   bool flushes;
+  Allowances allowances;
+  /// The part of a rounding's bound that goes into the radius. At 1, four times it is allowed.
+  Width weight = 1;
+  /// If set, errors are also drawn and added to the values.
+  Noise* noise = nullptr;
 
   static Precision of(DType dtype, bool flushes_subnormals);
   bool holds(const Real& x) const;
   bool leaves_normal_range(Width magnitude) const;
 };
 
+/// Whether the allowance reaches past the largest finite number.
+inline bool may_overflow(const Ball& x, const Precision& precision) {
+  return x.is_finite() && x.magnitude() + x.allowance() > precision.largest;
+}
+
 /// Adds the error of `roundoffs` roundings: each is u·|x| and one quantum.
 Ball with_error(Ball x, Width roundoffs, const Precision& precision);
 /// Adds one rounding, unless `x` is exact and representable.
 Ball rounded(const Ball& x, const Precision& precision);
 
-/// A sum in any order. It adds (n-1)·u·Σ|xᵢ|, or nothing when every partial sum is representable.
-class RunningSum {
- public:
-  void add(const Ball& term);
-  Ball total(const Precision& precision) const;
-  /// Σ|xᵢ|, with each term at the far end of its allowance.
-  Width reach() const { return reach_; }
+/// Adds `extra` to the radius. An error that `leans` may go the same way in every element.
+Ball widened(Ball x, Width extra, const Precision& precision, bool leans = false);
 
- private:
-  bool is_exact(const Precision& precision) const;
-
-  Real re_, im_;
-  Width radius_ = 0, slack_ = 0, reach_ = 0;
-  std::int64_t count_ = 0;
-  long last_bit_ = std::numeric_limits<Width>::max_exponent - 1;
-  bool strained_ = false, has_inner_sums_ = false;
-};
+/// `x` with its value moved by these amounts.
+Ball moved(Ball x, Width re, Width im);
 
 Ball product(const Ball& a, const Ball& b, const Precision& precision);
 /// Carries the operands' errors only: whether an exact quotient rounds is the caller's to say.

@@ -13,7 +13,6 @@ namespace {
 /// Records a library function's true value `y`, whose radius carries the operands' errors.
 Scalar record_function(std::string_view name, Ball y, Rule rule, Scalar a, Scalar b) {
   if (a.ball().is_unknown() || b.ball().is_unknown()) y = Ball::unknown();
-  y.strained = a.ball().gives_excuse() || b.ball().gives_excuse();
   return Scalar(
       &a.tape().record(with_function_error(y, name, 8, a), a.dtype(), rule, std::array{a, b}));
 }
@@ -60,7 +59,6 @@ Scalar fmod(Scalar a, Scalar b) {
     return i == 0 ? t : -(t * trunc(y.operand(0) / y.operand(1)));
   }};
   Ball rest = Real::of(mpfr_fmod, a.ball().re, b.ball().re);
-  rest.strained = a.ball().gives_excuse() || b.ball().gives_excuse();
   if (!a.ball().is_exact() || !b.ball().is_exact()) {
     const Width turns = std::abs(a.centre() / b.centre());
     rest.radius = (a.ball().allowance() + turns * b.ball().allowance()) / radii_allowed;

@@ -23,7 +23,7 @@ Scalar to_integer(Scalar x, DType dtype) {
   const auto [lowest, highest] = integer_range(dtype);
   const Width whole = std::trunc(x.centre());
   if (is_inexact(x.dtype()) && !(whole >= lowest && whole <= highest)) {
-    throw Unspecified("a cast of NaN, or of a number out of range, to an integer");
+    throw Undefined("a cast of NaN, or of a number out of range, to an integer");
   }
   return wrapped(x.tape(), dtype, x.integer());
 }
@@ -44,12 +44,11 @@ Scalar round_exactly(Scalar x, DType dtype, bool may_keep) {
   for (const Real* part : {&from.re, &from.im}) {
     const Real direct = part->rounded(stored.format);
     const Real in_f32 = part->rounded(worked.format);
-    to.slack +=
-        std::max(gap(direct, in_f32.rounded(stored.format)), may_keep ? gap(direct, in_f32) : 0);
+    if (x.tape().allows(Allowance::wider_operand))
+      to.slack +=
+          std::max(gap(direct, in_f32.rounded(stored.format)), may_keep ? gap(direct, in_f32) : 0);
     if (!stored.holds(direct)) to.slack += std::abs(direct.approximate());
-    to.extreme |= x.tape().is_extreme(dtype, direct.approximate());
   }
-  to.strained = from.strained;
   return record_cast(x, x.tape().or_stand_in(to, dtype), dtype);
 }
 
@@ -65,6 +64,8 @@ Scalar cast(Scalar x, DType dtype) { return cast(x, dtype, false); }
 
 Scalar cast_or_keep(Scalar x, DType dtype) { return cast(x, dtype, true); }
 
+Scalar as_worked_in(Scalar x, DType dtype) { return record_cast(x, x.ball(), dtype); }
+
 Scalar convert(Scalar x, DType dtype) {
   if (x.dtype() == dtype) return x;
   const Precision& to = x.tape().stored(dtype);
@@ -73,9 +74,8 @@ Scalar convert(Scalar x, DType dtype) {
   const Precision& from = x.tape().stored(x.dtype());
   if (to.unit_roundoff <= from.unit_roundoff && to.largest >= from.largest)
     return record_cast(x, kept, dtype);
-  const bool may_overflow = x.tape().assumptions().differentiates && kept.is_finite() &&
-                            kept.magnitude() + kept.allowance() > to.largest;
-  return record_cast(x, may_overflow ? Ball::unknown() : rounded(kept, to), dtype);
+  const bool is_lost = x.tape().distrusts_infinities() && may_overflow(kept, to);
+  return record_cast(x, is_lost ? Ball::unknown() : rounded(kept, to), dtype);
 }
 
 }  // namespace assay::reference

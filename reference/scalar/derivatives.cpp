@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/casts.hpp"
 
@@ -31,8 +32,8 @@ Scalar as_worked(Scalar direction) {
   const Tape& tape = direction.tape();
   const Precision& worked = tape.worked(direction.dtype());
   if (worked.format.digits >= tape.stored(direction.dtype()).format.digits) return direction;
-  const Width extra = rounded(direction.ball(), worked).radius - direction.ball().radius;
-  return extra > 0 ? widened(direction, extra) : direction;
+  return Scalar(&direction.tape().record_unrounded(
+      rounded(direction.ball(), worked), direction.dtype(), passes_through, {&direction, 1}));
 }
 
 std::vector<Terms> seeded(const Tape& tape, std::span<const Seed> seeds) {
@@ -42,17 +43,11 @@ std::vector<Terms> seeded(const Tape& tape, std::span<const Seed> seeds) {
 }
 
 void add_up(Terms& terms) {
-  if (terms.size() > 1) terms = {accumulate(terms)};
+  if (terms.size() > 1) terms = {allow::distributing(sum(terms), terms, false)};
 }
 
-/// Before a product with a partial p. Σ(tᵢ·p) is as good as (Σtᵢ)·p, and errs by u·Σ|tᵢ|·|p| even
-/// where the terms cancel exactly.
 void add_up_for_scaling(Terms& terms) {
-  if (terms.size() < 2) return;
-  Width reach = 0;
-  for (const Scalar term : terms) reach += term.ball().magnitude();
-  const Scalar total = accumulate(terms);
-  terms = {widened(total, total.tape().stored(total.dtype()).unit_roundoff * reach)};
+  if (terms.size() > 1) terms = {allow::distributing(sum(terms), terms, true)};
 }
 
 /// Terms are added up, and so rounded, in their own dtype before they cross to another.
@@ -60,7 +55,12 @@ bool is_cast(Scalar y) { return part_dtype(y.dtype()) != part_dtype(y.operand(0)
 
 /// A partial that depends on a non-finite or out-of-domain value is not judged.
 bool has_partials(Scalar y) {
-  const auto is_unknown = [](Scalar x) { return x.ball().is_unknown(); };
+  const auto is_unknown = [](Scalar x) {
+    const Tape& tape = x.tape();
+    return x.ball().is_unknown() ||
+           (tape.distrusts_infinities() && is_floating(x.dtype()) &&
+            x.centre() - x.ball().allowance() < -tape.stored(x.dtype()).largest);
+  };
   return y.node().rule.is_linear ||
          !(is_unknown(y) || std::ranges::any_of(y.node().operands, is_unknown));
 }

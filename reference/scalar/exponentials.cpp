@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/function.hpp"
 #include "assay/reference/scalar/functions.hpp"
@@ -10,25 +11,12 @@
 namespace assay::reference {
 namespace {
 
-/// Libraries write s·(1 - s) with s = sigmoid(x) or sigmoid(-x), which cancel on opposite sides.
-Scalar softplus_curvature(Scalar x, Scalar s) {
-  const Scalar mirrored = sigmoid(-x);
-  return 0.5 * (s * (1.0 - s) + mirrored * (1.0 - mirrored));
-}
+Scalar softplus_slope(Scalar x, Scalar) { return sigmoid(x); }
 
-/// Libraries also write exp(x - y), which y's rounding moves by u·y of itself. From y = 40 on, that
-/// rounding is e⁻ʸ at most, which is less than u.
-Scalar softplus_slope(Scalar x, Scalar y) {
-  const Scalar s = sigmoid(x);
-  const Width reach = std::min<Width>(y.ball().magnitude(), 40) * s.ball().magnitude();
-  return with_rule(widened(s, x.tape().worked(x.dtype()).unit_roundoff * reach),
-                   times<softplus_curvature>, {&x, 1});
-}
-
-std::vector<Scalar> shifted_exponentials(std::span<const Scalar> line, Scalar shift) {
-  std::vector<Scalar> powers;
-  for (const Scalar x : line) powers.push_back(exp(as_backward_sees(x) - shift));
-  return powers;
+/// e^-5000 is 1e-2171, which no product of finite numbers of any dtype brings back into range.
+bool vanishes(Scalar x, Scalar shift) {
+  if (!is_floating(x.dtype()) || x.ball().is_unknown() || !shift.ball().is_finite()) return false;
+  return x.centre() + x.ball().allowance() - shift.centre() < -5000;
 }
 
 }  // namespace
@@ -38,8 +26,22 @@ Scalar softplus(Scalar x) {
   return with_rule(y, times<softplus_slope>, {&x, 1});
 }
 
+Scalar share(Scalar x, Scalar shift, Width output) {
+  if (!vanishes(x, shift)) return exp(allow::rounded_output(x - shift, output));
+  const Ball zero(0);
+  Tape& tape = x.tape();
+  constexpr Rule flat{[](Scalar, std::size_t, Scalar t) { return 0.0 * t; }, true};
+  Node& node = tape.record_unrounded(
+      x.ball().is_finite() ? with_error(zero, 1, tape.worked(x.dtype())) : zero, x.dtype(), flat,
+      {&x, 1});
+  node.overflow = Overflow::none;
+  return Scalar(&node);
+}
+
 std::vector<Scalar> softmax(std::span<const Scalar> line) {
-  std::vector<Scalar> weights = shifted_exponentials(line, fixed(largest(line)));
+  const Scalar shift = fixed(largest(line));
+  std::vector<Scalar> weights;
+  for (const Scalar x : line) weights.push_back(share(x, shift));
   const Scalar all = sum(weights);
   for (Scalar& weight : weights) weight = weight / all;
   return weights;
@@ -47,7 +49,12 @@ std::vector<Scalar> softmax(std::span<const Scalar> line) {
 
 std::vector<Scalar> log_softmax(std::span<const Scalar> line) {
   const Scalar shift = fixed(largest(line));
-  const Scalar log_of_all = log(sum(shifted_exponentials(line, shift)));
+  Width rough_sum = 0;
+  for (const Scalar x : line) rough_sum += std::exp(x.centre() - shift.centre());
+  std::vector<Scalar> weights;
+  for (const Scalar x : line)
+    weights.push_back(share(x, shift, shift.centre() - x.centre() + std::log(rough_sum)));
+  const Scalar log_of_all = log(sum(weights));
   std::vector<Scalar> logarithms;
   for (const Scalar x : line) logarithms.push_back((x - shift) - log_of_all);
   return logarithms;

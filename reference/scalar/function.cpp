@@ -53,12 +53,11 @@ Ball of_complex(const Function& f, Scalar z) {
   if (!y.is_finite()) return Ball::unknown();
   if (reach == 0) return y;
   for (const Width step : {-reach, reach}) {
-    const Real shift =
-        Real::of([&](mpfr_ptr out, mpfr_rnd_t mode) { return mpfr_set_ld(out, step, mode); });
+    const Real shift = Real::wide(step);
     const Complex there = f.of_complex({x.re + shift, x.im + shift});
-    const Ball moved(there.re - y.re, there.im - y.im);
+    const Ball change(there.re - y.re, there.im - y.im);
     y.radius =
-        moved.is_finite() ? std::max(y.radius, moved.magnitude() / radii_allowed) : unbounded;
+        change.is_finite() ? std::max(y.radius, change.magnitude() / radii_allowed) : unbounded;
   }
   return y;
 }
@@ -67,6 +66,7 @@ Ball of_complex(const Function& f, Scalar z) {
 
 Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, Scalar like) {
   if (roundoffs == 0 || (y.is_zero() && y.is_exact())) return y;
+  if (!like.tape().allows(Allowance::library_functions)) roundoffs = 1;
   const auto& declared = like.tape().assumptions().conventions.function_ulps;
   // n ulps are at most 2n·u, and the allowance is 4 radii.
   if (const auto ulps = declared.find(name); ulps != declared.end()) {
@@ -80,8 +80,6 @@ Scalar Function::operator()(Scalar x) const {
   if (!x.ball().is_unknown()) {
     y = is_complex(x.dtype()) ? reference::of_complex(*this, x)
                               : of_real(*this, x.ball(), x.dtype());
-    y.strained = x.ball().gives_excuse() ||
-                 (std::isinf(y.centre) && x.ball().is_finite() && x.ball().magnitude() > 1);
     // The limits at infinity, such as tanh(inf) = 1, are exact in every library.
     y = x.ball().is_finite()
             ? with_function_error(y, name, is_complex(x.dtype()) ? 8 : roundoffs, x)

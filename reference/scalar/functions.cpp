@@ -2,6 +2,7 @@
 
 #include "assay/reference/scalar/functions.hpp"
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/function.hpp"
 #include "assay/reference/scalar/parts.hpp"
@@ -51,9 +52,7 @@ Scalar step_function(Scalar x, int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t)
 
 /// (eˣ ± e⁻ˣ) / 2 passes through twice its value, and PyTorch documents that this may overflow.
 Scalar half_an_exponential(Scalar y) {
-  Ball ball = y.ball();
-  ball.strained |= 2 * ball.magnitude() > y.tape().carried(y.dtype()).largest;
-  return Scalar(&y.tape().record_unrounded(ball, y.dtype(), y.node().rule, y.node().operands));
+  return allow::on_the_way(y, [&] { return 0.5 * (2.0 * y); });
 }
 
 Width sign_of(Width x) { return x > 0 ? 1 : x < 0 ? -1 : 0; }
@@ -94,8 +93,15 @@ Scalar sqrt_of_squares(Scalar x) {
   return Function{"sqrt", mpfr_sqrt, rough, nullptr, over<sqrt_run>, 1}(x);
 }
 
+Scalar rsqrt(Scalar x) {
+  constexpr Rule rule{[](Scalar y, std::size_t, Scalar t) { return t * (-0.5 * (y * y * y)); }};
+  return with_rule(1.0 / sqrt(x), rule, {&x, 1});
+}
+
 Scalar sigmoid(Scalar x) {
-  const Scalar y = x.centre() < 0 ? exp(x) / (1.0 + exp(x)) : 1.0 / (1.0 + exp(-x));
+  const auto of_negated = [&] { return 1.0 / (1.0 + exp(-x)); };
+  const Scalar y =
+      x.centre() < 0 ? allow::on_the_way(exp(x) / (1.0 + exp(x)), of_negated) : of_negated();
   return with_rule(y, times<sigmoid_slope>, {&x, 1});
 }
 

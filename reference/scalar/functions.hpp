@@ -16,6 +16,8 @@ Scalar log1p(Scalar x);
 Scalar sqrt(Scalar x);
 /// The root of a sum of squares, which rounding cannot make negative.
 Scalar sqrt_of_squares(Scalar x);
+/// 1 / sqrt(x), whose partial is -y³/2.
+Scalar rsqrt(Scalar x);
 Scalar sigmoid(Scalar x);
 
 Scalar sin(Scalar x);

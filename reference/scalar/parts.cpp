@@ -32,8 +32,6 @@ Scalar compose(Scalar re, Scalar im) {
   Ball ball(re.ball().re, im.ball().re);
   ball.radius = re.ball().radius + im.ball().radius;
   ball.slack = re.ball().slack + im.ball().slack;
-  ball.extreme = re.ball().extreme || im.ball().extreme;
-  ball.strained = re.ball().strained || im.ball().strained;
   constexpr Rule rule{[](Scalar, std::size_t i, Scalar t) { return i == 0 ? t : turned(t); }, true};
   return Scalar(
       &re.tape().record_unrounded(ball, complex_dtype(re.dtype()), rule, std::array{re, im}));

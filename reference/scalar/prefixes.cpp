@@ -4,7 +4,9 @@
 #include <functional>
 #include <numeric>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/range_faults.hpp"
 
 namespace assay::reference {
 namespace {
@@ -14,19 +16,10 @@ namespace {
 Scalar product_rule(Scalar y, std::size_t i, Scalar t) {
   const Ball& factor = y.operand(1).ball();
   if (i == 0) return t * y.operand(1);
-  if (!factor.is_zero() && !factor.may_be_zero()) return t * (y / y.operand(1));
-  return t * (y.operand(0) * widened(y.constant(1), y.tape().worked(y.dtype()).unit_roundoff));
-}
-
-/// Whether the large factors alone, or the small ones alone, multiply out of the normal range.
-bool can_leave_range(std::span<const Scalar> factors) {
-  Width large = 1, small = 1;
-  const Precision& range = factors.front().tape().carried(factors.front().dtype());
-  return std::ranges::any_of(factors, [&](Scalar factor) {
-    const Width size = factor.ball().magnitude();
-    if (size > 0 && size < unbounded) (size > 1 ? large : small) *= size;
-    return range.leaves_normal_range(large) || range.leaves_normal_range(small);
-  });
+  if (!factor.is_zero() && !factor.may_be_zero() && y.tape().allows(Allowance::product_by_division))
+    return t * (y / y.operand(1));
+  return t * (y.operand(0) * allow::error(Allowance::product_by_division, y.constant(1),
+                                          y.tape().worked(y.dtype()).unit_roundoff));
 }
 
 }  // namespace
@@ -44,8 +37,9 @@ std::vector<Scalar> running_sums(std::span<const Scalar> terms) {
   Scalar before = tape.constant(dtype, 0);
   for (const Scalar term : terms) {
     running.add(term.ball());
-    before = Scalar(&tape.record(running.total(tape.accumulated(dtype)), dtype, passes_through,
-                                 std::array{before, term}));
+    before = with_partial_sums(tape.record(running.total(tape.accumulated(dtype)), dtype,
+                                           passes_through, std::array{before, term}),
+                               running);
     sums.push_back(before);
   }
   return sums;
@@ -61,18 +55,18 @@ std::vector<Scalar> running_products(std::span<const Scalar> factors) {
     return products;
   }
   Tape& tape = factors.front().tape();
-  Ball one(1);
-  one.strained = can_leave_range(factors);
-  if (one.strained && tape.assumptions().rounds_every_primitive) one = Ball::unknown();
-  Scalar before(&tape.record_unrounded(one, dtype));
+  Scalar before = tape.constant(dtype, 1);
+  Width large = 1, small = 1;
   for (const Scalar factor : factors) {
-    Ball ball = (before * factor).ball();
+    Scalar next = before * factor;
     // A product beyond even the range of the reference can come back, or meet a zero.
-    if (!ball.is_finite() && before.ball().is_finite() && factor.ball().is_finite())
-      ball = Ball::unknown();
-    before =
-        Scalar(&tape.record_unrounded(ball, dtype, {product_rule}, std::array{before, factor}));
-    products.push_back(before);
+    if (!next.ball().is_finite() && before.ball().is_finite() && factor.ball().is_finite() &&
+        tape.assumptions().range_fault == RangeFault::none)
+      next = undetermined(next);
+    before = with_rule(next, {product_rule}, std::array{before, factor});
+    const Width size = factor.ball().magnitude();
+    if (size > 0 && size < unbounded) (size > 1 ? large : small) *= size;
+    products.push_back(with_partial_products(before, large, small));
   }
   return products;
 }

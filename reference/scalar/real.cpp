@@ -14,6 +14,10 @@ Real Real::integer(std::int64_t whole) {
   return result;
 }
 
+Real Real::wide(Width x) {
+  return of([&](mpfr_ptr out, mpfr_rnd_t mode) { return mpfr_set_ld(out, x, mode); });
+}
+
 Width Real::approximate() const {
   if (!mpfr_regular_p(number_)) return mpfr_get_d(number_, MPFR_RNDN);
   const int exponent = static_cast<int>(mpfr_get_exp(number_));

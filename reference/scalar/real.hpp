@@ -32,6 +32,7 @@ class Real {
   }
 
   static Real integer(std::int64_t whole);
+  static Real wide(Width x);
   /// f(operands...) for an MPFR function f, rounded to nearest.
   template <class F, class... Operands>
   static Real of(F f, const Operands&... operands) {

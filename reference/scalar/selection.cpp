@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 
 namespace assay::reference {
@@ -12,7 +13,7 @@ Scalar carry(Scalar y, std::size_t i, Scalar t) {
   // An element that ties with itself gets t in two halves, which are added up with other terms.
   if (y.node().candidates == 1 && y.node().operands.size() > 1 &&
       y.node().operands.back().is(y.operand(0)))
-    return widened(t, t.tape().stored(t.dtype()).unit_roundoff * t.ball().magnitude());
+    return allow::rounding(Allowance::distributed_terms, t);
   if (y.node().candidates == 1) return t;
   Ball share(0.5);
   share.slack = 0.5;
@@ -26,7 +27,6 @@ Scalar record_selection(std::span<const Scalar> operands, std::size_t candidates
   for (const Scalar tied : operands.first(candidates)) {
     ball.radius = std::max(ball.radius, tied.ball().radius);
     ball.slack = std::max(ball.slack, tied.ball().slack);
-    ball.strained |= tied.ball().strained;
   }
   Node& node = winner.tape().record_unrounded(ball, winner.dtype(), {carry}, operands);
   node.candidates = candidates;

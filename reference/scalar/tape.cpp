@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include "assay/reference/scalar/range_faults.hpp"
 
 namespace assay::reference {
 namespace {
@@ -21,8 +22,13 @@ Ball ball_of(const Number& value) {
 }  // namespace
 
 Tape::Tape(Assumptions assumptions) : assumptions_(std::move(assumptions)) {
+  if (assumptions_.noise) noise_.emplace(*assumptions_.noise);
+  const Allowances allowances(assumptions_.conventions);
   std::ranges::transform(real_dtypes, precisions_.begin(), [&](DType dtype) {
-    return Precision::of(dtype, assumptions_.conventions.flushes_subnormals);
+    Precision precision = Precision::of(dtype, assumptions_.conventions.flushes_subnormals);
+    precision.allowances = allowances;
+    precision.noise = noise_ ? &*noise_ : nullptr;
+    return precision;
   });
   std::ranges::transform(real_dtypes, worked_.begin(), [&](DType dtype) {
     Precision precision = stored(is_16_bit_float(dtype) ? DType::f32 : dtype);
@@ -40,16 +46,11 @@ const Precision& Tape::accumulated(DType dtype) const {
   return assumptions_.conventions.accumulates_in_16_bits ? stored(dtype) : worked(dtype);
 }
 
-bool Tape::is_extreme(DType dtype, Width x) const {
-  return carried(dtype).leaves_normal_range(x * x);
-}
-
 Scalar Tape::input(DType dtype, const Number& value) {
   Ball ball = ball_of(value);
   if (is_inexact(dtype)) {
     const Precision& range = stored(dtype);
     for (const Width part : {ball.centre, ball.im.approximate()}) {
-      ball.extreme |= is_extreme(dtype, part);
       if (range.flushes && std::abs(part) < range.smallest_normal) ball.slack += std::abs(part);
     }
   }
@@ -78,11 +79,14 @@ Scalar Tape::constant(DType dtype, const Real& value) {
 
 Node& Tape::record(const Ball& ball, DType dtype, Rule rule, std::span<const Scalar> operands) {
   if (!is_stepwise() || !is_inexact(dtype)) return record_unrounded(ball, dtype, rule, operands);
-  const Precision& precision = stored(dtype);
+  // A derivative is allowed twice the worst case of its 16-bit roundings, and a value once.
+  Precision precision = stored(dtype);
+  precision.weight = (assumptions_.differentiates ? 2 : 1) / radii_allowed;
   const Ball kept = is_16_bit_float(part_dtype(dtype)) ? rounded(ball, precision) : ball;
-  const bool may_overflow =
-      kept.is_finite() && kept.magnitude() + kept.allowance() > precision.largest;
-  return record_unrounded(may_overflow ? Ball::unknown() : kept, dtype, rule, operands);
+  // A sum that falls past the lowest number is a mask, whether or not it has become -inf.
+  const bool is_mask = rule.is_linear && is_floating(dtype) && kept.centre < 0;
+  const bool is_lost = distrusts_infinities() && !is_mask && may_overflow(kept, precision);
+  return record_unrounded(is_lost ? Ball::unknown() : kept, dtype, rule, operands);
 }
 
 Node& Tape::record_unrounded(const Ball& ball, DType dtype, Rule rule,
@@ -93,7 +97,16 @@ Node& Tape::record_unrounded(const Ball& ball, DType dtype, Rule rule,
   std::uninitialized_copy(operands.begin(), operands.end(), kept);
   Node* node = new (allocator.allocate_object<Node>())
       Node{ball, dtype, this, size(), rule, {kept, operands.size()}};
-  if (assumptions_.differentiates && !ball.is_finite()) node->ball.radius = unbounded;
+  if (is_inexact(dtype) && !has_left_range_) {
+    const Width size = ball.magnitude();
+    note_size(size > 1 ? size + ball.allowance() : size, dtype);
+  }
+  if (distrusts_infinities() && !ball.is_finite()) {
+    const bool is_mask =
+        is_floating(dtype) && ball.centre == -unbounded && (operands.empty() || rule.is_linear);
+    if (!is_mask) node->ball.radius = unbounded;
+  }
+  if (assumptions_.range_fault != RangeFault::none) suffer_range_fault(*node);
   nodes_.push_back(node);
   return *node;
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "assay/core/conventions.hpp"
 #include "assay/core/number.hpp"
 #include "assay/reference/scalar/ball.hpp"
@@ -56,6 +57,8 @@ struct Node {
   std::size_t candidates = 0;
   bool is_input = false;
   bool may_be_nan = false;
+  Overflow overflow = Overflow::none;
+  bool has_underflowed = false;
 };
 
 /// Which implementation the balls must contain.
@@ -64,9 +67,12 @@ struct Assumptions {
   /// 16-bit values are rounded after every primitive, and not only at the end.
   bool rounds_every_primitive = false;
   /// Derivatives are being taken. Then 16-bit values are rounded after every primitive as well,
-  /// and whatever is not finite is not judged.
+  /// and whatever is not finite is not judged, but for a mask of -inf.
   bool differentiates = false;
   Infinities infinities = Infinities::as_they_are;
+  RangeFault range_fault = RangeFault::none;
+  /// The seed of the rounding errors, if they are to be drawn and added.
+  std::optional<std::uint64_t> noise;
   /// No dtype is worked with more digits than this.
   int most_digits = 53;
 };
@@ -87,8 +93,18 @@ class Tape {
   const Precision& carried(DType dtype) const {
     return is_stepwise() ? stored(dtype) : worked(dtype);
   }
-  /// Whether x² leaves the normal range that intermediate values of the dtype have.
-  bool is_extreme(DType dtype, Width x) const;
+  bool allows(Allowance allowance) const { return worked_.front().allowances.has(allowance); }
+
+  /// Whether a value so far was outside its dtype's normal range, or could be in another order.
+  bool has_left_range() const { return has_left_range_; }
+  void note_size(Width magnitude, DType dtype) {
+    has_left_range_ |= stored(dtype).leaves_normal_range(magnitude);
+  }
+  void note_another_order() { has_left_range_ = true; }
+  /// Whether derivatives at values that are not finite are left unjudged. A range fault goes on.
+  bool distrusts_infinities() const {
+    return assumptions_.differentiates && assumptions_.range_fault == RangeFault::none;
+  }
 
   /// An element of an input. `value` belongs to `dtype`.
   Scalar input(DType dtype, const Number& value);
@@ -111,7 +127,8 @@ class Tape {
 
  private:
   bool is_stepwise() const {
-    return assumptions_.rounds_every_primitive || assumptions_.differentiates;
+    return assumptions_.rounds_every_primitive ||
+           (assumptions_.differentiates && allows(Allowance::backward_in_16_bits));
   }
 
   Assumptions assumptions_;
@@ -119,7 +136,9 @@ class Tape {
   std::array<Precision, 4> worked_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<const Node*> nodes_;
+  std::optional<Noise> noise_;
   int stand_ins_ = 0;
+  bool has_left_range_ = false;
 };
 
 inline const Ball& Scalar::ball() const { return node_->ball; }

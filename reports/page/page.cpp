@@ -35,13 +35,16 @@ std::string overview(const Summary& summary) {
         "<h2 id='changes'>What changed since " + markup_text(summary.changes->earlier) + "</h2>";
   for (const Remark& remark : remarks(summary))
     html += list_html(remark, remark.fails || remark.items.size() <= 8);
+  Remark undecided{"Why steps were undecided"};
+  for (const auto& [reason, count] : subject.tally.undecided)
+    undecided.items.push_back(fmt::format("{}: {}", counted(count, "time"), clipped(reason)));
   Remark unsupported{"What the back end said it lacks"};
   for (const auto& [reason, count] : subject.tally.unsupported)
     unsupported.items.push_back(fmt::format("{} times: {}", count, clipped(reason)));
   return html +
          list_html({"The back end declares that", convention_phrases(subject.declaration)}, true) +
          list_html({"Its declaration excludes", exclusion_phrases(subject.declaration)}, false) +
-         list_html(unsupported, false);
+         list_html(undecided, false) + list_html(unsupported, false);
 }
 
 }  // namespace

@@ -50,6 +50,24 @@ TEST_F(Corpus, OnLibtorch2) {
   expect_as_headed(report, "2.14.1");
 }
 
+TEST_F(Corpus, WhatWasFoundStillFailsOnItsLibtorch) {
+  for (const std::string backend : {"torch", "torch-1.13"}) {
+    std::set<std::string> files;
+    std::string arguments = "run --json --oracle none --backend " + backend;
+    for (const auto& entry :
+         std::filesystem::directory_iterator(ASSAY_SOURCE_DIR "/corpus/found/" + backend)) {
+      if (!header(entry.path(), "not seen on every machine").empty()) continue;
+      files.insert(entry.path());
+      arguments += " " + reports::shell_word(entry.path());
+    }
+    const nlohmann::json report = assay(arguments).json();
+    if (backend == "torch" && report["backend"]["version"] != "2.14.1") continue;
+    EXPECT_GT(files.size(), 10);
+    for (const nlohmann::json& finding : report["findings"]) files.erase(finding["case_file"]);
+    EXPECT_THAT(files, testing::IsEmpty());
+  }
+}
+
 TEST_F(Corpus, TheEngineHasNoneOfThem) {
   EXPECT_EQ(run_on("engine")["findings"], nlohmann::json::array());
 }

@@ -108,7 +108,7 @@ TEST(EngineAssign, WritesToACopy) {
   expect_values(x, reals(arange(12)));
   expect_refusal([&] { assign(x, mask(), integers({1, 2})); }, "the indexed shape [3]");
   expect_refusal([&] { assign(x, "1,0", integers({1, 2})); }, "assign(i64[2,2,3], i64[2])");
-  expect_refusal([&] { assign(x, 0, from_host(2.7)); }, "the input's dtype");
+  EXPECT_EQ(assign(x, 0, from_host(2.7)).dtype(), x.dtype());
 }
 
 TEST(EngineIndexing, GathersAndScatters) {

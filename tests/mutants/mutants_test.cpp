@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "assay/mutants/proofs.hpp"
 #include "assay/mutants/report.hpp"
+#include "assay/mutants/sweep/sweep.hpp"
 
 namespace assay::mutants {
 namespace {
@@ -29,12 +31,21 @@ TEST(Mutants, TheGateCatchesASampleOfTheFaults) {
   for (const Score& each : score(sample, gate)) EXPECT_TRUE(each.finding) << each.mutant->name();
 }
 
-TEST(Mutants, ASampleOfTheVariantsRaisesNothing) {
-  const Mutants all = every(5, variants());
-  for (const Score& each : score(all, gate)) {
-    EXPECT_FALSE(each.finding) << each.mutant->name();
-    EXPECT_GT(each.cases, fuzz::engine_gate_depth);
-  }
+TEST(Mutants, EveryAllowanceIsNeededAndTight) {
+  for (const Proof& proof : prove_allowances()) EXPECT_TRUE(proof.holds()) << proofs_text({proof});
+}
+
+TEST(Mutants, TheSweepNoticesAnEntryThatGotWorse) {
+  fuzz::Plan plan{.scope = properties::Scope::everything()};
+  plan.scope.operators = {find_signature("exp")};
+  const SweepTable now = sweep(plan);
+  ASSERT_EQ(now.size(), 20);
+  SweepTable before = parse_table(table_text(now));
+  EXPECT_EQ(before, now);
+  EXPECT_THAT(worse_entries(before, now), testing::IsEmpty());
+  --before.at({"exp", "f32", "value"}).front().value().front();
+  EXPECT_THAT(worse_entries(before, now),
+              testing::ElementsAre(testing::StartsWith("exp value f32, everywhere at depth 128")));
 }
 
 TEST(Mutants, TheUsualTestSeesAWrongSignAndMissesIgnoredStrides) {

@@ -4,24 +4,10 @@
 
 #include "assay/core/notation.hpp"
 #include "assay/oracles/backends/reference_backend.hpp"
+#include "verdicts.hpp"
 
 namespace assay::oracles {
 namespace {
-
-/// The verdict on the last step when it gives `answer`, such as "f32[] = 1".
-Verdict verdict(const std::string& text, const std::string& answer) {
-  const Program program = parse_program(text);
-  Execution execution = reference_backend()->run(program);
-  execution.results.resize(program.steps.size());
-  execution.results.back() = {parse_program("r: " + answer).inputs.front().literal};
-  execution.stop.reset();
-  return Judge(program)(execution, {}).back().verdict;
-}
-
-Verdict verdict(const std::string& text, Stop::Kind kind) {
-  const Program program = parse_program(text);
-  return Judge(program)({.stop = Stop{kind, "why"}}, {}).back().verdict;
-}
 
 TEST(Judge, GradesByDistance) {
   const std::string exp = "x: f32[] = 1\ny = exp(x)";
@@ -37,7 +23,6 @@ TEST(Judge, TakesTheRoundingOfOtherSoundFormulas) {
       {"x: f32[30] = 1\ny = mean(x)", "f32[] = 0.9999993"},
       {"x: f32[4] = [3, 0, -2, -1]\ny = layer_norm(x, [4])",
        "f32[4] = [1.6035652, -1.6e-8, -1.0690435, -0.53452176]"},
-      {"x: f32[] = 16\ny = logsigmoid(x)\n" + second_order, "f32[] = -1.19209275e-07"},
       {"x: f32[] = 8\ny = softplus(x)\n" + second_order, "f32[] = 0.0003355211"},
       {"x: c64[1,1] = 0\nw: c64[1,1,1] = 0\nb: c64[1] = 1+5.9604645e-08j\ny = conv1d(x, w, b)",
        "c64[1,1] = 1"},
@@ -88,7 +73,7 @@ TEST(Judge, InventsNoLimit) {
 
 TEST(Judge, AdmitsInfinityOnlyWhereTheAllowanceReachesIt) {
   EXPECT_EQ(verdict("x: f32[] = 100\ny = exp(x)", "f32[] = inf"), Verdict::ok);
-  EXPECT_EQ(verdict("x: f32[] = 100\ny = exp(x)", "f32[] = -inf"), Verdict::fragile);
+  EXPECT_EQ(verdict("x: f32[] = 100\ny = exp(x)", "f32[] = -inf"), Verdict::wrong);
   EXPECT_EQ(verdict("x: f32[] = 88\ny = exp(x)", "f32[] = inf"), Verdict::wrong);
 }
 

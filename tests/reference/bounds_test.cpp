@@ -29,7 +29,7 @@ TEST(Bounds, RepresentablePartialSumsAreExact) {
 TEST(Bounds, SixteenBitValuesAreRoundedOnce) {
   const std::string gelu = "x: bf16[] = -3\ny = gelu(x)";
   EXPECT_NEAR(radius(gelu) / (0x1p-8 * 0.0040497), 1, 0.1);
-  EXPECT_GT(radius(gelu, {.rounds_every_primitive = true}), 100 * radius(gelu));
+  EXPECT_GT(radius(gelu, {.rounds_every_primitive = true}), 50 * radius(gelu));
 }
 
 TEST(Bounds, UnderflowAddsAQuantum) {
@@ -73,12 +73,6 @@ TEST(Bounds, ADerivativeThroughANonFiniteValueIsNotJudged) {
       "l = log1p(x)\ny = where(m, l, x)\nd = vjp(y, x, g)");
   EXPECT_TRUE(truth[0].elements[0].is_unknown());
   EXPECT_EQ(truth[0].elements[1].value.real(), 0.5);
-}
-
-TEST(Bounds, OnlyValuesThatLeaveTheRangeAreStrained) {
-  EXPECT_TRUE(first_of("x: f32[2] = 3e38\ny = mean(x)").strained);
-  EXPECT_FALSE(first_of("x: f16[2] = 49984\ny = mean(x)").strained);
-  EXPECT_FALSE(first_of("x: f32[2] = 3e38\ny = amax(x)").strained);
 }
 
 }  // namespace

@@ -21,14 +21,6 @@ TEST(Corners, AComplexProductIsNotExactWhereTheReferenceLosesDigits) {
       first_of("a: c128[] = 1+1j\nb: c128[] = 1+1.6069380442589903e60j\ny = mul(a, b)").radius, 0);
 }
 
-TEST(Corners, AVastPowerOfTwoIsAnExcuse) {
-  EXPECT_TRUE(first_of("x: f32[] = 1\nn: f32[] = 126\ny = ldexp(x, n)\nd = vjp(y, x, x)").strained);
-}
-
-TEST(Corners, AnUnscaledSumThatOverflowsIsAnExcuse) {
-  EXPECT_TRUE(first_of("x: f32[2,2] = 1.3835058e19\ny = addmm(x, x, x, alpha=0)").strained);
-}
-
 TEST(Corners, DerivativesInTheFormsThatLibrariesUseAreNotExact) {
   for (const char* text :
        {"x: f32[] = 0\ng: f32[] = 0.2\ny = minimum(x, x)\nd = vjp(y, x, g)",
@@ -61,16 +53,6 @@ TEST(Corners, ASequenceIsExactOnlyIfEveryPointOnTheWayIs) {
   EXPECT_GT(last_of("y = arange(16777216.0, 16777233.0, 1.0, dtype=f32)").radius, 0);
 }
 
-TEST(Corners, AHiddenScoreThatOverflowsIsAnExcuse) {
-  const auto with_key = [](const std::string& hidden) {
-    return first_of("q: f32[1,1] = 1e10\nk: f32[2,1] = [[0], [" + hidden + "]]\nv: f32[2,1] = 3\n" +
-                    "y = scaled_dot_product_attention(q, k, v, is_causal=true)");
-  };
-  EXPECT_TRUE(with_key("1e30").strained);
-  EXPECT_FALSE(with_key("1e10").strained);
-  EXPECT_EQ(with_key("1e30").value.real(), 3);
-}
-
 TEST(Corners, AHiddenValueMeetsTheCotangent) {
   const auto with_value = [](const std::string& hidden) {
     return first_of("q: f32[1,1] = 0\nk: f32[2,1] = 0\nv: f32[2,1] = [[0], [" + hidden + "]]\n" +
@@ -80,15 +62,6 @@ TEST(Corners, AHiddenValueMeetsTheCotangent) {
   EXPECT_TRUE(with_value("1.3e38").is_unknown());
   EXPECT_FALSE(with_value("1e10").is_unknown());
   EXPECT_EQ(with_value("1e10").value.real(), 0);
-}
-
-TEST(Corners, AScoreMayOverflowBeforeItIsScaled) {
-  const auto at = [](const std::string& x) {
-    return first_of("x: f32[1,2] = " + x +
-                    "\ny = scaled_dot_product_attention(x, x, x, scale=0.0)");
-  };
-  EXPECT_TRUE(at("1.34e19").strained);
-  EXPECT_FALSE(at("1e19").strained);
 }
 
 TEST(Corners, ATermMayBeAddedInsideAComplexProduct) {
@@ -122,14 +95,6 @@ TEST(Corners, AnExactlySingularMatrixHasItsCofactorsAsPartials) {
   };
   EXPECT_EQ(gradient_at("f64[1,1] = 0"), 1);
   EXPECT_EQ(gradient_at("f64[3,3] = 0"), 0);
-}
-
-TEST(Corners, ANormsCubedFactorIsAValueOnTheWay) {
-  const auto at = [](const std::string& x) {
-    return first_of("x: f32[1] = " + x + "\ng: f32[1] = 1\ny = rms_norm(x, [1])\nd = vjp(y, x, g)");
-  };
-  EXPECT_TRUE(at("2.7e13").strained);
-  EXPECT_FALSE(at("1e12").strained);
 }
 
 TEST(Corners, APartialThatOverflowsIsNotJudged) {

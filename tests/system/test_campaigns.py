@@ -195,7 +195,6 @@ def test_the_first_version_of_each_format_opens(assay):
     shutil.copytree(ROOT / "tests/fixtures/formats/1", "old")
     stored = assay("report", "old", status=1)
     assert stored["cases"] == 300 and "gelu-vjp-wrong-strided" in ids(stored)
-    resumed = assay(
-        "fuzz", *FAULTY, "--cases", 20, "--out", "old", "--baseline", "old/baseline.toml", status=0
-    )
+    again = ["--ops", "gelu", "--cases", 20, "--out", "old", "--baseline", "old/baseline.toml"]
+    resumed = assay("fuzz", *OLD_TORCH, *again, status=0)
     assert {each["status"] for each in resumed["accepted_findings"]} == {"still failing"}

@@ -123,7 +123,7 @@ Tensor xlogy(const Operand& a, const Operand& b) {
       Typing::inexact,
       on_reals([](auto x, auto y) { return x == 0 && !std::isnan(y) ? 0 : x * lanes::log(y); }),
       {[](const Saved& s, const Tensor& d) { return d * log(log_argument(s)); },
-       [](const Saved& s, const Tensor& d) { return d * (s.inputs[0] / log_argument(s)); }}};
+       [](const Saved& s, const Tensor& d) { return d * s.inputs[0] / log_argument(s); }}};
   return op(a, b);
 }
 

@@ -182,8 +182,9 @@ Tensor assign(const Tensor& x, const Index& index, const Operand& value) {
   // PyTorch lets a number overflow to infinity in 16 bits only.
   require_fits(call, value, is_16_bit_float(x.dtype()) ? DType::f64 : x.dtype());
   const Places places = targets(call, x, index);
-  const Tensor source = value.is_number() ? to(value.tensor(), x.dtype())
-                                          : trimmed(value.tensor(), places.shape.size());
+  const Tensor source = value.is_number()
+                            ? to(value.tensor(), x.dtype())
+                            : to(trimmed(value.tensor(), places.shape.size()), x.dtype());
   require_storable(call, source, x.dtype(), places.shape);
   return reshape(write_at(flatten(x), places, source), x.shape());
 }

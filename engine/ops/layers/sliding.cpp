@@ -8,9 +8,11 @@
 #include "assay/engine/ops/casts.hpp"
 #include "assay/engine/ops/creation.hpp"
 #include "assay/engine/ops/layers.hpp"
+#include "assay/engine/ops/logic.hpp"
 #include "assay/engine/ops/products.hpp"
 #include "assay/engine/ops/reductions.hpp"
 #include "assay/engine/ops/shape.hpp"
+#include "assay/engine/ops/ternary.hpp"
 
 namespace assay::engine {
 namespace {
@@ -128,6 +130,23 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
   return convolve({"conv2d", {x, weight}}, 2, bias, {{}, stride, padding, dilation}, groups);
 }
 
+Tensor conv_same(std::size_t axes, const Tensor& x, const Tensor& weight,
+                 const std::optional<Tensor>& bias, const Shape& stride, const Shape& dilation,
+                 std::int64_t groups) {
+  const std::string_view name = axes == 1 ? "conv1d" : "conv2d";
+  const Call call{name, {x, weight}};
+  call.require(weight.rank() == axes + 2, "the weight has the wrong number of axes");
+  Shape paddings;
+  for (const Sweep& sweep :
+       sweeps_of(call, axes,
+                 {{weight.shape().begin() + 2, weight.shape().end()}, stride, {0}, dilation})) {
+    call.require(sweep.stride == 1, "padding that keeps the size needs a stride of 1");
+    paddings.insert(paddings.begin(), {(sweep.reach() - 1) / 2, sweep.reach() / 2});
+  }
+  return convolve({name, {pad(x, paddings, Padding::constant, false), weight}}, axes, bias,
+                  {{}, stride, {0}, dilation}, groups);
+}
+
 Tensor avg_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride, const Shape& padding,
                   bool ceil_mode, bool count_include_pad, std::optional<std::int64_t> divisor) {
   const Call call{"avg_pool2d", {x}};
@@ -151,6 +170,21 @@ Tensor max_pool2d(const Tensor& x, const Shape& kernel, const Shape& stride, con
   const std::vector<Sweep> sweeps = pool_sweeps(call, {kernel, stride, padding, dilation});
   return to(max(pool_windows(call, widen(x), sweeps, ceil_mode, lowest, lowest), -1).values,
             x.dtype());
+}
+
+std::vector<Tensor> max_pool2d_with_indices(const Tensor& x, const Shape& kernel,
+                                            const Shape& stride, const Shape& padding,
+                                            const Shape& dilation, bool ceil_mode) {
+  const Tensor values = max_pool2d(x, kernel, stride, padding, dilation, ceil_mode);
+  const Call call{"max_pool2d_with_indices", {x}};
+  const std::vector<Sweep> sweeps = pool_sweeps(call, {kernel, stride, padding, dilation});
+  const Shape plane(x.shape().end() - 2, x.shape().end());
+  const std::int64_t outside = element_count(plane);
+  const Tensor places =
+      pool_windows(call, reshape(arange(outside), plane), sweeps, ceil_mode, outside, outside);
+  const Tensor taps = pool_windows(call, x.detached(), sweeps, ceil_mode, false, false);
+  const Tensor wins = logical_or(eq(taps, unsqueeze(values.detached(), -1)), ne(taps, taps));
+  return {values, amin(where(wins, places, outside), {-1})};
 }
 
 }  // namespace assay::engine

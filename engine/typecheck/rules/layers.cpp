@@ -10,7 +10,10 @@ void require_shapes(Inference& in, std::initializer_list<const char*> parameters
                     const Dims& dims) {
   for (const char* parameter : parameters) {
     if (!in.step.op->position_of(parameter) || !in.has(parameter)) continue;
-    require_same_dtype(in.first(), in.operand(parameter));
+    const bool is_wide = in.step.op->traits.takes_wide_weights &&
+                         is_16_bit_float(in.first().dtype) &&
+                         in.operand(parameter).dtype == DType::f32;
+    if (!is_wide) require_same_dtype(in.first(), in.operand(parameter));
     in.same_shape(in.operand(parameter), {in.first().dtype, dims});
   }
 }
@@ -82,6 +85,7 @@ Results embedding(Inference& in) {
 std::int64_t on_axis(const Inference& in, const char* parameter, std::int64_t axis,
                      std::int64_t axes, std::int64_t least) {
   if (!in.step.op->position_of(parameter)) return least;
+  if (in.step.argument(parameter).is<std::string>()) return least;
   const Shape list = in.integers(parameter);
   require(list.size() == 1 || std::ssize(list) == axes, "a list has the wrong length");
   const std::int64_t value = list[axis % std::ssize(list)];
@@ -97,6 +101,10 @@ Shaped swept(Inference& in, const Dims& kernel, const char* strides, bool overha
     const Wide stride = on_axis(in, strides, axis, axes, 1);
     const Wide padding = on_axis(in, "padding", axis, axes, 0);
     const Wide dilation = on_axis(in, "dilation", axis, axes, 1);
+    if (in.step.argument("padding") == Argument{std::string("same")}) {
+      require(stride == 1, "padding that keeps the size needs a stride of 1");
+      continue;
+    }
     Dim& size = x.dims.end()[axis - axes];
     const auto places = [=](Sizes n) -> Wide {
       const Wide room =
@@ -146,22 +154,31 @@ TypeRule pool(Dtypes allowed) {
   };
 }
 
+Results pool_with_indices(Inference& in) {
+  const Shaped values = pool(Dtypes::real_numeric)(in).front();
+  return std::vector<Shaped>{values, {DType::i64, values.dims}};
+}
+
 Results attention(Inference& in) {
   Shaped query = in.first();
   const Shaped key = in.operand("key");
   const Shaped value = in.operand("value");
   require_dtype(query.dtype, Dtypes::floating);
   require_rank(query, 2);
-  const std::int64_t rank = query.rank();
-  for (const Shaped& x : {key, value}) {
+  // With grouped queries the heads of the others need only divide those of the query.
+  const std::int64_t own = in.flag("enable_gqa") ? 3 : 2;
+  std::vector<Shaped> batches;
+  for (const Shaped& x : {query, key, value}) {
     require_same_dtype(query, x);
-    require_rank(x, rank, rank);
-    for (std::int64_t axis = 0; axis < rank - (in.flag("enable_gqa") ? 3 : 2); ++axis)
-      in.equal(query, axis, x, axis);
+    require_rank(x, own);
+    batches.push_back({x.dtype, {x.dims.begin(), x.dims.end() - own}});
   }
-  in.equal(query, rank - 1, key, rank - 1);
-  in.equal(key, rank - 2, value, rank - 2);
-  query.dims.back() = key.dims[rank - 2];
+  in.equal(query, query.rank() - 1, key, key.rank() - 1);
+  in.equal(key, key.rank() - 2, value, value.rank() - 2);
+  Dims dims = in.broadcast(batches);
+  dims.insert(dims.end(), query.dims.end() - own, query.dims.end());
+  query.dims = dims;
+  query.dims.back() = key.dims.end()[-2];
   if (in.has("attn_mask")) in.broadcast_to(in.operand("attn_mask"), query);
   query.dims.back() = value.dims.back();
   return query;
@@ -180,6 +197,7 @@ void add_layer_rules(TypeRules& rules) {
                    {{"conv2d"}, convolution(2)},
                    {{"avg_pool2d"}, pool(Dtypes::floating)},
                    {{"max_pool2d"}, pool(Dtypes::real_numeric)},
+                   {{"max_pool2d_with_indices"}, pool_with_indices},
                    {{"scaled_dot_product_attention"}, attention}});
 }
 

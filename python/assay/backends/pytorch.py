@@ -86,4 +86,5 @@ backend = Backend(
         op: {"numbers": False} for op, each in SPELLINGS.items() if not each["takes_numbers"]
     },
     baseline={},
+    capabilities=["same_padding"],
 )

@@ -1,0 +1,31 @@
+// Shows of each of the judge's allowances that it is needed, and no wider than its table says.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "assay/reference/allowances/table.hpp"
+
+namespace assay::mutants {
+
+/// What the judge made of the last step of the entry's witness.
+struct Proof {
+  const reference::AllowanceEntry* entry;
+  bool variant_passes;
+  bool variant_fails_without_it;
+  bool fault_is_caught;
+  /// The fault is just outside: half of it is not caught.
+  bool half_the_fault_passes;
+
+  bool holds() const {
+    return variant_passes && variant_fails_without_it && fault_is_caught && half_the_fault_passes;
+  }
+};
+
+Proof prove(const reference::AllowanceEntry& entry);
+std::vector<Proof> prove_allowances();
+
+std::string proofs_text(const std::vector<Proof>& proofs);
+std::string proofs_json(const std::vector<Proof>& proofs);
+
+}  // namespace assay::mutants

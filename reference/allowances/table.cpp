@@ -1,0 +1,123 @@
+#include "assay/reference/allowances/table.hpp"
+
+#include <array>
+
+namespace assay::reference {
+
+std::span<const AllowanceEntry> allowance_table() {
+  using enum Allowance;
+  static constexpr auto table = std::to_array<AllowanceEntry>({
+      {any_order, "any-order", "sums of every kind", "The terms may be added in any order.",
+       "Each of n - 1 additions errs by u·Σ|x| at most. From 32 terms on, errors that do not share "
+       "a sign stay within 9·√n·u·S (Hoeffding, 1e-17), with S the largest partial sum; what the "
+       "terms' last bits do share is worked out and added.",
+       "sum/sequential", "x: f32[6] = 0.3112288\ny = sum(x)", 3e-06},
+      {library_functions, "library-functions", "exp, log, sin and their like",
+       "A library function may be some ulps off.",
+       "Good libraries promise 4 ulps, which is 8u. That is the radius.", "exp/4-ulps-high",
+       "x: f64[1] = -1\ny = exp(x)", 1.5e-15},
+      {reciprocal_division, "reciprocal-division", "every quotient", "a / b may be a · (1/b).",
+       "That rounds even where the quotient is representable, so a quotient always has the radius "
+       "u·|y|.",
+       "div/by-reciprocal", "x: f32[1] = 41\ny = div(x, x)", 4e-07},
+      {regrouped_complex, "regrouped-complex", "complex products and quotients",
+       "The real products inside may be grouped in any way.",
+       "A product errs by √5·u·|y| and takes 3 roundings; a quotient takes 8. A product is exact "
+       "only if a factor is a power of two or all parts have few digits.",
+       "mul/four-real-products", "x: c64[] = 1-1.4299836j\nx2: c64[] = 7+4j\ny = mul(x, x2)",
+       1.5e-05},
+      {wider_operand, "wider-operand", "16-bit arithmetic with a number or a wider tensor",
+       "The wider operand may be used as it is, or be rounded through f32.",
+       "The operand is free within the gap between those roundings.", "add/keeps-the-number",
+       "x: bf16[1] = -1\ny = add(x, 1.080078125)", 0.0015},
+      {limit_or_nan, "limit-or-nan", "operators at an infinite input",
+       "The limit is right, and so is NaN where a standard formula meets inf - inf or 0 · inf.",
+       "The limit is the value that two different huge stand-ins for the infinities agree on.",
+       "silu/limit-at-infinity", "x: f32[] = -inf\ny = silu(x)", 8e-46},
+      {divides_first, "divides-first", "mean, pooling, the norms",
+       "A mean may divide its terms first, or be kept running.",
+       "Then each term rounds, so the sum keeps the radius of an inexact one.",
+       "mean/divides-first", "x: f32[3] = [3, 4, -6]\ny = mean(x)", 4e-06},
+      {folded_mean, "folded-mean", "the norms", "(x - mean)·a + b may be x·a + (b - mean·a).",
+       "That rounds two terms as large as mean·a, so the mean gets u·|mean|.", "batch_norm/folded",
+       "x: f32[1,1] = -87\nx2: f32[1] = -88\nx3: f32[1] = 0\ny = batch_norm(x, running_mean=x2, "
+       "running_var=x3)",
+       0.008},
+      {scaled_factors, "scaled-factors", "attention",
+       "Queries and keys may each be scaled by the root of the scale.",
+       "Each product then takes four roundings even if it is exact, so it gets u of itself.",
+       "scaled_dot_product_attention/scales-both",
+       "q: f32[1,1] = 61\nk: f32[2,1] = [[63], [62.96875]]\nv: f32[2,1] = [[1], [0]]\ny = "
+       "scaled_dot_product_attention(q, k, v, scale=0.5)",
+       0.0008},
+      {rounded_weights, "rounded-weights", "attention in f16 and bf16",
+       "The weights may be rounded to 16 bits before they multiply the values.",
+       "Fused kernels feed them to a 16-bit product. That is u·w, and as much again through their "
+       "sum.",
+       "scaled_dot_product_attention/rounds-weights",
+       "q: bf16[1,1] = 1\nk: bf16[2,1] = [[0.75], [0]]\nv: bf16[2,1] = [[5], [-12]]\ny = "
+       "scaled_dot_product_attention(q, k, v)",
+       0.06},
+      {three_real_convolutions, "three-real-convolutions", "complex convolutions",
+       "They may be made of three real ones, the third on re + im.",
+       "That rounds each operand by u·(|re| + |im|) ≤ 2u·|z|.", "conv1d/three-real",
+       "x: c64[1,1] = 1+1.5160419j\nx2: c64[1,1,1] = 1+0j\ny = conv1d(x, x2)", 6e-06},
+      {either_end, "either-end", "lerp", "It may start from its end, as b - (1 - w)·(b - a).",
+       "The roundings of that product are added, to the value and to the tangents.",
+       "lerp/from-the-end",
+       "x: f32[1] = 0.001\nx2: f32[1] = 17\nw: f32[1] = 0.001\ny = lerp(x, x2, w)", 1.5e-05},
+      {stepped_points, "stepped-points", "arange", "A point may be stepped to from an earlier one.",
+       "(start + k·step) + (i - k)·step is a sum of three terms, whose magnitudes add up to the "
+       "same for every k.",
+       "arange/stepped", "y = arange(16777216.0, 16777219.0, 1.0, dtype=f32)", 1.5},
+      {elimination, "elimination", "solve, solve_triangular, inv, det",
+       "The result may be the exact one for a nearby matrix.",
+       "Elimination with row exchanges moves each element by 3n·u·(|L|·|U|) at most, and "
+       "substitution by n·u·|A| (Higham, theorems 9.4 and 8.5). The matrix or its transpose may be "
+       "factored.",
+       "engine", "x: f64[2,2] = [[1, 1.50439453125], [1, 0]]\ny = inv(x)", 2e-15},
+      {backward_in_16_bits, "backward-in-16-bits", "derivatives in f16 and bf16",
+       "Every primitive of a derivative may round to 16 bits.",
+       "Libraries build backward passes from 16-bit operators. Each rounding is u·|y|, and twice "
+       "their worst case is allowed.",
+       "engine", "x: bf16[] = 2\ng: bf16[] = 1\ny = tanh(x)\ndx = vjp(y, x, g)", 0.03},
+      {distributed_terms, "distributed-terms", "derivatives that meet at one value",
+       "(Σt)·p may be Σ(t·p), and the terms may be added in their stored dtype.",
+       "That errs by u·Σ|t|·|p| even where the terms cancel exactly.", "engine",
+       "x: bf16[] = 0\nx2: bf16[] = 0\nt: bf16[] = -0.0344\nt2: bf16[] = 0.125\ny = add(x, x2)\ny2 "
+       "= add(y, x)\ndy = jvp(y2, [x, x2], [t, t2])",
+       0.003},
+      {rounded_output, "rounded-output",
+       "derivatives of log_softmax, logsumexp, logcumsumexp, cross_entropy",
+       "A share may be taken from the rounded output y, as exp(y) or exp(x - y).",
+       "Its exponent then errs by u·|y|.", "logsumexp/from-the-output",
+       "x: f32[3] = [5000.1, 5000.5, 5001.3]\ng: f32[] = 1\ny = logsumexp(x, 0)\ndx = vjp(y, x, g)",
+       0.0008},
+      {product_by_division, "product-by-division", "derivatives of prod and cumprod",
+       "A partial may be the product over that factor, unless it is zero.",
+       "It then has the radius of that quotient.", "prod/by-division",
+       "x: f32[3] = 1.5858861\ng: f32[] = 1\ng2: f32[3] = 1\ny = prod(x)\ndx = vjp(y, x, g)\ndx2 = "
+       "vjp(dx, x, g2)",
+       1.5e-05},
+      {dropped_deviations, "dropped-deviations", "derivatives of var and std",
+       "The term 2·Σ(x - mean)·d(mean) may be left out.",
+       "It is zero, but only to within n times the radius of the mean.", "var/drops-the-deviations",
+       "x: f32[3] = [1000.1, 1000.2, 1001.5]\nt: f32[3] = 1\ny = var(x)\ndy = jvp(y, x, t)", 0.003},
+      {partials_by_inverse, "partials-by-inverse", "derivatives of det and cholesky",
+       "Partials may be taken by multiplying with an inverse W.",
+       "Every partial, even one that is zero, then errs by n·u times the size of those products.",
+       "engine",
+       "x: f64[2,2] = [[1, 0], [0, 768]]\ng: f64[2,2] = 1\ng2: f64[2,2] = 1\ny = cholesky(x)\ndx = "
+       "vjp(y, x, g)\ndx2 = vjp(dx, x, g2)",
+       8e-13},
+  });
+  return table;
+}
+
+Allowances::Allowances(const Conventions& conventions) {
+  for (const AllowanceEntry& entry : allowance_table())
+    withdrawn_[static_cast<std::size_t>(entry.allowance)] =
+        conventions.withdrawn.contains(entry.name);
+}
+
+}  // namespace assay::reference
