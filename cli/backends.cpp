@@ -7,6 +7,7 @@
 #include "assay/oracles/backends/engine_backend.hpp"
 #include "assay/oracles/backends/process_backend.hpp"
 #include "assay/oracles/backends/reference_backend.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::cli {
 namespace {
@@ -82,8 +83,16 @@ oracles::Limits limits_of(const BackendOptions& options) {
 
 std::vector<std::string> backend_flags(const std::string& name, const BackendOptions& options) {
   std::vector<std::string> flags = library_flags(name, options);
-  flags.insert(flags.begin(), {"--backend", name});
-  if (runs_in_python(name)) flags.insert(flags.end(), {"--python", options.python});
+  // A replay may be run from any folder.
+  std::string lasting =
+      name == options.backend && !options.replay_backend.empty() ? options.replay_backend : name;
+  if (runs_in_python(lasting) && lasting.ends_with(".py"))
+    lasting = reports::from_anywhere("./" / fs::path(lasting));
+  if (lasting.starts_with("exec:"))
+    lasting.insert(5, fmt::format("cd {} && ", reports::shell_word(fs::current_path())));
+  flags.insert(flags.begin(), {"--backend", lasting});
+  if (runs_in_python(lasting))
+    flags.insert(flags.end(), {"--python", reports::from_anywhere(options.python)});
   if (options.timeout)
     flags.insert(flags.end(), {"--timeout", fmt::format("{}", *options.timeout)});
   if (options.memory != BackendOptions{}.memory)

@@ -80,8 +80,6 @@ fuzz::Plan plan_of(const CommonOptions& common, const FuzzOptions& options) {
 
 fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineup) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt);
-  // Past a limit on file size, a write should fail as it does on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
   return {plan, open_lineup, &interrupted};
 }
 

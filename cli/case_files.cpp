@@ -10,6 +10,7 @@
 #include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/reference/evaluate.hpp"
+#include "assay/reference/work.hpp"
 #include "assay/reports/excerpt.hpp"
 #include "assay/reports/text.hpp"
 
@@ -18,12 +19,52 @@ namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{1} << 28;
 
+void refuse_past_the_limit(const Step& step, double work) {
+  if (work <= static_cast<double>(reference::work_limit())) return;
+  throw NotationError(step.position,
+                      fmt::format("{} would take the reference {:.2g} scalar operations or more, "
+                                  "and the limit is {}: make the case smaller, or raise --max-work",
+                                  step.op->name, work, reference::work_limit()));
+}
+
+/// Of the steps that read only inputs, so before any value is drawn.
+void check_first_costs(const Program& program) {
+  const auto input_named = [&](const std::string& name) {
+    const Input* input = program.find_input(name);
+    return input == nullptr ? nullptr : &input->literal;
+  };
+  for (const Step& step : program.steps)
+    refuse_past_the_limit(step, reference::least_work(step, input_named));
+}
+
+/// Each order of derivatives multiplies the work by about what the order before did.
+void check_later_orders(const Program& program, std::size_t index,
+                        const std::vector<double>& work) {
+  const auto differentiates = [&](std::size_t outer, std::size_t inner) {
+    return program.steps[outer].is_derivative() &&
+           std::ranges::count(differentiated_steps(program, outer), inner) > 0;
+  };
+  if (index < 4 || work[index] < 1e4 || !differentiates(index, index - 1) ||
+      !program.steps[index - 1].is_derivative())
+    return;
+  double expected = work[index];
+  for (std::size_t next = index + 1; next < program.steps.size() && differentiates(next, next - 1);
+       ++next)
+    refuse_past_the_limit(program.steps[next], expected *= 0.9 * work[index] / work[index - 1]);
+}
+
 void check_steps(const Program& program, const Conventions& conventions) {
   reference::Values values = reference::inputs_of(program);
+  std::vector<double> work;
   for (std::size_t index = 0; index < program.steps.size(); ++index) {
     const Step& step = program.steps[index];
     try {
+      refuse_past_the_limit(step, reference::least_work(step, reference::lookup_in(values)));
       reference::advance(program, index, values, conventions);
+      work.push_back(static_cast<double>(reference::last_work()));
+      check_later_orders(program, index, work);
+    } catch (const reference::TooMuchWork&) {
+      refuse_past_the_limit(step, static_cast<double>(reference::work_limit()) + 1);
     } catch (const reference::Invalid& invalid) {
       throw NotationError(step.position, fmt::format("{}: {}", step.op->name, invalid.what()));
     } catch (const reference::Unspecified&) {
@@ -81,6 +122,7 @@ Case load_case(const std::string& file, std::uint64_t seed, const Conventions& c
     const std::filesystem::path folder = std::filesystem::path(file).parent_path();
     if (auto law_case = properties::parse_law_case(text, {folder, seed})) return law_case;
     Program program = parse_program(text, folder);
+    check_first_costs(program);
     properties::draw_missing_values(program, seed);
     check_steps(program, conventions);
     return program;

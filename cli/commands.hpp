@@ -27,6 +27,8 @@ struct BackendOptions {
   std::string python = "python3";
   std::optional<std::string> device;
   bool compile = false;
+  /// What replay commands name in place of a back end that ends with this run.
+  std::string replay_backend;
 };
 
 struct CommonOptions {
@@ -40,6 +42,7 @@ struct CommonOptions {
   std::string junit, markdown, html;
   std::string baseline;
   bool update_baseline = false;
+  std::int64_t min_cases = 0;
   /// For the entries that an update adds.
   std::string reason = "Not yet explained.";
 };
@@ -65,6 +68,7 @@ struct MutantsOptions {
   std::optional<std::int64_t> depth;
   int jobs = 1;
   bool allowances = false;
+  bool pairs = false;
   bool sweep = false;
   /// Of the sweep: one operator in this many, and the table that no entry may be worse than.
   std::size_t every = 1;

@@ -1,6 +1,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/campaigns.hpp"
 #include "assay/cli/output.hpp"
+#include "assay/cli/scripts.hpp"
 #include "assay/cli/shards.hpp"
 
 namespace assay::cli {
@@ -9,7 +10,7 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   fuzz::Plan plan = plan_of(common, options);
   plan.cases = options.cases;
   if (options.time || !options.cases) plan.time = fuzz::Seconds(options.time.value_or(60));
-  plan.shard = options.shard ? shard_named(*options.shard) : slurm_shard();
+  if (options.shard) plan.shard = shard_named(*options.shard);
   const fuzz::Baseline baseline = load_baseline(common);
   const std::filesystem::path out = options.out.value_or(default_out);
   // A folder that cannot be made should fail now, and not at the first finding.
@@ -17,6 +18,7 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   std::optional<fuzz::Store> store;
   if (options.out) store.emplace(out, fuzz::Store::Access::write);
 
+  if (!options.shard) plan.shard = implied_shard(store ? store->runs() : std::vector<fuzz::Run>{});
   reports::Summary summary = empty_summary(common);
   fuzz::Crew crew = start_crew(plan, [&] { return open_lineup(common.backends); });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
@@ -26,6 +28,7 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   summary.interrupted = crew.is_interrupted();
   hold_to_baseline(common, acceptance, summary);
   place_findings(out, summary.outcome, true);
+  run_scripts(common.backends, out, summary);
   return conclude(common, summary);
 }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include <utility>
 #include "assay/cli/backends.hpp"
 #include "assay/cli/campaigns.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/output.hpp"
+#include "assay/cli/scripts.hpp"
 
 namespace assay::cli {
 namespace {
@@ -76,12 +78,16 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
 
   fuzz::Record& subject = summary.outcome.records.front();
   if (!summary.interrupted)
-    summary.lost_coverage = fuzz::lost_coverage(subject, plan, baseline.coverage);
-  const fuzz::Coverage coverage = fuzz::coverage_of(subject, plan, baseline.coverage);
-  subject.tally += corpus.tally;
+    summary.lost_coverage = fuzz::lost_coverage(subject, plan, baseline.coverage, baseline.counts);
+  const GateRecord recorded{fuzz::coverage_of(subject, plan, baseline.coverage),
+                            fuzz::operator_counts(subject.tally, baseline.counts)};
   for (fuzz::Finding& finding : corpus.findings) fuzz::absorb(subject.findings, std::move(finding));
-  hold_to_baseline(common, acceptance, summary, coverage);
+  // The corpus counts in the totals, and is no part of an operator's cases.
+  subject.tally.verdicts += std::exchange(corpus.tally.verdicts, {});
+  hold_to_baseline(common, acceptance, summary, recorded);
+  subject.tally += corpus.tally;
   place_findings(out, summary.outcome, true);
+  run_scripts(common.backends, out, summary);
   return conclude(common, summary);
 }
 

@@ -3,9 +3,13 @@
 #include <iostream>
 #include <thread>
 
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
 #include "assay/cli/commands.hpp"
 #include "assay/cli/settings.hpp"
 #include "assay/engine/machine/threads.hpp"
+#include "assay/reference/work.hpp"
 
 namespace assay::cli {
 namespace {
@@ -35,9 +39,15 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common,
           with_units({{"m", 1}, {"mb", 1}, {"mib", 1}, {"g", 1024}, {"gb", 1024}, {"gib", 1024}}))
       ->check(CLI::Range(1.0, 1e9));
   command
-      .add_option("--python", options.python, "The interpreter for Python back ends and functions")
-      ->envname("ASSAY_PYTHON")
+      .add_option("--python", options.python,
+                  "The interpreter for Python back ends and functions, or $ASSAY_PYTHON")
       ->capture_default_str();
+  command
+      .add_option_function<std::int64_t>("--max-work", reference::set_work_limit,
+                                         "Scalar operations that the reference may take over one "
+                                         "step, at about 250 bytes each (default: 20000000)")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--replay-backend", options.replay_backend)->group("");
   command.add_option("--device", options.device, "The device of a PyTorch back end, such as cuda");
   command.add_flag("--compile,--jit", options.compile,
                    "Run whole programs through the library's compiler");
@@ -100,6 +110,8 @@ void add_reporting(CLI::App& command, CommonOptions& common) {
   command.add_option("--junit", common.junit, "Write JUnit XML to this file");
   command.add_option("--markdown", common.markdown, "Write a job summary to this file");
   command.add_option("--html", common.html, "Write the HTML page to this file");
+  command.add_option("--min-cases", common.min_cases, "Exit with 3 if fewer cases were judged")
+      ->check(CLI::NonNegativeNumber);
   command.add_option("--baseline", common.baseline, "A file of accepted findings");
 }
 
@@ -171,6 +183,7 @@ void add_mutants(CLI::App& command, MutantsOptions& options) {
       ->delimiter(',');
   command.add_option("--depth", options.depth, "Cases for each operator (default: the gate's)")
       ->check(CLI::Range(0, 1'000'000'000));
+  command.add_flag("--pairs", options.pairs, "Accept one fault in a baseline, and add a second");
   command.add_option("--jobs", options.jobs, "Threads; the scores do not depend on it")
       ->check(CLI::Range(1, 1024));
 }
@@ -206,6 +219,8 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.require_subcommand(1);
   CommonOptions common{.program = argv[0]};
+  if (const char* python = std::getenv("ASSAY_PYTHON"); python != nullptr && *python != 0)
+    common.backends.python = python;
 
   CLI::App& fuzz = *app.add_subcommand("fuzz", "Search for failures, and shrink them");
   FuzzOptions fuzzing;
@@ -320,7 +335,13 @@ int main(int argc, char** argv) {
   try {
     // As many as libtorch gets: enough to test its threads, whatever the machine and the jobs.
     assay::engine::set_thread_count(2);
-    return assay::cli::dispatch(argc, argv);
+    // A write to a closed pipe, or past a limit on file size, should fail as on a full disk. Unlike
+    // an ignored signal, a handler does not pass to the back ends.
+    for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+    const int status = assay::cli::dispatch(argc, argv);
+    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    return status;
   } catch (const std::exception& error) {
     std::cerr << "assay: " << error.what() << '\n';
     return assay::cli::bad_usage;

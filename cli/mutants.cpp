@@ -4,6 +4,7 @@
 
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/commands.hpp"
+#include "assay/mutants/pairs.hpp"
 #include "assay/mutants/proofs.hpp"
 #include "assay/mutants/report.hpp"
 #include "assay/mutants/sweep/sweep.hpp"
@@ -68,6 +69,12 @@ int mutants_command(const CommonOptions& common, const MutantsOptions& options) 
                         .seed = common.seed,
                         .jobs = options.jobs,
                         .depth = options.depth.value_or(fuzz::engine_gate_depth)};
+  if (options.pairs) {
+    const mutants::PairReport report = mutants::score_pairs(faults, plan);
+    if (report.pairs.empty()) throw UsageError("--only: no two of these faults share an operator");
+    fmt::print("{}", common.json ? report.json() : report.text());
+    return report.passes() ? 0 : 1;
+  }
   const mutants::Report report{score(faults, plan), score(variants, plan)};
   fmt::print("{}", common.json ? report.json() : report.text());
   return report.passes() ? 0 : 1;

@@ -5,6 +5,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/fuzz/findings/related.hpp"
+#include "assay/fuzz/store/shards.hpp"
 #include "assay/reports/json.hpp"
 #include "assay/reports/junit.hpp"
 #include "assay/reports/markdown.hpp"
@@ -56,6 +57,7 @@ reports::Summary summary_of(const CommonOptions& common, const fuzz::Store& stor
   if (const std::vector<fuzz::Run> runs = store.runs(); !runs.empty()) {
     summary.backend_flags = runs.back().backend_flags;
     summary.seed = runs.back().origin.seed;
+    summary.missing_shards = fuzz::missing_shards(runs);
   }
   return summary;
 }
@@ -74,34 +76,44 @@ fuzz::Baseline load_baseline(const CommonOptions& common) {
 }
 
 void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& acceptance,
-                      reports::Summary& summary, const std::optional<fuzz::Coverage>& coverage) {
+                      reports::Summary& summary, const std::optional<GateRecord>& gate) {
   fuzz::Record& subject = summary.outcome.records.front();
-  summary.review = acceptance.apply(subject.findings);
+  summary.review = acceptance.apply(subject);
   if (!common.update_baseline) return;
   if (summary.interrupted || subject.tally.verdicts.decided() == 0) {
     fmt::print(stderr, "assay: {} stays as it is, since the run was cut short or decided nothing\n",
                common.baseline);
     return;
   }
-  fuzz::Baseline next = acceptance.updated(subject.findings, common.strict, common.reason);
-  if (coverage) next.coverage = *coverage;
+  fuzz::Baseline next = acceptance.updated(subject, common.strict, common.reason);
+  if (gate) std::tie(next.coverage, next.counts) = std::tie(gate->coverage, gate->counts);
   save_text(common.baseline, fuzz::baseline_text(next));
   fmt::print(stderr, "assay: {} now accepts {} findings\n", common.baseline, next.accepted.size());
   for (fuzz::Finding& finding : subject.findings) {
     if (summary.fails(finding)) finding.accepted = common.reason;
   }
   summary.review.worse.clear();
+  summary.review.notes.clear();
   summary.lost_coverage.clear();
 }
 
 int conclude(const CommonOptions& common, reports::Summary summary) {
   // Each file that `run` is given gets an answer of its own.
   if (summary.files.empty()) std::ranges::for_each(summary.outcome.records, fuzz::gather_related);
+  summary.min_cases = common.min_cases;
+  // The files come first, so that a closed pipe leaves them whole. One that fails costs no other.
+  std::exception_ptr failure;
+  for (const auto& [file, report] : {std::pair(&common.junit, &reports::junit_report),
+                                     {&common.markdown, &reports::markdown_report},
+                                     {&common.html, &reports::html_report}}) {
+    try {
+      if (!file->empty()) save_text(*file, report(summary));
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
   fmt::print("{}", common.json ? reports::json_report(summary) : reports::terminal_report(summary));
-  std::fflush(stdout);
-  if (!common.junit.empty()) save_text(common.junit, reports::junit_report(summary));
-  if (!common.markdown.empty()) save_text(common.markdown, reports::markdown_report(summary));
-  if (!common.html.empty()) save_text(common.html, reports::html_report(summary));
+  if (failure) std::rethrow_exception(failure);
   return summary.exit_status();
 }
 

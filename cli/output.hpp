@@ -10,6 +10,12 @@
 
 namespace assay::cli {
 
+/// What only the gate writes into a baseline.
+struct GateRecord {
+  fuzz::Coverage coverage;
+  fuzz::OperatorCounts counts;
+};
+
 /// Writes its case file and, beside that, its Python and its C++.
 void save_finding(const std::filesystem::path& out, std::size_t side, const fuzz::Finding& finding);
 /// Names the case file of each finding that has none, and with `writes` saves it.
@@ -22,10 +28,9 @@ reports::Summary summary_of(const CommonOptions& common, const fuzz::Store& stor
 /// Empty without --baseline, or if it is about to be written for the first time.
 fuzz::Baseline load_baseline(const CommonOptions& common);
 /// Marks what the baseline accepts. With --update-baseline that is everything, and the file is
-/// written, with `coverage` if there is any. A run that is not whole changes no file.
+/// written, with `gate` if there is any. A run that is not whole changes no file.
 void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& acceptance,
-                      reports::Summary& summary,
-                      const std::optional<fuzz::Coverage>& coverage = {});
+                      reports::Summary& summary, const std::optional<GateRecord>& gate = {});
 
 /// Writes the reports that were asked for, and gives the exit status.
 int conclude(const CommonOptions& common, reports::Summary summary);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <unistd.h>
 #include "assay/cli/output.hpp"
 
 namespace assay::cli {
@@ -12,12 +13,17 @@ int report_command(CommonOptions common, const std::vector<std::string>& folders
     const fuzz::Store earlier(folders.front(), fuzz::Store::Access::read);
     summary.changes = reports::Changes::between(earlier.totals().records.front(), subject);
   }
+  // The folder may be one shard, and that is no fault.
+  summary.missing_shards.clear();
   hold_to_baseline(common, fuzz::Acceptance::by_record(load_baseline(common), subject.findings),
                    summary);
   place_findings(folder, summary.outcome, false);
-  if (common.html.empty()) common.html = folder / "report.html";
+  if (common.html.empty() && ::access(folder.c_str(), W_OK) == 0)
+    common.html = folder / "report.html";
   const int status = conclude(common, summary);
-  fmt::print(stderr, "The page is {}\n", reports::one_line(common.html));
+  fmt::print(stderr, "{}\n",
+             common.html.empty() ? "The folder is read-only: --html FILE writes the page elsewhere"
+                                 : "The page is " + reports::one_line(common.html));
   return status;
 }
 

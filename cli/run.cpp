@@ -7,8 +7,20 @@ namespace assay::cli {
 namespace {
 
 reports::FileOutputs outputs_of(const std::string& file, const Program& program,
-                                const oracles::Execution& execution) {
-  const reference::Values values = oracles::values_of(program, execution);
+                                fuzz::Trial trial) {
+  // A result of the wrong form may claim any number of elements, and is not expanded.
+  const auto is_misshapen = [](const oracles::Judgement& each) {
+    return each.verdict == Verdict::wrong && each.reason.starts_with("it gave");
+  };
+  const auto misshapen =
+      std::ranges::find_if(trial.judgements, is_misshapen) - trial.judgements.begin();
+  for (auto step = static_cast<std::size_t>(misshapen); step < trial.execution.results.size();
+       ++step) {
+    const auto is_vast = [](const Literal& result) { return result.size() > 1 << 16; };
+    if (std::ranges::any_of(trial.execution.results[step], is_vast))
+      trial.execution.results[step].clear();
+  }
+  const reference::Values values = oracles::values_of(program, trial.execution);
   reports::FileOutputs outputs{file};
   for (const std::string& output : program.outputs) {
     if (values.contains(output)) outputs.outputs.emplace_back(output, values.at(output));
@@ -31,7 +43,7 @@ class FileRun {
         if (is_finding(judgements[step].verdict)) enter(side, {program, step, judgements[step]});
       }
     }
-    summary_.files.push_back(outputs_of(file_, program, trials.front().front().execution));
+    summary_.files.push_back(outputs_of(file_, program, trials.front().front()));
   }
 
   void operator()(const properties::SharedCase& law_case) {

@@ -45,4 +45,11 @@ IntegerRange integer_range(DType dtype) {
   return {-highest - 1, highest};
 }
 
+std::string_view pytorch_name(DType dtype) {
+  constexpr std::array<std::string_view, all_dtypes.size()> names{
+      "bool",     "uint8",   "int8",    "int16",     "int32",     "int64",     "float16",
+      "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
 }  // namespace assay

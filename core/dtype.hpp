@@ -81,4 +81,7 @@ FloatFormat float_format(DType dtype);
 /// The values of an integer or boolean dtype.
 IntegerRange integer_range(DType dtype);
 
+/// Such as "bfloat16".
+std::string_view pytorch_name(DType dtype);
+
 }  // namespace assay

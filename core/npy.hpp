@@ -25,9 +25,11 @@ struct ByteSource {
 };
 
 // An array of over `max_bytes` is refused unread. Fortran order gives column-major strides.
-Literal read_npy(const ByteSource& source, std::int64_t max_bytes);
+// ml_dtypes saves bf16 as two bytes of no type, which are read only by who `expects_bf16`.
+Literal read_npy(const ByteSource& source, std::int64_t max_bytes, bool expects_bf16 = false);
 Literal read_npy_bytes(std::string_view bytes, std::int64_t max_bytes);
-Literal read_npy_file(const std::filesystem::path& file, std::int64_t max_bytes);
+Literal read_npy_file(const std::filesystem::path& file, std::int64_t max_bytes,
+                      bool expects_bf16 = false);
 
 /// What numpy.save writes. It refuses bf16 and c32, which NumPy lacks.
 std::string npy_bytes(const Literal& literal);

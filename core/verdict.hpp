@@ -22,4 +22,10 @@ constexpr bool is_finding(Verdict verdict) {
   return verdict >= Verdict::wrong && verdict <= Verdict::fragile;
 }
 
+/// Orders findings: fragile, imprecise, wrong, crash. It is 0 for what is no finding.
+constexpr int gravity_of(Verdict verdict) {
+  constexpr std::array<int, all_verdicts.size()> gravities{0, 3, 2, 4, 1, 0, 0};
+  return gravities[static_cast<std::size_t>(verdict)];
+}
+
 }  // namespace assay

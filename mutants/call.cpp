@@ -4,7 +4,8 @@
 
 namespace assay::mutants {
 
-Call::Call(Step step, const engine::Scope& scope) : step_(std::move(step)) {
+Call::Call(Step step, const engine::Scope& scope, Implementation beneath)
+    : step_(std::move(step)), beneath_(std::move(beneath)) {
   for (const std::string& name : step_.operands()) scope_.emplace(name, scope.at(name));
 }
 
@@ -36,7 +37,9 @@ Call Call::with_operands(const Map& map) const {
   return altered;
 }
 
-Tensors Call::results() const { return engine::run_operator(step_, scope_); }
+Tensors Call::results() const {
+  return beneath_ ? beneath_({step_, scope_}) : engine::run_operator(step_, scope_);
+}
 
 std::size_t Call::position_of(std::string_view parameter) const {
   return static_cast<std::size_t>(&step_.argument(parameter) - step_.arguments.data());

@@ -9,10 +9,14 @@ using engine::Tensor;
 using engine::Tensors;
 using Map = std::function<Tensor(const Tensor&)>;
 
+class Call;
+using Implementation = std::function<Tensors(const Call&)>;
+
 /// One step with its tensors, which a mutant may alter before the engine runs it.
 class Call {
  public:
-  Call(Step step, const engine::Scope& scope);
+  /// `beneath` stands in for the engine, if it is given.
+  Call(Step step, const engine::Scope& scope, Implementation beneath = {});
 
   template <class T = Tensor>
   T get(std::string_view parameter) const {
@@ -38,6 +42,7 @@ class Call {
 
   Step step_;
   engine::Scope scope_;
+  Implementation beneath_;
 };
 
 }  // namespace assay::mutants

@@ -36,7 +36,8 @@ class MutantBackend final : public oracles::Backend {
 
   Tensors run_operator(const Step& step, const engine::Scope& scope) const {
     const bool is_replaced = mutant_.implementation && step.op->name == mutant_.place;
-    return is_replaced ? mutant_.implementation({step, scope}) : engine::run_operator(step, scope);
+    return is_replaced ? mutant_.implementation({step, scope, mutant_.beneath})
+                       : engine::run_operator(step, scope);
   }
 
   Mutant mutant_;

@@ -5,8 +5,6 @@
 
 namespace assay::mutants {
 
-using Implementation = std::function<Tensors(const Call&)>;
-
 /// The engine with one thing done otherwise.
 struct Mutant {
   /// An operator, or the family of laws that reaches the part: "nested", "autograd" or "types".
@@ -18,6 +16,8 @@ struct Mutant {
   std::function<void(Literal&)> misread;
   std::function<void(properties::Subject&)> replace_part;
   std::string kind;
+  /// An earlier fault, on which `implementation` builds in place of the engine.
+  Implementation beneath;
 
   std::string name() const { return place + "/" + change; }
   bool is_operator() const { return !replace_part; }

@@ -1,9 +1,7 @@
 #include "assay/mutants/score.hpp"
 
-#include <atomic>
-#include <future>
-
 #include "assay/fuzz/search/search.hpp"
+#include "assay/mutants/threads.hpp"
 #include "assay/mutants/usual_test.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 
@@ -47,15 +45,8 @@ Score score_of(const Mutant& mutant, const fuzz::Plan& gate) {
 
 std::vector<Score> score(const Mutants& mutants, const fuzz::Plan& plan) {
   std::vector<Score> scores(mutants.size());
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> jobs(plan.jobs);
-  for (std::future<void>& job : jobs) {
-    job = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < mutants.size(); i = next++)
-        scores[i] = score_of(mutants[i], plan);
-    });
-  }
-  for (std::future<void>& job : jobs) job.get();
+  for_each_index(mutants.size(), plan.jobs,
+                 [&](std::size_t i) { scores[i] = score_of(mutants[i], plan); });
   return scores;
 }
 

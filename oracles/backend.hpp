@@ -58,6 +58,9 @@ struct Declaration {
 /// A convolution's padding may be the word "same".
 inline constexpr const char* same_padding = "same_padding";
 
+/// It answers a `renew` request, which is quicker than being started again.
+inline constexpr const char* renews = "renews";
+
 /// Why a step gave no result.
 struct Stop {
   enum class Kind {
@@ -96,6 +99,12 @@ class Backend {
   virtual std::vector<Execution> run_batch(std::span<const Program> programs) = 0;
   /// Python that makes the inputs and runs the steps, under the program's names, or nothing.
   virtual std::string python_of(const Program& /*program*/) { return ""; }
+  /// The next program runs in a process that has run no other, if the back end has its own.
+  virtual void renew() {}
+
+  /// How often, since the last call, it passed its limit on memory on a case that alone does not.
+  virtual std::int64_t take_leaks() { return 0; }
+
   /// Whether a crash or a hang of the back end would be one of this process.
   virtual bool needs_guard() const { return true; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/reference/interpreter.hpp"
+#include "assay/reference/work.hpp"
 
 namespace assay::reference {
 namespace {
@@ -76,6 +77,7 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
     tensor.elements.reserve(result.elements.size());
     for (const Scalar x : result.elements) tensor.elements.push_back(true_element(x, result.dtype));
   }
+  last_work() = static_cast<std::int64_t>(tape.size());
   return truth;
 }
 

@@ -23,7 +23,8 @@ std::string excerpt(std::span<const std::string_view> lines, Position position) 
   if (position.line < 1 || position.line > std::ssize(lines)) return "";
   std::string line(lines[position.line - 1]);
   std::ranges::replace(line, '\t', ' ');
-  if (line.empty() || line.size() > 200) return "";
+  // A zero byte means UTF-16, or no text at all.
+  if (line.empty() || line.size() > 200 || line.find('\0') != std::string::npos) return "";
   const std::string gutter = fmt::format("line {}", position.line);
   return fmt::format("\n  {} | {}\n  {:{}} | {:>{}}", gutter, one_line(line), "", gutter.size(),
                      '^', std::max(position.column, 1));

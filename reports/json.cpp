@@ -42,6 +42,10 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
           {"answers", answers},
           {"hits", summary.hits(side, finding)},
           {"related", related},
+          {"rate", finding.rate
+                       ? Json({{"failures", finding.rate->failures}, {"runs", finding.rate->runs}})
+                       : Json()},
+          {"script_reproduces", value_or_null(finding.script_reproduces)},
           {"program", finding.program},
           {"replay", summary.replay_command(side, finding)},
           {"seed", finding.origin.seed},
@@ -106,6 +110,7 @@ Json record_json(const fuzz::Record& record) {
           {"not_reached", record.tally.not_reached},
           {"unsupported", record.tally.unsupported},
           {"undecided", record.tally.undecided},
+          {"leaks", record.tally.leaks},
           {"labels", record.tally.labels},
           {"coverage", coverage}};
 }
@@ -139,7 +144,10 @@ std::string json_report(const Summary& summary) {
   json["closed_findings"] = findings_json(summary, 0, Listing::closed);
   json["baseline"] = {{"fixed", summary.review.fixed},
                       {"unjudged", summary.review.unjudged},
-                      {"worse", summary.review.worse}};
+                      {"worse", summary.review.worse},
+                      {"notes", summary.review.notes}};
+  json["missing_shards"] = summary.missing_shards;
+  json["never_decided"] = summary.never_decided();
   json["lost_coverage"] = summary.lost_coverage;
   json["changes"] = changes_json(summary.changes);
   json["oracle"] = outcome.records.size() > 1 ? record_json(outcome.records[1]) : Json();

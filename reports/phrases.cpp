@@ -29,6 +29,23 @@ std::vector<std::string> accepted(const fuzz::Record& record) {
   return items;
 }
 
+std::vector<std::string> leaks_of(const fuzz::Tally& tally) {
+  if (tally.leaks == 0) return {};
+  return {fmt::format("It passed --memory {}, on cases that alone do not, and was started again",
+                      counted(tally.leaks, "time"))};
+}
+
+/// Why a run that failed nothing has not passed either.
+std::string shortfall(const Summary& summary) {
+  const fuzz::Tally& tally = summary.outcome.records.front().tally;
+  if (!summary.missing_shards.empty())
+    return fmt::format("{} never ran", counted(std::ssize(summary.missing_shards), "shard"));
+  if (tally.verdicts.decided() == 0) return "Nothing could be decided";
+  if (tally.cases >= summary.min_cases) return "Cases were left out";
+  return fmt::format("It judged {} and --min-cases is {}", counted(tally.cases, "case"),
+                     summary.min_cases);
+}
+
 std::vector<std::string> worker_deaths(const fuzz::Outcome& outcome) {
   std::vector<std::string> items;
   items.reserve(outcome.worker_deaths.size() + 1);
@@ -47,6 +64,9 @@ std::string heading(const Summary& summary, std::size_t side, const Finding& fin
   if (summary.hits(side, finding) > 1)
     notes.push_back(fmt::format("{} cases", summary.hits(side, finding)));
   if (finding.status != Status::fresh) notes.emplace_back(name(finding.status));
+  if (finding.status == Status::flaky && finding.rate)
+    notes.back() += fmt::format(": it failed {} of {}", finding.rate->failures,
+                                counted(finding.rate->runs, "replay"));
   return fmt::format("{}: {}", name(finding.verdict), one_line(finding.id)) +
          (notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", ")));
 }
@@ -64,6 +84,8 @@ Rows evidence(const Finding& finding) {
     rows = {{"at", finding.step_text}};
   }
   for (const auto& [backend, text] : finding.answers) rows.emplace_back(backend, text);
+  if (finding.script_reproduces == false)
+    rows.emplace_back("script", "it was run, and does not reproduce this");
   for (const fuzz::Relative& relative : finding.related)
     rows.emplace_back("related", relative.case_file.empty() ? relative.id : relative.case_file);
   for (auto& [label, value] : rows)
@@ -85,6 +107,9 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"In the baseline, and now fixed", summary.review.fixed},
       {"In the baseline, and not judged here", summary.review.unjudged},
       {"Worse than the baseline has it", summary.review.worse, true},
+      {"About the baseline", summary.review.notes},
+      {"Shards that never ran", summary.missing_shards, true},
+      {"The back end seems to leak memory", leaks_of(subject.tally)},
       {"Lost coverage", summary.lost_coverage, true},
       {"Workers were replaced, and their cases run again", worker_deaths(summary.outcome)}};
   if (const auto& changes = summary.changes) {
@@ -135,18 +160,19 @@ std::vector<std::string> reason_lines(const fuzz::Tally& tally, std::size_t most
 
 std::string conclusion(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
-  const std::string lead = summary.interrupted ? "Interrupted. " : "";
-  if (summary.exit_status() == 1) return lead + "Failed.";
-  if (summary.exit_status() == 3) {
-    return lead +
-           (subject.tally.verdicts.decided() > 0 ? "Cases were left out"
-                                                 : "Nothing could be decided") +
-           ", which is not a pass.";
-  }
+  const std::size_t unseen = summary.never_decided().size();
+  std::string text = summary.interrupted ? "Interrupted. " : "";
+  if (!subject.scope.empty())
+    text += fmt::format("{} of {} never decided. ", unseen,
+                        counted(std::ssize(subject.scope), "operator"));
+  if (summary.exit_status() == 1) return text + "Failed.";
+  if (summary.exit_status() == 3) return text + shortfall(summary) + ", which is not a pass.";
   if (open_findings(subject) > std::ssize(accepted(subject)))
-    return lead + "Only fragile findings, which fail under --strict.";
-  return lead +
-         (open_findings(subject) > 0 ? "No finding that the baseline lacks." : "No finding.");
+    return text + "Only fragile findings, which fail under --strict.";
+  if (open_findings(subject) > 0) return text + "No finding that the baseline lacks.";
+  if (2 * unseen <= subject.scope.size()) return text + "No finding.";
+  return text + fmt::format("Nothing failed in {}, which says little.",
+                            counted(subject.tally.cases, "case"));
 }
 
 }  // namespace assay::reports

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace assay::reports {
 
@@ -13,7 +14,16 @@ int Summary::exit_status() const {
       !review.worse.empty() || !lost_coverage.empty())
     return 1;
   if (must_be_whole && (interrupted || outcome.lost_blocks > 0)) return 3;
+  if (!missing_shards.empty() || subject.tally.cases < min_cases) return 3;
   return subject.tally.verdicts.decided() > 0 ? 0 : 3;
+}
+
+std::set<std::string> Summary::never_decided() const {
+  std::set<std::string> operators = outcome.records.front().scope;
+  for (const auto& [cell, counts] : outcome.records.front().tally.coverage) {
+    if (counts.decided() > 0) operators.erase(cell.op);
+  }
+  return operators;
 }
 
 std::int64_t Summary::hits(std::size_t side, const fuzz::Finding& finding) const {
@@ -22,8 +32,8 @@ std::int64_t Summary::hits(std::size_t side, const fuzz::Finding& finding) const
 }
 
 std::string Summary::replay_command(std::size_t side, const fuzz::Finding& finding) const {
-  std::vector<std::string> words{
-      program, "run", (finding.case_file.starts_with('-') ? "./" : "") + finding.case_file};
+  std::vector<std::string> words{from_anywhere(program), "run",
+                                 from_anywhere(std::filesystem::path(".") / finding.case_file)};
   if (side < backend_flags.size())
     words.insert(words.end(), backend_flags[side].begin(), backend_flags[side].end());
   if (finding.verdict == Verdict::fragile) words.emplace_back("--strict");

@@ -32,12 +32,16 @@ struct Summary {
   fuzz::Review review;
   std::vector<std::string> lost_coverage;
   std::optional<Changes> changes;
+  std::vector<std::string> missing_shards;
+  std::int64_t min_cases = 0;
 
   bool fails(const fuzz::Finding& finding) const {
     return finding.is_grave(strict) && !finding.accepted;
   }
-  /// 0 nothing failed, 1 something did, 3 nothing could be decided.
+  /// 0 nothing failed, 1 something did, 3 too little was judged.
   int exit_status() const;
+  /// The operators in scope that have no decided step.
+  std::set<std::string> never_decided() const;
   /// How many cases failed in a way that the finding explains.
   std::int64_t hits(std::size_t side, const fuzz::Finding& finding) const;
   /// A shell command that judges the finding's case again.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <filesystem>
 #include "assay/reports/json_text.hpp"
 
 namespace assay::reports {
@@ -52,7 +53,10 @@ std::string markup_text(std::string_view text) {
 }
 
 std::string clipped(const std::string& line, std::size_t widest) {
-  return line.size() <= widest ? line : line.substr(0, widest) + " ...";
+  if (line.size() <= widest) return line;
+  // The later bytes of a UTF-8 character are 10xxxxxx.
+  while (widest > 0 && (static_cast<unsigned char>(line[widest]) & 0xc0) == 0x80) --widest;
+  return line.substr(0, widest) + " ...";
 }
 
 std::string date_text(double seconds_since_1970) {
@@ -61,6 +65,15 @@ std::string date_text(double seconds_since_1970) {
 
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string from_anywhere(const std::string& path) {
+  if (path.find('/') == std::string::npos) return path;
+  std::filesystem::path whole;
+  for (const auto& part : std::filesystem::absolute(path)) {
+    if (part != ".") whole /= part;
+  }
+  return whole;
 }
 
 }  // namespace assay::reports

@@ -21,4 +21,7 @@ std::string date_text(double seconds_since_1970);
 /// "1 case", "2 cases"
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// A path made absolute. A bare name stays, since the shell looks it up.
+std::string from_anywhere(const std::string& path);
+
 }  // namespace assay::reports

@@ -24,13 +24,13 @@ jobs:
       matrix:
         shard: [0, 1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       # Build or install your own library here too.
       - run: pip install "$ASSAY_WHEEL"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: campaign
           key: assay-campaign-${{ github.run_id }}-${{ github.run_attempt }}
@@ -38,10 +38,10 @@ jobs:
       # The run's id is a fresh seed each night. Findings fail the merge, and not the shard.
       - run: >
           assay fuzz --out campaign --time 5h --jobs "$(nproc)" --seed "$GITHUB_RUN_ID"
-          --shard "$SHARD" || test $? = 1
+          --shard "$SHARD" --min-cases 1000 || test $? = 1
         env:
           SHARD: ${{ strategy.job-index }}/${{ strategy.job-total }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: shard-${{ matrix.shard }}
@@ -53,24 +53,26 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install "$ASSAY_WHEEL"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
-      - run: >
-          assay merge shards/* --out campaign --html campaign/report.html
-          --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/cache/save@v4
+      # A lone artifact is unpacked into shards itself, and several each into a folder.
+      - run: |
+          mapfile -t folders < <(find shards -name campaign.db -printf '%h\n')
+          assay merge "${folders[@]}" --out campaign --min-cases 4000 \
+            --html campaign/report.html --markdown "$GITHUB_STEP_SUMMARY"
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() && hashFiles('campaign/campaign.db') != '' }}
         with:
           path: campaign
           key: assay-campaign-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: campaign

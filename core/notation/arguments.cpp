@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include "assay/core/notation/numbers.hpp"
 
 namespace assay::notation {
@@ -57,8 +59,18 @@ Argument read_index_item(Lexer& lexer, std::vector<Token>& mentions) {
 
 bool at_list(const Lexer& lexer) { return lexer.at("[") || lexer.at("("); }
 
+std::optional<DType> dtype_spelled(std::string_view text) {
+  using enum DType;
+  static const std::map<std::string_view, DType> short_names{
+      {"half", f16}, {"float", f32}, {"double", f64}, {"short", i16},   {"int", i32},
+      {"long", i64}, {"chalf", c32}, {"cfloat", c64}, {"cdouble", c128}};
+  if (short_names.contains(text)) return short_names.at(text);
+  const auto* found = std::ranges::find(all_dtypes, text, pytorch_name);
+  return found != all_dtypes.end() ? *found : dtype_named(text);
+}
+
 DType known_dtype(std::string_view text, Position where) {
-  if (const std::optional<DType> dtype = dtype_named(text)) return *dtype;
+  if (const std::optional<DType> dtype = dtype_spelled(text)) return *dtype;
   std::string cause = fmt::format("unknown dtype {}; the dtypes are", in_quotes(text));
   for (const DType dtype : all_dtypes) cause += fmt::format(" {}", name(dtype));
   throw NotationError(where, cause);

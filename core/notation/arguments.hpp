@@ -20,6 +20,8 @@ struct Call {
 };
 
 bool at_list(const Lexer& lexer);
+/// By assay's name for it, or by one of PyTorch's.
+std::optional<DType> dtype_spelled(std::string_view text);
 DType known_dtype(std::string_view text, Position where);
 
 /// Reads "value" or "keyword=value".

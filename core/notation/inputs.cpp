@@ -147,7 +147,8 @@ std::vector<Number> load_values(Lexer& lexer, DType dtype, const Shape& shape,
   lexer.expect(")");
   const std::filesystem::path file = folder / quoted.text.substr(1, quoted.text.size() - 2);
   try {
-    const Literal loaded = read_npy_file(file, max_elements * byte_size(dtype));
+    const Literal loaded =
+        read_npy_file(file, max_elements * byte_size(dtype), dtype == DType::bf16);
     if (loaded.dtype == dtype && loaded.shape == shape) return loaded.values();
     throw NpyError(fmt::format("it holds {}, but the declared type is {}",
                                type_text(loaded.dtype, loaded.shape), type_text(dtype, shape)));

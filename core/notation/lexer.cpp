@@ -143,6 +143,12 @@ Token Lexer::scan() {
     return cut(Kind::number, number_length(rest_));
   }
   if (is_letter(c)) {
+    for (const std::string_view prefix :
+         {"torch.", "F.", "nn.functional.", "linalg.", "special."}) {
+      if (rest_.starts_with(prefix) && rest_.size() > prefix.size() &&
+          is_letter(rest_[prefix.size()]))
+        cut(Kind::symbol, prefix.size());
+    }
     const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, is_word_character));
     const bool is_number = word == "inf" || word == "nan" || word == "infj" || word == "nanj";
     return cut(is_number ? Kind::number : Kind::word, word.size());

@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "assay/core/notation.hpp"
+#include "assay/core/notation/advice.hpp"
 #include "assay/core/notation/binding.hpp"
 #include "assay/core/notation/inputs.hpp"
 #include "assay/core/notation/synonyms.hpp"
@@ -77,6 +78,16 @@ class Parser {
   /// Reads what follows "name:". The program that `parse` gives has no inputs.
   using InputReader = std::function<void(Lexer&, const Token& name)>;
 
+  /// An error on a line that is written in Python's way says how to write it here.
+  static Program read(std::string_view text, InputReader read_input) {
+    try {
+      return Parser(text, std::move(read_input)).parse();
+    } catch (const NotationError& error) {
+      throw with_advice(error, text);
+    }
+  }
+
+ private:
   Parser(std::string_view text, InputReader read_input)
       : lexer_(text), read_input_(std::move(read_input)) {}
 
@@ -93,7 +104,6 @@ class Parser {
     return std::move(program_);
   }
 
- private:
   void read_statement() {
     if (!program_.outputs.empty()) {
       throw NotationError(lexer_.peek().position, "nothing can follow 'return'");
@@ -122,7 +132,7 @@ class Parser {
   void read_declaration() {
     const Token name = lexer_.take();
     lexer_.expect(":");
-    if (name.text == "law" && !dtype_named(lexer_.peek().text)) {
+    if (name.text == "law" && !dtype_spelled(lexer_.peek().text)) {
       throw NotationError(name.position,
                           "a 'law:' line must open the file, and is not part of a program");
     }
@@ -152,7 +162,7 @@ class Parser {
     const std::vector<std::string> operands = step.operands();
     for (const WrittenArgument& written : call.arguments) {
       for (const Token& name : written.mentions) {
-        if (!dtype_named(name.text) || std::ranges::count(operands, name.text) > 0) {
+        if (!dtype_spelled(name.text) || std::ranges::count(operands, name.text) > 0) {
           require_defined(name);
         }
       }
@@ -187,9 +197,9 @@ class Parser {
 Program parse_program(std::string_view text, const std::filesystem::path& folder) {
   std::vector<Input> inputs;
   Program program =
-      notation::Parser(text, [&](notation::Lexer& lexer, const notation::Token& name) {
+      notation::Parser::read(text, [&](notation::Lexer& lexer, const notation::Token& name) {
         inputs.push_back(read_input(lexer, std::string(name.text), folder));
-      }).parse();
+      });
   program.inputs = std::move(inputs);
   return program;
 }
@@ -197,9 +207,9 @@ Program parse_program(std::string_view text, const std::filesystem::path& folder
 Outline parse_outline(std::string_view text, const std::filesystem::path& folder) {
   std::vector<DeclaredInput> inputs;
   Program program =
-      notation::Parser(text, [&](notation::Lexer& lexer, const notation::Token& name) {
+      notation::Parser::read(text, [&](notation::Lexer& lexer, const notation::Token& name) {
         inputs.push_back(read_input_type(lexer, name, folder));
-      }).parse();
+      });
   return {std::move(inputs), std::move(program.steps), std::move(program.outputs)};
 }
 

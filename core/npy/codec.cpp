@@ -111,9 +111,11 @@ void make_native(Bytes& data, const npy::Header& header) {
 
 }  // namespace
 
-Literal read_npy(const ByteSource& source, std::int64_t max_bytes) {
+Literal read_npy(const ByteSource& source, std::int64_t max_bytes, bool expects_bf16) {
   Stream stream(source);
   const npy::Header header = read_header(stream);
+  if (header.is_untyped && !expects_bf16)
+    throw NpyError("its elements are two bytes of no type, as bf16 is saved; declare it as bf16");
   const std::int64_t needed = data_bytes(header);
   const std::string type = type_text(header.dtype, header.shape);
   if (needed != stream.left()) {
@@ -141,7 +143,8 @@ Literal read_npy_bytes(std::string_view bytes, std::int64_t max_bytes) {
   return read_npy({std::ssize(bytes), read}, max_bytes);
 }
 
-Literal read_npy_file(const std::filesystem::path& file, std::int64_t max_bytes) {
+Literal read_npy_file(const std::filesystem::path& file, std::int64_t max_bytes,
+                      bool expects_bf16) {
   std::error_code fault;
   const auto length = static_cast<std::int64_t>(std::filesystem::file_size(file, fault));
   if (fault) throw NpyError("cannot read it: " + fault.message());
@@ -150,7 +153,7 @@ Literal read_npy_file(const std::filesystem::path& file, std::int64_t max_bytes)
   const auto read = [&in](std::span<std::byte> buffer) {
     return in.read(reinterpret_cast<char*>(buffer.data()), std::ssize(buffer)).gcount();
   };
-  return read_npy({length, read}, max_bytes);
+  return read_npy({length, read}, max_bytes, expects_bf16);
 }
 
 std::string npy_bytes(const Literal& literal) {

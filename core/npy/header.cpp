@@ -60,6 +60,12 @@ class HeaderParser {
     const bool has_order = descr.find_first_of("<>|=") == 0;
     const std::string_view code = descr.substr(has_order ? 1 : 0);
     if (code.starts_with('O')) throw NpyError("arrays of pickled objects are not supported");
+    // ml_dtypes saves bf16 as two bytes of no type.
+    header_.is_untyped = code == "V2";
+    if (header_.is_untyped) {
+      header_.dtype = DType::bf16;
+      return;
+    }
     const auto* const found = std::ranges::find(type_codes, code);
     if (code.empty() || found == type_codes.end()) {
       throw NpyError("no dtype stands for NumPy's '" + shown(descr) + "'");

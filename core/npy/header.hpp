@@ -13,6 +13,8 @@ struct Header {
   /// The byte order is not this machine's.
   bool is_swapped = false;
   bool is_fortran = false;
+  /// Two bytes of no type, which `dtype` takes for bf16.
+  bool is_untyped = false;
   Shape shape;
 };
 

@@ -194,11 +194,14 @@ Finding describe(const Failure& failure, const Subject& subject, std::span<const
                   .op = fmt::format("{}", fmt::join(traits.operators, "+")),
                   .mode = traits.mode,
                   .dtype = std::string(judgement.dtype ? name(*judgement.dtype) : ""),
+                  .features = traits.features,
+                  .error = failure.error(),
                   .program = failure.text(),
                   .step = failure.step,
                   .complexity = complexity_of(failure),
                   .origin = Origin::now(seed, subject.backend->declaration())};
   finding.checked = finding.origin.time;
+  if (traits.stepwise) finding.features->insert("stepwise");
   if (failure.is_program()) {
     finding.steps = std::ranges::count(failure.program.steps, false, &Step::is_derivative);
     finding.elements = 0;

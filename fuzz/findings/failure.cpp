@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
+#include "assay/oracles/judging/comparison.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 
 namespace assay::fuzz {
@@ -13,20 +14,23 @@ Failure Failure::of(properties::SharedCase law_case, oracles::Judgement judgemen
   return {std::move(program), last, std::move(judgement), std::move(law_case)};
 }
 
+double Failure::error() const {
+  const auto& at = judgement.mismatch;
+  if (!at || !is_inexact(at->dtype)) return 1;
+  return std::min(1.0, std::max(1.0, oracles::ulps_between(at->truth, at->actual, at->dtype)) * 2 *
+                           float_format(at->dtype).unit_roundoff());
+}
+
 std::string Failure::text() const {
   return law_case ? properties::law_case_text(*law_case) : program_text(program);
 }
 
 std::optional<Failure> gravest_failure(const Program& program,
                                        const std::vector<oracles::Judgement>& judgements) {
-  std::optional<Failure> fragile;
-  for (std::size_t step = 0; step < judgements.size(); ++step) {
-    if (!is_finding(judgements[step].verdict)) continue;
-    if (judgements[step].verdict != Verdict::fragile)
-      return Failure{program, step, judgements[step]};
-    if (!fragile) fragile = Failure{program, step, judgements[step]};
-  }
-  return fragile;
+  const auto gravest = std::ranges::max_element(
+      judgements, {}, [](const oracles::Judgement& each) { return gravity_of(each.verdict); });
+  if (gravest == judgements.end() || !is_finding(gravest->verdict)) return std::nullopt;
+  return Failure{program, static_cast<std::size_t>(gravest - judgements.begin()), *gravest};
 }
 
 oracles::Judgement check(const properties::LawCase& law_case, const Subject& subject) {

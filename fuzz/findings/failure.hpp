@@ -24,6 +24,9 @@ struct Failure {
   static Failure of(properties::SharedCase law_case, oracles::Judgement judgement);
   bool is_program() const { return !law_case || law_case->program() != nullptr; }
   bool has_step() const { return step < program.steps.size(); }
+  /// The worst element's relative error. It is capped near 1, where no digit is right, and it is 1
+  /// for a failure that has no size.
+  double error() const;
   /// The case, as its file has it.
   std::string text() const;
 };
@@ -31,7 +34,7 @@ struct Failure {
 /// Checks a law's case under the subject's guard.
 oracles::Judgement check(const properties::LawCase& law_case, const Subject& subject);
 
-/// The first failure among a program's judgements, or the first that is not fragile.
+/// The first of the gravest failures among a program's judgements.
 std::optional<Failure> gravest_failure(const Program& program,
                                        const std::vector<oracles::Judgement>& judgements);
 

@@ -1,12 +1,14 @@
 #include "assay/fuzz/findings/finding.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace assay::fuzz {
 namespace {
 
 auto preference(const Finding& finding) {
-  return std::tuple(!finding.is_open(), finding.complexity, finding.program);
+  return std::tuple(!finding.is_open(), -gravity_of(finding.verdict),
+                    -std::ceil(std::log2(finding.error) / 8), finding.complexity, finding.program);
 }
 
 /// A new sighting does not make a known finding new, or a flaky one steady.
@@ -16,6 +18,12 @@ Status status_after(Status earlier, Status later) {
 }
 
 }  // namespace
+
+std::int64_t Rate::runs_to_clear() const {
+  const double rate = std::max<double>(static_cast<double>(failures), 1) /
+                      std::max<double>(static_cast<double>(runs), 1);
+  return static_cast<std::int64_t>(std::ceil(std::log(1e-6) / std::log1p(-rate / 2)));
+}
 
 std::string_view name(Status status) {
   constexpr std::array names{"new", "still failing", "flaky", "fixed", "unjudged"};
@@ -36,6 +44,7 @@ Finding* absorb(std::vector<Finding>& findings, Finding seen) {
   joined.origin = std::min(earlier.origin, later.origin,
                            [](const Origin& a, const Origin& b) { return a.time < b.time; });
   joined.checked = later.checked;
+  if (!joined.rate && joined.program == earlier.program) joined.rate = earlier.rate;
   joined.status = status_after(earlier.status, later.status);
   const bool is_news = joined.program != known->program || joined.status != known->status;
   *known = std::move(joined);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "assay/core/verdict.hpp"
 #include "assay/fuzz/findings/origin.hpp"
 
@@ -56,6 +57,15 @@ struct Relative {
   std::string id, case_file;
 };
 
+/// How often a case that does not always fail did so, when it was run again.
+struct Rate {
+  std::int64_t failures = 0, runs = 0;
+
+  /// How many runs must pass before it counts as fixed: at half its rate, it would pass them by
+  /// luck once in a million.
+  std::int64_t runs_to_clear() const;
+};
+
 struct Finding {
   std::string id;
   Verdict verdict = Verdict::wrong;
@@ -63,6 +73,11 @@ struct Finding {
   /// Each is empty where it does not apply. Several operators are joined by "+".
   std::string law, op, mode, dtype;
 
+  /// The features of its Traits. A finding that an earlier release stored has none.
+  std::optional<std::set<std::string>> features;
+  /// As Failure::error gives it.
+  double error = 1;
+  std::optional<Rate> rate;
   /// The case, as its file has it.
   std::string program;
   /// The step at fault.
@@ -91,6 +106,8 @@ struct Finding {
   std::optional<std::string> accepted;
   std::string case_file;
   std::vector<Relative> related;
+  /// Whether its script failed too, if that could be run.
+  std::optional<bool> script_reproduces;
 
   bool is_open() const { return status <= Status::flaky; }
   /// Whether it fails a run, were it not accepted.
@@ -98,8 +115,8 @@ struct Finding {
 };
 
 /// Adds a finding, or joins it to the one with its id. That keeps the first origin, the last status
-/// and the simplest case that still fails, in whatever order they come. Returns the finding if it
-/// is new or has a new case or status.
+/// and the simplest of the gravest cases that still fail, in whatever order they come. Returns the
+/// finding if it is new or has a new case or status.
 Finding* absorb(std::vector<Finding>& findings, Finding seen);
 
 }  // namespace assay::fuzz

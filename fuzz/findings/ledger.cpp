@@ -5,6 +5,7 @@
 
 #include "assay/fuzz/findings/evidence.hpp"
 #include "assay/fuzz/findings/minimise.hpp"
+#include "assay/fuzz/findings/steadiness.hpp"
 
 namespace assay::fuzz {
 
@@ -12,22 +13,36 @@ void Ledger::forget() {
   std::erase_if(known_, [](const Known& known) { return !known.hung; });
 }
 
+bool Ledger::Known::explains(const Failure& raw, const Traits& seen) const {
+  return hung == raw.judgement.hung && traits.may_explain(seen) &&
+         gravity_of(raw.judgement.verdict) <= gravity && raw.error() <= 16 * error;
+}
+
 void Ledger::enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop) {
   const Traits seen = Traits::of(raw);
-  const auto explanation = std::ranges::find_if(known_, [&](const Known& known) {
-    return known.hung == raw.judgement.hung && known.traits.may_explain(seen);
-  });
+  const auto explanation =
+      std::ranges::find_if(known_, [&](const Known& known) { return known.explains(raw, seen); });
   if (explanation != known_.end() &&
       (explanation->hung || !std::has_single_bit(++explanation->occurrences))) {
-    ++record.tally.hits[explanation->traits.id()];
+    record.tally.hit(explanation->traits.id(), raw.error());
     return;
   }
-  const Failure shrunk = minimise(subject_, raw, must_stop);
+  const Failure shrunk =
+      raw.judgement.hung && must_stop() ? raw : minimise(subject_, raw, must_stop);
   Finding finding = describe(shrunk, subject_, witnesses_, seed_);
-  ++record.tally.hits[finding.id];
-  const auto has_its_id = [&](const Known& known) { return known.traits.id() == finding.id; };
-  if (std::ranges::none_of(known_, has_its_id))
-    known_.push_back({Traits::of(shrunk), shrunk.judgement.hung});
+  if (confirmed_.emplace(finding.id, finding.verdict).second || finding.status == Status::flaky)
+    confirm(finding, shrunk, subject_);
+  record.tally.hit(finding.id, raw.error());
+  const Known now{Traits::of(shrunk), shrunk.judgement.hung, gravity_of(shrunk.judgement.verdict),
+                  std::max(raw.error(), shrunk.error())};
+  const auto same =
+      std::ranges::find(known_, finding.id, [](const Known& known) { return known.traits.id(); });
+  if (same == known_.end()) {
+    known_.push_back(now);
+  } else {
+    same->gravity = std::max(same->gravity, now.gravity);
+    same->error = std::max(same->error, now.error);
+  }
   absorb(record.findings, std::move(finding));
 }
 

@@ -24,13 +24,20 @@ class Ledger {
   struct Known {
     Traits traits;
     bool hung;
+    /// The gravest and the largest failure that it has stood for.
+    int gravity;
+    double error;
     std::uint64_t occurrences = 1;
+
+    bool explains(const Failure& raw, const Traits& seen) const;
   };
 
   Subject subject_;
   std::vector<Subject> witnesses_;
   std::uint64_t seed_;
   std::vector<Known> known_;
+  /// Those that were run again in a fresh process.
+  std::set<std::pair<std::string, Verdict>> confirmed_;
 };
 
 }  // namespace assay::fuzz

@@ -12,6 +12,8 @@ namespace {
 
 /// One unit is about the work of judging one element.
 constexpr std::int64_t shrink_budget = 1'500'000;
+/// A wrong result may claim any shape over one element of storage.
+constexpr std::int64_t largest_seen = 1 << 20;
 constexpr std::int64_t cost_of_a_run = 600;
 constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
 
@@ -19,6 +21,20 @@ bool is_same_failure(const Traits& wanted, const Traits& found) {
   return found.is_kind_of(wanted) && found.operators.empty() == wanted.operators.empty() &&
          std::ranges::includes(wanted.operators, found.operators);
 }
+
+/// A grave failure must not slide into a mild neighbour, which may be another defect.
+struct Floor {
+  explicit Floor(const Failure& start)
+      : gravity(gravity_of(start.judgement.verdict)), error(start.error() / 16) {}
+
+  bool admits(const Failure& found) const {
+    return gravity_of(found.judgement.verdict) > gravity ||
+           (gravity_of(found.judgement.verdict) == gravity && found.error() >= error);
+  }
+
+  int gravity;
+  double error;
+};
 
 /// An error below the normal range convinces nobody, and is often memory that was never written.
 bool is_faint(const Failure& failure) {
@@ -81,6 +97,9 @@ Failure minimise_law_case(const Subject& subject, Failure failure,
 reference::Values seen_values(const Program& program, const oracles::Execution& execution,
                               const Conventions& conventions) {
   reference::Values values = oracles::values_of(program, execution);
+  std::erase_if(values, [&](const auto& entry) {
+    return entry.second.size() > largest_seen && program.find_input(entry.first) == nullptr;
+  });
   try {
     for (std::size_t step = 0; step < execution.results.size(); ++step) {
       if (execution.results[step].empty()) reference::advance(program, step, values, conventions);
@@ -101,9 +120,11 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
                          const std::function<bool()>& must_stop) {
   const Conventions& conventions = backend.declaration().conventions;
   reference::Values values =
-      seen_values(failure.program, backend.run(failure.program), conventions);
+      failure.judgement.hung
+          ? reference::inputs_of(failure.program)
+          : seen_values(failure.program, backend.run(failure.program), conventions);
   Traits wanted = Traits::of(failure);
-
+  const Floor floor(failure);
   // Children are only ever asked of the latest failure.
   const auto examine = [&](const Program& program) {
     const auto& mismatch = failure.judgement.mismatch;
@@ -121,7 +142,7 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
       if (!is_finding(judgements[step].verdict)) continue;
       Failure found{candidate, step, judgements[step]};
       if (!is_same_failure(wanted, Traits::of(found)) || !is_case(found, conventions)) continue;
-      if (is_faint(found) && !is_faint(failure)) continue;
+      if (!floor.admits(found) || (is_faint(found) && !is_faint(failure))) continue;
       failure = std::move(found);
       wanted = Traits::of(failure);
       values = seen_values(candidate, execution, conventions);

@@ -1,8 +1,9 @@
 #include "assay/fuzz/findings/replay.hpp"
 
+#include <chrono>
 #include "assay/core/notation.hpp"
 #include "assay/fuzz/findings/evidence.hpp"
-#include "assay/fuzz/findings/minimise.hpp"
+#include "assay/fuzz/findings/steadiness.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 
 namespace assay::fuzz {
@@ -25,6 +26,7 @@ std::optional<Failure> try_once(const Subject& subject, const std::string& text,
 
 Status Replayed::status() const {
   if (finding) return finding->status == Status::flaky ? Status::flaky : Status::still_failing;
+  if (is_open) return Status::flaky;
   const bool all_passed = tally.cases > 0 && tally.verdicts[Verdict::ok] == tally.verdicts.total();
   return all_passed ? Status::fixed : Status::unjudged;
 }
@@ -41,11 +43,18 @@ Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed)
     passed |= !found;
     if (!failure) failure = std::move(found);
   }
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  for (std::int64_t left = request.rate ? request.rate->runs_to_clear() : 0;
+       left > 0 && !failure && !replayed.is_open; --left) {
+    Tally unused;
+    failure = try_once(subject, request.program, unused);
+    replayed.is_open = std::chrono::steady_clock::now() > end;
+  }
   if (!failure) return replayed;
   replayed.finding = describe(*failure, subject, lineup.witnesses_for(request.side), seed);
   if (passed) replayed.finding->status = Status::flaky;
-  if (request.shrinks && !failure->judgement.hung)
-    replayed.shrunk_id = Traits::of(minimise(subject, *failure)).id();
+  if (replayed.finding->status == Status::flaky)
+    replayed.finding->rate = measure_rate(*failure, subject);
   return replayed;
 }
 

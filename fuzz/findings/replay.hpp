@@ -11,7 +11,8 @@ struct Replay {
   std::string program;
   std::size_t side = 0;
   int times = 1;
-  bool shrinks = false;
+  /// Of a flaky case. It is then run until it fails, or until it has passed often enough.
+  std::optional<Rate> rate;
 };
 
 struct Replayed {
@@ -19,8 +20,8 @@ struct Replayed {
   Tally tally;
   /// The failure as it stands, if any run failed. It is flaky if another passed.
   std::optional<Finding> finding;
-  /// What a campaign of this release would call that failure, if shrinking was asked for.
-  std::string shrunk_id;
+  /// The time ran out before a flaky case had passed often enough.
+  bool is_open = false;
 
   Status status() const;
 };

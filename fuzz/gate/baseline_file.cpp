@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include <iterator>
 #include "assay/core/notation.hpp"
 #include "assay/fuzz/gate/baseline.hpp"
 #include "assay/properties/laws/catalogue.hpp"
@@ -46,8 +47,53 @@ std::string read_case(const toml::table& entry) {
   }
 }
 
+template <class Number, std::size_t count>
+std::array<Number, count> read_numbers(const toml::table& table, const char* key) {
+  std::array<Number, count> numbers{};
+  const toml::array* list = table[key].as_array();
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto number =
+        list != nullptr && list->size() == count ? (*list)[i].value<Number>() : std::nullopt;
+    if (!(number >= 0))
+      throw fault(table.source(),
+                  fmt::format("`{}` must list {} numbers that are not negative", key, count));
+    numbers[i] = *number;
+  }
+  return numbers;
+}
+
+std::optional<Defect> read_defect(const toml::table& entry) {
+  if (!entry.contains("in")) return std::nullopt;
+  const auto [least, most] = read_numbers<double, 2>(entry, "errors");
+  std::istringstream words(entry["needs"].value_or(std::string()));
+  return Defect{read_text(entry, "in"),
+                {std::istream_iterator<std::string>(words), {}},
+                {least, most},
+                entry["cases"].value_or(std::int64_t{1})};
+}
+
+std::optional<Rate> read_rate(const toml::table& entry) {
+  if (!entry.contains("flaky")) return std::nullopt;
+  const auto [failures, runs] = read_numbers<std::int64_t, 2>(entry, "flaky");
+  return Rate{failures, runs};
+}
+
+OperatorCounts read_counts(const toml::node& node) {
+  if (!node.is_table()) throw fault(node.source(), "write it as the table [counts]");
+  OperatorCounts counts;
+  for (const auto& [op, row] : *node.as_table()) {
+    if (!row.is_table()) throw fault(row.source(), "--update-baseline writes these rows");
+    const auto [decided, steps] = read_numbers<std::int64_t, 2>(*row.as_table(), "decided");
+    counts[std::string(op.str())] = {(*row.as_table())["cases"].value_or(std::string()), steps,
+                                     decided,
+                                     read_numbers<std::int64_t, 3>(*row.as_table(), "failed")};
+  }
+  return counts;
+}
+
 Accepted read_entry(const toml::table& entry) {
-  refuse_other_keys(entry, {"id", "reason", "verdict", "ulps", "case"});
+  refuse_other_keys(entry, {"id", "reason", "verdict", "ulps", "case", "in", "needs", "errors",
+                            "cases", "flaky"});
   const std::string word = read_text(entry, "verdict");
   const auto* verdict =
       std::ranges::find_if(all_verdicts, [&](Verdict each) { return name(each) == word; });
@@ -56,7 +102,8 @@ Accepted read_entry(const toml::table& entry) {
   const auto ulps = entry["ulps"].value<double>();
   if (entry.contains("ulps") && !(ulps >= 0))
     throw fault(entry.source(), "`ulps` must be a number that is not negative");
-  return {read_text(entry, "id"), read_text(entry, "reason"), *verdict, ulps, read_case(entry)};
+  return {read_text(entry, "id"), read_text(entry, "reason"), *verdict,        ulps,
+          read_case(entry),       read_defect(entry),         read_rate(entry)};
 }
 
 Coverage read_coverage(const toml::node& node) {
@@ -96,8 +143,10 @@ Baseline parse_baseline(std::string_view text, const std::string& file) {
         fmt::format("{}: this assay reads baselines that open with `format = {}`{}", file,
                     baseline_format, format > baseline_format ? ": use a newer one" : ""));
   }
-  refuse_other_keys(root, {"format", "accepted", "coverage"});
-  Baseline baseline;
+  refuse_other_keys(root, {"format", "backend", "version", "accepted", "coverage", "counts"});
+  Baseline baseline{.backend = root["backend"].value_or(std::string()),
+                    .version = root["version"].value_or(std::string())};
+  if (const toml::node* counts = root.get("counts")) baseline.counts = read_counts(*counts);
   if (const toml::node* entries = root.get("accepted")) {
     if (!entries->is_array_of_tables())
       throw fault(entries->source(), "open each entry with [[accepted]]");
@@ -112,12 +161,20 @@ Baseline parse_baseline(std::string_view text, const std::string& file) {
 std::string baseline_text(const Baseline& baseline) {
   std::string text = fmt::format(
       "# The findings that assay accepts. --update-baseline keeps the reasons, and no comments.\n"
-      "format = {}\n",
-      baseline_format);
+      "format = {}\nbackend = {}\nversion = {}\n",
+      baseline_format, quoted(baseline.backend), quoted(baseline.version));
   for (const Accepted& entry : baseline.accepted) {
     text += fmt::format("\n[[accepted]]\nid = {}\nreason = {}\nverdict = \"{}\"\n",
                         quoted(entry.id), quoted(entry.reason), name(entry.verdict));
     if (entry.ulps) text += fmt::format("ulps = {:.4g}\n", *entry.ulps);
+    if (const auto& defect = entry.defect) {
+      text += fmt::format("in = {}\nneeds = {}\nerrors = [{:.3g}, {:.3g}]\ncases = {}\n",
+                          quoted(defect->place),
+                          quoted(fmt::format("{}", fmt::join(defect->traits, " "))),
+                          defect->errors.least, defect->errors.most, defect->cases);
+    }
+    if (entry.rate)
+      text += fmt::format("flaky = [{}, {}]\n", entry.rate->failures, entry.rate->runs);
     const bool fits_a_block = entry.program.find("''") == std::string::npos;
     text +=
         "case = " + (fits_a_block ? "'''\n" + entry.program + "'''" : quoted(entry.program)) + "\n";
@@ -125,6 +182,15 @@ std::string baseline_text(const Baseline& baseline) {
   if (!baseline.coverage.empty()) text += "\n# What the gate must go on deciding.\n[coverage]\n";
   for (const auto& [subject, parts] : baseline.coverage)
     text += fmt::format("{} = \"{}\"\n", quoted(subject), fmt::join(parts, " "));
+  if (!baseline.counts.empty())
+    text +=
+        "\n# Steps decided of all, and those at least imprecise, at least wrong, and "
+        "crashed.\n[counts]\n";
+  for (const auto& [op, count] : baseline.counts) {
+    text +=
+        fmt::format("{} = {{ cases = {}, decided = [{}, {}], failed = [{}] }}\n", quoted(op),
+                    quoted(count.cases), count.decided, count.steps, fmt::join(count.failed, ", "));
+  }
   return text;
 }
 

@@ -79,9 +79,9 @@ Coverage coverage_of(const Record& record, const Plan& plan, Coverage known) {
 }
 
 std::vector<std::string> lost_coverage(const Record& record, const Plan& plan,
-                                       const Coverage& known) {
+                                       const Coverage& known, const OperatorCounts& recorded) {
   auto all = counts_of(record.tally);
-  std::vector<std::string> losses;
+  std::vector<std::string> losses = mostly_lost(recorded, record.tally, is_narrowed(plan));
   for (const auto& [subject, parts] : known) {
     if (!is_planned(plan, subject)) continue;
     const Counts whole = all[subject][""];

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/fuzz/gate/counts.hpp"
 #include "assay/fuzz/search/outcome.hpp"
 
 namespace assay::fuzz {
@@ -16,6 +17,6 @@ Coverage coverage_of(const Record& record, const Plan& plan, Coverage known = {}
 
 /// What was `known` inside the plan's filters and is decided no more, a phrase for each.
 std::vector<std::string> lost_coverage(const Record& record, const Plan& plan,
-                                       const Coverage& known);
+                                       const Coverage& known, const OperatorCounts& recorded);
 
 }  // namespace assay::fuzz

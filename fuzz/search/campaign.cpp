@@ -8,7 +8,8 @@ namespace {
 /// A finding is written at once, and the counts this often. A kill costs those cases a second run.
 constexpr Seconds saving_period{2};
 constexpr int replays_of_a_steady_finding = 4;
-constexpr int replays_of_a_flaky_finding = 24;
+/// For a flaky finding that an earlier release stored without its rate.
+constexpr Rate unknown_rate{1, 100};
 
 void search(Crew& crew, Outcome& outcome, Progress& progress, const Watcher& watcher) {
   crew.search(progress, [&](Outcome part) {
@@ -28,6 +29,7 @@ Finding after_replay(const Finding& known, const Replayed& replayed) {
   Finding now = replayed.finding.value_or(known);
   now.id = known.id;
   now.origin = known.origin;
+  if (!now.rate && !replayed.finding) now.rate = known.rate;
   now.status = replayed.status();
   now.checked = seconds_since_1970();
   return now;
@@ -39,8 +41,8 @@ void replay_known(Crew& crew, std::size_t side, std::vector<Finding>& findings,
   requests.reserve(findings.size());
   for (const Finding& known : findings) {
     requests.push_back(
-        {known.program, side,
-         known.status == Status::flaky ? replays_of_a_flaky_finding : replays_of_a_steady_finding});
+        {known.program, side, replays_of_a_steady_finding,
+         known.status == Status::flaky ? known.rate.value_or(unknown_rate) : known.rate});
   }
   const std::vector<std::optional<Replayed>> results = crew.replay(requests);
   for (std::size_t i = 0; i < findings.size(); ++i) {

@@ -20,6 +20,10 @@ Outcome Crew::empty_outcome() const {
   Outcome outcome;
   for (const oracles::Declaration& declaration : greeting_->declarations)
     outcome.records.push_back({declaration});
+  const properties::Scope scope = plan_.scope.within(greeting_->declarations.front());
+  for (const Signature* op : scope.operators) {
+    if (!plan_.only_laws) outcome.records.front().scope.emplace(op->name);
+  }
   return outcome;
 }
 

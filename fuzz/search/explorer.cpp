@@ -84,14 +84,16 @@ Case Explorer::draw(std::int64_t place) {
 
 void Explorer::learn(const Program& program, const std::vector<oracles::Judgement>& judgements) {
   if (judgements.empty()) return;
-  if (judgements.back().verdict != Verdict::undecided) settled_.insert(Combination::of(program));
+  if (judgements.back().verdict != Verdict::undecided || !block_.learns)
+    settled_.insert(Combination::of(program));
   if (const std::size_t last = judgements.size() - 1; judgements[last].hung) {
     for (const Signature* op : operators_of(program, last))
       hangs_.emplace(op, mode_of(program, last));
   }
   const double closeness =
       std::ranges::max(judgements, {}, &oracles::Judgement::closeness).closeness;
-  if (closeness < close_to_the_bound || !is_small(program) || gravest_failure(program, judgements))
+  if (!block_.learns || closeness < close_to_the_bound || !is_small(program) ||
+      gravest_failure(program, judgements))
     return;
   near_misses_.emplace(closeness, program);
   if (near_misses_.size() > kept_near_misses) near_misses_.erase(near_misses_.begin());

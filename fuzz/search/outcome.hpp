@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include <set>
 #include "assay/fuzz/findings/finding.hpp"
 #include "assay/fuzz/search/plan.hpp"
 #include "assay/fuzz/search/tally.hpp"
@@ -15,6 +16,8 @@ struct Record {
   Tally tally;
   /// In the order of their ids.
   std::vector<Finding> findings;
+  /// The operators that cases were to be drawn for.
+  std::set<std::string> scope;
 };
 
 /// What some cases gave. Outcomes add up to the same in any order.

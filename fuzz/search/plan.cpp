@@ -64,7 +64,7 @@ Block Block::of(const Plan& plan, std::int64_t number) {
   if (number < operator_blocks(plan)) {
     const std::int64_t each = blocks_for(*plan.depth);
     const Signature* op = plan.scope.operators[number / each];
-    Block block{.scope = plan.scope, .seed = seed_for(plan.seed, op->name)};
+    Block block{.scope = plan.scope, .seed = seed_for(plan.seed, op->name), .learns = false};
     block.scope.operators = {op};
     return slice(block, number % each, *plan.depth);
   }

@@ -53,6 +53,8 @@ struct Block {
   std::uint64_t seed = 0;
   std::int64_t first = 0;
   std::int64_t count = 0;
+  /// The gate's cases do not, so they are the same whatever the back end answers.
+  bool learns = true;
 
   static Block of(const Plan& plan, std::int64_t number);
 };

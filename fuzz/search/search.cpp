@@ -95,9 +95,12 @@ Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
       }
       if (!failure) continue;
       const Clock::time_point found = Clock::now();
-      ledgers_[side].enter(*failure, record, [this] { return is_past(shrinking_grace); });
+      ledgers_[side].enter(*failure, record, [this, hung = failure->judgement.hung] {
+        return is_past(hung ? Seconds{} : shrinking_grace);
+      });
       outcome.shrinking += Clock::now() - found;
     }
+    record.tally.leaks += subjects_[side].backend->take_leaks();
   }
   return outcome;
 }

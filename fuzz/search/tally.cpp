@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "assay/core/notation.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -13,6 +14,17 @@ void note(std::map<std::string, std::int64_t>& reasons, const std::string& reaso
           std::int64_t count) {
   reasons[reasons.size() < most_reasons || reasons.contains(reason) ? reason : "(other reasons)"] +=
       count;
+}
+
+/// FNV-1a, over the steps and the bytes of the inputs.
+std::uint64_t digest_of(const Program& program) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  const auto take = [&](const auto& bytes) {
+    for (const auto byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  };
+  for (const Input& input : program.inputs) take(input.literal.storage);
+  for (const Step& step : program.steps) take(step_text(step));
+  return hash;
 }
 
 void note(Accuracy& accuracy, double ulps) {
@@ -32,6 +44,8 @@ std::int64_t Counts::total() const { return std::reduce(by_verdict.begin(), by_v
 
 void Tally::add(const Program& program, const std::vector<oracles::Judgement>& judgements) {
   ++cases;
+  if (!program.steps.empty())
+    digests[std::string(program.steps.front().op->name)] += digest_of(program);
   not_reached += std::ssize(program.steps) - std::ssize(judgements);
   for (std::size_t step = 0; step < judgements.size(); ++step) {
     const Verdict verdict = judgements[step].verdict;
@@ -67,6 +81,9 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [label, count] : other.labels) labels[label] += count;
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
   for (const auto& [reason, count] : other.undecided) note(undecided, reason, count);
+  leaks += other.leaks;
+  for (const auto& [id, range] : other.errors) errors[id].widen(range);
+  for (const auto& [op, digest] : other.digests) digests[op] += digest;
   for (const auto& [id, count] : other.hits) hits[id] += count;
   for (const auto& [cell, theirs] : other.accuracy) {
     Accuracy& ours = accuracy[cell];

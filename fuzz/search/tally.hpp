@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "assay/oracles/judging/judge.hpp"
 
 namespace assay::fuzz {
@@ -43,6 +44,15 @@ struct Accuracy {
   double worst = 0;
 };
 
+/// The least and the most of some relative errors.
+struct ErrorRange {
+  double least = 1, most = 0;
+
+  void widen(const ErrorRange& other) {
+    *this = {std::min(least, other.least), std::max(most, other.most)};
+  }
+};
+
 /// What was judged on one back end.
 struct Tally {
   std::int64_t cases = 0;
@@ -62,7 +72,16 @@ struct Tally {
   std::map<Cell, Accuracy> accuracy;
   /// How many cases failed in a way that each finding explains, by its id.
   std::map<std::string, std::int64_t> hits;
+  std::map<std::string, ErrorRange> errors;
+  /// A sum of hashes of the programs that open with each operator. Equal sums mean equal cases.
+  std::map<std::string, std::uint64_t> digests;
+  /// How often the back end was started again, because its memory had grown over many cases.
+  std::int64_t leaks = 0;
 
+  void hit(const std::string& id, double error) {
+    ++hits[id];
+    errors[id].widen({error, error});
+  }
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
   void add(std::string_view law, const oracles::Judgement& judgement);
   Tally& operator+=(const Tally& other);

@@ -67,20 +67,23 @@ ASSAY_KEYS(Answer, backend, text)
 ASSAY_KEYS(ValueRow, element, truth, allowance, values)
 ASSAY_KEYS(WorstElement, result, index, name, truth, expected, allowance, allowance_text, ulps,
            count)
-ASSAY_KEYS(Finding, id, verdict, reason, law, op, mode, dtype, program, step, step_text, steps,
-           elements, complexity, worst, true_types, answers, table, python, origin, status, checked)
+ASSAY_KEYS(Rate, failures, runs)
+ASSAY_KEYS(ErrorRange, least, most)
+ASSAY_KEYS(Finding, features, error, rate, id, verdict, reason, law, op, mode, dtype, program, step,
+           step_text, steps, elements, complexity, worst, true_types, answers, table, python,
+           origin, status, checked)
 ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)
 ASSAY_KEYS(Tally, cases, verdicts, not_reached, coverage, laws, labels, unsupported, undecided,
-           accuracy, hits)
-ASSAY_KEYS(Record, declaration, tally, findings)
+           accuracy, hits, errors, digests, leaks)
+ASSAY_KEYS(Record, declaration, tally, findings, scope)
 ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking)
 ASSAY_KEYS(Progress, begun, unfinished, complete)
 ASSAY_KEYS(Run, origin, options, shard, backend_flags, outcome, progress, updated)
 
-ASSAY_KEYS(Replay, program, side, times, shrinks)
-ASSAY_KEYS(Replayed, tally, finding, shrunk_id)
+ASSAY_KEYS(Replay, program, side, times, rate)
+ASSAY_KEYS(Replayed, tally, finding, is_open)
 ASSAY_KEYS(Batch, outcome, done, finished, last)
 ASSAY_KEYS(Task, replay, block, counted, left)
 ASSAY_KEYS(Greeting, declarations, block_count)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "assay/oracles/judging/judge.hpp"
 #include "assay/oracles/judging/prefix.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
@@ -34,6 +35,17 @@ class ProcessBackend final : public Backend {
 
   const Declaration& declaration() const override { return declaration_; }
   bool needs_guard() const override { return false; }
+
+  void renew() override {
+    if (!child_ || names_descriptors(command_)) return;
+    if (declaration_.capabilities.contains(renews)) {
+      child_->send(wire::request_line({}, "renew"));
+      if (std::holds_alternative<std::string_view>(child_->receive(limits_))) return;
+    }
+    child_.reset();
+  }
+
+  std::int64_t take_leaks() override { return std::exchange(leaks_, 0); }
 
   std::string python_of(const Program& program) override {
     if (!declaration_.exports || reconnect()) return "";
@@ -67,8 +79,10 @@ class ProcessBackend final : public Backend {
     for (std::size_t done = 0; done < jobs.size();) {
       for (Execution& answer : exchange(first_request(std::span(jobs).subspan(done)))) {
         // A library's caches grow too, so only what a fresh child uses is laid on the program.
-        if (wire::ends_request(answer) && outgrew_)
+        if (wire::ends_request(answer) && outgrew_) {
           answer = std::move(exchange({&jobs[done], 1}).front());
+          if (!outgrew_) ++leaks_;
+        }
         if (wire::ends_request(answer)) answer = locate_fault(jobs[done].program, *answer.stop);
         drop_undeclared(jobs[done].program, answer);
         if (!answer.stop) answer.stop = std::move(targets[done]->stop);
@@ -180,6 +194,7 @@ class ProcessBackend final : public Backend {
   std::unique_ptr<ChildProcess> child_;
   std::int64_t next_id_ = 0;
   bool outgrew_ = false;
+  std::int64_t leaks_ = 0;
   Declaration declaration_;
 };
 

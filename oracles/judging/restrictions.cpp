@@ -14,6 +14,14 @@ bool is_finite_number(const Number& number) {
   return std::isfinite(z.real()) && std::isfinite(z.imag());
 }
 
+/// A reply may claim any size for an axis whose stride is 0.
+Literal without_repeats(Literal x) {
+  for (std::size_t axis = 0; axis < x.shape.size(); ++axis) {
+    if (x.layout.strides[axis] == 0) x.shape[axis] = std::min<std::int64_t>(x.shape[axis], 1);
+  }
+  return x;
+}
+
 /// What is known of a step's tensors.
 struct Tensors {
   std::vector<const Literal*> operands, inputs, results;
@@ -82,7 +90,7 @@ std::string excluded_tensors(const Restriction& restriction, const Step& step,
       return fmt::format("the dtype {}", name(x->dtype));
     if (std::ssize(x->shape) < restriction.min_rank || std::ssize(x->shape) > restriction.max_rank)
       return fmt::format("rank {}", x->shape.size());
-    if (!restriction.non_finite && !all_of(x->values(), is_finite_number))
+    if (!restriction.non_finite && !all_of(without_repeats(*x).values(), is_finite_number))
       return "non-finite inputs";
   }
   const auto is_empty = [](const Literal* x) { return x->size() == 0; };

@@ -119,14 +119,15 @@ void ChildProcess::send(std::string_view line) {
 std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits,
                                                            std::size_t awaited) {
   const Clock::time_point start = Clock::now();
-  Clock::time_point next_look = start + std::min(polling_period, limits.time);
+  // The looks go on from one reply to the next, or a back end that answers quickly would have none.
+  next_look_ = std::min(next_look_, start + std::min(polling_period, limits.time));
   while (true) {
     if (const auto line = lines_.take_line()) return *line;
     if (output_.reader < 0) return Stop{Stop::Kind::died, await_exit()};
     if (lines_.size() > longest_line_) {
       return Stop{Stop::Kind::died, fmt::format("wrote a line of over {} bytes", longest_line_)};
     }
-    if (Clock::now() < next_look) {
+    if (Clock::now() < next_look_) {
       // Being woken for each line costs both sides more than a small program does.
       if (awaited >= 4 && sent_ == unsent_.size())
         std::this_thread::sleep_for(awaited * quickest_reply);
@@ -141,7 +142,7 @@ std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits,
       outgrew_ = bytes > limits.memory;
       return *stop;
     }
-    next_look = Clock::now() + polling_period;
+    next_look_ = Clock::now() + polling_period;
   }
 }
 

@@ -60,6 +60,7 @@ class ChildProcess {
   Pipe errors_;
   Pipe lifeline_;
   pid_t id_ = 0;
+  std::chrono::steady_clock::time_point next_look_;
   bool outgrew_ = false;
   std::size_t longest_line_ = std::size_t{1} << 30;
   std::string unsent_;

@@ -316,7 +316,8 @@ std::optional<Program> draw_relu(Random& random, const Scope& scope) {
   return draw_step(random, small, "relu");
 }
 
-/// A rule that multiplies by a mask makes 0 · inf of it.
+/// A rule that multiplies by a mask makes 0 · inf of it, which is NaN by IEEE 754. The engine
+/// promises 0, and other libraries may give either.
 Judgement relu_blocks_infinity(const Subject& subject, const Program& program) {
   if (subject.backend->declaration().name == "reference")
     return {Verdict::unsupported, "the reference has no derivative where a cotangent is infinite"};
@@ -329,7 +330,7 @@ Judgement relu_blocks_infinity(const Subject& subject, const Program& program) {
   const std::string gradient = derivation.vjp({y}, {{Name{x.name}}}, {g}).front().as<Name>().text;
   return derivation.run(*subject.backend, [&](const reference::Values& found) -> Judgement {
     for (const Number& value : found.at(gradient).values()) {
-      if (as_double(value) != 0)
+      if (as_double(value) != 0 && (subject.tape != nullptr || !std::isnan(as_double(value))))
         return {Verdict::wrong, "the gradient is " + number_text(value) + ", not 0"};
     }
     return {};

@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from assay.library import MODULES
@@ -46,6 +47,12 @@ class Backend:
     baseline: Mapping[str, Any] = dataclasses.field(default_factory=KERNEL_RESTRICTION.copy)
     # The later parts of the protocol that its kernels understand.
     capabilities: Sequence[str] = ()
+    # Reports and baselines show it. By default a file's is a hash of its text.
+    version: str | None = None
+    # Python that makes a program's inputs and runs its steps, given as the protocol has them.
+    script: Callable[[Message], str] | None = None
+    # Each program runs inside it, and the process is otherwise left as it was.
+    context: Callable[[], AbstractContextManager[object]] = nullcontext
 
     def extend(
         self,
@@ -90,6 +97,7 @@ class Backend:
             "conventions": dict(self.conventions),
             "restrictions": restrictions,
             "fuses": fuses,
+            "exports": self.script is not None,
             "capabilities": list(self.capabilities),
         }
 

@@ -2,14 +2,18 @@
 
 import inspect
 import json
+import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from assay.backend import Kernel, shipped
+from assay.backend import Backend, Kernel, shipped
 from assay.functions import FunctionServer, library_of
 from assay.interpreter import Interpreter
+from assay.keepsake import save_backend
 from assay.library import library_among, open_library
 from assay.program import Server, run_served
 
@@ -47,6 +51,20 @@ def library_used_by(kernel: Kernel) -> str:
     return library_among([*used.globals.values(), *used.nonlocals.values()])
 
 
+def backend_of(
+    name: str,
+    kernel: Kernel,
+    library: str,
+    conventions: Mapping[str, Any],
+    restriction: Mapping[str, Any],
+) -> Backend:
+    base = shipped(library)
+    declared = {"promotion": base.conventions.get("promotion", "pytorch"), **conventions}
+    return base.extend(
+        {name: kernel}, {name: restriction}, name=name, conventions=declared, version="a kernel"
+    )
+
+
 def check_op(
     name: str,
     kernel: Kernel,
@@ -65,9 +83,8 @@ def check_op(
     The kernel gets the arrays of `library`, which by default is the one that its code names.
     """
     __tracebackhide__ = True
-    base = shipped(library or library_used_by(kernel))
-    declared = {"promotion": base.conventions.get("promotion", "pytorch"), **(conventions or {})}
-    backend = base.extend({name: kernel}, {name: restriction}, name=name, conventions=declared)
+    parts = (name, kernel, library or library_used_by(kernel), conventions or {}, restriction)
+    backend = backend_of(*parts)
     flags = {
         "ops": name,
         "dtypes": ",".join(dtypes),
@@ -77,12 +94,20 @@ def check_op(
     }
     # Neither assay.toml nor a Slurm job array around the tests has a say.
     flags |= {"max-steps": 1, "oracle": "none", "config": "none", "shard": "0/1"}
-    with tempfile.TemporaryDirectory() as out:
-        arguments = [f"--{flag}={value}" for flag, value in {**flags, "out": out}.items()]
+    out = Path(tempfile.mkdtemp(prefix="assay-"))
+    flags |= {"out": out, "replay-backend": out / "kernel.py", "python": sys.executable}
+    arguments = [f"--{flag}={value}" for flag, value in flags.items()]
+    try:
         return conclude(
             ["fuzz", *arguments, *["--strict"] * strict],
             Interpreter(backend, open_library(backend.library)),
         )
+    finally:
+        # The folder stays only for the replay commands of its findings.
+        if any(out.glob("*.case")):
+            save_backend(out / "kernel.py", parts)
+        else:
+            shutil.rmtree(out)
 
 
 def check_function(

@@ -31,17 +31,26 @@ class Interpreter:
 
     def greeting(self) -> Message:
         version = self.library.version + ", compiled" * self.fuses
+        if self.backend.version is not None:
+            version = f"{self.backend.version}, on {self.library.name} {version}"
         return self.backend.declaration(version, self.fuses)
+
+    def script_of(self, program: Message) -> str:
+        return self.backend.script(program) if self.backend.script else ""
 
     def answer(self, request: Message) -> Iterator[Message]:
         for program in request["programs"]:
             with (
                 warnings.catch_warnings(),
                 np.errstate(all="ignore"),
+                self.backend.context(),
                 self.library.keeping(program["inputs"]),
             ):
                 warnings.simplefilter("ignore")
-                reply = self.run_fused(program) if self.fuses else self.run(program)
+                if request["kind"] == "export":
+                    reply: Message = {"script": self.script_of(program)}
+                else:
+                    reply = self.run_fused(program) if self.fuses else self.run(program)
             yield {"id": program["id"], **reply}
 
     def argument(self, given: Any, values: Values) -> Any:

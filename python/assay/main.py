@@ -1,25 +1,35 @@
 """The process that the assay program starts, to serve a back end or a function."""
 
 import argparse
+import dataclasses
+import hashlib
+import importlib
 import os
 import signal
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
+
+import numpy as np
 
 from assay.backend import Backend, shipped
 from assay.export.dialects import DIALECTS
 from assay.export.exporter import Exporter
 from assay.functions import FunctionServer, load_function
 from assay.interpreter import Interpreter
-from assay.library import MODULES, library_among, open_library, traceback_text
+from assay.library import MODULES, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
-from assay.wire import answer_requests, greet, say
+from assay.scripts import serve_scripts
+from assay.wire import Message, Tensor, answer_requests, greet, say
+
+# The status of a worker that was asked to make room for a fresh one.
+RENEWED = 75
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="assay")
-    parser.add_argument("kind", choices=["backend", "function"])
+    parser.add_argument("kind", choices=["backend", "function", "scripts"])
     parser.add_argument("target")
     parser.add_argument("--compile", action="store_true")
     for option in ("device", "inputs", "vjp", "reference", "library"):
@@ -31,11 +41,27 @@ def load_backend(target: str) -> Backend:
     if target in MODULES:
         return shipped(target)
     defined = vars(load_module(Path(target).resolve()))
-    if isinstance(backend := defined.get("backend"), Backend):
-        return backend
-    if isinstance(operators := defined.get("OPERATORS"), dict):
-        return Backend(operators, library_among(defined.values()), name=Path(target).stem)
-    raise BadInput(f"{target} must define `backend = assay.Backend(...)` or a dict OPERATORS")
+    backend = defined.get("backend")
+    if not isinstance(backend, Backend):
+        if not isinstance(operators := defined.get("OPERATORS"), dict):
+            raise BadInput(
+                f"{target} must define `backend = assay.Backend(...)` or a dict OPERATORS"
+            )
+        backend = Backend(operators, library_among(defined.values()), name=Path(target).stem)
+    digest = hashlib.sha256(Path(target).read_bytes()).hexdigest()[:8]
+    version = backend.version or str(defined.get("__version__", f"file {digest}"))
+    return dataclasses.replace(backend, version=version)
+
+
+def try_out(library: Library, compiles: bool) -> None:
+    """A compiler or a device that does not work at all would fail every case."""
+    x = library.decode(Tensor.of("f32", np.ones(2, np.float32)))
+    try:
+        (y,) = library.run_compiled(lambda x: [x * x + x], [x]) if compiles else [x * x + x]
+        library.encode(y)
+    except Exception as error:
+        part = "compiler" if compiles else "device"
+        raise BadInput(f"the {part} fails on x * x + x: {str(error).strip()[:2000]}") from error
 
 
 def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer:
@@ -45,6 +71,11 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer:
     if arguments.compile and backend.library == "numpy":
         raise BadInput("--compile needs a library with a compiler, and NumPy has none")
     library = open_library(backend.library, arguments.device)
+    if arguments.target == "mlx":
+        # Some of mlx.nn is compiled, by a C++ compiler, on first use. That is left to --compile.
+        importlib.import_module("mlx.core").disable_compile()
+    if arguments.compile or arguments.device:
+        try_out(library, arguments.compile)
     kind = Exporter if arguments.target in DIALECTS else Interpreter
     return kind(backend, library, arguments.compile)
 
@@ -53,6 +84,9 @@ def become_worker(replies: IO[str]) -> None:
     """Returns in a child, which is replaced after a signal without loading the library again."""
     while (worker := os.fork()) != 0:
         status = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+        if status == RENEWED:
+            say({"renewed": True}, replies)
+            continue
         if status >= 0:
             os._exit(status)
         cause = f"the back end was killed by {signal.Signals(-status).name}"
@@ -67,6 +101,8 @@ def main() -> None:
     sys.stdout = sys.stderr
     try:
         arguments = parse_arguments()
+        if arguments.kind == "scripts":
+            return serve_scripts(arguments.target, requests, replies)
         server = open_server(arguments)
         greeting = server.greeting()
     except BadInput as error:
@@ -75,8 +111,18 @@ def main() -> None:
         sys.exit(f"{traceback_text(error)}\nThis is {sys.executable}; --python chooses another.")
     except Exception as error:
         sys.exit(traceback_text(error))
-    greet(greeting, replies)
     # These have started no thread and opened no device yet, so they are safe to fork.
-    if arguments.target in ("numpy", "pytorch", "mlx") and arguments.device is None:
+    is_idle = arguments.device is None and not arguments.compile
+    forks = arguments.target in ("numpy", "pytorch", "mlx") and is_idle
+    if forks:
+        greeting["capabilities"].append("renews")
+    greet(greeting, replies)
+    if forks:
         become_worker(replies)
-    answer_requests(server.answer, requests, replies)
+
+    def answer(request: Message) -> Iterable[Message]:
+        if request["kind"] == "renew":
+            os._exit(RENEWED)
+        return server.answer(request)
+
+    answer_requests(answer, requests, replies)

@@ -36,7 +36,15 @@ Array logit(const Call& call) {
 /// sin(πx) / πx. At 0 its series gives the value and the first three derivatives.
 Scalar sinc(Scalar x) {
   const Scalar angle = pi() * x;
-  return x.ball().is_zero() && x.ball().is_exact() ? 1.0 - angle * angle / 6.0 : sin(angle) / angle;
+  if (x.ball().is_zero() && x.ball().is_exact()) return 1.0 - angle * angle / 6.0;
+  const Scalar y = sin(angle) / angle;
+  if (!y.ball().is_finite() || !x.ball().im.is_zero() || mpfr_integer_p(x.ball().re.get()) == 0)
+    return y;
+  // At the other whole numbers it is 0, which a π of 128 bits misses.
+  Ball zero(0);
+  zero.radius = y.ball().radius;
+  zero.slack = y.ball().slack;
+  return Scalar(&x.tape().record_unrounded(zero, y.dtype(), passes_through, {&y, 1}));
 }
 
 Array round_to_decimals(const Call& call) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 #include "assay/reference/scalar/range_faults.hpp"
+#include "assay/reference/work.hpp"
 
 namespace assay::reference {
 namespace {
@@ -21,7 +22,8 @@ Ball ball_of(const Number& value) {
 
 }  // namespace
 
-Tape::Tape(Assumptions assumptions) : assumptions_(std::move(assumptions)) {
+Tape::Tape(Assumptions assumptions)
+    : assumptions_(std::move(assumptions)), work_limit_(work_limit()) {
   if (assumptions_.noise) noise_.emplace(*assumptions_.noise);
   const Allowances allowances(assumptions_.conventions);
   std::ranges::transform(real_dtypes, precisions_.begin(), [&](DType dtype) {
@@ -92,6 +94,7 @@ Node& Tape::record(const Ball& ball, DType dtype, Rule rule, std::span<const Sca
 Node& Tape::record_unrounded(const Ball& ball, DType dtype, Rule rule,
                              std::span<const Scalar> operands) {
   static_assert(std::is_trivially_destructible_v<Node>, "the arena runs no destructors");
+  if (std::ssize(nodes_) >= work_limit_) throw TooMuchWork();
   std::pmr::polymorphic_allocator<> allocator(&arena_);
   auto* kept = operands.empty() ? nullptr : allocator.allocate_object<Scalar>(operands.size());
   std::uninitialized_copy(operands.begin(), operands.end(), kept);

@@ -132,6 +132,7 @@ class Tape {
   }
 
   Assumptions assumptions_;
+  std::int64_t work_limit_;
   std::array<Precision, 4> precisions_;
   std::array<Precision, 4> worked_;
   std::pmr::monotonic_buffer_resource arena_;

@@ -23,7 +23,7 @@ constexpr std::string_view jvp_definition = R"(
 def jvp(f, xs, ts):
     from torch.autograd import forward_ad as fw
     with fw.dual_level():
-        xs = [x.contiguous() if torch._debug_has_internal_overlap(x) else x for x in xs]
+        xs = [x.contiguous() if torch._debug_has_internal_overlap(x) == 1 else x for x in xs]
         duals = map(fw.unpack_dual, f(*map(fw.make_dual, xs, ts)))
         return [torch.zeros_like(y) if d is None else d for y, d in duals]
 )";
@@ -52,7 +52,13 @@ std::string list_text(const Shape& shape) { return fmt::format("[{}]", fmt::join
 
 std::string input_line(const Input& input) {
   const Literal& literal = input.literal;
-  const std::vector<Number> storage = storage_of(literal);
+  std::vector<Number> storage = storage_of(literal);
+  // A kernel that ignores strides reads past the end, and must not find zeros there by luck.
+  if (!literal.is_dense() && literal.size() > std::ssize(storage))
+    storage.resize(
+        std::max<std::int64_t>(std::ssize(storage), literal.layout.offset + literal.size()),
+        nearest(literal.dtype,
+                is_inexact(literal.dtype) ? Number(std::nan("")) : Number(std::int64_t{111})));
   const Shape length{std::ssize(storage)};
   const Shape& made = literal.is_dense() ? literal.shape : length;
   const DType carrier = literal.dtype == DType::c32 ? DType::c64 : literal.dtype;
@@ -107,6 +113,15 @@ std::string call_text(const Step& step) {
   const std::string first = argument_text(step.arguments.front());
   if (op.name == "subscript")
     return fmt::format("{}[{}]", first, index_text(step.argument("index")));
+  // The Python function would broadcast first, and so reach another derivative rule.
+  if (op.name == "mse_loss") {
+    const auto& reduction = step.argument("reduction").as<std::string>();
+    return fmt::format("torch.ops.aten.mse_loss({}, {}, {})", first,
+                       argument_text(step.argument("target")),
+                       reduction == "none"   ? 0
+                       : reduction == "mean" ? 1
+                                             : 2);
+  }
   std::vector<std::string> words;
   const bool is_open_range = op.name == "arange" && step.argument("end").is<None>();
   if (op.name == "arange")

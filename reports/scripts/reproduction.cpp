@@ -51,13 +51,6 @@ std::string comment_on(const fuzz::Finding& finding, std::string_view mark) {
   return Json::parse(json_text(text));
 }
 
-std::string_view pytorch_name(DType dtype) {
-  constexpr std::array<std::string_view, all_dtypes.size()> names{
-      "bool",     "uint8",   "int8",    "int16",     "int32",     "int64",     "float16",
-      "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"};
-  return names.at(static_cast<std::size_t>(dtype));
-}
-
 std::vector<Number> storage_of(const Literal& literal) {
   const Shape length{std::ssize(literal.storage) / byte_size(literal.dtype)};
   return Literal{literal.dtype, length, Layout::dense(length), literal.storage}.values();

@@ -14,8 +14,6 @@ std::optional<Program> program_of(const fuzz::Finding& finding);
 /// What went wrong, each line opening with `mark`.
 std::string comment_on(const fuzz::Finding& finding, std::string_view mark);
 
-/// "float32"
-std::string_view pytorch_name(DType dtype);
 /// An input's whole storage, gaps included.
 std::vector<Number> storage_of(const Literal& literal);
 bool is_uniform(const std::vector<Number>& values);

@@ -31,13 +31,13 @@ TEST(NotationError, Syntax) {
            {"x: f32[] = 1.2.3", "1:12: '1.2.3' is not a decimal number"},
            {"x: f32[] = 1+2", "1:12: numbers cannot be added"},
            {"x: f32[] = $", "1:12: unexpected character '$'"},
-           {"\xff\xfex", "1:1: unexpected byte 0xff"},
+           {"\xff\xfex", "1:1: the file is in UTF-16"},
            {"y = gelu(x, 'tanh)\n", "1:13: this string is never closed"},
            {"law: index/fill", "1:1: a 'law:' line must open the file"}});
 }
 
 TEST(NotationError, Inputs) {
-  expect_errors("x: ", {{"float[2]", "1:4: unknown dtype 'float'"},
+  expect_errors("x: ", {{"real[2]", "1:4: unknown dtype 'real'"},
                         {"f32[n]", "1:8: only typecheck takes symbolic sizes"},
                         {"f32[-1]", "1:8: a size cannot be negative"},
                         {"f32[1] = load(\"x.npy\")", "1:18: x.npy: cannot read it"},
@@ -93,7 +93,7 @@ TEST(NotationError, Arguments) {
                  {"sum(x, 1.0)", "2:12: 'dim' of sum takes an integer or a list of them, not 1.0"},
                  {"sum(x, keepdim=1)", "2:12: 'keepdim' of sum takes true or false"},
                  {"exp(None)", "2:9: 'input' of exp takes a tensor's name, not None"},
-                 {"to(x, float)", "2:11: unknown dtype 'float'"},
+                 {"to(x, real)", "2:11: unknown dtype 'real'"},
                  {"gelu(x, 'erf')", R"(2:13: 'approximate' of gelu takes "none" or "tanh")"}});
 }
 

@@ -30,7 +30,7 @@ def test_old_libtorch_fails_until_its_findings_are_accepted(assay):
     ]
 
 
-def test_an_entry_matches_by_replay_and_keeps_its_reason(assay):
+def test_an_entry_matches_by_its_traits_and_keeps_its_reason(assay):
     Path("slight").touch()
     reason = 'it\'s "fast" \\ é'
     assay(*GATE, *BASELINE, "--update-baseline", "--reason", reason, status=0)
@@ -104,11 +104,11 @@ def test_options_come_from_assay_toml(assay):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "words"),
     [
-        ("format = 1", "format = 2", "newer"),
+        ("format = 2", "format = 3", "newer"),
         (r'reason = ".*?"', 'reason = ""', "needs a `reason`"),
         ("reason =", "raeson =", "unknown key"),
         (r"exp\(x\)", "epx(x)", "line 2 of this case"),
-        (r"\[\[accepted\]\]", "<<<<<<< HEAD", "accepted.toml:4"),
+        (r"\[\[accepted\]\]", "<<<<<<< HEAD", "accepted.toml:6"),
     ],
 )
 def test_a_bad_baseline_is_named_and_kept(assay, pattern, replacement, words):

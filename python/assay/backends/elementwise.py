@@ -35,7 +35,7 @@ KEEP_DTYPE = """
 """
 GIVE_FLOATS = """
     reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
-    tanh asinh acosh atanh erf erfc sigmoid logit sinc atan2 hypot xlogy copysign
+    tanh asinh acosh atanh erf erfc sigmoid logit atan2 hypot xlogy copysign
 """
 
 
@@ -54,6 +54,12 @@ def sign(b: Bridge, x: Array, /) -> Array:
 
 def square(b: Bridge, x: Array, /) -> Array:
     return b.square(b.cast(x, "i64") if b.dtype_of(x) == "bool" else x)
+
+
+def sinc(b: Bridge, x: Array, /) -> Array:
+    """The library chooses the float for an integer. Ours may be f16, in which pi * x is far off."""
+    (z,) = b.promoted(x, inexact=True)
+    return b.cast(b.sinc(x if b.numpy_promotion else z), b.dtype_of(z))
 
 
 def angle(b: Bridge, x: Array, /) -> Array:
@@ -90,6 +96,7 @@ def add_elementwise(b: Bridge) -> None:
     for op in ("floor", "ceil", "trunc", "round", "conj"):
         b.add(op, op, keeping_whole_numbers, op)
     b.add("sign", "sign", sign)
+    b.add("sinc", "sinc", sinc)
     b.add("square", "square", square)
     b.add("angle", "angle", angle)
     b.add("div", "divide", div)

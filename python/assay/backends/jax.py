@@ -1,3 +1,4 @@
+import dataclasses
 from typing import Any
 
 import jax
@@ -8,9 +9,7 @@ from assay.backends.bridge import Bridge
 from assay.backends.models import ACTIVATIONS
 from assay.backends.numpy_like import assemble
 from assay.libraries.jax import Adapter
-from assay.library import Array
-
-jax.config.update("jax_enable_x64", True)
+from assay.library import Array, Unsupported
 
 
 def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
@@ -22,6 +21,13 @@ def convolution(
 ) -> Array:
     pairs = [(each, each) for each in padding]
     return jax.lax.conv_general_dilated(x, weight, stride, pairs, None, dilation, None, groups)
+
+
+def power(base: Array, exponent: Array) -> Array:
+    is_whole = jnp.issubdtype(exponent.dtype, jnp.integer)
+    if is_whole and (isinstance(exponent, jax.core.Tracer) or (exponent < 0).any()):
+        raise Unsupported("an integer exponent that may be negative, which JAX leaves undefined")
+    return jnp.power(base, exponent)
 
 
 def make_complex(real: Array, imaginary: Array) -> Array:
@@ -39,14 +45,16 @@ functions = {
     "hardswish": jax.nn.hard_swish,
     "complex": make_complex,
     "logcumsumexp": jax.lax.cumlogsumexp,
+    "power": power,
     "rsqrt": jax.lax.rsqrt,
     "update": update,
     "vector_norm": jnp.linalg.vector_norm,
 }
 
-backend = assemble(
+assembled = assemble(
     Bridge(Adapter(), functions),
     modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"],
     conventions={"flushes_subnormals": True, "accumulates_in_16_bits": True},
     restrictions={"*": {"strided": False}, "complex": {"dtypes": ["f32", "f64"]}},
 )
+backend = dataclasses.replace(assembled, context=lambda: jax.enable_x64(True))

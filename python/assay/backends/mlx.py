@@ -9,9 +9,6 @@ from assay.backends.numpy_like import assemble
 from assay.libraries.mlx import Adapter
 from assay.library import Array, Unsupported
 
-# Some of mlx.nn is compiled, by a C++ compiler, on first use. That is left to --compile.
-mx.disable_compile()
-
 FLOATS = ["f16", "bf16", "f32", "f64"]
 
 
@@ -23,12 +20,6 @@ def update(x: Array, index: tuple[Any, ...], values: Array, how: str) -> Array:
     copy = mx.array(x)
     copy[index] = values
     return copy
-
-
-def floor_divide(a: Array, b: Array) -> Array:
-    if not mx.issubdtype(a.dtype, mx.floating):
-        raise Unsupported("floor division of integers, which MLX defines as C's division")
-    return mx.floor_divide(a, b)
 
 
 def convolution(
@@ -69,7 +60,6 @@ functions = {
     **{name: getattr(mx.linalg, name) for name in ("inv", "solve", "cholesky")},
     **{name: getattr(mx.fast, name) for name in ("layer_norm", "rms_norm")},
     "convolution": convolution,
-    "floor_divide": floor_divide,
     "gelu": gelu,
     "invert": mx.bitwise_invert,
     "relu": nn.relu,
@@ -90,7 +80,6 @@ backend = assemble(
         **{op: {"dtypes": FLOATS[2:]} for op in ("inv", "solve", "cholesky")},
         # Its alpha and beta are C floats.
         "addmm": {"dtypes": ["f16", "bf16", "f32"]},
-        "floor_divide": {"dtypes": FLOATS},
         # It does not say where NaN ranks.
         **{op: {"non_finite": False} for op in ("argmax", "argmin", "max", "min", "sort")},
     },

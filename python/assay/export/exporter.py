@@ -2,12 +2,8 @@
 
 import dataclasses
 import textwrap
-import warnings
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from assay.backends.bridge import Bridge
 from assay.export.transcript import Raised, Traced, TracedFunctions, Transcript
@@ -88,11 +84,5 @@ class Exporter(Interpreter):
     def greeting(self) -> Message:
         return {**super().greeting(), "exports": True}
 
-    def answer(self, request: Message) -> Iterator[Message]:
-        if request["kind"] != "export":
-            yield from super().answer(request)
-            return
-        for program in request["programs"]:
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("ignore")
-                yield {"id": program["id"], "script": Script(self).text_of(program, self.fuses)}
+    def script_of(self, program: Message) -> str:
+        return Script(self).text_of(program, self.fuses)

@@ -93,7 +93,8 @@ class Adapter(Library):
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         with forward_ad.dual_level():
             # A tangent is copied into its primal's layout, which must have room for each element.
-            roomy = [x.contiguous() if torch._debug_has_internal_overlap(x) else x for x in xs]
+            # 1 means that elements overlap. 2 means that it cannot tell, as with any gap.
+            roomy = [x.contiguous() if torch._debug_has_internal_overlap(x) == 1 else x for x in xs]
             duals = [
                 forward_ad.unpack_dual(y) for y in function(*map(forward_ad.make_dual, roomy, ts))
             ]
