@@ -102,6 +102,8 @@ std::vector<std::string> backend_flags(const std::string& name, const BackendOpt
 
 std::unique_ptr<oracles::Backend> open_backend(const std::string& name,
                                                const BackendOptions& options) {
+  // It refuses --device and --compile where they mean nothing.
+  library_flags(name, options);
   if (name == "engine") return oracles::engine_backend();
   if (name == "reference") return oracles::reference_backend();
   return oracles::process_backend(command_of(name, options), limits_of(options));

@@ -78,9 +78,13 @@ fuzz::Plan plan_of(const CommonOptions& common, const FuzzOptions& options) {
           .limits = limits_of(common.backends)};
 }
 
-fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineup) {
+const std::atomic<bool>& catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt);
-  return {plan, open_lineup, &interrupted};
+  return interrupted;
+}
+
+fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineup) {
+  return {plan, open_lineup, &catch_interrupts()};
 }
 
 fuzz::Watcher watcher_for(const std::filesystem::path& out) {

@@ -18,4 +18,7 @@ fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineu
 /// Saves findings as they come, and shows progress.
 fuzz::Watcher watcher_for(const std::filesystem::path& out);
 
+/// From now on, the first Ctrl-C or SIGTERM only sets the flag.
+const std::atomic<bool>& catch_interrupts();
+
 }  // namespace assay::cli

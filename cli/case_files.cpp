@@ -7,6 +7,7 @@
 
 #include "assay/cli/commands.hpp"
 #include "assay/core/notation.hpp"
+#include "assay/fuzz/findings/finding.hpp"
 #include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/reference/evaluate.hpp"
@@ -118,6 +119,8 @@ UsageError bad_case(const std::string& file, std::string_view text, const Notati
 
 Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions) {
   const std::string text = read_case_text(file);
+  if (fuzz::is_trial_text(std::string_view(text).substr(text.find("\nkernel: ") + 1)))
+    throw UsageError(file + " is a trial of a kernel: give it to `assay check` with --replay");
   try {
     const std::filesystem::path folder = std::filesystem::path(file).parent_path();
     if (auto law_case = properties::parse_law_case(text, {folder, seed})) return law_case;

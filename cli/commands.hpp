@@ -81,12 +81,23 @@ struct GradcheckOptions {
   /// Each is FILE.py:FUNCTION, or empty.
   std::string maker, vjp, reference;
   std::vector<std::string> inputs, wrt, modes;
-  std::string library;
+  std::string library, mutates;
   int order = 1;
   std::int64_t budget = 20'000;
   std::string html;
 };
 
+struct CheckOptions {
+  std::string target, reference, maker, vjp, reference_vjp, library, precision;
+  std::vector<std::string> inputs, sizes, modes, wrt, mutates, keep, dtypes;
+  /// A saved trial, to judge in place of any other.
+  std::string replay;
+  /// For `assay.check`: where failures are kept without a campaign, and that one is enough.
+  std::string folder;
+  bool stops_at_first = false;
+};
+
+int check_command(CommonOptions common, const FuzzOptions& campaign, const CheckOptions& options);
 int fuzz_command(const CommonOptions& common, const FuzzOptions& options);
 int gate_command(const CommonOptions& common, const FuzzOptions& options, const GateOptions& gate);
 /// Of two folders, the first holds the earlier campaign.

@@ -24,9 +24,10 @@ bool is_python(const std::string& target) {
 /// Counts evaluations for the report, and shows the count as it grows.
 class Counter {
  public:
-  explicit Counter(Report& report) : report_(report) {}
+  Counter(Report& report, std::int64_t budget) : report_(report), budget_(budget) {}
 
   void count() {
+    if (report_.evaluations >= budget_) throw gradcheck::OutOfBudget();
     ++report_.evaluations;
     progress_.show([&] { return fmt::format("{} evaluations", report_.evaluations); });
   }
@@ -41,6 +42,7 @@ class Counter {
 
  private:
   Report& report_;
+  std::int64_t budget_;
   Progress progress_;
 };
 
@@ -65,6 +67,7 @@ std::vector<std::string> function_command(const BackendOptions& backends,
   if (options.target.empty()) {
     if (own_command(backends.backend).empty())
       throw UsageError("gradcheck needs FILE.case, FILE.py:FUNCTION or --backend exec:COMMAND");
+    if (backends.device) throw UsageError("--device needs a Python function");
     return own_command(backends.backend);
   }
   if (options.maker.empty() && options.inputs.empty())
@@ -77,6 +80,7 @@ std::vector<std::string> function_command(const BackendOptions& backends,
   add("vjp", options.vjp);
   add("reference", is_python(options.reference) ? options.reference : "");
   add("library", options.library);
+  add("mutates", options.mutates);
   add("device", backends.device.value_or(""));
   arguments.insert(arguments.end(), {"--", options.target});
   return python_command(backends, arguments);
@@ -111,10 +115,17 @@ void check_function(const CommonOptions& common, const GradcheckOptions& options
   gradcheck::Function reference = options.reference.empty() ? nullptr : served.reference;
   if (reference && !is_python(options.reference) && options.reference != "served")
     reference = gradcheck::program_function(*engine, reference_program(options.reference));
-  Counter counter(report);
+  Counter counter(report, options.reference.empty() ? how.budget : INT64_MAX);
   report.function = served.name;
   report.results =
       gradcheck::check(counter.counted(served.function), counter.counted(reference), inputs, how);
+  for (const std::string& mode : how.modes) {
+    if (gradcheck::outcome_of(report.results) == gradcheck::Outcome::fail) break;
+    const auto memory = served.check_memory({mode, inputs(0)});
+    if (memory && memory->outcome == gradcheck::Outcome::fail) report.results.push_back(*memory);
+    if (memory && memory->outcome == gradcheck::Outcome::pass)
+      std::ranges::copy(memory->notes, std::back_inserter(report.results.back().notes));
+  }
   report.outcome = gradcheck::outcome_of(report.results);
 }
 
@@ -124,7 +135,7 @@ void check_case(const CommonOptions& common, const GradcheckOptions& options,
   if (!options.maker.empty() || !options.inputs.empty() || !options.vjp.empty() ||
       !options.reference.empty())
     throw UsageError("a case file takes no --inputs, --input, --vjp or --reference");
-  Counter counter(report);
+  Counter counter(report, INT64_MAX);
   CountedBackend backend(open_backend(common.backends.backend, common.backends), counter);
   const Case loaded = load_case(options.target, common.seed, backend.declaration().conventions);
   if (!std::holds_alternative<Program>(loaded))
@@ -150,6 +161,8 @@ int gradcheck_command(const CommonOptions& common, const GradcheckOptions& optio
   if (options.reference.empty() && std::ranges::count(how.modes, "value") > 0)
     throw UsageError("--modes value needs a --reference");
   Report report;
+  how.evaluations_left = [&] { return how.budget - report.evaluations; };
+  how.tries_kinks = options.target.empty() || is_python(options.target);
   (options.target.empty() || is_python(options.target) ? check_function : check_case)(
       common, options, how, report);
   fmt::print("{}", common.json ? reports::gradcheck_json(report) : reports::gradcheck_text(report));

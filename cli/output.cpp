@@ -30,7 +30,7 @@ void save_finding(const fs::path& out, std::size_t side, const fuzz::Finding& fi
   save_text(stem + ".case", reports::case_file_text(finding));
   if (const std::string script = reports::python_script(finding); !script.empty()) {
     save_text(stem + ".py", script);
-    save_text(stem + ".cpp", reports::libtorch_program(finding));
+    if (!finding.is_trial()) save_text(stem + ".cpp", reports::libtorch_program(finding));
   }
 }
 
@@ -97,7 +97,7 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
   summary.lost_coverage.clear();
 }
 
-int conclude(const CommonOptions& common, reports::Summary summary) {
+int conclude(const CommonOptions& common, reports::Summary summary, const Printer& printer) {
   // Each file that `run` is given gets an answer of its own.
   if (summary.files.empty()) std::ranges::for_each(summary.outcome.records, fuzz::gather_related);
   summary.min_cases = common.min_cases;
@@ -112,7 +112,9 @@ int conclude(const CommonOptions& common, reports::Summary summary) {
       failure = std::current_exception();
     }
   }
-  fmt::print("{}", common.json ? reports::json_report(summary) : reports::terminal_report(summary));
+  fmt::print("{}", printer       ? printer(summary)
+                   : common.json ? reports::json_report(summary)
+                                 : reports::terminal_report(summary));
   if (failure) std::rethrow_exception(failure);
   return summary.exit_status();
 }

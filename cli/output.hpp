@@ -10,6 +10,9 @@
 
 namespace assay::cli {
 
+/// Gives what goes to standard output.
+using Printer = std::function<std::string(const reports::Summary&)>;
+
 /// What only the gate writes into a baseline.
 struct GateRecord {
   fuzz::Coverage coverage;
@@ -33,6 +36,6 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
                       reports::Summary& summary, const std::optional<GateRecord>& gate = {});
 
 /// Writes the reports that were asked for, and gives the exit status.
-int conclude(const CommonOptions& common, reports::Summary summary);
+int conclude(const CommonOptions& common, reports::Summary summary, const Printer& printer = {});
 
 }  // namespace assay::cli

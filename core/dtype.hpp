@@ -21,8 +21,11 @@ enum class DType : std::uint8_t {
   c32,
   c64,
   c128,
+  f8e4m3,
+  f8e5m2,
 };
 
+/// Those that operators compute in.
 inline constexpr std::array all_dtypes{
     DType::boolean, DType::u8,  DType::i8,  DType::i16, DType::i32, DType::i64, DType::f16,
     DType::bf16,    DType::f32, DType::f64, DType::c32, DType::c64, DType::c128};
@@ -34,6 +37,8 @@ struct FloatFormat {
   int digits;
   int min_exponent;
   int max_exponent;
+  /// As in e4m3, the top exponent holds numbers too, and only its last pattern is NaN.
+  bool lacks_infinity = false;
 
   double largest() const;
   double smallest_normal() const;
@@ -47,11 +52,53 @@ struct IntegerRange {
   std::int64_t highest;
 };
 
-constexpr Category category(DType dtype) {
-  if (dtype == DType::boolean) return Category::boolean;
-  if (dtype <= DType::i64) return Category::integer;
-  return dtype <= DType::f64 ? Category::floating : Category::complex;
+struct DTypeFacts {
+  DType dtype;
+  std::string_view name, pytorch_name;
+  Category category;
+  std::int64_t bytes;
+  /// Of two dtypes, the one of the higher rank is the common one, a few pairs aside.
+  int rank;
+  /// Of its parts, if it is complex.
+  DType part;
+  FloatFormat format{};
+};
+
+/// In the order of DType. The 8-bit floats are for storage and casts alone.
+inline constexpr std::array<DTypeFacts, 15> dtype_table = [] {
+  using enum DType;
+  constexpr auto whole = Category::integer, real = Category::floating, complex = Category::complex;
+  constexpr FloatFormat half{11, -14, 15}, single{24, -126, 127}, wide{53, -1022, 1023};
+  return std::array<DTypeFacts, 15>{{
+      {boolean, "bool", "bool", Category::boolean, 1, 0, boolean},
+      {u8, "u8", "uint8", whole, 1, 1, u8},
+      {i8, "i8", "int8", whole, 1, 2, i8},
+      {i16, "i16", "int16", whole, 2, 3, i16},
+      {i32, "i32", "int32", whole, 4, 4, i32},
+      {i64, "i64", "int64", whole, 8, 5, i64},
+      {f16, "f16", "float16", real, 2, 8, f16, half},
+      {bf16, "bf16", "bfloat16", real, 2, 9, bf16, {8, -126, 127}},
+      {f32, "f32", "float32", real, 4, 10, f32, single},
+      {f64, "f64", "float64", real, 8, 11, f64, wide},
+      {c32, "c32", "complex32", complex, 4, 12, f16, half},
+      {c64, "c64", "complex64", complex, 8, 13, f32, single},
+      {c128, "c128", "complex128", complex, 16, 14, f64, wide},
+      {f8e4m3, "f8e4m3", "float8_e4m3fn", real, 1, 6, f8e4m3, {4, -6, 8, true}},
+      {f8e5m2, "f8e5m2", "float8_e5m2", real, 1, 7, f8e5m2, {3, -14, 15}},
+  }};
+}();
+
+inline constexpr std::array stored_dtypes = [] {
+  std::array<DType, dtype_table.size()> dtypes{};
+  for (std::size_t i = 0; i < dtypes.size(); ++i) dtypes[i] = dtype_table[i].dtype;
+  return dtypes;
+}();
+
+constexpr const DTypeFacts& facts_of(DType dtype) {
+  return dtype_table[static_cast<std::size_t>(dtype)];
 }
+constexpr Category category(DType dtype) { return facts_of(dtype).category; }
+constexpr int promotion_rank(DType dtype) { return facts_of(dtype).rank; }
 
 constexpr bool is_complex(DType dtype) { return category(dtype) == Category::complex; }
 constexpr bool is_floating(DType dtype) { return category(dtype) == Category::floating; }
@@ -59,18 +106,19 @@ constexpr bool is_floating(DType dtype) { return category(dtype) == Category::fl
 constexpr bool is_inexact(DType dtype) { return category(dtype) >= Category::floating; }
 constexpr bool is_16_bit_float(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
 
-inline constexpr std::array<std::int64_t, all_dtypes.size()> byte_sizes{1, 1, 1, 2, 4, 8, 2,
-                                                                        2, 4, 8, 4, 8, 16};
-constexpr std::int64_t byte_size(DType dtype) {
-  return byte_sizes[static_cast<std::size_t>(dtype)];
+constexpr bool is_8_bit_float(DType dtype) {
+  return is_floating(dtype) && facts_of(dtype).bytes == 1;
 }
 
+inline constexpr std::array byte_sizes = [] {
+  std::array<std::int64_t, all_dtypes.size()> sizes{};
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = dtype_table[i].bytes;
+  return sizes;
+}();
+constexpr std::int64_t byte_size(DType dtype) { return facts_of(dtype).bytes; }
+
 /// The dtype of a complex number's parts. Any other dtype is its own part.
-constexpr DType part_dtype(DType dtype) {
-  if (dtype == DType::c32) return DType::f16;
-  if (dtype == DType::c64) return DType::f32;
-  return dtype == DType::c128 ? DType::f64 : dtype;
-}
+constexpr DType part_dtype(DType dtype) { return facts_of(dtype).part; }
 
 /// The name in the case notation: "bool", "f32", ...
 std::string_view name(DType dtype);

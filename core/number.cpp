@@ -26,12 +26,14 @@ void store(T value, std::byte* element) {
 }
 
 double nearest_real(DType dtype, double x) {
+  if (std::isinf(x) && float_format(dtype).lacks_infinity) return std::nan("");
   if (dtype == DType::f64 || x == 0 || !std::isfinite(x)) return x;
   if (dtype == DType::f32) return static_cast<float>(x);
   const FloatFormat format = float_format(dtype);
   const int last_place = std::max(std::ilogb(x), format.min_exponent) - format.digits + 1;
   const double rounded = std::ldexp(std::nearbyint(std::ldexp(x, -last_place)), last_place);
-  return std::abs(rounded) > format.largest() ? std::copysign(infinity, x) : rounded;
+  if (std::abs(rounded) <= format.largest()) return rounded;
+  return format.lacks_infinity ? std::nan("") : std::copysign(infinity, x);
 }
 
 std::int64_t nearest_integer(DType dtype, const Number& number) {
@@ -67,6 +69,13 @@ double decode_real(DType dtype, const std::byte* element) {
     case DType::f16: return decode_half(load<std::uint16_t>(element));
     case DType::bf16:
       return std::bit_cast<float>(std::uint32_t{load<std::uint16_t>(element)} << 16);
+    // Both are the top of an f16. In e4m3 the exponent has a bit less, and a bias of 7 for 15.
+    case DType::f8e5m2: return decode_half(load<std::uint8_t>(element) << 8);
+    case DType::f8e4m3: {
+      const int bits = load<std::uint8_t>(element);
+      return (bits & 127) == 127 ? std::nan("")
+                                 : 256 * decode_half((bits & 128) << 8 | (bits & 127) << 7);
+    }
     case DType::f32: return load<float>(element);
     default: return load<double>(element);
   }
@@ -78,6 +87,12 @@ void encode_real(DType dtype, double x, std::byte* element) {
     case DType::f16: return store(encode_half(x), element);
     case DType::bf16:
       return store<std::uint16_t>(std::bit_cast<std::uint32_t>(single) >> 16, element);
+    case DType::f8e5m2: return store<std::uint8_t>(encode_half(x) >> 8, element);
+    case DType::f8e4m3: {
+      const int bits = encode_half(x / 256);
+      return store<std::uint8_t>(std::isnan(x) ? 127 : (bits >> 8 & 128) | (bits >> 7 & 127),
+                                 element);
+    }
     case DType::f32: return store(single, element);
     default: return store(x, element);
   }

@@ -117,6 +117,8 @@ struct Signature {
 
   /// "torch.nn.functional.gelu". It is empty for subscripts.
   std::string python_name() const;
+  /// Whether it only casts or moves elements, and so takes the 8-bit floats.
+  bool takes_storage_dtypes() const { return family == Family::shape || name == "to"; }
   /// "linalg_det"
   std::string aten_name() const;
   std::optional<std::size_t> position_of(std::string_view parameter) const;

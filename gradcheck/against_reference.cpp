@@ -73,6 +73,7 @@ class Trial {
                                      call_.inputs.at(value.modified_inputs.front()).path);
     given_ = value.outputs;
     names_ = value.names;
+    output_count_ = given_.size();
     roundoff_ = roundoff_of(call_.inputs, value.outputs);
     if (mode != "value") add_derivatives(kernel, variation.is_strided);
   }
@@ -98,8 +99,7 @@ class Trial {
       if (!responses_.emplace_back(names_[i], truth[i], given_[i].dtype, own).is_in_range())
         return false;
     }
-    for (int sample = 0; sample < samples; ++sample)
-      add(perturbed(roundoff_), &Response::add_sample, must_run);
+    for (int sample = 0; sample < samples; ++sample) add_sample(must_run);
     add(call_, &Response::add_narrow_result, false);
     return true;
   }
@@ -108,10 +108,20 @@ class Trial {
   std::optional<Discrepancy> judge() {
     if (!first_misfit()) return std::nullopt;
     for (int sample = samples; sample < oracles::Ensemble::enough_samples; ++sample)
-      add(perturbed(roundoff_), &Response::add_sample, false);
+      add_sample(false);
     for (int sample = 0; sample < wide_samples; ++sample)
       add(perturbed(4 * roundoff_), &Response::add_wide_sample, false);
     return first_misfit();
+  }
+
+  /// A derivative that is worked out from a rounded output keeps its usual error where the
+  /// function saturates. The first trial tells the usual sizes.
+  void allow_for_saturation(Vector& usual_sizes, const Variation& variation) {
+    for (std::size_t i = 0; i < responses_.size(); ++i) {
+      if (i == usual_sizes.size()) usual_sizes.push_back(responses_[i].size());
+      if (i >= output_count_ && variation.scale_exponent > 0)
+        responses_[i].allow_terms_of(usual_sizes[i]);
+    }
   }
 
   std::optional<double> sensitivity() const {
@@ -145,11 +155,25 @@ class Trial {
     return call;
   }
 
-  void add(const Call& call, void (Response::*take)(const Literal&), bool must_run) {
+  /// With the errors of the steps inside, where the plain function can tell them.
+  void add_sample(bool must_run) {
+    Call call = call_;
+    call.rounding = ++samples_taken_;
+    add(perturbed(roundoff_), &Response::add_sample, must_run, results_of(plain_(call)));
+  }
+
+  void add(const Call& call, void (Response::*take)(const Literal&), bool must_run,
+           const Tensors& errors = {}) {
     Answer answer = plain_(call);
     if (answer.stop && must_run)
       throw BadFunction("near the inputs, the reference failed: " + answer.stop->message);
-    const Tensors results = results_of(std::move(answer));
+    Tensors results = results_of(std::move(answer));
+    for (std::size_t i = 0; i < errors.size() && errors.size() == results.size(); ++i) {
+      Vector sum = components(results[i]);
+      if (errors[i].shape == results[i].shape)
+        std::ranges::transform(sum, components(errors[i]), sum.begin(), std::plus{});
+      results[i] = tensors_like({{results[i].dtype, results[i].shape}}, sum).front();
+    }
     for (std::size_t i = 0; i < responses_.size() && results.size() == responses_.size(); ++i)
       (responses_[i].*take)(results[i]);
   }
@@ -174,6 +198,8 @@ class Trial {
   Tensors under_differentiation_;
   std::vector<std::string> names_;
   double roundoff_ = 0;
+  int samples_taken_ = 0;
+  std::size_t output_count_ = 0;
   std::vector<Response> responses_;
 };
 
@@ -191,6 +217,7 @@ std::string types_of(const Leaves& inputs) {
 Result check_against_reference(const Function& kernel, const Function& plain,
                                const InputSource& inputs, std::string_view mode, Random& random) {
   Result result;
+  Vector usual_sizes;
   const bool sizes_vary = types_of(inputs(0)) != types_of(inputs(1));
   for (int number = 0; number < std::ssize(variations) * (sizes_vary ? 3 : 1); ++number) {
     const Variation& variation = variations[number % variations.size()];
@@ -199,7 +226,9 @@ Result check_against_reference(const Function& kernel, const Function& plain,
                                           sizes_vary ? " (" + types_of(given) + ")" : "");
     try {
       Trial trial(kernel, plain, given, mode, variation, random);
-      if (!trial.measure(number == 0)) {
+      const bool is_measured = trial.measure(number == 0);
+      trial.allow_for_saturation(usual_sizes, variation);
+      if (!is_measured) {
         result.notes.push_back(fmt::format(
             "not judged {}: the reference gives NaN or leaves the dtype's range", where));
       } else if (auto discrepancy = trial.judge()) {

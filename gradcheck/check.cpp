@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/gradcheck/kinks.hpp"
 #include "assay/gradcheck/search.hpp"
 
 namespace assay::gradcheck {
@@ -15,6 +16,8 @@ Result concluded(std::string title, const std::function<Result()>& attempt) {
     result = attempt();
   } catch (const Ended& ended) {
     result = {.outcome = ended.outcome, .reason = ended.what()};
+  } catch (const OutOfBudget&) {
+    result = {.outcome = Outcome::inconclusive, .reason = "the budget is spent; raise --budget"};
   }
   result.title = std::move(title);
   return result;
@@ -23,6 +26,7 @@ Result concluded(std::string title, const std::function<Result()>& attempt) {
 /// (inputs, cotangents) ↦ gradients, whose first derivatives are the function's second.
 Function gradient_of(const Function& function, std::size_t input_count) {
   return [=](const Call& call) {
+    if (call.rounding > 0) return Answer{};
     Call inner{"vjp", call.inputs};
     for (const Leaf& cotangent : std::span(call.inputs).subspan(input_count))
       inner.directions.push_back(cotangent.value);
@@ -46,12 +50,14 @@ Leaves with_cotangents(const Function& function, Leaves inputs, Random& random) 
 }
 
 /// Whether the inputs are narrower than f64, and the function carries f64 through.
-bool widens(const Function& function, const Leaves& inputs) {
+bool widens(const Function& function, const Leaves& inputs) try {
   const auto is_wide = [](const Literal& tensor) { return part_dtype(tensor.dtype) == DType::f64; };
   if (std::ranges::all_of(chosen_tensors(inputs), is_wide)) return false;
   const Answer answer = function({"value", widened(inputs)});
   return !answer.stop && !answer.outputs.empty() && std::ranges::all_of(answer.outputs, is_wide) &&
          !function({"vjp", widened(inputs), answer.outputs}).stop;
+} catch (const OutOfBudget&) {
+  return false;
 }
 
 class Checker {
@@ -67,10 +73,11 @@ class Checker {
 
   /// The formula is the same in every dtype, and shows most sharply in the widest.
   void add_results(std::vector<Result>& results) {
-    Result narrow = differences(inputs_, title_ + " by finite differences");
+    Result narrow = differences(function_, inputs_, title_ + " by finite differences");
     const bool has_other_fault = narrow.outcome == Outcome::fail && !narrow.discrepancy;
     if (has_other_fault || !widens(function_, inputs_)) return results.push_back(std::move(narrow));
-    Result wide = differences(widened(inputs_), title_ + " by finite differences in float64");
+    Result wide =
+        differences(function_, widened(inputs_), title_ + " by finite differences in float64");
     if (narrow.outcome == Outcome::inconclusive && wide.outcome == Outcome::pass)
       narrow = against_itself();
     if (wide.outcome == Outcome::fail) {
@@ -84,11 +91,50 @@ class Checker {
     if (wide.outcome != Outcome::inconclusive) results.push_back(std::move(wide));
   }
 
+  /// The inputs are ours here, so what the function refuses or leaves open is only noted.
+  void add_kinks(std::vector<Result>& results) {
+    const Leaves inputs = widens(function_, inputs_) ? widened(inputs_) : inputs_;
+    if (options_.evaluations_left() <= 0) {
+      results.back().notes.emplace_back("zeros and ties were not tried: the budget is spent");
+      return;
+    }
+    const double least_gap = 1e-6 *
+                             root_mean_square(components(function_({"value", inputs}).outputs)) /
+                             root_mean_square(components(chosen_tensors(inputs)));
+    for (const auto& [makes_zeros, words] :
+         {std::pair(true, "with some inputs zero"), {false, "with some inputs tied"}}) {
+      Result result{.outcome = Outcome::inconclusive};
+      try {
+        const std::string title = fmt::format("{} by finite differences, {}", title_, words);
+        result = makes_zeros
+                     ? differences(function_, with_zeros(inputs, random_), title, 16)
+                     : differences(with_ties(function_, inputs, random_), inputs, title, 16);
+      } catch (const BadFunction&) {
+        result.reason = "the function refuses them";
+      }
+      // The gap must count beside the given inputs' derivatives, which these may all lack.
+      const auto& found = result.discrepancy;
+      if (found && !(std::abs(found->given - found->expected) < least_gap))
+        return results.push_back(std::move(result));
+      if (found) continue;
+      if (result.outcome != Outcome::pass)
+        results.back().notes.push_back(
+            fmt::format("not judged {}: {}", words,
+                        result.reason.substr(0, result.reason.find_first_of(";\n"))));
+    }
+  }
+
  private:
-  Result differences(const Leaves& inputs, std::string title) {
+  /// It may take a share of the evaluations that are left, and 1/`part` of the usual number.
+  Result differences(const Function& function, const Leaves& inputs, std::string title,
+                     std::int64_t part = 1) {
     return concluded(std::move(title), [&] {
-      Problem problem(function_, inputs);
-      return search(problem, {mode_ == "jvp", options_.budget, options_.traces_steps}, random_);
+      Problem problem(function, inputs);
+      const auto searches = static_cast<std::int64_t>(options_.modes.size()) + options_.order;
+      return search(problem,
+                    {mode_ == "jvp", options_.budget / part, options_.traces_steps,
+                     options_.evaluations_left() / searches},
+                    random_);
     });
   }
 
@@ -96,7 +142,7 @@ class Checker {
   Result against_itself() {
     const Function in_float64 = [&](const Call& call) {
       const bool is_wide = part_dtype(chosen_tensors(call.inputs).front().dtype) == DType::f64;
-      return is_wide ? function_(call) : Answer{};
+      return is_wide || call.rounding > 0 ? function_(call) : Answer{};
     };
     return concluded(title_ + " against its own float64", [&] {
       return check_against_reference(
@@ -120,9 +166,11 @@ std::vector<Result> check(const Function& function, const Function& reference,
     throw BadFunction("there is no floating-point input to differentiate by");
   std::vector<Result> results;
   Random random(options.seed);
+  std::vector<Checker> checkers;
   const auto add = [&](const Function& f, const Function& plain, const InputSource& source,
                        const std::string& mode, const std::string& title) {
-    if (!plain) return Checker(f, source(0), mode, title, options).add_results(results);
+    if (!plain)
+      return checkers.emplace_back(f, source(0), mode, title, options).add_results(results);
     results.push_back(
         concluded((mode == "value" ? "values" : "values and " + title) + " against the reference",
                   [&] { return check_against_reference(f, plain, source, mode, random); }));
@@ -134,8 +182,16 @@ std::vector<Result> check(const Function& function, const Function& reference,
       Random own(options.seed + 1);
       return with_cotangents(function, inputs(trial), own);
     };
-    add(gradient_of(function, count), reference ? gradient_of(reference, count) : nullptr, lifted,
-        "vjp", "vjp.vjp");
+    if (options.evaluations_left() > 0 || reference) {
+      add(gradient_of(function, count), reference ? gradient_of(reference, count) : nullptr, lifted,
+          "vjp", "vjp.vjp");
+    } else {
+      results.push_back(concluded("vjp.vjp", []() -> Result { throw OutOfBudget(); }));
+    }
+  }
+  for (Checker& checker :
+       std::span(checkers).first(std::min(checkers.size(), options.modes.size()))) {
+    if (outcome_of(results) == Outcome::pass && options.tries_kinks) checker.add_kinks(results);
   }
   return results;
 }

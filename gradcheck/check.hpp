@@ -12,6 +12,9 @@ struct Options {
   std::uint64_t seed = 0;
   std::int64_t budget = 20'000;
   bool traces_steps = false;
+  /// Whether it also tries inputs with zeros and with ties.
+  bool tries_kinks = false;
+  std::function<std::int64_t()> evaluations_left = [] { return INT64_MAX; };
 };
 
 /// By finite differences, or against `reference` if there is one. Throws BadFunction.

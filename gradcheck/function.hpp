@@ -31,6 +31,9 @@ struct Call {
   Tensors cotangents;
   /// Asks for `names` and `modified_inputs` too.
   bool describe = false;
+  /// If not 0, asks for the n-th sample of the errors that a right implementation makes on this
+  /// call, in place of its results. A function that cannot tell gives none.
+  int rounding = 0;
 };
 
 struct Answer {
@@ -44,6 +47,9 @@ struct Answer {
 };
 
 using Function = std::function<Answer(const Call&)>;
+
+/// Thrown by a function that may not be called any more.
+struct OutOfBudget : std::exception {};
 
 /// The function cannot be checked as it was given.
 struct BadFunction : std::runtime_error {

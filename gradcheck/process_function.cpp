@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include <unistd.h>
+#include <set>
 #include "assay/gradcheck/components.hpp"
 #include "assay/oracles/processes/greeting.hpp"
 #include "assay/oracles/wire/json.hpp"
@@ -42,6 +44,7 @@ class Connection {
   Answer call(const char* role, const Call& call) {
     if (!child_ && oracles::names_descriptors(command_))
       return {.stop = Stop{Stop::Kind::died, "lost its connection"}};
+    if (call.rounding > 0 && !capabilities_.contains("roundings")) return {};
     if (!child_) start();
     files_sent_ = 0;
     child_->send(wire::line_of(request(role, call)));
@@ -53,6 +56,27 @@ class Connection {
     } catch (const wire::ProtocolError& error) {
       return lost(Stop::Kind::died, fmt::format("broke the protocol: {}", error.what()));
     }
+  }
+
+  std::optional<Result> check_memory(const Call& call) {
+    if (!child_ || !capabilities_.contains("memory")) return std::nullopt;
+    json message = request("function", call);
+    message["kind"] = "memory";
+    child_->send(wire::line_of(message));
+    const auto reply = child_->receive({10 * time_limit_, INT64_MAX});
+    Result result{"layouts and memory"};
+    if (const Stop* stop = std::get_if<Stop>(&reply)) {
+      result.reason =
+          "in another layout, the function " + lost(stop->kind, stop->message).stop->message;
+    } else {
+      const json found = json::parse(std::get<std::string_view>(reply));
+      result.reason = found.value("failure", "");
+      result.notes = found.value("notes", std::vector<std::string>{});
+      if (found.contains("stop"))
+        result.notes.push_back("not judged: " + wire::read_stop(found["stop"]).message);
+    }
+    result.outcome = result.reason.empty() ? Outcome::pass : Outcome::fail;
+    return result;
   }
 
  private:
@@ -70,8 +94,13 @@ class Connection {
     for (const json& input : greeting.at("inputs"))
       served.inputs.push_back(
           {wire::read_text(input.at("name")), wire::read_tensor(input), input.value("wrt", true)});
+    capabilities_ = greeting.value("capabilities", std::set<std::string>{});
     if (greeting.value("files", false) && folder_.empty()) {
-      std::string pattern = fs::temp_directory_path() / "assay-XXXXXX";
+      // Files there are shared memory, and never reach a disk.
+      std::error_code absent;
+      const bool has_room = ::access("/dev/shm", W_OK) == 0 &&
+                            fs::space("/dev/shm", absent).available > std::uintmax_t{1} << 31;
+      std::string pattern = (has_room ? "/dev/shm" : fs::temp_directory_path()) / "assay-XXXXXX";
       if (::mkdtemp(pattern.data()) == nullptr)
         throw std::system_error(errno, std::generic_category(), pattern);
       folder_ = pattern;
@@ -104,6 +133,7 @@ class Connection {
                  {"inputs", json::array()},
                  {"directions", json::array()},
                  {"cotangents", json::array()}};
+    if (call.rounding > 0) message["rounding"] = call.rounding;
     for (const Leaf& leaf : call.inputs)
       message["inputs"].emplace_back(tensor_json(leaf.value))["name"] = leaf.path;
     for (const Literal& direction : call.directions)
@@ -147,6 +177,7 @@ class Connection {
   std::chrono::milliseconds time_limit_;
   std::unique_ptr<oracles::ChildProcess> child_;
   fs::path folder_;
+  std::set<std::string> capabilities_;
   int files_sent_ = 0;
 };
 
@@ -158,6 +189,7 @@ Served serve_function(const std::vector<std::string>& command,
   Served served = connection->start();
   served.function = std::bind_front(&Connection::call, connection, "function");
   served.reference = std::bind_front(&Connection::call, connection, "reference");
+  served.check_memory = std::bind_front(&Connection::check_memory, connection);
   return served;
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "assay/gradcheck/function.hpp"
+#include "assay/gradcheck/report.hpp"
 
 namespace assay::gradcheck {
 
@@ -14,6 +15,8 @@ struct Served {
   Function function;
   /// It works only if the process has one.
   Function reference;
+  /// Tries other layouts, and watches its memory, if the process can.
+  std::function<std::optional<Result>(const Call&)> check_memory;
 };
 
 /// Throws oracles::StartError.

@@ -161,6 +161,7 @@ void check_function(oracles::Backend& backend, const Program& program, const Lea
 /// Which outputs are inexact is known only after a run.
 Function program_function(oracles::Backend& backend, Program program) {
   return [&backend, program = std::move(program), has_run = false](const Call& call) mutable {
+    if (call.rounding > 0) return Answer{};
     if (!std::exchange(has_run, true)) drop_exact_outputs(backend, program, call.inputs);
     const Program asked = program_for(program, call);
     const oracles::Execution execution = backend.run(asked);

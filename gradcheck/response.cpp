@@ -79,7 +79,9 @@ std::optional<Discrepancy> Response::judge(const Literal& given) const {
   Table table{components(given), truth_, Vector(errors.size())};
   Vector deviations(errors.size());
   Vector plain_errors = errors;
-  const double shared = 4 * (roundoff_ * size_ + root_mean_square(narrow_errors_));
+  for (std::size_t i = 0; i < errors.size(); ++i) deviations[i] = deviation(i);
+  const double shared =
+      4 * (roundoff_ * size_ + root_mean_square(narrow_errors_) + root_mean_square(deviations));
   std::size_t worst = 0;
   const auto ratio = [&](std::size_t i) {
     return std::isinf(table.width[i]) ? 0
@@ -87,7 +89,6 @@ std::optional<Discrepancy> Response::judge(const Literal& given) const {
                                       : std::abs(errors[i]) / table.width[i];
   };
   for (std::size_t i = 0; i < errors.size(); ++i) {
-    deviations[i] = deviation(i);
     const double smooth = 10 * deviations[i] + shared;
     table.width[i] = std::max(smooth, 1.5 * widest_[i]);
     if (widest_[i] > 2 * smooth || std::isinf(smooth)) plain_errors[i] = 0;

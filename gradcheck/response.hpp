@@ -27,6 +27,11 @@ class Response {
   /// The smallest error of scale that `judge` would see, unless the truth is all zero.
   std::optional<double> sensitivity() const;
 
+  /// The truth's root mean square.
+  double size() const { return size_; }
+  /// Terms of this size may have cancelled in it.
+  void allow_terms_of(double size) { quantum_ += roundoff_ * size / 2; }
+
  private:
   Vector errors_of(const Literal& tensor) const;
   double deviation(std::size_t component) const;

@@ -82,7 +82,8 @@ class Search {
     for (std::size_t i = 0; i < leaves.size() && !problem_.y().empty(); ++i) {
       const std::int64_t share = std::max<std::int64_t>(end - problem_.evaluations(), 0) /
                                  static_cast<std::int64_t>(leaves.size() - i);
-      take(survey_leaf(problem_, claims_, prober_, leaves[i], share, yardstick(leaves[i])));
+      take(survey_leaf(problem_, claims_, prober_, leaves[i], share,
+                       options_.most - problem_.evaluations(), yardstick(leaves[i])));
       if (result_.discrepancy) break;
     }
     conclude();
@@ -98,8 +99,9 @@ class Search {
   }
 
   std::int64_t affordable_evaluations() const {
-    return options_.budget * 5'000 /
-           std::max<std::int64_t>(input_size() + std::ssize(problem_.y()), 5'000);
+    return std::min(options_.most,
+                    options_.budget * 5'000 /
+                        std::max<std::int64_t>(input_size() + std::ssize(problem_.y()), 5'000));
   }
 
   bool wants_rows() const {

@@ -12,6 +12,8 @@ struct SearchOptions {
   std::int64_t budget = 20'000;
   /// Whether to measure the error at every step size, for a picture.
   bool traces_steps = false;
+  /// What is left of the whole check's budget for this search.
+  std::int64_t most = INT64_MAX;
 };
 
 /// Throws Ended or BadFunction.

@@ -1,6 +1,7 @@
 #include "assay/gradcheck/survey.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace assay::gradcheck {
 namespace {
@@ -26,7 +27,8 @@ class Surveyor {
     found_.map = {problem.leaves()[leaf].path, size_};
   }
 
-  Survey run(std::int64_t budget) && {
+  Survey run(std::int64_t budget, std::int64_t most) && {
+    end_ = problem_.evaluations() + most;
     const auto probes = static_cast<std::size_t>(budget / evaluations_per_probe);
     size_ <= std::max<std::size_t>(probes, 2) ? survey_elements() : survey_blocks(probes);
     std::ranges::stable_sort(found_.suspects, std::greater{}, &Suspect::gap);
@@ -130,7 +132,9 @@ class Surveyor {
     note_blur(std::max(block.comparisons.front().width(), block.worst().excess()) /
                   problem_.scale(found_.leaf),
               0);
-    if (!block.misfits()) return;
+    const auto halvings = static_cast<std::int64_t>(std::bit_width(block.move.by.size()));
+    if (!block.misfits() || problem_.evaluations() + halvings * evaluations_per_probe > end_)
+      return;
     std::size_t first = block.move.first;
     for (std::size_t count = block.move.by.size(); count > 1;) {
       const std::size_t half = count / 2;
@@ -200,14 +204,16 @@ class Surveyor {
   Prober& prober_;
   std::size_t size_;
   double yardstick_;
+  /// No bisection goes on past this count of evaluations.
+  std::int64_t end_ = 0;
   Survey found_;
 };
 
 }  // namespace
 
 Survey survey_leaf(Problem& problem, const Claims& claims, Prober& prober, std::size_t leaf,
-                   std::int64_t budget, double yardstick) {
-  return Surveyor(problem, claims, prober, leaf, yardstick).run(budget);
+                   std::int64_t budget, std::int64_t most, double yardstick) {
+  return Surveyor(problem, claims, prober, leaf, yardstick).run(budget, most);
 }
 
 }  // namespace assay::gradcheck

@@ -36,6 +36,6 @@ struct Survey {
 
 /// `yardstick` stands in for the size of a gradient that is zero.
 Survey survey_leaf(Problem& problem, const Claims& claims, Prober& prober, std::size_t leaf,
-                   std::int64_t budget, double yardstick);
+                   std::int64_t budget, std::int64_t most, double yardstick);
 
 }  // namespace assay::gradcheck

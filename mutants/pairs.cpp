@@ -7,7 +7,9 @@
 
 #include "assay/fuzz/gate/baseline.hpp"
 #include "assay/fuzz/search/search.hpp"
+#include "assay/mutants/score.hpp"
 #include "assay/mutants/threads.hpp"
+#include "assay/properties/laws/catalogue.hpp"
 
 namespace assay::mutants {
 namespace {
@@ -71,12 +73,15 @@ std::string PairReport::text() const {
   }
   for (const std::string& name : false_alarms)
     text += fmt::format("false alarm: {} fails under its own baseline\n", name);
-  return text + fmt::format("The gate caught the second fault in {} of {} pairs.\n",
-                            std::ranges::count(pairs, true, &Pair::is_caught), pairs.size());
+  return text + fmt::format(
+                    "The gate caught the second fault in {} of {} pairs. In {} more, it misses "
+                    "that fault even alone.\n",
+                    std::ranges::count(pairs, true, &Pair::is_caught), pairs.size(), left_out);
 }
 
 std::string PairReport::json() const {
-  nlohmann::json report{{"pairs", nlohmann::json::array()}, {"false_alarms", false_alarms}};
+  nlohmann::json report{
+      {"pairs", nlohmann::json::array()}, {"false_alarms", false_alarms}, {"left_out", left_out}};
   for (const Pair& pair : pairs)
     report["pairs"].push_back(
         {{"accepted", pair.accepted}, {"added", pair.added}, {"caught", pair.is_caught}});
@@ -84,6 +89,10 @@ std::string PairReport::json() const {
 }
 
 PairReport score_pairs(const Mutants& faults, const fuzz::Plan& gate) {
+  fuzz::Plan laws = gate, alone = gate;
+  laws.only_laws = true;
+  laws.laws = properties::laws_under("");
+  alone.jobs = 1;
   std::vector<PairReport> parts(faults.size());
   for_each_index(faults.size(), gate.jobs, [&](std::size_t i) {
     const Mutant& first = faults[i];
@@ -93,13 +102,21 @@ PairReport score_pairs(const Mutants& faults, const fuzz::Plan& gate) {
     const fuzz::Baseline baseline = baseline_for(first, plan);
     if (fails_gate(first, baseline, plan)) parts[i].false_alarms.push_back(first.name());
     for (const Mutant& second : faults) {
-      if (second.place == first.place && &second != &first)
-        parts[i].pairs.push_back(
-            {first.name(), second.name(), fails_gate(joined(first, second), baseline, plan)});
+      if (second.place != first.place || &second == &first) continue;
+      const Mutant both = joined(first, second);
+      // Laws cost far more, so they come only after a miss.
+      const bool is_caught =
+          fails_gate(both, baseline, plan) || fails_gate(both, baseline_for(first, laws), laws);
+      if (is_caught || score({second}, alone).front().finding) {
+        parts[i].pairs.push_back({first.name(), second.name(), is_caught});
+      } else {
+        ++parts[i].left_out;
+      }
     }
   });
   PairReport report;
   for (const PairReport& part : parts) {
+    report.left_out += part.left_out;
     std::ranges::copy(part.pairs, std::back_inserter(report.pairs));
     std::ranges::copy(part.false_alarms, std::back_inserter(report.false_alarms));
   }

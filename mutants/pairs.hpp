@@ -18,6 +18,8 @@ struct PairReport {
   std::vector<Pair> pairs;
   /// The faults that fail the gate under their own baseline.
   std::vector<std::string> false_alarms;
+  /// The pairs whose second fault the gate misses with no baseline too.
+  int left_out = 0;
 
   bool passes() const;
   std::string text() const;

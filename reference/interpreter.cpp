@@ -78,6 +78,16 @@ class Interpreter {
   }
 
   std::vector<Array> apply(const Step& step, const Scope& scope) {
+    const auto names_byte = [](const Argument& each) {
+      return each.is<DType>() && is_8_bit_float(each.as<DType>());
+    };
+    const auto is_byte = [&](const std::string& name) {
+      return is_8_bit_float(named(name, scope).dtype);
+    };
+    if ((!step.op->takes_storage_dtypes() || tape_.assumptions().differentiates) &&
+        (std::ranges::any_of(step.arguments, names_byte) ||
+         std::ranges::any_of(step.operands(), is_byte)))
+      throw NotModelled("arithmetic in 8 bits");
     try {
       return (*find_formula(step.op->name))(call(step, scope));
     } catch (const Invalid& invalid) {

@@ -42,6 +42,7 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
           {"answers", answers},
           {"hits", summary.hits(side, finding)},
           {"related", related},
+          {"notes", finding.notes},
           {"rate", finding.rate
                        ? Json({{"failures", finding.rate->failures}, {"runs", finding.rate->runs}})
                        : Json()},

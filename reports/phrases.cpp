@@ -40,6 +40,7 @@ std::string shortfall(const Summary& summary) {
   const fuzz::Tally& tally = summary.outcome.records.front().tally;
   if (!summary.missing_shards.empty())
     return fmt::format("{} never ran", counted(std::ssize(summary.missing_shards), "shard"));
+  if (!summary.inconclusive.empty()) return "It is inconclusive: " + summary.inconclusive;
   if (tally.verdicts.decided() == 0) return "Nothing could be decided";
   if (tally.cases >= summary.min_cases) return "Cases were left out";
   return fmt::format("It judged {} and --min-cases is {}", counted(tally.cases, "case"),
@@ -77,13 +78,15 @@ Rows evidence(const Finding& finding) {
     const auto law = std::ranges::find(properties::laws(), finding.law, &properties::Law::name);
     if (law != properties::laws().end()) rows.emplace_back("it breaks", law->statement);
   } else if (const auto& at = finding.worst) {
-    rows = {{"at", fmt::format("{}, {} ({} in all)", at->name, finding.reason, at->count)},
+    rows = {{"at", fmt::format("{}, {}", at->name, finding.reason) +
+                       (finding.is_trial() ? "" : fmt::format(" ({} in all)", at->count))},
             {"true", at->truth},
             {"allowance", at->allowance_text}};
   } else {
     rows = {{"at", finding.step_text}};
   }
   for (const auto& [backend, text] : finding.answers) rows.emplace_back(backend, text);
+  rows.insert(rows.end(), finding.notes.begin(), finding.notes.end());
   if (finding.script_reproduces == false)
     rows.emplace_back("script", "it was run, and does not reproduce this");
   for (const fuzz::Relative& relative : finding.related)
@@ -107,6 +110,7 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"In the baseline, and now fixed", summary.review.fixed},
       {"In the baseline, and not judged here", summary.review.unjudged},
       {"Worse than the baseline has it", summary.review.worse, true},
+      {"About this check", summary.notes},
       {"About the baseline", summary.review.notes},
       {"Shards that never ran", summary.missing_shards, true},
       {"The back end seems to leak memory", leaks_of(subject.tally)},

@@ -14,7 +14,7 @@ int Summary::exit_status() const {
       !review.worse.empty() || !lost_coverage.empty())
     return 1;
   if (must_be_whole && (interrupted || outcome.lost_blocks > 0)) return 3;
-  if (!missing_shards.empty() || subject.tally.cases < min_cases) return 3;
+  if (!missing_shards.empty() || !inconclusive.empty() || subject.tally.cases < min_cases) return 3;
   return subject.tally.verdicts.decided() > 0 ? 0 : 3;
 }
 
@@ -34,6 +34,9 @@ std::int64_t Summary::hits(std::size_t side, const fuzz::Finding& finding) const
 std::string Summary::replay_command(std::size_t side, const fuzz::Finding& finding) const {
   std::vector<std::string> words{from_anywhere(program), "run",
                                  from_anywhere(std::filesystem::path(".") / finding.case_file)};
+  if (finding.is_trial() && (backend_flags.empty() || backend_flags[0].empty()))
+    return "run the test again: it replays this first";
+  if (finding.is_trial()) words = {words[0], "check", "--replay", words[2]};
   if (side < backend_flags.size())
     words.insert(words.end(), backend_flags[side].begin(), backend_flags[side].end());
   if (finding.verdict == Verdict::fragile) words.emplace_back("--strict");

@@ -34,6 +34,9 @@ struct Summary {
   std::optional<Changes> changes;
   std::vector<std::string> missing_shards;
   std::int64_t min_cases = 0;
+  /// Of a kernel: why its trials are no pass, and the words on what they could show.
+  std::string inconclusive;
+  std::vector<std::string> notes;
 
   bool fails(const fuzz::Finding& finding) const {
     return finding.is_grave(strict) && !finding.accepted;

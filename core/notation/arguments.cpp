@@ -65,14 +65,14 @@ std::optional<DType> dtype_spelled(std::string_view text) {
       {"half", f16}, {"float", f32}, {"double", f64}, {"short", i16},   {"int", i32},
       {"long", i64}, {"chalf", c32}, {"cfloat", c64}, {"cdouble", c128}};
   if (short_names.contains(text)) return short_names.at(text);
-  const auto* found = std::ranges::find(all_dtypes, text, pytorch_name);
-  return found != all_dtypes.end() ? *found : dtype_named(text);
+  const auto* found = std::ranges::find(stored_dtypes, text, pytorch_name);
+  return found != stored_dtypes.end() ? *found : dtype_named(text);
 }
 
 DType known_dtype(std::string_view text, Position where) {
   if (const std::optional<DType> dtype = dtype_spelled(text)) return *dtype;
   std::string cause = fmt::format("unknown dtype {}; the dtypes are", in_quotes(text));
-  for (const DType dtype : all_dtypes) cause += fmt::format(" {}", name(dtype));
+  for (const DType dtype : stored_dtypes) cause += fmt::format(" {}", name(dtype));
   throw NotationError(where, cause);
 }
 

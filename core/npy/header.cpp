@@ -12,7 +12,7 @@ namespace assay::npy {
 namespace {
 
 /// In the order of DType, and empty where NumPy has no such type.
-constexpr std::array<std::string_view, all_dtypes.size()> type_codes{
+constexpr std::array<std::string_view, stored_dtypes.size()> type_codes{
     "b1", "u1", "i1", "i2", "i4", "i8", "f2", "", "f4", "f8", "", "c8", "c16"};
 
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';

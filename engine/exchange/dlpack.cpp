@@ -13,6 +13,7 @@ constexpr std::uint8_t boolean_code = 6;
 std::uint8_t type_code(DType dtype) {
   if (dtype == DType::boolean) return boolean_code;
   if (dtype == DType::u8) return kDLUInt;
+  if (is_8_bit_float(dtype)) throw Error("DLPack 0.6 has no 8-bit floats; cast them to f16");
   if (dtype == DType::bf16) return kDLBfloat;
   if (is_complex(dtype)) return kDLComplex;
   return is_floating(dtype) ? kDLFloat : kDLInt;

@@ -15,9 +15,10 @@ namespace assay::engine {
 namespace {
 
 /// In the order of DType.
-constexpr std::array<std::string_view, all_dtypes.size()> dtype_titles{
-    "Bool",     "UInt8", "Int8",   "Int16",       "Int32",        "Int64",        "Half",
-    "BFloat16", "Float", "Double", "ComplexHalf", "ComplexFloat", "ComplexDouble"};
+constexpr std::array<std::string_view, stored_dtypes.size()> dtype_titles{
+    "Bool",        "UInt8",        "Int8",          "Int16",      "Int32",
+    "Int64",       "Half",         "BFloat16",      "Float",      "Double",
+    "ComplexHalf", "ComplexFloat", "ComplexDouble", "Float8E4M3", "Float8E5M2"};
 
 /// digits · 10^last, whose leading digit is worth 10^first.
 struct Decimal {

@@ -24,7 +24,9 @@ struct UndefinedElement : std::domain_error {
 class Kernel {
  public:
   void define(DType compute, Loop loop) { loops_[slot(compute)] = std::move(loop); }
-  bool serves(DType dtype) const { return dtype != DType::c32 && loops_[slot(dtype)] != nullptr; }
+  bool serves(DType dtype) const {
+    return dtype != DType::c32 && !is_8_bit_float(dtype) && loops_[slot(dtype)] != nullptr;
+  }
 
   /// The loops of both. Where both have one, that of `b` wins.
   friend Kernel operator|(Kernel a, const Kernel& b);

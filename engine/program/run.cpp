@@ -62,6 +62,17 @@ std::string refusal_of(const types::Fault& fault, types::ProgramChecker& checker
   return std::string(fault.step->op->name) + "(" + operands + "): " + fault.diagnostic.message;
 }
 
+bool computes_in_8_bits(const Step& step, const Scope& scope) {
+  const auto is_byte = [&](const std::string& name) {
+    return is_8_bit_float(scope.at(name).dtype());
+  };
+  const auto names_byte = [](const Argument& each) {
+    return each.is<DType>() && is_8_bit_float(each.as<DType>());
+  };
+  return !step.op->takes_storage_dtypes() && (std::ranges::any_of(step.operands(), is_byte) ||
+                                              std::ranges::any_of(step.arguments, names_byte));
+}
+
 std::vector<Literal> literals_of(const Tensors& tensors) {
   std::vector<Literal> literals(tensors.size());
   std::ranges::transform(tensors, literals.begin(), to_literal);
@@ -92,6 +103,10 @@ Outcome run_program(const Program& program, const Dispatch& dispatch) {
       const Step& step = program.steps[index];
       if (!step.is_derivative() && !has_operator(step.op->name)) {
         outcome.failure = {true, "the engine has no " + std::string(step.op->name)};
+        break;
+      }
+      if (computes_in_8_bits(step, scope)) {
+        outcome.failure = {true, "the engine only stores and casts 8-bit floats"};
         break;
       }
       if (!faults.empty() && faults.front().noticed_at == &outline.steps[index])

@@ -23,16 +23,47 @@ struct ComplexHalf {
   Eigen::half imag() const { return imaginary_part; }
 };
 
+/// An 8-bit float. It is rare, so it just searches its own values.
+template <int digits, int bias, int finite_codes>
+struct Byte {
+  std::uint8_t bits;
+
+  static float magnitude(int code) {
+    const int exponent = code >> (digits - 1), fraction = code & ((1 << (digits - 1)) - 1);
+    return std::ldexp(static_cast<float>(fraction + (exponent > 0 ? 1 << (digits - 1) : 0)),
+                      std::max(exponent, 1) - bias - digits + 1);
+  }
+
+  /// The code after the last finite one is e5m2's infinity, and e4m3's NaN.
+  explicit Byte(float value) : bits(std::signbit(value) ? 128 : 0) {
+    int code = std::isnan(value) ? 127 : 0;
+    for (; code < finite_codes; ++code) {
+      const float middle = (magnitude(code) + magnitude(code + 1)) / 2;
+      if (std::abs(value) < middle || (std::abs(value) == middle && code % 2 == 0)) break;
+    }
+    bits |= code;
+  }
+
+  explicit operator float() const {
+    const int code = bits & 127;
+    const float size = code < finite_codes ? magnitude(code) : code == 124 ? INFINITY : NAN;
+    return bits < 128 ? size : -size;
+  }
+};
+using E4m3 = Byte<4, 7, 127>;
+using E5m2 = Byte<3, 15, 124>;
+
 /// In the order of DType.
 using Elements = std::tuple<bool, std::uint8_t, std::int8_t, std::int16_t, std::int32_t,
                             std::int64_t, Eigen::half, Eigen::bfloat16, float, double, ComplexHalf,
-                            std::complex<float>, std::complex<double>>;
+                            std::complex<float>, std::complex<double>, E4m3, E5m2>;
 
 template <class T>
 concept HasParts = requires(T value) { value.imag(); };
 
 template <class T>
-concept ShortFloat = std::same_as<T, Eigen::half> || std::same_as<T, Eigen::bfloat16>;
+concept ShortFloat = std::same_as<T, Eigen::half> || std::same_as<T, Eigen::bfloat16> ||
+                     std::same_as<T, E4m3> || std::same_as<T, E5m2>;
 
 /// C++ leaves NaN and values out of range undefined. They give the lowest integer, as on x86.
 std::int64_t truncated(double value) {
@@ -113,7 +144,7 @@ void convert(const std::byte* from, std::int64_t stride, std::int64_t count, std
   for (std::int64_t i = 0; i < count; ++i) target[i] = converted<To>(source[i * stride]);
 }
 
-constexpr std::size_t dtype_count = all_dtypes.size();
+constexpr std::size_t dtype_count = stored_dtypes.size();
 
 template <std::size_t... pair>
 constexpr auto conversions(std::index_sequence<pair...>) {

@@ -65,7 +65,7 @@ bool fits(const Tensor& number, DType dtype) {
 }  // namespace
 
 DType promote(DType a, DType b) {
-  const auto [low, high] = std::minmax(a, b);
+  const auto [low, high] = std::ranges::minmax(a, b, {}, promotion_rank);
   if (is_complex(high)) return complex_with_parts(promote(part_dtype(low), part_dtype(high)));
   if (low == DType::u8 && high == DType::i8) return DType::i16;
   if (low == DType::f16 && high == DType::bf16) return DType::f32;

@@ -44,7 +44,7 @@ Tensor Tensor::strided(Shape shape, Shape strides, std::int64_t offset) const {
 Tensor::SharedForm Tensor::dense_form(DType dtype, const Shape& shape) {
   static const auto* const scalars = [] {
     auto* forms = new std::vector<Form>;
-    for (const DType each : all_dtypes) forms->emplace_back(each, Shape{}, Shape{});
+    for (const DType each : stored_dtypes) forms->emplace_back(each, Shape{}, Shape{});
     return forms;
   }();
   if (shape.empty()) return {SharedForm(), &(*scalars)[static_cast<std::size_t>(dtype)]};

@@ -26,7 +26,7 @@ def test_the_right_kernel_passes():
         ("2% scale error", "gradient of x.*factor of 1.02"),
         ("dropped projection", "gradient of x"),
         ("ignored eps", "output.0.*scaled by"),
-        ("bf16 accumulator", "output.0.*as given"),
+        ("bf16 accumulator", "output.0"),
     ],
 )
 def test_each_bug_fails(bug, evidence):

@@ -66,6 +66,11 @@ struct Rate {
   std::int64_t runs_to_clear() const;
 };
 
+/// A kernel's trial opens so, and no program does.
+inline bool is_trial_text(std::string_view text) {
+  return text.starts_with("kernel: ") && text.find("\nseed: ") != std::string_view::npos;
+}
+
 struct Finding {
   std::string id;
   Verdict verdict = Verdict::wrong;
@@ -94,6 +99,8 @@ struct Finding {
   /// The back end at fault first.
   std::vector<Answer> answers;
   std::vector<ValueRow> table;
+  /// More that is known of it, each with its label.
+  std::vector<std::pair<std::string, std::string>> notes;
   /// The case in the back end's own Python, if it writes any.
   std::string python;
 
@@ -109,6 +116,8 @@ struct Finding {
   /// Whether its script failed too, if that could be run.
   std::optional<bool> script_reproduces;
 
+  /// Whether it is one of `assay check`.
+  bool is_trial() const { return is_trial_text(program); }
   bool is_open() const { return status <= Status::flaky; }
   /// Whether it fails a run, were it not accepted.
   bool is_grave(bool strict) const { return is_open() && (strict || verdict != Verdict::fragile); }

@@ -52,7 +52,8 @@ struct Likeness {
 void gather_related(Record& record) {
   std::vector<std::pair<Finding*, Likeness>> open;
   for (Finding& finding : record.findings) {
-    if (finding.is_open() && !finding.accepted) open.emplace_back(&finding, Likeness(finding));
+    if (finding.is_open() && !finding.accepted && !finding.is_trial())
+      open.emplace_back(&finding, Likeness(finding));
   }
   std::ranges::stable_sort(open, {}, [](const auto& entry) {
     const auto& [finding, like] = entry;

@@ -31,7 +31,17 @@ Status Replayed::status() const {
   return all_passed ? Status::fixed : Status::unjudged;
 }
 
+Finding after_replay(const Finding& known, const Replayed& replayed) {
+  Finding now = replayed.finding.value_or(known);
+  now.id = known.id;
+  now.origin = known.origin;
+  now.status = replayed.status();
+  now.checked = seconds_since_1970();
+  return now;
+}
+
 Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed) {
+  if (is_trial_text(request.program)) return {};
   const Subject subject = lineup.judged().at(request.side);
   Replayed replayed;
   std::optional<Failure> failure;

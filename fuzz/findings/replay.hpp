@@ -26,6 +26,9 @@ struct Replayed {
   Status status() const;
 };
 
+/// The finding keeps its id and its origin, and shows what its case gives now.
+Finding after_replay(const Finding& known, const Replayed& replayed);
+
 /// Throws NotationError.
 Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed);
 

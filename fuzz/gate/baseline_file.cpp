@@ -37,7 +37,9 @@ std::string read_text(const toml::table& entry, const char* key) {
 
 /// As assay prints it, whatever an editor did to its spaces and line ends.
 std::string read_case(const toml::table& entry) {
-  const std::string text = read_text(entry, "case");
+  std::string text = read_text(entry, "case");
+  std::erase(text, '\r');
+  if (is_trial_text(text)) return text;
   try {
     const properties::SharedCase law_case = properties::parse_law_case(text);
     return law_case ? properties::law_case_text(*law_case) : program_text(parse_program(text));

@@ -24,17 +24,6 @@ void search(Crew& crew, Outcome& outcome, Progress& progress, const Watcher& wat
   });
 }
 
-/// The finding keeps its id and its origin, and shows what its case gives now.
-Finding after_replay(const Finding& known, const Replayed& replayed) {
-  Finding now = replayed.finding.value_or(known);
-  now.id = known.id;
-  now.origin = known.origin;
-  if (!now.rate && !replayed.finding) now.rate = known.rate;
-  now.status = replayed.status();
-  now.checked = seconds_since_1970();
-  return now;
-}
-
 void replay_known(Crew& crew, std::size_t side, std::vector<Finding>& findings,
                   const Watcher& watcher) {
   std::vector<Replay> requests;

@@ -16,14 +16,16 @@ void note(std::map<std::string, std::int64_t>& reasons, const std::string& reaso
       count;
 }
 
-/// FNV-1a, over the steps and the bytes of the inputs.
+/// FNV-1a
+std::uint64_t hashed(const auto& bytes, std::uint64_t hash = 0xcbf29ce484222325) {
+  for (const auto byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
 std::uint64_t digest_of(const Program& program) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  const auto take = [&](const auto& bytes) {
-    for (const auto byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  };
-  for (const Input& input : program.inputs) take(input.literal.storage);
-  for (const Step& step : program.steps) take(step_text(step));
+  std::uint64_t hash = hashed(std::string_view());
+  for (const Input& input : program.inputs) hash = hashed(input.literal.storage, hash);
+  for (const Step& step : program.steps) hash = hashed(step_text(step), hash);
   return hash;
 }
 
@@ -61,6 +63,15 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
     if (verdict == Verdict::unsupported) note(unsupported, judgements[step].reason, 1);
     if (verdict == Verdict::undecided) note(undecided, judgements[step].reason, 1);
   }
+}
+
+void Tally::add(const Cell& cell, const std::string& trial, const oracles::Judgement& judgement) {
+  ++cases;
+  ++verdicts[judgement.verdict];
+  ++coverage[cell][judgement.verdict];
+  digests[cell.op] += hashed(trial);
+  if (judgement.verdict == Verdict::unsupported) note(unsupported, judgement.reason, 1);
+  if (judgement.verdict == Verdict::undecided) note(undecided, judgement.reason, 1);
 }
 
 void Tally::add(std::string_view law, const oracles::Judgement& judgement) {

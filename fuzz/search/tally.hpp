@@ -83,6 +83,8 @@ struct Tally {
     errors[id].widen({error, error});
   }
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
+  /// A kernel's trial.
+  void add(const Cell& cell, const std::string& trial, const oracles::Judgement& judgement);
   void add(std::string_view law, const oracles::Judgement& judgement);
   Tally& operator+=(const Tally& other);
 };

@@ -71,7 +71,7 @@ ASSAY_KEYS(Rate, failures, runs)
 ASSAY_KEYS(ErrorRange, least, most)
 ASSAY_KEYS(Finding, features, error, rate, id, verdict, reason, law, op, mode, dtype, program, step,
            step_text, steps, elements, complexity, worst, true_types, answers, table, python,
-           origin, status, checked)
+           origin, status, checked, notes)
 ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)

@@ -6,7 +6,7 @@ namespace {
 Declaration engine_declaration() {
   Declaration declaration{.name = "engine",
                           .version = std::string(engine::version()),
-                          .dtypes = {all_dtypes.begin(), all_dtypes.end()},
+                          .dtypes = {stored_dtypes.begin(), stored_dtypes.end()},
                           .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"},
                           .capabilities = {same_padding}};
   for (const Signature& op : operators()) {

@@ -42,7 +42,7 @@ class ReferenceBackend : public Backend {
  private:
   Declaration declaration_{.name = "reference",
                            .version = "built in",
-                           .dtypes = {all_dtypes.begin(), all_dtypes.end()},
+                           .dtypes = {stored_dtypes.begin(), stored_dtypes.end()},
                            .modes = {all_modes.begin(), all_modes.end()},
                            .capabilities = {same_padding}};
 };

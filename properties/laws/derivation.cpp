@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
+#include "assay/oracles/judging/writes.hpp"
 
 namespace assay::properties {
 namespace {
@@ -80,8 +81,9 @@ Argument::List Derivation::jvp(const Argument::List& y, const Argument::List& x,
 
 Judgement Derivation::run(oracles::Backend& backend, const Conclusion& conclude) const {
   const oracles::Execution execution = backend.run(program_);
-  if (!execution.modified_inputs.empty())
-    return {Verdict::wrong, "it modified " + execution.modified_inputs.front()};
+  for (const std::string& input : execution.modified_inputs) {
+    if (!oracles::is_written(program_, input)) return {Verdict::wrong, "it modified " + input};
+  }
   if (execution.stop) {
     const std::size_t stopped = std::min(execution.results.size(), program_.steps.size() - 1);
     return on_stop(*execution.stop, program_.steps[stopped]);

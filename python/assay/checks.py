@@ -2,10 +2,12 @@
 
 import inspect
 import json
+import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,13 @@ from assay.backend import Backend, Kernel, shipped
 from assay.functions import FunctionServer, library_of
 from assay.interpreter import Interpreter
 from assay.keepsake import save_backend
+from assay.kernels.drawing import usual_sizes
+from assay.kernels.problem import Problem, listed
+from assay.kernels.server import KernelServer
 from assay.library import library_among, open_library
+from assay.loading import BadInput
 from assay.program import Server, run_served
+from assay.seeding import keeping_generators
 
 
 @dataclass(frozen=True)
@@ -117,17 +124,19 @@ def check_function(
     wrt: Sequence[int | str] | int | str | None,
     flags: Mapping[str, Any],
     vjp: Callable[..., Any] | None,
-    reference: Any = None,
+    mutates: Sequence[str],
 ) -> Report:
     __tracebackhide__ = True
     server = FunctionServer(
-        library_of(function, (inputs, kwargs)), function, inputs, kwargs or {}, vjp, reference
+        library_of(function, (inputs, kwargs)), function, inputs, kwargs or {}, vjp
     )
+    server.mutates = mutates
     names = server.subjects["function"].names
     chosen = [wrt] if isinstance(wrt, int | str) else wrt or []
     arguments = [f"--wrt={names[each] if isinstance(each, int) else each}" for each in chosen]
     arguments += [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
-    return conclude(["gradcheck", *arguments], server)
+    with keeping_generators():
+        return conclude(["gradcheck", *arguments], server)
 
 
 def gradcheck(
@@ -142,40 +151,108 @@ def gradcheck(
     vjp: Callable[..., Any] | None = None,
     budget: int | None = None,
     html: str | None = None,
+    mutates: Sequence[str] | str | None = None,
 ) -> Report:
     """Checks derivatives by finite differences. `wrt` takes positions or paths.
 
     A NumPy function needs `vjp`, which is called as `vjp(cotangent, *inputs)`.
+    With `mutates="cotangents"`, the backward pass may overwrite those.
     """
     __tracebackhide__ = True
-    listed = [modes] if isinstance(modes, str) else modes
+    wanted = listed(modes)
     flags = {
-        "modes": ",".join(mode for mode in listed if mode != "vjp.vjp") or "vjp",
+        "modes": ",".join(mode for mode in wanted if mode != "vjp.vjp") or "vjp",
         "seed": seed,
         "budget": budget,
         "html": html,
     }
     return check_function(
-        function, inputs, kwargs, wrt, {**flags, "order": 2 if "vjp.vjp" in listed else order}, vjp
+        function,
+        inputs,
+        kwargs,
+        wrt,
+        {**flags, "order": 2 if "vjp.vjp" in wanted else order},
+        vjp,
+        listed(mutates),
     )
+
+
+def folder_for(problem: Problem) -> Path:
+    """Each test keeps its failures apart, under the working folder if that can be written."""
+    test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+    code = getattr(problem.kernel, "__code__", None)
+    place = (
+        test,
+        getattr(code, "co_filename", ""),
+        getattr(problem.kernel, "__qualname__", ""),
+        list(problem.sizes),
+    )
+    root = Path("." if os.access(".", os.W_OK) else tempfile.gettempdir())
+    return root / "assay-out" / f"{problem.name}-{zlib.crc32(repr(place).encode()):08x}"
 
 
 def check(
     function: Any,
     /,
-    *inputs: Any,
+    *example: Any,
     reference: Any,
+    inputs: Callable[..., Any] | None = None,
+    sizes: Mapping[str, Iterable[int]] | None = None,
     kwargs: Mapping[str, Any] | None = None,
     wrt: Sequence[int | str] | int | str | None = None,
     modes: Sequence[str] | str = ("vjp",),
+    mutates: Sequence[int | str] | str | None = None,
+    keep: Sequence[int | str] | str | None = None,
+    precision: str | None = None,
+    dtypes: Any = None,
+    strict: bool = False,
+    time: float | None = None,
+    cases: int | None = None,
     seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
     vjp: Callable[..., Any] | None = None,
+    reference_vjp: Callable[..., Any] | None = None,
 ) -> Report:
-    """Judges a kernel's outputs and gradients against a plain function that runs in float64."""
+    """Fuzzes a kernel against a plain function: its values, gradients, dtypes and use of memory.
+
+    It takes one example of the arguments, or `inputs`, which is called with each of the `sizes`
+    by keyword. `mutates` names the arguments that it may write, and `keep` those whose values
+    must stay as they were made. `precision` is what it rounds operands to inside.
+    """
     __tracebackhide__ = True
-    flags = {
-        "reference": "served",
-        "modes": modes if isinstance(modes, str) else ",".join(modes),
-        "seed": seed,
-    }
-    return check_function(function, inputs, kwargs, wrt, flags, vjp, reference)
+    if (inputs is not None and example) or (sizes and inputs is None):
+        raise TypeError("give either example arguments, or inputs= with its sizes=")
+    try:
+        problem = Problem(
+            open_library("numpy"),
+            function,
+            reference,
+            inputs or (lambda: example),
+            is_example=inputs is None,
+            sizes=sizes or {},  # type: ignore[arg-type]
+            keywords=kwargs or {},
+            modes=[mode for each in listed(modes) for mode in each.split(",")],
+            wrt=listed(wrt),
+            mutates=listed(mutates),
+            keep=listed(keep),
+            precision=precision,
+            dtypes=dtypes if isinstance(dtypes, list | tuple) else [dtypes] * (dtypes is not None),
+            strict=strict,
+            backward=vjp,
+            reference_backward=reference_vjp,
+        )
+        with keeping_generators():
+            problem.library = open_library(
+                library_of(function, problem.make(usual_sizes(problem), seed))
+            )
+            flags = {
+                "seed": seed,
+                "time": time,
+                "cases": cases,
+                "out": out,
+                "folder": folder_for(problem),
+            }
+            arguments = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
+            return conclude(["check", "--first", *arguments], KernelServer(problem, seed))
+    except BadInput as error:
+        raise ValueError(str(error)) from None

@@ -2,17 +2,21 @@
 
 import argparse
 import inspect
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from assay.kernels.for_gradcheck import RoundingErrors, memory_check
+from assay.kernels.problem import Problem
+from assay.kernels.sources import on_device
+from assay.kernels.trial import Trial
 from assay.library import Array, Arrays, imported_library, library_among, open_library
 from assay.loading import load_name
-from assay.subjects import Subject, parameter_names
-from assay.trees import leaves
+from assay.seeding import seed_libraries
+from assay.subjects import Subject, parameter_names, state_of
+from assay.trees import leaves, rebuilt
 from assay.wire import Message, Tensor
 
 
@@ -40,6 +44,8 @@ class FunctionServer:
         self.order: Sequence[int] = ()
         self.subjects = self.subjects_of(arguments or (), keywords)
         self.takes_named_inputs = arguments is None
+        self.mutates: Sequence[str] = ()
+        self.errors: RoundingErrors | None = None
 
     def subjects_of(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
@@ -84,6 +90,7 @@ class FunctionServer:
             "version": f"{self.library.name} {self.library.version}",
             "inputs": inputs,
             "files": True,
+            "capabilities": ["roundings", "memory"],
         }
 
     def derive(
@@ -112,6 +119,36 @@ class FunctionServer:
             gradients, xs + decoded("cotangents"), decoded("directions"), nested=False
         )
 
+    def borrow(self, request: Message, arrays: Arrays, chosen: list[int]) -> Message:
+        """Puts the request to the checker of kernels. The samples of one call count from 1."""
+        (function, backward), subject = self.functions["function"], self.subjects["function"]
+        arguments, keywords, _ = rebuilt(subject.tree, iter(arrays), self.library.is_array)
+        plain = self.functions[request["of"]][0]
+        problem = Problem(
+            self.library,
+            function,
+            plain,
+            lambda: arguments,
+            is_example=True,
+            keywords=keywords,
+            modes=[request["mode"]],
+            mutates=self.mutates,
+            backward=backward,
+        )
+        made = problem.make({}, 0)
+        names = [name for name, _ in problem.names_of(made)]
+        problem.wrt = [names[index] for index in chosen]
+        if request["kind"] == "memory":
+            return memory_check(problem)
+        if request["rounding"] == 1 or self.errors is None:
+            call = problem.call_for(Trial(0, request["mode"], {})).with_tensors(
+                map(self.library.encode, arrays)
+            )
+            self.errors = RoundingErrors(
+                problem, call, [Tensor.read(each) for each in request["directions"]]
+            )
+        return self.errors.sample(request["rounding"], request["folder"])
+
     def call(self, request: Message) -> Message:
         if self.takes_named_inputs:
             self.bind_named(request["inputs"])
@@ -122,9 +159,10 @@ class FunctionServer:
             self.library.decode(tensor.copy(), like)
             for tensor, (_, like) in zip(tensors, given, strict=True)
         ]
-        ys, derivatives = self.derive(
-            subject, request, arrays, [order.index(index) for index in request["wrt"]]
-        )
+        chosen = [order.index(index) for index in request["wrt"]]
+        if request["kind"] == "memory" or request.get("rounding"):
+            return self.borrow(request, arrays, chosen)
+        ys, derivatives = self.derive(subject, request, arrays, chosen)
         reply: Message = {
             key: [self.library.encode(array).message(request["folder"]) for array in found]
             for key, found in (("outputs", ys), ("derivatives", derivatives))
@@ -163,26 +201,19 @@ def load_function(options: argparse.Namespace) -> FunctionServer:
     backward, reference = (
         load_name(name) if name else None for name in (options.vjp, options.reference)
     )
-    if options.inputs is None:
-        library = options.library or ("numpy" if backward else imported_library())
-        return FunctionServer(library, function, None, {}, backward, reference, options.device)
-    seed_libraries()
-    made = load_name(options.inputs)()
-    arguments = made if isinstance(made, tuple | list) else (made,)
-    return FunctionServer(
-        options.library or library_of(function, arguments),
-        function,
-        arguments,
-        {},
-        backward,
-        reference,
-    )
-
-
-def seed_libraries() -> None:
-    """A maker that draws from a global generator gives the same inputs in every run."""
-    np.random.seed(0)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(0)
-    if mx := sys.modules.get("mlx.core"):
-        mx.random.seed(0)
+    if options.device and state_of(function):
+        function.to(options.device)
+    if options.device and state_of(reference):
+        reference.to(options.device)  # type: ignore[union-attr]
+    arguments, library = None, options.library or ("numpy" if backward else imported_library())
+    if options.inputs is not None:
+        maker = load_name(options.inputs)
+        seed_libraries()
+        made = (
+            on_device(maker, options.device) if options.device and library == "pytorch" else maker
+        )()
+        arguments = made if isinstance(made, tuple | list) else (made,)
+        library = options.library or library_of(function, arguments)
+    server = FunctionServer(library, function, arguments, {}, backward, reference, options.device)
+    server.mutates = options.mutates
+    return server

@@ -1,5 +1,7 @@
-"""Saves a back end that lives in a test, so that its findings replay after the test has ended."""
+"""Saves a kernel that lives in a test, so that its findings replay after the test has ended."""
 
+import base64
+import builtins
 import importlib
 import inspect
 import io
@@ -63,3 +65,70 @@ def save_backend(file: Path, arguments: tuple[Any, ...]) -> None:
         return
     file.with_suffix(".pickle").write_bytes(data.getvalue())
     file.write_text(LOADER.format(path=[str(Path(each).resolve()) for each in sys.path]))
+
+
+def path_to(value: Any, names: dict[str, Any]) -> str | None:
+    """Subscripts that lead from a file's globals to the value."""
+    for name, held in names.items():
+        if held is value:
+            return f"[{name!r}]"
+        if inspect.ismethod(value) and held is value.__self__:
+            return f"[{name!r}].{value.__name__}"
+        entries = (
+            held.items()
+            if type(held) is dict
+            else enumerate(held)
+            if type(held) in (list, tuple)
+            else ()
+        )
+        for key, entry in entries:
+            if entry is value and isinstance(key, str | int):
+                return f"[{name!r}][{key!r}]"
+    return None
+
+
+def import_lines(name: str, value: Any) -> list[str]:
+    """Python that binds the value to this name without assay, from its own file if it can."""
+    folders = [
+        str(Path(each).resolve())
+        for each in sys.path
+        if "site-packages" not in each and Path(each).is_dir()
+    ]
+    lines = [
+        "import sys",
+        f"sys.path += {[each for each in folders if not each.startswith(sys.prefix)]!r}",
+    ]
+    owner = sys.modules.get(getattr(getattr(value, "__self__", value), "__module__", None) or "")
+    names = getattr(value, "__globals__", None) or vars(owner or builtins)
+    file, path = names.get("__file__"), path_to(value, names)
+    if path and names.get("__package__"):
+        return [
+            *lines,
+            "import importlib",
+            f"{name} = vars(importlib.import_module({names['__name__']!r})){path}",
+        ]
+    if path and file and names["__name__"] != "__main__":
+        return [
+            *lines,
+            "import runpy",
+            f"{name} = runpy.run_path({str(Path(file).resolve())!r}){path}",
+        ]
+    data = io.BytesIO()
+    try:
+        Saver(data).dump(value)
+    except (pickle.PicklingError, TypeError, AttributeError, ValueError, RuntimeError):
+        return [
+            f'raise SystemExit("Replace this line with one that defines `{name}`, which could not be saved.")'
+        ]
+    sources = "\n".join(inspect.getsource(each) for each in (rebuilt, fill))
+    return [
+        *lines,
+        f"# `{name}` has no name in any file, so this is a copy of it. Put your own in its place.",
+        "import base64, io, marshal, pickle, types",
+        "from typing import Any",
+        sources,
+        "class Loader(pickle.Unpickler):",
+        "    def find_class(self, module, name):",
+        f"        return globals()[name] if module == {__name__!r} else super().find_class(module, name)",
+        f"{name} = Loader(io.BytesIO(base64.b64decode({base64.b64encode(data.getvalue()).decode()!r}))).load()",
+    ]

@@ -32,6 +32,12 @@ class Library(ABC):
     # How it words the errors that mean a missing kernel or rule.
     limits: tuple[str, ...] = ()
     mutable = True
+    has_strides = True
+    # Whether a write into a view changes the array that it views.
+    writes_through_views = True
+    compiles_each_shape = False
+    # Those that only a kernel's arguments and results may have.
+    stored_dtypes: dict[str, Any] = {}  # noqa: RUF012
 
     @abstractmethod
     def is_array(self, value: object) -> bool: ...
@@ -52,6 +58,31 @@ class Library(ABC):
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         raise Unsupported(f"{self.name} has no forward mode")
 
+    def gradients(
+        self, function: ArrayFunction, xs: Arrays, cotangents_for: Callable[[Arrays], Arrays]
+    ) -> Arrays:
+        """`function` gives integers too. `cotangents_for` gets them all, and answers the inexact."""
+        cotangents = cotangents_for(function(*xs))
+
+        def inexact(*xs: Array) -> list[Array]:
+            return [y for y in function(*xs) if self.is_inexact(y)]
+
+        return self.vjp(inexact, xs, cotangents, nested=False)[1]
+
+    def tracked(self, x: Array, mode: str) -> Array:
+        """As a call in this mode gets it."""
+        return x
+
+    def view(self, storage: Array, layout: Tensor) -> Array:
+        raise Unsupported(f"{self.name} has no strides")
+
+    def share_memory(self, x: Array, y: Array) -> bool:
+        return x is y
+
+    def filling_fresh_memory(self, value: float) -> AbstractContextManager[object]:
+        """In it, floats that are allocated and not written hold this value."""
+        return nullcontext()
+
     def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
         raise Unsupported(f"{self.name} has no compiler")
 
@@ -60,7 +91,7 @@ class Library(ABC):
         return nullcontext()
 
     def dtype_of(self, array: Array) -> str:
-        for name, dtype in self.dtypes.items():
+        for name, dtype in (self.dtypes | self.stored_dtypes).items():
             if dtype == array.dtype:
                 return name
         raise TypeError(f"assay has no dtype {array.dtype}")

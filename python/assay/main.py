@@ -18,6 +18,8 @@ from assay.export.dialects import DIALECTS
 from assay.export.exporter import Exporter
 from assay.functions import FunctionServer, load_function
 from assay.interpreter import Interpreter
+from assay.kernels.command import load_kernel
+from assay.kernels.server import KernelServer
 from assay.library import MODULES, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
 from assay.scripts import serve_scripts
@@ -29,11 +31,15 @@ RENEWED = 75
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="assay")
-    parser.add_argument("kind", choices=["backend", "function", "scripts"])
+    parser.add_argument("kind", choices=["backend", "function", "kernel", "scripts"])
     parser.add_argument("target")
     parser.add_argument("--compile", action="store_true")
-    for option in ("device", "inputs", "vjp", "reference", "library"):
+    parser.add_argument("--strict", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library", "precision"):
         parser.add_argument(f"--{option}")
+    for option in ("input", "size", "modes", "wrt", "mutates", "keep", "dtypes"):
+        parser.add_argument(f"--{option}", action="append", default=[])
     return parser.parse_args()
 
 
@@ -64,7 +70,9 @@ def try_out(library: Library, compiles: bool) -> None:
         raise BadInput(f"the {part} fails on x * x + x: {str(error).strip()[:2000]}") from error
 
 
-def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer:
+def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer | KernelServer:
+    if arguments.kind == "kernel":
+        return load_kernel(arguments)
     if arguments.kind == "function":
         return load_function(arguments)
     backend = load_backend(arguments.target)
@@ -117,6 +125,8 @@ def main() -> None:
     if forks:
         greeting["capabilities"].append("renews")
     greet(greeting, replies)
+    if isinstance(server, KernelServer):
+        server.say = lambda message: say(message, replies)
     if forks:
         become_worker(replies)
 

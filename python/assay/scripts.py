@@ -9,6 +9,15 @@ import sys
 from pathlib import Path
 from typing import IO
 
+# What a library imports on its first derivative, which takes seconds.
+LATE_IMPORTS = {
+    "torch": (
+        "torch.fx.experimental.symbolic_shapes",
+        "torch._decomp.decompositions_for_jvp",
+        "torch._dynamo",
+    )
+}
+
 
 def outcome_of(script: Path, is_crash: bool) -> int:
     """0 if it reproduces. A crash may end in any error, and other findings in their check."""
@@ -28,7 +37,8 @@ def reproduces(script: Path) -> bool:
     is_crash = "\n# crash: " in text
     for module in re.findall(r"^import (torch|numpy|jax|mlx\.core)\b", text, re.MULTILINE):
         with contextlib.suppress(ImportError):
-            importlib.import_module(module)
+            for each in (module, *LATE_IMPORTS.get(module, ())):
+                importlib.import_module(each)
     if (child := os.fork()) == 0:
         os._exit(outcome_of(script, is_crash))
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

@@ -1,6 +1,7 @@
 """The protocol's tensors and messages."""
 
 import json
+import math
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,30 +10,20 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.dtypes import DTYPES
+
 VERSION = 1
 Message = dict[str, Any]
 
-# NumPy has no bf16 and no c32, so integers of their size carry the bits.
+# The protocol's dtypes, each with the NumPy type that carries its bits.
 CARRIERS = {
-    "bool": "?",
-    "u8": "u1",
-    "i8": "i1",
-    "i16": "i2",
-    "i32": "i4",
-    "i64": "i8",
-    "f16": "f2",
-    "bf16": "i2",
-    "f32": "f4",
-    "f64": "f8",
-    "c32": "i4",
-    "c64": "c8",
-    "c128": "c16",
+    name: facts.carrier for name, facts in DTYPES.items() if name not in ("u16", "u32", "u64")
 }
 LARGEST_INLINE_BYTES = 1 << 16
 
 
 def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(int(np.prod(shape[axis + 1 :])) for axis in range(len(shape)))
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +36,7 @@ class Tensor:
 
     @classmethod
     def read(cls, message: Message) -> "Tensor":
-        carrier = CARRIERS[message["dtype"]]
+        carrier = DTYPES[message["dtype"]].carrier
         if "file" in message:
             storage = np.fromfile(message["file"], carrier)
         else:

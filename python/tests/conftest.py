@@ -32,3 +32,9 @@ def cli(tmp_path):
         return Finished(done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """assay.check saves its failures under the working folder."""
+    monkeypatch.chdir(tmp_path)

@@ -136,3 +136,24 @@ def test_check_op_gives_a_kernel_the_arrays_that_it_names():
     assay.check_op("square", lambda x: torch.mul(x, x), modes=["value", "vjp"], cases=60)
     with pytest.raises(AssertionError, match="square-vjp"):
         assay.check_op("square", lambda x: torch.mul(x, x.detach()), modes=["vjp"], cases=60)
+
+
+@pytest.mark.parametrize("backend", ["engine", "reference", "pytorch"])
+@pytest.mark.parametrize("dtype", ["f8e4m3", "f8e5m2"])
+def test_8_bit_floats_are_stored_and_cast(cli, backend, dtype):
+    if backend == "pytorch":
+        pytest.importorskip("torch")
+    case = f"x: f32[3] = [0.3, -440, 0.002]\nb = to(x, {dtype})\nr = reshape(b, [3])\ny = to(r, f64)\nreturn y"
+    flags = ["--backend", backend, "--oracle", "none", "--json"]
+    report = cli("run", "a.case", *flags, files={"a.case": case}).json()
+    assert (report["outputs"]["y"]["values"], report["verdicts"]["ok"]) == (
+        [0.3125, -448, 2**-9],
+        3,
+    )
+    assert (
+        cli("run", "b.case", *flags, files={"b.case": f"x: {dtype}[] = 1\ny = exp(x)"}).status == 3
+    )
+    assert (
+        cli("fuzz", "--ops", "to", "--dtypes", f"f32,bf16,{dtype}", "--cases", "200", *flags).status
+        == 0
+    )

@@ -158,3 +158,65 @@ def test_a_kernel_with_no_backward_pass_is_checked_by_its_values():
     assay.check(np.expm1, x, reference=np.expm1, modes="value")
     with pytest.raises(AssertionError, match="scaled by"):
         assay.check(lambda x: np.exp(x) - 1, x, reference=np.expm1, modes="value")
+
+
+@pytest.mark.parametrize("name", ["tanh", "sigmoid", "softmax"])
+def test_a_backward_pass_may_use_its_rounded_output(name):
+    torch = pytest.importorskip("torch")
+    function = (lambda x: x.softmax(-1)) if name == "softmax" else getattr(torch, name)
+    for seed in range(8):
+        x = torch.randn(12, generator=torch.Generator().manual_seed(seed)).bfloat16()
+        assay.gradcheck(function, x, seed=seed)
+
+
+def test_zeros_and_ties_are_tried():
+    x = np.random.default_rng(0).standard_normal(12)
+
+    def at_ties(g, x):
+        return g * (x == x.max())
+
+    with pytest.raises(AssertionError, match="inputs zero"):
+        assay.gradcheck(np.square, x, vjp=lambda g, x: 2 * g * x * x / x)
+    with pytest.raises(AssertionError, match="inputs tied"):
+        assay.gradcheck(np.max, x, vjp=at_ties)
+    assay.gradcheck(np.max, x, vjp=lambda g, x: at_ties(g, x) / at_ties(1, x).sum())
+
+
+def test_layouts_and_memory_are_watched():
+    x = np.random.default_rng(0).standard_normal((3, 4))
+    with pytest.raises(AssertionError, match="x is transposed"):
+        assay.gradcheck(lambda x: 2 * x.ravel("K").reshape(x.shape), x, vjp=lambda g, x: 2 * g)
+
+    def overwriting(g, x):
+        return np.multiply(g, 2, out=g) if all(g.strides) else 2 * g
+
+    with pytest.raises(AssertionError, match="modifies the cotangent"):
+        assay.gradcheck(lambda x: 2 * x, x, vjp=overwriting)
+    assay.gradcheck(lambda x: 2 * x, x, vjp=overwriting, mutates="cotangents")
+
+
+@pytest.mark.parametrize("budget", [100, 300, 2000])
+def test_it_ends_within_its_budget(budget):
+    x = np.random.default_rng(0).standard_normal(400).astype("f4")
+    try:
+        report = assay.gradcheck(np.sin, x, vjp=lambda g, x: g * np.cos(x), budget=budget)
+    except assay.Inconclusive as error:
+        report = error.args[0]
+    assert report.data["evaluations"] <= budget
+
+
+def test_the_device_is_never_ignored(cli):
+    pytest.importorskip("torch")
+    source = "import torch\ndef f(x): return x * x\ndef make(): return torch.ones(2)"
+    done = cli(
+        "gradcheck",
+        "d.py:f",
+        "--inputs",
+        "d.py:make",
+        "--device",
+        "nowhere",
+        files={"d.py": source},
+    )
+    assert done.status == 2 and "nowhere" in done.err
+    done = cli("gradcheck", "a.case", "--device", "cuda", files={"a.case": "x: f32[2]\ny = exp(x)"})
+    assert done.status == 2 and "--device" in done.err

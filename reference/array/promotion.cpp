@@ -45,8 +45,8 @@ bool is_among(DType dtype, Dtypes allowed) {
 }  // namespace
 
 DType joint_dtype(DType a, DType b) {
-  const DType low = std::min(a, b);
-  const DType high = std::max(a, b);
+  const DType low = std::ranges::min(a, b, {}, promotion_rank);
+  const DType high = std::ranges::max(a, b, {}, promotion_rank);
   if (low == DType::u8 && high == DType::i8) return DType::i16;
   if (low == DType::f16 && high == DType::bf16) return DType::f32;
   if (is_floating(low) && is_complex(high))

@@ -55,6 +55,10 @@ Scalar round_exactly(Scalar x, DType dtype, bool may_keep) {
 Scalar cast(Scalar x, DType dtype, bool may_keep) {
   if (x.dtype() == dtype) return x;
   if (!is_inexact(dtype)) return to_integer(x, dtype);
+  // Past the range of 8 bits, some libraries saturate, and others give an infinity or NaN.
+  if (is_8_bit_float(dtype) &&
+      std::abs(x.centre()) + x.ball().allowance() > float_format(dtype).largest())
+    return unknown(dtype, {&x, 1});
   return x.ball().is_exact() ? round_exactly(x, dtype, may_keep) : convert(x, dtype);
 }
 

@@ -8,7 +8,8 @@
 namespace assay::reference {
 namespace {
 
-constexpr std::array real_dtypes{DType::f16, DType::bf16, DType::f32, DType::f64};
+constexpr std::array real_dtypes{DType::f16, DType::bf16,   DType::f32,
+                                 DType::f64, DType::f8e4m3, DType::f8e5m2};
 
 std::size_t place_of(DType dtype) {
   return std::ranges::find(real_dtypes, part_dtype(dtype)) - real_dtypes.begin();
@@ -33,7 +34,7 @@ Tape::Tape(Assumptions assumptions)
     return precision;
   });
   std::ranges::transform(real_dtypes, worked_.begin(), [&](DType dtype) {
-    Precision precision = stored(is_16_bit_float(dtype) ? DType::f32 : dtype);
+    Precision precision = stored(dtype == DType::f64 ? dtype : DType::f32);
     precision.format.digits = std::min(precision.format.digits, assumptions_.most_digits);
     precision.unit_roundoff = precision.format.unit_roundoff();
     return precision;

@@ -133,8 +133,8 @@ class Tape {
 
   Assumptions assumptions_;
   std::int64_t work_limit_;
-  std::array<Precision, 4> precisions_;
-  std::array<Precision, 4> worked_;
+  std::array<Precision, 6> precisions_;
+  std::array<Precision, 6> worked_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<const Node*> nodes_;
   std::optional<Noise> noise_;

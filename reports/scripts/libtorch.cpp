@@ -50,9 +50,10 @@ Tensors jvp(const std::function<Tensors(Tensors)>& f, Tensors xs, Tensors ts, bo
 )";
 
 std::string dtype_text(DType dtype) {
-  constexpr std::array<std::string_view, all_dtypes.size()> names{
-      "Bool",     "Byte",  "Char",   "Short",       "Int",          "Long",         "Half",
-      "BFloat16", "Float", "Double", "ComplexHalf", "ComplexFloat", "ComplexDouble"};
+  constexpr std::array<std::string_view, stored_dtypes.size()> names{
+      "Bool",        "Byte",         "Char",          "Short",         "Int",
+      "Long",        "Half",         "BFloat16",      "Float",         "Double",
+      "ComplexHalf", "ComplexFloat", "ComplexDouble", "Float8_e4m3fn", "Float8_e5m2"};
   return fmt::format("at::k{}", names.at(static_cast<std::size_t>(dtype)));
 }
 

@@ -229,6 +229,8 @@ namespace assay::reports {
 std::string python_script(const fuzz::Finding& finding) {
   using namespace scripts;
   using namespace scripts::python;
+  if (finding.is_trial())
+    return finding.python.empty() ? "" : comment_on(finding, "#") + finding.python;
   const std::optional<Program> program = program_of(finding);
   if (!program) return "";
   return comment_on(finding, "#") +

@@ -83,7 +83,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
     call.require(is_inexact(dtype) || first_element<std::int64_t>(exponent.tensor()) >= 0,
                  "an integer has no negative powers");
     // PyTorch holds the exponent in double precision for the wider dtypes.
-    if (dtype < DType::f32) require_fits(call, exponent, dtype);
+    if (promotion_rank(dtype) < promotion_rank(DType::f32)) require_fits(call, exponent, dtype);
   }
   return op(base, exponent);
 }

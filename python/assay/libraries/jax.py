@@ -5,6 +5,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from assay.dtypes import DTYPES
 from assay.library import Array, ArrayFunction, Arrays, Library
 from assay.wire import CARRIERS, Message, Tensor
 
@@ -19,14 +20,20 @@ class Adapter(Library):
     dtypes = {
         name: np.dtype(jnp.bfloat16 if name == "bf16" else code)
         for name, code in CARRIERS.items()
-        if name != "c32"
+        if name != "c32" and not name.startswith("f8")
     }
     limits = (
         "does not accept dtype",
         "boolean indices must be concrete",
         "can't apply forward-mode autodiff",
     )
-    mutable = False
+    mutable = has_strides = writes_through_views = False
+    compiles_each_shape = True
+    stored_dtypes = {
+        name: np.dtype(getattr(jnp, facts.spelling))
+        for name, facts in DTYPES.items()
+        if name not in CARRIERS or name.startswith("f8")
+    }
 
     def is_array(self, value: object) -> bool:
         return isinstance(value, jax.Array | np.ndarray)
@@ -38,12 +45,14 @@ class Adapter(Library):
 
     def decode(self, tensor: Tensor, like: Array = None) -> Array:
         """An array of JAX has no strides."""
-        values = np.array(tensor.values(), order="C").view(self.dtypes[tensor.dtype])
+        values = np.array(tensor.values(), order="C").view(
+            (self.dtypes | self.stored_dtypes)[tensor.dtype]
+        )
         return jax.device_put(values, like.sharding if isinstance(like, jax.Array) else None)
 
     def encode(self, array: Array) -> Tensor:
         dtype = self.dtype_of(array)
-        return Tensor.of(dtype, np.asarray(array).view(CARRIERS[dtype]))
+        return Tensor.of(dtype, np.asarray(array).view(DTYPES[dtype].carrier))
 
     def vjp(
         self, function: ArrayFunction, xs: Arrays, gs: Arrays, nested: bool

@@ -26,6 +26,8 @@ class Adapter(Library):
         "f64": mx.float64,
         "c64": mx.complex64,
     }
+    stored_dtypes = {"u16": mx.uint16, "u32": mx.uint32, "u64": mx.uint64}
+    writes_through_views = False
     limits = (
         "ot implemented",
         "ot yet implemented",
@@ -44,13 +46,16 @@ class Adapter(Library):
 
     def decode(self, tensor: Tensor, like: Array = None) -> Array:
         """The bits go in as bytes, since MLX narrows NumPy's float64."""
-        dtype = self.dtypes[tensor.dtype]
+        dtype = (self.dtypes | self.stored_dtypes)[tensor.dtype]
         if 0 in tensor.shape:
             return mx.zeros(tensor.shape, dtype)
         storage = mx.array(tensor.storage.view(np.uint8)).view(dtype)
         if tensor.offset == 0 and tensor.strides == dense_strides(tensor.shape):
             return storage.reshape(tensor.shape)
         return mx.as_strided(storage, tensor.shape, tensor.strides, tensor.offset)
+
+    def view(self, storage: Array, layout: Tensor) -> Array:
+        return mx.as_strided(storage, layout.shape, layout.strides, layout.offset)
 
     def encode(self, array: Array) -> Tensor:
         bits = array.view(mx.int16) if array.dtype == mx.bfloat16 else array

@@ -1,13 +1,67 @@
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 import torch
 from torch.autograd import forward_ad
+from torch.utils._python_dispatch import TorchDispatchMode
 
+from assay.dtypes import DTYPES
 from assay.library import Array, ArrayFunction, Arrays, Library, Unsupported
 from assay.wire import Message, Tensor
 
+
+def present(*names: str) -> dict[str, Any]:
+    """Older releases lack these."""
+    return {
+        name: getattr(torch, DTYPES[name].spelling)
+        for name in names
+        if hasattr(torch, DTYPES[name].spelling)
+    }
+
+
+STORED, BYTES = present("u16", "u32", "u64"), present("f8e4m3", "f8e5m2")
 CARRIERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
+CARRIERS |= dict.fromkeys(BYTES.values(), torch.uint8)
+
+
+class Alias(torch.autograd.Function):
+    """The same memory, as a tensor that is no leaf and no view, and so may be written."""
+
+    @staticmethod
+    def forward(ctx: Any, x: torch.Tensor) -> torch.Tensor:
+        return x.detach()
+
+    @staticmethod
+    def backward(ctx: Any, cotangent: torch.Tensor) -> torch.Tensor:
+        return cotangent
+
+
+class FillingMode(TorchDispatchMode):
+    def __init__(self, value: float) -> None:
+        super().__init__()
+        self.value = value
+
+    def __torch_dispatch__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **(kwargs or {}))
+        return result.fill_(self.value) if "empty" in function.__name__ else result
+
+
+@contextmanager
+def filling_with_nan() -> Iterator[None]:
+    """PyTorch does so while it is deterministic. Its public switch would import the compiler."""
+    was_on, only_warned = (
+        torch.are_deterministic_algorithms_enabled(),
+        torch.is_deterministic_algorithms_warn_only_enabled(),
+    )
+    torch._C._set_deterministic_algorithms(True, warn_only=only_warned or not was_on)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
 class Adapter(Library):
@@ -26,7 +80,9 @@ class Adapter(Library):
         "c32": torch.complex32,
         "c64": torch.complex64,
         "c128": torch.complex128,
+        **BYTES,
     }
+    stored_dtypes = STORED
     limits = (
         "not implemented",
         "does not support automatic differentiation",
@@ -52,7 +108,7 @@ class Adapter(Library):
 
     def decode(self, tensor: Tensor, like: Array = None) -> Array:
         dtype, device = (
-            self.dtypes[tensor.dtype],
+            self.dtypes.get(tensor.dtype) or STORED[tensor.dtype],
             like.device if self.is_array(like) else self.device,
         )
         if 0 in tensor.shape:
@@ -89,6 +145,39 @@ class Adapter(Library):
         return ys, [
             x.new_zeros(x.shape) if d is None else d for x, d in zip(xs, found, strict=True)
         ]
+
+    def gradients(
+        self, function: ArrayFunction, xs: Arrays, cotangents_for: Callable[[Arrays], Arrays]
+    ) -> Arrays:
+        """In one forward pass, which may write its arguments."""
+        with torch.enable_grad():
+            leaves = [x.detach().requires_grad_() for x in xs]
+            ys = function(*map(Alias.apply, leaves))
+            inexact = [y for y in ys if self.is_array(y) and self.is_inexact(y)]
+            roots = [
+                (y, g) for y, g in zip(inexact, cotangents_for(ys), strict=True) if y.requires_grad
+            ]
+            if not roots:
+                return [x.new_zeros(x.shape) for x in xs]
+            found = torch.autograd.grad(
+                [y for y, _ in roots], leaves, [g for _, g in roots], allow_unused=True
+            )
+        return [x.new_zeros(x.shape) if d is None else d for x, d in zip(xs, found, strict=True)]
+
+    def tracked(self, x: Array, mode: str) -> Array:
+        return Alias.apply(x.detach().requires_grad_()) if mode == "vjp" else x
+
+    def view(self, storage: Array, layout: Tensor) -> Array:
+        return storage.as_strided(layout.shape, layout.strides, layout.offset).detach()
+
+    def share_memory(self, x: Array, y: Array) -> bool:
+        return bool(
+            x.layout == torch.strided
+            and x.untyped_storage().data_ptr() == y.untyped_storage().data_ptr()
+        )
+
+    def filling_fresh_memory(self, value: float) -> AbstractContextManager[object]:
+        return filling_with_nan() if math.isnan(value) else FillingMode(value)
 
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         with forward_ad.dual_level():

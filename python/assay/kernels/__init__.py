@@ -1,0 +1,1 @@
+"""Fuzzes one kernel against its plain twin, for `assay check`."""
