@@ -35,6 +35,8 @@ endforeach()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/assay/python SYMBOLIC)
 
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/found ${PROJECT_BINARY_DIR}/share/assay/found SYMBOLIC)
+
 include(Install)
 
 if(ASSAY_TESTS)

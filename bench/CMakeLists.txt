@@ -18,3 +18,6 @@ if(ASSAY_LIBTORCH)
   # GCC 12 reports this inside libtorch's reference counts.
   target_compile_options(libtorch_bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 endif()
+
+assay_benchmark(causes_bench assay::fuzz)
+set_target_properties(causes_bench PROPERTIES EXCLUDE_FROM_ALL ON)

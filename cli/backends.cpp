@@ -60,11 +60,12 @@ std::string oracle_name(const BackendOptions& options) {
 
 }  // namespace
 
+fs::path shared_folder() { return program_folder().parent_path() / "share/assay"; }
+
 /// The package beside the program speaks this program's protocol, whatever else is installed.
 std::vector<std::string> python_command(const BackendOptions& options,
                                         const std::vector<std::string>& arguments) {
-  std::vector<std::string> command{options.python,
-                                   program_folder().parent_path() / "share/assay/python/launch.py"};
+  std::vector<std::string> command{options.python, shared_folder() / "python/launch.py"};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }

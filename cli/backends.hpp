@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include "assay/cli/commands.hpp"
 #include "assay/fuzz/search/lineup.hpp"
 
@@ -21,5 +22,8 @@ std::vector<std::string> backend_flags(const std::string& name, const BackendOpt
 std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options);
 
 fuzz::Lineup open_lineup(const BackendOptions& options);
+
+/// Where the data that comes with the program lies.
+std::filesystem::path shared_folder();
 
 }  // namespace assay::cli

@@ -111,6 +111,23 @@ void save_text(const std::filesystem::path& file, const std::string& text) {
   std::filesystem::rename(partial, file);
 }
 
+std::vector<std::string> case_files_in(const std::vector<std::string>& places) {
+  std::vector<std::string> files;
+  for (const std::string& place : places) {
+    const std::size_t before = files.size();
+    if (!std::filesystem::is_directory(place)) files.push_back(place);
+    if (files.size() > before) continue;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(place)) {
+      // macOS leaves a "._" file beside each that it copies.
+      if (entry.path().extension() == ".case" && !entry.path().filename().string().starts_with('.'))
+        files.push_back(entry.path());
+    }
+    if (files.size() == before) throw UsageError(place + " holds no .case file");
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 UsageError bad_case(const std::string& file, std::string_view text, const NotationError& error) {
   return UsageError(fmt::format("{}:{}:{}: {}{}", file, error.position.line, error.position.column,
                                 reports::one_line(error.what()),

@@ -38,6 +38,7 @@ struct CommonOptions {
   std::uint64_t seed = 0;
   bool strict = false;
   bool json = false;
+  bool shows_all = false;
   /// The files of further reports, or empty.
   std::string junit, markdown, html;
   std::string baseline;
@@ -104,7 +105,11 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
 int report_command(CommonOptions common, const std::vector<std::string>& folders);
 int merge_command(const CommonOptions& common, const std::vector<std::string>& folders,
                   const std::string& out);
-int export_command(const CommonOptions& common, const std::string& file, bool as_cpp);
+enum class Export { python, cpp, issue };
+int export_command(const CommonOptions& common, const std::string& file, Export form);
+/// The versions are those of `pythons`, and then those that `conda` names, oldest first.
+int bisect_command(CommonOptions common, const std::vector<std::string>& places,
+                   std::vector<std::string> pythons, const std::string& conda);
 int run_command(const CommonOptions& common, const std::vector<std::string>& files);
 /// With `probes`, also tries which dtypes and modes the back end has.
 int ops_command(const CommonOptions& common, bool probes);

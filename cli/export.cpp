@@ -2,23 +2,28 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
+#include "assay/cli/output.hpp"
+#include "assay/fuzz/causes/profile.hpp"
 #include "assay/fuzz/findings/replay.hpp"
+#include "assay/reports/markdown.hpp"
 #include "assay/reports/scripts.hpp"
 
 namespace assay::cli {
 
-int export_command(const CommonOptions& common, const std::string& file, bool as_cpp) {
+int export_command(const CommonOptions& common, const std::string& file, Export form) {
   fuzz::Lineup lineup = open_lineup(common.backends);
   lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
   const Case loaded = load_case(file, common.seed, lineup.subject->declaration().conventions);
-  const auto finding = fuzz::replay(lineup, {text_of(loaded)}, common.seed).finding;
+  auto finding = fuzz::replay(lineup, {text_of(loaded)}, common.seed).finding;
   if (!finding)
     throw UsageError(fmt::format("{} does not fail on {}: --backend names another", file,
                                  common.backends.backend));
   const std::string script =
-      (as_cpp ? reports::libtorch_program : reports::python_script)(*finding);
+      (form == Export::cpp ? reports::libtorch_program : reports::python_script)(*finding);
   if (script.empty()) throw UsageError(file + " is not a program");
-  fmt::print("{}", script);
+  finding->profile = fuzz::profile_of(*finding);
+  finding->known = known_defects().find(*finding);
+  fmt::print("{}", form == Export::issue ? reports::bug_report(*finding) : script);
   return 0;
 }
 

@@ -153,6 +153,7 @@ void add_judging(CLI::App& command, CommonOptions& common) {
 }
 
 void add_reporting(CLI::App& command, CommonOptions& common) {
+  command.add_flag("--all", common.shows_all, "Print every finding in full");
   command.add_option("--junit", common.junit, "Write JUnit XML to this file");
   command.add_option("--markdown", common.markdown, "Write a job summary to this file");
   command.add_option("--html", common.html, "Write the HTML page to this file");

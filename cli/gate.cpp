@@ -19,23 +19,6 @@ std::int64_t usual_depth(const BackendOptions& options) {
   return options.backend == "engine" ? fuzz::engine_gate_depth : fuzz::block_size;
 }
 
-std::vector<std::string> corpus_files(const std::vector<std::string>& places) {
-  std::vector<std::string> files;
-  for (const std::string& place : places) {
-    const std::size_t before = files.size();
-    if (!fs::is_directory(place)) files.push_back(place);
-    if (files.size() > before) continue;
-    for (const auto& entry : fs::recursive_directory_iterator(place)) {
-      // macOS leaves a "._" file beside each that it copies.
-      if (entry.path().extension() == ".case" && !entry.path().filename().string().starts_with('.'))
-        files.push_back(entry.path());
-    }
-    if (files.size() == before) throw UsageError("--corpus: " + place + " holds no .case file");
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 fuzz::Record replay_corpus(fuzz::Crew& crew, const std::vector<std::string>& files) {
   std::vector<fuzz::Replay> requests;
   requests.reserve(files.size());
@@ -61,7 +44,7 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
   fuzz::Plan plan = plan_of(common, options);
   plan.depth = gate.depth.value_or(usual_depth(common.backends));
   const fuzz::Baseline baseline = load_baseline(common);
-  const std::vector<std::string> files = corpus_files(gate.corpus);
+  const std::vector<std::string> files = case_files_in(gate.corpus);
   const fs::path out = options.out.value_or(default_out);
 
   reports::Summary summary = empty_summary(common);

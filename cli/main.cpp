@@ -125,9 +125,29 @@ int dispatch(int argc, char** argv) {
       *app.add_subcommand("export", "Print a failing case as a script that needs no assay");
   bool as_cpp = false;
   exporting.add_option("FILE", file, "A case file")->required()->check(CLI::ExistingFile);
-  exporting.add_flag("--cpp", as_cpp, "libtorch C++ in place of Python");
+  bool as_issue = false;
+  exporting.add_flag("--issue", as_issue, "A bug report in Markdown, with the script in it")
+      ->excludes(exporting.add_flag("--cpp", as_cpp, "libtorch C++ in place of Python"));
   add_backend(exporting, common);
   add_seed(exporting, common);
+
+  CLI::App& bisect =
+      *app.add_subcommand("bisect", "Find the first and the last version that has each defect");
+  std::vector<std::string> pythons;
+  std::string conda;
+  bisect.add_option("CASE", files, "Case files, folders of them, or a campaign")
+      ->required()
+      ->check(CLI::ExistingPath);
+  add_backend(bisect, common)
+      ->description("pytorch (the default), numpy, jax, mlx or FILE.py")
+      ->default_str("");
+  bisect.remove_option(bisect.get_option("--python"));
+  bisect
+      .add_option("--python", pythons,
+                  "An interpreter with one version. Give several, the oldest first")
+      ->allow_extra_args(false);
+  bisect.add_option("--conda", conda,
+                    "Make the environments from conda-forge: pytorch-cpu=2.4,2.7,2.10");
 
   CLI::App& ops =
       *app.add_subcommand("ops", "List the operators; with --backend, the dtypes and modes it has");
@@ -158,7 +178,12 @@ int dispatch(int argc, char** argv) {
   if (check) return check_command(common, fuzzing, kernel);
   if (report) return report_command(common, folders);
   if (merge) return merge_command(common, folders, *fuzzing.out);
-  if (exporting) return export_command(common, file, as_cpp);
+  if (exporting)
+    return export_command(common, file,
+                          as_issue ? Export::issue
+                          : as_cpp ? Export::cpp
+                                   : Export::python);
+  if (bisect) return bisect_command(common, files, pythons, conda);
   if (fuzz) return fuzz_command(common, fuzzing);
   if (run) return run_command(common, files);
   if (gradcheck) return gradcheck_command(common, checking);

@@ -4,7 +4,7 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
-#include "assay/fuzz/findings/related.hpp"
+#include "assay/fuzz/causes/causes.hpp"
 #include "assay/fuzz/store/shards.hpp"
 #include "assay/reports/json.hpp"
 #include "assay/reports/junit.hpp"
@@ -24,6 +24,11 @@ std::string stem_of(const fs::path& out, std::size_t side, const fuzz::Finding& 
 }
 
 }  // namespace
+
+const fuzz::KnownDefects& known_defects() {
+  static const fuzz::KnownDefects known(read_case_text(shared_folder() / "found/known.toml"));
+  return known;
+}
 
 void save_finding(const fs::path& out, std::size_t side, const fuzz::Finding& finding) {
   const std::string stem = stem_of(out, side, finding);
@@ -57,6 +62,7 @@ reports::Summary summary_of(const CommonOptions& common, const fuzz::Store& stor
   if (const std::vector<fuzz::Run> runs = store.runs(); !runs.empty()) {
     summary.backend_flags = runs.back().backend_flags;
     summary.seed = runs.back().origin.seed;
+    summary.time = runs.back().updated;
     summary.missing_shards = fuzz::missing_shards(runs);
   }
   return summary;
@@ -87,6 +93,7 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
   }
   fuzz::Baseline next = acceptance.updated(subject, common.strict, common.reason);
   if (gate) std::tie(next.coverage, next.counts) = std::tie(gate->coverage, gate->counts);
+  fuzz::note_causes(next, subject, CommonOptions{}.reason);
   save_text(common.baseline, fuzz::baseline_text(next));
   fmt::print(stderr, "assay: {} now accepts {} findings\n", common.baseline, next.accepted.size());
   for (fuzz::Finding& finding : subject.findings) {
@@ -98,8 +105,12 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
 }
 
 int conclude(const CommonOptions& common, reports::Summary summary, const Printer& printer) {
-  // Each file that `run` is given gets an answer of its own.
-  if (summary.files.empty()) std::ranges::for_each(summary.outcome.records, fuzz::gather_related);
+  for (fuzz::Record& record : summary.outcome.records) {
+    // Each file that `run` is given gets an answer of its own.
+    fuzz::arrange(record, known_defects(), summary.files.empty());
+  }
+  summary.shows_all = common.shows_all || !summary.files.empty();
+  if (summary.time == 0) summary.time = fuzz::seconds_since_1970();
   summary.min_cases = common.min_cases;
   // The files come first, so that a closed pipe leaves them whole. One that fails costs no other.
   std::exception_ptr failure;

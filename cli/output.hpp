@@ -5,10 +5,14 @@
 #include <filesystem>
 
 #include "assay/cli/commands.hpp"
+#include "assay/fuzz/causes/causes.hpp"
 #include "assay/fuzz/store/store.hpp"
 #include "assay/reports/summary.hpp"
 
 namespace assay::cli {
+
+/// Those that come with the program.
+const fuzz::KnownDefects& known_defects();
 
 /// Gives what goes to standard output.
 using Printer = std::function<std::string(const reports::Summary&)>;

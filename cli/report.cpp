@@ -9,15 +9,18 @@ int report_command(CommonOptions common, const std::vector<std::string>& folders
   const std::filesystem::path folder = folders.back();
   reports::Summary summary = summary_of(common, {folder, fuzz::Store::Access::read});
   const fuzz::Record& subject = summary.outcome.records.front();
-  if (folders.size() > 1) {
-    const fuzz::Store earlier(folders.front(), fuzz::Store::Access::read);
-    summary.changes = reports::Changes::between(earlier.totals().records.front(), subject);
-  }
   // The folder may be one shard, and that is no fault.
   summary.missing_shards.clear();
   hold_to_baseline(common, fuzz::Acceptance::by_record(load_baseline(common), subject.findings),
                    summary);
   place_findings(folder, summary.outcome, false);
+  if (folders.size() > 1) {
+    fuzz::Record
+        before = fuzz::Store(folders.front(), fuzz::Store::Access::read).totals().records.front(),
+        after = subject;
+    for (fuzz::Record* record : {&before, &after}) fuzz::arrange(*record, known_defects());
+    summary.changes = reports::Changes::between(before, after);
+  }
   if (common.html.empty() && ::access(folder.c_str(), W_OK) == 0)
     common.html = folder / "report.html";
   const int status = conclude(common, summary);

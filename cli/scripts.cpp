@@ -4,6 +4,7 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/output.hpp"
+#include "assay/fuzz/causes/profile.hpp"
 #include "assay/oracles/processes/child_process.hpp"
 
 namespace assay::cli {
@@ -19,7 +20,17 @@ void run_scripts(const BackendOptions& options, const std::filesystem::path& out
   std::unique_ptr<oracles::ChildProcess> runner;
   oracles::Limits limits = limits_of(options);
   limits.time += std::chrono::seconds(60);
-  for (fuzz::Finding& finding : subject.findings) {
+  std::vector<std::pair<fuzz::Tier, fuzz::Finding*>> ranked;
+  ranked.reserve(subject.findings.size());
+  for (fuzz::Finding& finding : subject.findings)
+    ranked.emplace_back(fuzz::profile_of(finding).tier, &finding);
+  std::ranges::sort(ranked);
+  // They may add a minute to a run, or a tenth if that is more.
+  const auto end =
+      std::chrono::steady_clock::now() + std::max(fuzz::Seconds(60), summary.outcome.elapsed / 10);
+  for (const auto& [tier, place] : ranked) {
+    fuzz::Finding& finding = *place;
+    if (std::chrono::steady_clock::now() > end) return;
     const std::filesystem::path script =
         std::filesystem::path(finding.case_file).replace_extension(".py");
     // A hang is not sat through again, and a script cannot state a law.

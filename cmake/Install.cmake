@@ -6,7 +6,7 @@ install(TARGETS assay DESTINATION bin COMPONENT program)
 install(DIRECTORY python/assay DESTINATION share/assay/python COMPONENT program
         PATTERN __pycache__ EXCLUDE)
 install(FILES python/launch.py DESTINATION share/assay/python COMPONENT program)
-install(DIRECTORY starters ci DESTINATION share/assay USE_SOURCE_PERMISSIONS COMPONENT program)
+install(DIRECTORY starters ci corpus/found DESTINATION share/assay USE_SOURCE_PERMISSIONS COMPONENT program)
 install(DIRECTORY docs/ DESTINATION share/doc/assay COMPONENT program)
 foreach(adapter assay-torch assay-torch-1.13)
   if(TARGET ${adapter})

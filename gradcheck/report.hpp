@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "assay/core/literal.hpp"
 
 namespace assay::gradcheck {
 
@@ -30,6 +31,10 @@ struct ErrorMap {
   std::size_t columns = 0;
   /// Row by row. There is a row for each output element, or one for a random cotangent.
   std::vector<double> errors;
+  /// The dtype and the shape of the leaf, which name its elements.
+  Literal like;
+  /// |given - expected| for each of `errors`.
+  std::vector<double> differences;
 };
 
 struct StepError {

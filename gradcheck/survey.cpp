@@ -24,7 +24,10 @@ class Surveyor {
         yardstick_(yardstick),
         found_{leaf} {
     if (!claims.is_forward()) found_.table.given = claims.first().gradients[leaf];
-    found_.map = {problem.leaves()[leaf].path, size_};
+    found_.map = {problem.leaves()[leaf].path,
+                  size_,
+                  {},
+                  {problem.leaves()[leaf].value.dtype, problem.leaves()[leaf].value.shape}};
   }
 
   Survey run(std::int64_t budget, std::int64_t most) && {
@@ -55,15 +58,18 @@ class Surveyor {
   }
 
   void add_to_map(const Probe& probe) {
-    Vector rows;
+    std::vector<const Comparison*> rows;
     for (const Comparison& each : probe.comparisons) {
-      if (each.claim == nullptr || each.claim->kind == Claim::Kind::row)
-        rows.push_back(each.error());
+      if (each.claim == nullptr || each.claim->kind == Claim::Kind::row) rows.push_back(&each);
     }
-    if (rows.empty() || rows.size() > 256) rows = {probe.worst().error()};
+    if (rows.empty() || rows.size() > 256) rows = {&probe.worst()};
     found_.map.errors.resize(rows.size() * size_);
-    for (std::size_t row = 0; row < rows.size(); ++row)
-      found_.map.errors[row * size_ + probe.move.first] = rows[row];
+    found_.map.differences.resize(rows.size() * size_);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      found_.map.errors[row * size_ + probe.move.first] = rows[row]->error();
+      found_.map.differences[row * size_ + probe.move.first] =
+          std::abs((rows[row]->given - rows[row]->measured.value) / probe.move.by.front());
+    }
   }
 
   void survey_elements() {
@@ -177,6 +183,7 @@ class Surveyor {
       found_.table.expected.push_back(slopes[i].value);
       found_.table.width.push_back(each.width());
       found_.map.errors.push_back(each.error());
+      found_.map.differences.push_back(std::abs(each.given - each.measured.value));
       if (each.error() > 1) found_.suspects.push_back({i, each.excess()});
       std::isinf(each.width()) ? void(++found_.singular)
                                : note_blur(each.measured.uncertainty, slopes[i].value);

@@ -215,7 +215,7 @@ Tensors rounding_the_weights(const Call& call) {
 /// A reduction of all elements of a plain f32 or f64 tensor, whose gradient is `slope(x, y)`.
 Implementation with_slope(Tensor (*slope)(const Call&, const Tensor& x, const Tensor& y)) {
   return differentiated_as([=](const Call& call) {
-    const Tensor y = call.y();
+    Tensor y = call.y();
     const Tensor size = abs(call.x().detached());
     if (y.rank() > 0 || call.x().size() < 3 || call.x().size() > 8 ||
         as_double(to_literal(all(logical_and(gt(size, 0.1), lt(size, 1e4)))).values().front()) == 0)

@@ -7,8 +7,10 @@ namespace assay::reports {
 /// How a campaign differs from an earlier one.
 struct Changes {
   std::string earlier;
-  /// The ids of open findings.
+  /// The ids of open findings, as reports list them.
   std::vector<std::string> appeared, gone;
+  /// Those that are gone: a replay passed, or else the later campaign only did not meet them.
+  std::vector<std::string> fixed, not_met;
   /// A phrase for each finding whose verdict changed.
   std::vector<std::string> altered;
   /// Operators and laws.

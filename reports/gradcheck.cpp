@@ -25,6 +25,7 @@ std::string discrepancy_text(const Discrepancy& found) {
       row("at", found.leaf + found.element + (found.context.empty() ? "" : ", " + found.context)) +
       row("given", fmt::format("{:.9g}", found.given)) +
       row("expected", fmt::format("{:.9g}", found.expected)) +
+      row("difference", fmt::format("{:.3g}", found.given - found.expected)) +
       row("uncertainty", fmt::format("{:.2g}", found.uncertainty));
   for (const std::string& pattern : found.patterns) text += row("pattern", pattern);
   return text;

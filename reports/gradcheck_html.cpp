@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/gradcheck/components.hpp"
 #include "assay/reports/gradcheck.hpp"
 #include "assay/reports/text.hpp"
 
@@ -30,24 +31,32 @@ std::string heat_map(const ErrorMap& map) {
   const std::size_t down = std::min(rows, most_cells_across);
   const std::size_t side = std::clamp<std::size_t>(640 / std::max(across, down), 5, 28);
   const std::size_t height = rows == 1 ? 28 : side;
-  std::vector<double> cells(across * down);
+  std::vector<std::optional<std::size_t>> cells(across * down);
   for (std::size_t i = 0; i < map.errors.size(); ++i) {
-    double& cell =
+    auto& worst =
         cells[i / map.columns * down / rows * across + i % map.columns * across / map.columns];
-    cell = std::max(cell, map.errors[i]);
+    if (!worst || map.errors[i] > map.errors[*worst]) worst = i;
   }
+  const auto element = [&](std::size_t column) {
+    return markup_text(map.leaf + gradcheck::component_name(map.like, column));
+  };
+  const std::size_t width = std::max<std::size_t>(across * side, 320),
+                    whole_height = std::max<std::size_t>(down * height, 60);
   std::string svg = fmt::format(
-      "<h3>The Jacobian's error for {}</h3><p>Across: its {} elements. Down: {}.</p><svg "
-      "width='{}' height='{}' role='img'>",
-      markup_text(map.leaf), map.columns,
-      rows == 1 ? "all outputs together" : fmt::format("the {} output elements", rows),
-      across * side, down * height);
+      "<h3>The Jacobian's error for {0}</h3><svg viewBox='-24 -22 {1} {2}' width='{1}' "
+      "role='img'><text y='-8'>Elements of the input, from {3} to {4}</text>"
+      "<text transform='rotate(-90)' y='-8' text-anchor='end'>{5}</text>",
+      markup_text(map.leaf), width + 24, whole_height + 22, element(0), element(map.columns - 1),
+      rows == 1 ? "All outputs" : "Outputs");
   for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::size_t worst = cells[i].value_or(0);
     svg += fmt::format(
-        "<rect x='{}' y='{}' width='{}' height='{}' fill='{}'><title>element {}, row {}: {:.3g} "
-        "uncertainties</title></rect>",
-        i % across * side, i / across * height, side - 1, height - 1, colour_of(cells[i]),
-        i % across * map.columns / across, i / across * rows / down, cells[i]);
+        "<rect x='{}' y='{}' width='{}' height='{}' fill='{}'><title>{}{}: the difference is "
+        "{:.3g}, which is {:.3g} times the uncertainty</title></rect>",
+        i % across * side, i / across * height, side - 1, height - 1, colour_of(map.errors[worst]),
+        element(worst % map.columns),
+        rows == 1 ? "" : fmt::format(", output element {}", worst / map.columns),
+        map.differences[worst], map.errors[worst]);
   }
   return svg + "</svg>";
 }
@@ -87,8 +96,10 @@ std::string step_plot(const std::vector<StepError>& errors) {
   std::string svg =
       "<h3>Error against step size</h3><p>For a right derivative, rounding falls and truncation "
       "rises, in a V. A flat floor is an error. "
-      "<b class='left'>Left</b> and <b class='right'>right</b> differences.</p><svg viewBox='-55 "
-      "-10 640 305' width='640' role='img'>";
+      "<b class='left'>Left</b> and <b class='right'>right</b> differences.</p><svg viewBox='-75 "
+      "-10 660 315' width='660' role='img'>"
+      "<text x='280' y='298' text-anchor='middle'>Step size</text><text transform='rotate(-90)' "
+      "x='-130' y='-58' text-anchor='middle'>Difference from the given derivative</text>";
   for (const int tick : steps.ticks())
     svg += fmt::format(
         "<path class='grid' d='M{0:.1f} 0V{1}'/><text x='{0:.1f}' y='{2}' "
@@ -114,11 +125,11 @@ std::string step_plot(const std::vector<StepError>& errors) {
 
 std::string gradcheck_html(const gradcheck::Report& report) {
   std::string page = fmt::format(
-      R"(<!doctype html><html lang="en"><meta charset="utf-8"><title>gradcheck: {0}</title>
+      R"(<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><title>gradcheck: {0}</title>
 <style>body{{font:15px system-ui,sans-serif;margin:2em auto;max-width:60em;padding:0 1em}}pre{{background:#f4f4f4;padding:1em;white-space:pre-wrap}}
-text{{font-size:12px}}.grid{{stroke:#ddd}}polyline{{fill:none;stroke:currentColor;stroke-width:2}}.left{{color:#1f6fb5}}.right{{color:#c55a11;stroke-dasharray:6 4}}</style>
+svg{{max-width:100%}}text{{font-size:12px}}.grid{{stroke:#ddd}}polyline{{fill:none;stroke:currentColor;stroke-width:2}}.left{{color:#1f6fb5}}.right{{color:#c55a11;stroke-dasharray:6 4}}</style>
 <h1>gradcheck: {0}</h1><pre>{1}</pre>
-<p>In a map, blue is within the uncertainty, and orange to dark red is 1 to a million times outside it.</p>
+<p>The uncertainty is how far finite differences can be trusted there. In a map, blue is within the uncertainty, and orange to dark red is 1 to a million times outside it.</p>
 )",
       markup_text(report.function), markup_text(gradcheck_text(report)));
   for (const gradcheck::Result& result : report.results) {

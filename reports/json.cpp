@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "assay/fuzz/causes/profile.hpp"
 #include "assay/reports/declaration.hpp"
 #include "assay/reports/json_text.hpp"
+#include "assay/reports/phrases.hpp"
 #include "assay/reports/terminal.hpp"
 
 namespace assay::reports {
@@ -16,6 +18,34 @@ Json verdicts_json(const fuzz::Counts& counts) {
 }
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json rate_json(const std::optional<fuzz::Rate>& rate) {
+  return rate ? Json({{"failures", rate->failures}, {"runs", rate->runs}}) : Json();
+}
+
+Json known_json(const std::optional<fuzz::KnownDefect>& known) {
+  if (!known) return nullptr;
+  return {{"name", known->name},
+          {"summary", known->summary},
+          {"versions", known->versions},
+          {"thread", text_or_null(known->thread)}};
+}
+
+Json causes_json(const Summary& summary, std::size_t side) {
+  Json causes = Json::array();
+  if (side >= summary.outcome.records.size()) return causes;
+  for (const fuzz::Cause cause : open_causes(summary.outcome.records[side])) {
+    std::vector<std::string> ids;
+    for (const fuzz::Finding& finding : cause) ids.push_back(finding.id);
+    const fuzz::Finding& first = cause.front();
+    causes.push_back({{"id", first.id},
+                      {"ids", ids},
+                      {"harm", fuzz::harm_of(first)},
+                      {"mistake", text_or_null(first.mistake)},
+                      {"known", known_json(first.known)}});
+  }
+  return causes;
+}
 
 Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
   Json answers = Json::object();
@@ -43,9 +73,17 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
           {"hits", summary.hits(side, finding)},
           {"related", related},
           {"notes", finding.notes},
-          {"rate", finding.rate
-                       ? Json({{"failures", finding.rate->failures}, {"runs", finding.rate->runs}})
-                       : Json()},
+          {"symptom", name(finding.profile.symptom)},
+          {"inputs", name(finding.profile.reach)},
+          {"traits", finding.profile.features},
+          {"harm", fuzz::harm_of(finding)},
+          {"ordinary", rate_json(finding.ordinary)},
+          {"mistake", text_or_null(finding.mistake)},
+          {"known", known_json(finding.known)},
+          {"cause", finding.cause},
+          {"first_bad", text_or_null(finding.first_bad)},
+          {"last_bad", text_or_null(finding.last_bad)},
+          {"rate", rate_json(finding.rate)},
           {"script_reproduces", value_or_null(finding.script_reproduces)},
           {"program", finding.program},
           {"replay", summary.replay_command(side, finding)},
@@ -75,6 +113,8 @@ Json changes_json(const std::optional<Changes>& changes) {
   if (!changes) return nullptr;
   return {{"appeared", changes->appeared},
           {"gone", changes->gone},
+          {"fixed", changes->fixed},
+          {"not_met", changes->not_met},
           {"altered", changes->altered},
           {"newly_judged", changes->newly_judged},
           {"no_longer_judged", changes->no_longer_judged}};
@@ -153,6 +193,8 @@ std::string json_report(const Summary& summary) {
   json["changes"] = changes_json(summary.changes);
   json["oracle"] = outcome.records.size() > 1 ? record_json(outcome.records[1]) : Json();
   json["oracle_findings"] = findings_json(summary, 1);
+  json["causes"] = causes_json(summary, 0);
+  json["oracle_causes"] = causes_json(summary, 1);
   json["not_generated"] = outcome.not_generated;
   json["worker_deaths"] = outcome.worker_deaths;
   json["lost_blocks"] = outcome.lost_blocks;

@@ -68,7 +68,12 @@ std::string kernel_text(const Summary& summary, std::optional<double> sensitivit
   const int status = summary.exit_status();
   if (status == 0 && sensitivity)
     text += fmt::format("An error of {} would have shown.\n", percent_text(*sensitivity));
-  if (status == 3 || summary.interrupted) text += conclusion(summary) + "\n";
+  if (summary.interrupted) text += "Interrupted.\n";
+  if (status == 3)
+    text +=
+        (summary.inconclusive.empty() ? conclusion(summary)
+                                      : "No pass, since " + one_line(summary.inconclusive) + ".") +
+        "\n";
   return text +
          fmt::format("{}: {}, after {}: {} judged, {} not judged, {} refused by the kernel.\n",
                      one_line(kernel.declaration.name),

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "assay/fuzz/causes/profile.hpp"
 #include "assay/reports/phrases.hpp"
+#include "assay/reports/scripts.hpp"
 
 namespace assay::reports {
 namespace {
@@ -27,7 +29,8 @@ std::string code(const std::string& text) {
   return fmt::format("{0} {1} {0}", fence_for(line, 1), line);
 }
 
-std::string finding_section(const Summary& summary, const fuzz::Finding& finding) {
+std::string cause_section(const Summary& summary, fuzz::Cause cause) {
+  const fuzz::Finding& finding = cause.front();
   std::string body;
   std::istringstream lines(finding.program);
   std::string line;
@@ -36,6 +39,10 @@ std::string finding_section(const Summary& summary, const fuzz::Finding& finding
   body += lines.peek() == EOF ? "\n" : "...\n\n";
   for (const auto& [label, value] : evidence(finding))
     body += clipped(fmt::format("{:<11} {}", label, value), 1000) + "\n";
+  body += fmt::format("{:<11} {}\n", "harm", fuzz::harm_of(finding));
+  for (const fuzz::Finding& other :
+       cause.subspan(1, std::min<std::size_t>(cause.size() - 1, most_lines)))
+    body += fmt::format("{:<11} {}\n", "also", one_line(other.id));
   body += fmt::format("{:<11} {}\n", "replay", one_line(summary.replay_command(0, finding)));
   return fmt::format("\n### {0}\n\n{1}text\n{2}{1}\n", code(heading(summary, 0, finding)),
                      fence_for(body, 3), body);
@@ -43,26 +50,52 @@ std::string finding_section(const Summary& summary, const fuzz::Finding& finding
 
 }  // namespace
 
+std::string bug_report(const fuzz::Finding& finding) {
+  const fuzz::Origin& origin = finding.origin;
+  // The evidence stands below, and need not open the script too.
+  std::string script = python_script(finding);
+  while (script.starts_with('#')) script.erase(0, script.find('\n') + 1);
+  std::string text = fmt::format(
+      "# {0}{1}: {2}\n\n## To reproduce\n\n{3}python\n{4}{3}\n\n## Expected and got\n\n",
+      code(finding.op), finding.mode == "value" ? "" : " in " + code(finding.mode),
+      fuzz::harm_of(finding), fence_for(script, 3), script);
+  if (const auto& at = finding.worst) {
+    text += fmt::format("- Expected: {} is {}, to within {}\n- Got: {}{}\n", code(at->name),
+                        code(at->truth), code(fmt::format("{:.3g}", at->allowance)),
+                        code(finding.answers.front().text),
+                        at->error_text.empty() ? "" : ", " + at->error_text);
+  } else {
+    text += fmt::format("- Expected: {}\n- Got: {}\n",
+                        finding.true_types.empty()
+                            ? "an error, since the call is invalid"
+                            : code(fmt::format("{}", fmt::join(finding.true_types, ", "))),
+                        code(finding.reason));
+  }
+  if (!finding.mistake.empty())
+    text += fmt::format("- It is the answer that comes if {}.\n", finding.mistake);
+  if (finding.known && !finding.known->thread.empty())
+    text += fmt::format("- It may be the same as {}\n", finding.known->thread);
+  return text + fmt::format("\n## Versions\n\n- {}\n- A CPU with {}\n- Found with assay {}\n",
+                            code(origin.backend + " " + origin.backend_version),
+                            code(origin.cpu_features), origin.assay_version);
+}
+
 std::string markdown_report(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
   std::string text =
-      fmt::format("## assay on {}\n\n**{}** {} cases in {:.0f} s, with seed {}. Steps: {}.\n",
+      fmt::format("## assay on {}\n\n**{}** {} in {:.0f} s, with seed {}. Steps: {}.\n",
                   code(subject.declaration.name + " " + subject.declaration.version),
-                  conclusion(summary), subject.tally.cases, summary.outcome.elapsed.count(),
-                  summary.seed, steps_text(subject.tally));
+                  conclusion(summary), counted(subject.tally.cases, "case"),
+                  summary.outcome.elapsed.count(), summary.seed, steps_text(subject.tally));
   for (const std::string& line : reason_lines(subject.tally, 5)) text += "\n- " + code(line);
   text += "\n";
-  std::vector<fuzz::Finding> shown = subject.findings;
-  std::erase_if(shown, [](const fuzz::Finding& each) { return !each.is_open() || each.accepted; });
-  std::ranges::stable_sort(shown, {}, [&](const fuzz::Finding& each) {
-    return std::pair(!summary.fails(each), each.status);
-  });
-  for (const fuzz::Finding& finding :
-       std::span(shown).first(std::min(std::ssize(shown), most_findings)))
-    text += finding_section(summary, finding);
-  if (std::ssize(shown) > most_findings)
-    text += fmt::format("\nAnd {} more findings, which `--json` and `--html` list.\n",
-                        std::ssize(shown) - most_findings);
+  const std::vector<fuzz::Cause> causes = open_causes(subject);
+  for (const fuzz::Cause cause :
+       std::span(causes).first(std::min(std::ssize(causes), most_findings)))
+    text += cause_section(summary, cause);
+  if (std::ssize(causes) > most_findings)
+    text += fmt::format("\nAnd {}, which `--json` and `--html` list.\n",
+                        counted(std::ssize(causes) - most_findings, "more cause"));
   for (const auto& [title, items, fails] : remarks(summary)) {
     text += fmt::format("\n### {}\n\n", title);
     for (const std::string& item : std::span(items).first(std::min(items.size(), most_items)))

@@ -47,18 +47,78 @@ std::string shortfall(const Summary& summary) {
                      summary.min_cases);
 }
 
+std::string failure_text(const Summary& summary) {
+  std::int64_t findings = 0, causes = 0, known = 0;
+  for (const fuzz::Cause cause : open_causes(summary.outcome.records.front())) {
+    const auto failing =
+        std::ranges::count_if(cause, [&](const Finding& each) { return summary.fails(each); });
+    findings += failing;
+    causes += failing > 0 ? 1 : 0;
+    known += failing > 0 && cause.front().known ? 1 : 0;
+  }
+  std::vector<std::string> parts;
+  if (findings > 0)
+    parts.push_back(counted(findings, "finding") +
+                    (findings > 1 ? " with " + counted(causes, "cause") : ""));
+  if (known > 0)
+    parts.back() += findings == 1 ? ", which is known"
+                                  : fmt::format(", {} new and {} known", causes - known, known);
+  if (!summary.review.worse.empty())
+    parts.emplace_back("what the baseline accepts has become worse");
+  if (!summary.lost_coverage.empty()) parts.emplace_back("coverage was lost");
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+std::string outcome_text(const Summary& summary) {
+  const fuzz::Record& subject = summary.outcome.records.front();
+  if (summary.exit_status() == 1) return "Failed: " + failure_text(summary) + ".";
+  if (summary.exit_status() == 3) return shortfall(summary) + ", which is not a pass.";
+  if (open_findings(subject) > std::ssize(accepted(subject)))
+    return "Only fragile findings, which fail under --strict.";
+  if (open_findings(subject) > 0) return "No finding that the baseline lacks.";
+  if (2 * summary.never_decided().size() <= subject.scope.size()) return "No finding.";
+  return fmt::format("Nothing failed in {}, which says little.",
+                     counted(subject.tally.cases, "case"));
+}
+
 std::vector<std::string> worker_deaths(const fuzz::Outcome& outcome) {
   std::vector<std::string> items;
   items.reserve(outcome.worker_deaths.size() + 1);
   for (const auto& [cause, count] : outcome.worker_deaths)
     items.push_back(fmt::format("{} of them: {}", count, cause));
   if (outcome.lost_blocks > 0)
-    items.push_back(fmt::format("{} blocks of up to {} cases were given up", outcome.lost_blocks,
-                                fuzz::block_size));
+    items.push_back(fmt::format("{} of up to {} cases given up",
+                                counted(outcome.lost_blocks, "block"), fuzz::block_size));
   return items;
 }
 
 }  // namespace
+
+std::string versions_text(const Finding& finding) {
+  return fmt::format("bad from {} to {}",
+                     finding.first_bad.empty() ? "the oldest that was tried" : finding.first_bad,
+                     finding.last_bad);
+}
+
+std::string_view tag_of(const Finding& finding) {
+  return finding.profile.symptom == fuzz::Symptom::exception ? "exception" : name(finding.verdict);
+}
+
+std::string gist_of(const Finding& finding) {
+  if (!finding.mistake.empty()) return finding.mistake;
+  if (finding.worst && !finding.answers.empty())
+    return fmt::format("{} for {}", finding.answers.front().text, finding.worst->truth);
+  const std::size_t start =
+      finding.profile.symptom == fuzz::Symptom::exception ? finding.reason.find(": ") + 2 : 0;
+  return finding.reason.substr(start, finding.reason.find('\n') - start);
+}
+
+std::vector<fuzz::Cause> open_causes(const fuzz::Record& record) {
+  std::vector<fuzz::Cause> causes = fuzz::causes_of(record);
+  std::erase_if(
+      causes, [](fuzz::Cause cause) { return !cause.front().is_open() || cause.front().accepted; });
+  return causes;
+}
 
 std::string heading(const Summary& summary, std::size_t side, const Finding& finding) {
   std::vector<std::string> notes;
@@ -68,7 +128,7 @@ std::string heading(const Summary& summary, std::size_t side, const Finding& fin
   if (finding.status == Status::flaky && finding.rate)
     notes.back() += fmt::format(": it failed {} of {}", finding.rate->failures,
                                 counted(finding.rate->runs, "replay"));
-  return fmt::format("{}: {}", name(finding.verdict), one_line(finding.id)) +
+  return fmt::format("{}: {}", tag_of(finding), one_line(finding.id)) +
          (notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", ")));
 }
 
@@ -86,6 +146,19 @@ Rows evidence(const Finding& finding) {
     rows = {{"at", finding.step_text}};
   }
   for (const auto& [backend, text] : finding.answers) rows.emplace_back(backend, text);
+  if (finding.worst && !finding.worst->error_text.empty())
+    rows.emplace_back("error", finding.worst->error_text);
+  if (!finding.mistake.empty()) rows.emplace_back("as if", finding.mistake);
+  if (finding.ordinary && finding.ordinary->runs > 0)
+    rows.emplace_back("how often",
+                      fmt::format("{} of {} with ordinary values", finding.ordinary->failures,
+                                  counted(finding.ordinary->runs, "run")));
+  if (!finding.last_bad.empty()) rows.emplace_back("versions", versions_text(finding));
+  if (const auto& known = finding.known)
+    rows.emplace_back(
+        "known",
+        fmt::format("{} (seen on {}; {})", known->summary, fmt::join(known->versions, ", "),
+                    known->thread.empty() ? "no upstream thread" : known->thread));
   rows.insert(rows.end(), finding.notes.begin(), finding.notes.end());
   if (finding.script_reproduces == false)
     rows.emplace_back("script", "it was run, and does not reproduce this");
@@ -117,11 +190,15 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"Lost coverage", summary.lost_coverage, true},
       {"Workers were replaced, and their cases run again", worker_deaths(summary.outcome)}};
   if (const auto& changes = summary.changes) {
-    all.insert(all.end(), {{"Findings that the earlier campaign lacks", changes->appeared},
-                           {"Findings of the earlier campaign alone", changes->gone},
-                           {"Findings with another verdict", changes->altered},
-                           {"Judged now, and not before", changes->newly_judged},
-                           {"Judged before, and not now", changes->no_longer_judged}});
+    all.insert(
+        all.end(),
+        {{"Findings that the earlier campaign lacks", changes->appeared},
+         {"Findings of the earlier campaign that are fixed", changes->fixed},
+         {"Findings of the earlier campaign that this one did not meet, and may still be there",
+          changes->not_met},
+         {"Findings with another verdict", changes->altered},
+         {"Judged now, and not before", changes->newly_judged},
+         {"Judged before, and not now", changes->no_longer_judged}});
   }
   std::erase_if(all, [](const Remark& remark) { return remark.items.empty(); });
   return all;
@@ -164,19 +241,10 @@ std::vector<std::string> reason_lines(const fuzz::Tally& tally, std::size_t most
 
 std::string conclusion(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
-  const std::size_t unseen = summary.never_decided().size();
-  std::string text = summary.interrupted ? "Interrupted. " : "";
-  if (!subject.scope.empty())
-    text += fmt::format("{} of {} never decided. ", unseen,
-                        counted(std::ssize(subject.scope), "operator"));
-  if (summary.exit_status() == 1) return text + "Failed.";
-  if (summary.exit_status() == 3) return text + shortfall(summary) + ", which is not a pass.";
-  if (open_findings(subject) > std::ssize(accepted(subject)))
-    return text + "Only fragile findings, which fail under --strict.";
-  if (open_findings(subject) > 0) return text + "No finding that the baseline lacks.";
-  if (2 * unseen <= subject.scope.size()) return text + "No finding.";
-  return text + fmt::format("Nothing failed in {}, which says little.",
-                            counted(subject.tally.cases, "case"));
+  const std::string gaps = fmt::format(" {} of {} never decided.", summary.never_decided().size(),
+                                       counted(std::ssize(subject.scope), "operator"));
+  return (summary.interrupted ? "Interrupted. " : "") + outcome_text(summary) +
+         (subject.scope.empty() ? "" : gaps);
 }
 
 }  // namespace assay::reports

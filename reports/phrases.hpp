@@ -2,12 +2,21 @@
 
 // What reports say in the same words, whatever their format.
 
+#include "assay/fuzz/causes/causes.hpp"
 #include "assay/reports/summary.hpp"
 
 namespace assay::reports {
 
 /// Labels and values, each on one line.
 using Rows = std::vector<std::pair<std::string, std::string>>;
+
+/// The verdict, but "exception" for a crash in which the library only raised an error.
+std::string_view tag_of(const fuzz::Finding& finding);
+/// The mistake, the wrong value beside the true one, or the error's message.
+std::string gist_of(const fuzz::Finding& finding);
+std::string versions_text(const fuzz::Finding& finding);
+/// Those that are not fixed and not accepted.
+std::vector<fuzz::Cause> open_causes(const fuzz::Record& record);
 
 /// "wrong: gelu-vjp-wrong-strided (3 cases, still failing)"
 std::string heading(const Summary& summary, std::size_t side, const fuzz::Finding& finding);

@@ -26,6 +26,10 @@ struct Summary {
   std::uint64_t seed = 0;
   bool strict = false;
   bool interrupted = false;
+  /// When the run ended, in seconds since 1970.
+  double time = 0;
+  /// The terminal gets every finding in full, and every remark.
+  bool shows_all = true;
   /// A gate that leaves part of its cases out has not passed.
   bool must_be_whole = false;
   std::vector<FileOutputs> files;

@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "assay/core/notation.hpp"
+#include "assay/fuzz/causes/profile.hpp"
+#include "assay/reports/brief.hpp"
 #include "assay/reports/declaration.hpp"
 #include "assay/reports/phrases.hpp"
 
@@ -23,6 +25,7 @@ std::string indented(const std::string& program) {
 std::string finding_block(const Summary& summary, const fuzz::Finding& finding) {
   std::string text = heading(summary, 0, finding) + "\n" + indented(finding.program);
   Rows rows = evidence(finding);
+  if (!finding.cause.empty()) rows.emplace_back("harm", fuzz::harm_of(finding));
   if (!finding.case_file.empty())
     rows.emplace_back("replay", one_line(summary.replay_command(0, finding)));
   for (const auto& [label, value] : rows) text += fmt::format("  {:<11} {}\n", label, value);
@@ -69,7 +72,8 @@ std::string law_counts_text(const fuzz::Tally& tally) {
     cases += counts.total();
     if (counts.decided() == 0) never_decided.push_back(law);
   }
-  std::string text = fmt::format("  laws: {} of the cases, on {} laws", cases, tally.laws.size());
+  std::string text =
+      fmt::format("  laws: {} of the cases, on {}", cases, counted(std::ssize(tally.laws), "law"));
   if (!never_decided.empty())
     text += fmt::format("; never decided: {}", fmt::join(never_decided, ", "));
   return clipped(text) + "\n";
@@ -77,9 +81,9 @@ std::string law_counts_text(const fuzz::Tally& tally) {
 
 std::string counts_text(const fuzz::Record& record) {
   const fuzz::Tally& tally = record.tally;
-  return fmt::format("{} ({}): {} cases, {} findings\n  steps: {}\n",
-                     one_line(record.declaration.name), one_line(record.declaration.version),
-                     tally.cases, open_findings(record), steps_text(tally)) +
+  return fmt::format("{} ({}): {}, {}\n  steps: {}\n", one_line(record.declaration.name),
+                     one_line(record.declaration.version), counted(tally.cases, "case"),
+                     counted(open_findings(record), "finding"), steps_text(tally)) +
          law_counts_text(tally) + labels_text(tally) + declaration_text(record.declaration) +
          reasons_text(tally);
 }
@@ -99,6 +103,7 @@ std::string outputs_text(const FileOutputs& file) {
 }  // namespace
 
 std::string terminal_report(const Summary& summary) {
+  if (!summary.shows_all) return brief_report(summary);
   const std::vector<fuzz::Record>& records = summary.outcome.records;
   std::string text;
   for (const FileOutputs& file : summary.files) text += outputs_text(file);
@@ -126,8 +131,9 @@ std::string terminal_report(const Summary& summary) {
 
 std::string progress_line(const fuzz::Outcome& outcome) {
   const fuzz::Tally& tally = outcome.records.front().tally;
-  return fmt::format("{:.0f} s: {} cases, {} findings; steps: {} ok, {} undecided, {} unsupported",
-                     outcome.elapsed.count(), tally.cases, open_findings(outcome.records.front()),
+  return fmt::format("{:.0f} s: {}, {}; steps: {} ok, {} undecided, {} unsupported",
+                     outcome.elapsed.count(), counted(tally.cases, "case"),
+                     counted(open_findings(outcome.records.front()), "finding"),
                      tally.verdicts[Verdict::ok], tally.verdicts[Verdict::undecided],
                      tally.verdicts[Verdict::unsupported]);
 }

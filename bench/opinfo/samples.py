@@ -19,10 +19,12 @@ def op_infos() -> list[Any]:
     return list(op_db)
 
 
-def samples_of(info: Any, dtype: torch.dtype, most: int) -> Iterator[Any]:
+def samples_of(
+    info: Any, dtype: torch.dtype, most: int, requires_grad: bool = False
+) -> Iterator[Any]:
     """Spread evenly over all that the entry has."""
     if dtype not in info.supported_dtypes("cpu"):
         return
     torch.manual_seed(0)
-    every = list(info.sample_inputs("cpu", dtype))
+    every = list(info.sample_inputs("cpu", dtype, requires_grad))
     yield from every[:: max(1, -(-len(every) // most))]

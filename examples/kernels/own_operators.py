@@ -23,29 +23,32 @@ def elements_in(sample: Any) -> int:
     return int(first.numel()) if isinstance(first, torch.Tensor) else 0
 
 
+def has_gradient(info: Any, dtype: torch.dtype) -> bool:
+    return bool(info.supports_autograd and dtype in info.supported_backward_dtypes("cpu"))
+
+
 def verdict_on(info: Any, sample: Any, dtype: torch.dtype) -> tuple[str, str]:
     def operator(*arguments: Any, **keywords: Any) -> Any:
         return info(*arguments, **keywords)
 
-    has_gradient = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
+    # Batch normalisation writes its statistics, and a few operators exist only in place.
+    arguments = [sample.input, *sample.args]
+    writes = (
+        "_norm" in info.name or info.method_variant is None and info.inplace_variant is not None
+    )
+    tensors = [place for place, each in enumerate(arguments) if isinstance(each, torch.Tensor)]
     try:
         with tempfile.TemporaryDirectory() as folder:
             assay.check(
                 operator,
-                sample.input,
-                *sample.args,
+                *arguments,
                 kwargs=sample.kwargs,
                 reference=operator,
-                modes="vjp" if has_gradient else "value",
+                modes="vjp" if has_gradient(info, dtype) else "value",
                 cases=TRIALS,
                 out=folder,
-                # Batch normalisation keeps its statistics in its arguments.
                 mutates=[
-                    place
-                    for place in range(1, 5)
-                    if "_norm" in info.name
-                    and place <= len(sample.args)
-                    and isinstance(sample.args[place - 1], torch.Tensor)
+                    place for place in tensors if writes and not arguments[place].requires_grad
                 ],
             )
     except AssertionError as error:
@@ -59,8 +62,10 @@ def main(names: list[str]) -> None:
     for dtype in (torch.float32, torch.bfloat16):
         counts: Counter[str] = Counter()
         for info in op_infos():
-            samples = list(samples_of(info, dtype, 8)) if not names or info.name in names else []
-            if not samples:
+            # The jiterator's entries run only on a GPU.
+            if names and info.name not in names or info.name.startswith("jiterator"):
+                continue
+            if not (samples := list(samples_of(info, dtype, 8, has_gradient(info, dtype)))):
                 continue
             # The largest sample that is still small.
             sample = max(samples, key=lambda each: elements_in(each) * (elements_in(each) <= 4096))

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
+#include "assay/fuzz/findings/diagnosis.hpp"
 #include "assay/fuzz/search/lineup.hpp"
 #include "assay/oracles/judging/comparison.hpp"
 #include "assay/oracles/judging/prefix.hpp"
@@ -31,18 +32,10 @@ std::string truth_text(const TrueElement& truth, DType dtype) {
   return part(truth.value.real()) + (imaginary.starts_with('-') ? "" : "+") + imaginary + "j";
 }
 
-std::string allowance_text(const Mismatch& mismatch) {
-  const TrueElement& truth = mismatch.truth;
+std::string allowance_text(const TrueElement& truth) {
   if (truth.allowance() == 0) return "none: the result is exact";
-  const long double radii =
-      (oracles::distance(truth, mismatch.actual) - truth.slack) / truth.radius;
-  const std::string free =
-      truth.slack > 0 ? fmt::format(", of which {:.3g} is a free choice", truth.slack) : "";
-  const std::string out =
-      std::isfinite(radii)
-          ? fmt::format(" ({} radii; the result is {:.3g} out)", reference::radii_allowed, radii)
-          : "";
-  return fmt::format("{:.3g}{}{}", truth.allowance(), free, out);
+  return fmt::format("{:.3g}", truth.allowance()) +
+         (truth.slack > 0 ? fmt::format(", of which {:.3g} is a free choice", truth.slack) : "");
 }
 
 std::string element_name(const Failure& failure, std::size_t element) {
@@ -66,8 +59,9 @@ WorstElement worst_element(const Failure& failure) {
           .truth = truth_text(at.truth, at.dtype),
           .expected = number_text(at.truth.nearest(widest)),
           .allowance = static_cast<double>(std::min<long double>(at.truth.allowance(), 1e308)),
-          .allowance_text = allowance_text(at),
+          .allowance_text = allowance_text(at.truth),
           .ulps = oracles::ulps_between(at.truth, at.actual, at.dtype),
+          .error_text = error_text(oracles::distance(at.truth, at.actual), at.truth.allowance()),
           .count = at.count};
 }
 
@@ -164,6 +158,8 @@ bool examine_program(Finding& finding, const Failure& failure, const Subject& su
     finding.true_types.push_back(type_text(result.dtype, result.shape));
   if (const auto& at = failure.judgement.mismatch; at && at->result < truth.size())
     finding.table = value_table(failure, truth[at->result], trials);
+  if (const Literal* actual = result_at_fault(trials.front(), failure))
+    finding.mistake = mistake_behind(failure, *actual, subject.backend->declaration().conventions);
   return failure.judgement.hung ||
          (gravest_failure(failure.program, trials.front().judgements) &&
           gravest_failure(failure.program, trial_of(subject, failure.program).judgements));
@@ -182,6 +178,20 @@ bool examine_law(Finding& finding, const Failure& failure, const Subject& subjec
 }
 
 }  // namespace
+
+std::string error_text(long double distance, long double allowance) {
+  if (!std::isfinite(distance) || distance == 0) return "";
+  long double times = distance / allowance;
+  std::string off = fmt::format("off by {:.2g}", distance);
+  if (!(times > 1) || std::isinf(times)) return off;
+  for (const char* word : {"", " thousand", " million", " billion"}) {
+    if (times < 995)
+      return fmt::format("{}, {}{} times what rounding allows", off,
+                         std::stod(fmt::format("{:.2g}", times)), word);
+    times /= 1000;
+  }
+  return off + ", over a trillion times what rounding allows";
+}
 
 Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
                  std::uint64_t seed) {
@@ -214,6 +224,7 @@ Finding describe(const Failure& failure, const Subject& subject, std::span<const
       {finding.origin.backend, at ? element_text(at->dtype, at->actual) : judgement.reason});
   if (!(failure.law_case ? examine_law : examine_program)(finding, failure, subject, witnesses))
     finding.status = Status::flaky;
+  if (!failure.law_case && !judgement.hung) try_ordinary_values(finding, failure, *subject.backend);
   if (failure.has_step()) {
     finding.step_text = step_text(failure.program.steps[failure.step]);
     if (!judgement.hung) {

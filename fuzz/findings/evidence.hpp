@@ -12,4 +12,7 @@ namespace assay::fuzz {
 Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
                  std::uint64_t seed);
 
+/// "off by 5e-09, 67 million times what rounding allows". It is empty for NaN and infinities.
+std::string error_text(long double distance, long double allowance);
+
 }  // namespace assay::fuzz

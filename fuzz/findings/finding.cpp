@@ -30,6 +30,16 @@ std::string_view name(Status status) {
   return names.at(static_cast<std::size_t>(status));
 }
 
+std::string_view name(Symptom symptom) {
+  constexpr std::array names{"signal", "hang",   "exception", "write", "non-finite", "zero",
+                             "gross",  "slight", "shape",     "dtype", "acceptance", "law"};
+  return names.at(static_cast<std::size_t>(symptom));
+}
+
+std::string_view name(Reach reach) {
+  return std::array{"ordinary", "special", "extreme"}.at(static_cast<std::size_t>(reach));
+}
+
 Finding* absorb(std::vector<Finding>& findings, Finding seen) {
   const auto known = std::ranges::lower_bound(findings, seen.id, {}, &Finding::id);
   if (known == findings.end() || known->id != seen.id)
@@ -44,6 +54,8 @@ Finding* absorb(std::vector<Finding>& findings, Finding seen) {
   joined.origin = std::min(earlier.origin, later.origin,
                            [](const Origin& a, const Origin& b) { return a.time < b.time; });
   joined.checked = later.checked;
+  if (joined.last_bad.empty())
+    std::tie(joined.first_bad, joined.last_bad) = std::tie(earlier.first_bad, earlier.last_bad);
   if (!joined.rate && joined.program == earlier.program) joined.rate = earlier.rate;
   joined.status = status_after(earlier.status, later.status);
   const bool is_news = joined.program != known->program || joined.status != known->status;

@@ -42,6 +42,8 @@ struct WorstElement {
   std::string allowance_text;
   /// The size of the error.
   double ulps = 0;
+  /// In words. An earlier release stored none.
+  std::string error_text;
   /// How many elements of the step are outside their allowance.
   std::size_t count = 0;
 };
@@ -66,6 +68,52 @@ struct Rate {
   std::int64_t runs_to_clear() const;
 };
 
+/// How a failure shows.
+enum class Symptom {
+  signal,
+  hang,
+  exception,
+  write,
+  non_finite,
+  zero,
+  gross,
+  slight,
+  shape,
+  dtype,
+  acceptance,
+  law
+};
+std::string_view name(Symptom symptom);
+
+/// The plainest inputs on which it shows. Special ones are zeros, ties and the like.
+enum class Reach { ordinary, special, extreme };
+std::string_view name(Reach reach);
+
+/// In the order of harm.
+enum class Tier { memory, plain, ordinary, special, extreme, exception, fragile };
+
+/// What a finding's case and evidence show. Ranks and causes are made from it.
+struct Profile {
+  Symptom symptom = Symptom::gross;
+  Reach reach = Reach::ordinary;
+  Tier tier = Tier::plain;
+  /// How many derivatives deep it is.
+  int order = 0;
+  std::set<std::string> operators, features;
+  /// Those of its inputs and its step.
+  std::set<std::string> dtypes;
+  /// What is unusual beside its values: "complex", "mixed dtypes", "empty", "extreme argument", ...
+  std::set<std::string> oddities;
+  /// An error's first line, without its numbers and dtypes.
+  std::string error_text;
+};
+
+/// A defect that was found before, as corpus/found/known.toml has it.
+struct KnownDefect {
+  std::string name, summary, thread;
+  std::vector<std::string> versions;
+};
+
 /// A kernel's trial opens so, and no program does.
 inline bool is_trial_text(std::string_view text) {
   return text.starts_with("kernel: ") && text.find("\nseed: ") != std::string_view::npos;
@@ -83,6 +131,13 @@ struct Finding {
   /// As Failure::error gives it.
   double error = 1;
   std::optional<Rate> rate;
+  /// How often its case fails with ordinary values in place of its own, and its largest error then.
+  std::optional<Rate> ordinary;
+  double ordinary_error = 0;
+  /// A known mistake that would give this very answer, if one would.
+  std::string mistake;
+  /// The versions that `assay bisect` placed it between. The first is empty if all were bad.
+  std::string first_bad, last_bad;
   /// The case, as its file has it.
   std::string program;
   /// The step at fault.
@@ -113,6 +168,10 @@ struct Finding {
   std::optional<std::string> accepted;
   std::string case_file;
   std::vector<Relative> related;
+  Profile profile;
+  std::optional<KnownDefect> known;
+  /// The id of the first finding that has its cause.
+  std::string cause;
   /// Whether its script failed too, if that could be run.
   std::optional<bool> script_reproduces;
 

@@ -35,6 +35,8 @@ Finding after_replay(const Finding& known, const Replayed& replayed) {
   Finding now = replayed.finding.value_or(known);
   now.id = known.id;
   now.origin = known.origin;
+  now.first_bad = known.first_bad;
+  now.last_bad = known.last_bad;
   now.status = replayed.status();
   now.checked = seconds_since_1970();
   return now;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "assay/fuzz/causes/causes.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -69,6 +70,24 @@ std::optional<std::string> worsening(const Accepted& entry, const Finding& findi
 }
 
 }  // namespace
+
+void note_causes(Baseline& baseline, Record record, const std::string& usual) {
+  for (Finding& finding : record.findings) finding.accepted.reset();
+  arrange(record, {}, false);
+  std::map<std::string, std::string> causes;
+  for (const Finding& finding : record.findings) causes[finding.id] = finding.cause;
+  std::map<std::string, const Accepted*> elders;
+  for (const Accepted& entry : baseline.accepted) {
+    if (!entry.cause.empty() && causes.contains(entry.id))
+      elders.try_emplace(causes[entry.id], &entry);
+  }
+  for (Accepted& entry : baseline.accepted) {
+    if (!entry.cause.empty() || !causes.contains(entry.id)) continue;
+    const auto elder = elders.find(causes[entry.id]);
+    entry.cause = elder == elders.end() ? causes[entry.id] : elder->second->cause;
+    if (elder != elders.end() && entry.reason == usual) entry.reason = elder->second->reason;
+  }
+}
 
 std::vector<Replay> Acceptance::replays_for(const Baseline& baseline) {
   std::vector<Replay> replays;

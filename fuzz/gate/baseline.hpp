@@ -30,6 +30,8 @@ struct Accepted {
   /// An entry of format 1 has none, and takes the traits that its case has.
   std::optional<Defect> defect;
   std::optional<Rate> rate;
+  /// Entries with one cause share its reason in the file. Each is still matched by itself.
+  std::string cause;
 };
 
 struct Baseline {
@@ -43,6 +45,10 @@ struct Baseline {
 /// Throws std::runtime_error, which names the file and the line.
 Baseline parse_baseline(std::string_view text, const std::string& file);
 std::string baseline_text(const Baseline& baseline);
+
+/// Gives each entry that has none the cause of its finding. One whose reason is still `usual` takes
+/// that of the cause's other entries.
+void note_causes(Baseline& baseline, Record record, const std::string& usual);
 
 /// What became of a baseline's entries.
 struct Review {

@@ -93,9 +93,9 @@ OperatorCounts read_counts(const toml::node& node) {
   return counts;
 }
 
-Accepted read_entry(const toml::table& entry) {
+Accepted read_entry(const toml::table& entry, const toml::table& root) {
   refuse_other_keys(entry, {"id", "reason", "verdict", "ulps", "case", "in", "needs", "errors",
-                            "cases", "flaky"});
+                            "cases", "flaky", "cause"});
   const std::string word = read_text(entry, "verdict");
   const auto* verdict =
       std::ranges::find_if(all_verdicts, [&](Verdict each) { return name(each) == word; });
@@ -104,8 +104,17 @@ Accepted read_entry(const toml::table& entry) {
   const auto ulps = entry["ulps"].value<double>();
   if (entry.contains("ulps") && !(ulps >= 0))
     throw fault(entry.source(), "`ulps` must be a number that is not negative");
-  return {read_text(entry, "id"), read_text(entry, "reason"), *verdict,        ulps,
-          read_case(entry),       read_defect(entry),         read_rate(entry)};
+  const std::string cause = entry["cause"].value_or(std::string());
+  const bool shares_reason = !entry.contains("reason") && root["causes"][cause].is_string();
+  return {read_text(entry, "id"),
+          shares_reason ? read_text(*root["causes"].as_table(), cause.c_str())
+                        : read_text(entry, "reason"),
+          *verdict,
+          ulps,
+          read_case(entry),
+          read_defect(entry),
+          read_rate(entry),
+          cause};
 }
 
 Coverage read_coverage(const toml::node& node) {
@@ -145,7 +154,8 @@ Baseline parse_baseline(std::string_view text, const std::string& file) {
         fmt::format("{}: this assay reads baselines that open with `format = {}`{}", file,
                     baseline_format, format > baseline_format ? ": use a newer one" : ""));
   }
-  refuse_other_keys(root, {"format", "backend", "version", "accepted", "coverage", "counts"});
+  refuse_other_keys(root,
+                    {"format", "backend", "version", "causes", "accepted", "coverage", "counts"});
   Baseline baseline{.backend = root["backend"].value_or(std::string()),
                     .version = root["version"].value_or(std::string())};
   if (const toml::node* counts = root.get("counts")) baseline.counts = read_counts(*counts);
@@ -153,7 +163,7 @@ Baseline parse_baseline(std::string_view text, const std::string& file) {
     if (!entries->is_array_of_tables())
       throw fault(entries->source(), "open each entry with [[accepted]]");
     for (const toml::node& entry : *entries->as_array())
-      baseline.accepted.push_back(read_entry(*entry.as_table()));
+      baseline.accepted.push_back(read_entry(*entry.as_table(), root));
   }
   if (const toml::node* coverage = root.get("coverage"))
     baseline.coverage = read_coverage(*coverage);
@@ -165,9 +175,20 @@ std::string baseline_text(const Baseline& baseline) {
       "# The findings that assay accepts. --update-baseline keeps the reasons, and no comments.\n"
       "format = {}\nbackend = {}\nversion = {}\n",
       baseline_format, quoted(baseline.backend), quoted(baseline.version));
+  std::map<std::string, std::vector<std::string>> reasons;
+  for (const Accepted& entry : baseline.accepted) reasons[entry.cause].push_back(entry.reason);
+  std::erase_if(reasons,
+                [](const auto& each) { return each.first.empty() || each.second.size() < 2; });
+  if (!reasons.empty()) text += "\n# One reason for all the entries of a cause.\n[causes]\n";
+  for (const auto& [cause, listed] : reasons)
+    text += fmt::format("{} = {}\n", quoted(cause), quoted(listed.front()));
   for (const Accepted& entry : baseline.accepted) {
-    text += fmt::format("\n[[accepted]]\nid = {}\nreason = {}\nverdict = \"{}\"\n",
-                        quoted(entry.id), quoted(entry.reason), name(entry.verdict));
+    text += fmt::format("\n[[accepted]]\nid = {}\n", quoted(entry.id));
+    const bool has_cause = reasons.contains(entry.cause);
+    if (has_cause) text += fmt::format("cause = {}\n", quoted(entry.cause));
+    if (!has_cause || reasons[entry.cause].front() != entry.reason)
+      text += fmt::format("reason = {}\n", quoted(entry.reason));
+    text += fmt::format("verdict = \"{}\"\n", name(entry.verdict));
     if (entry.ulps) text += fmt::format("ulps = {:.4g}\n", *entry.ulps);
     if (const auto& defect = entry.defect) {
       text += fmt::format("in = {}\nneeds = {}\nerrors = [{:.3g}, {:.3g}]\ncases = {}\n",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "assay/fuzz/findings/evidence.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -108,6 +109,9 @@ Finding describe(Kernel& kernel, const FailedTrial& failure, const Origin& origi
                      .allowance_text = fault.allowance > 0 ? fmt::format("{:.3g}", fault.allowance)
                                                            : "none: the result is exact",
                      .ulps = fault.error / std::max(2 * kernel.greeting().roundoff, 1e-16),
+                     .error_text = error_text(std::abs(std::strtold(fault.given.c_str(), nullptr) -
+                                                       std::strtold(fault.truth.c_str(), nullptr)),
+                                              fault.allowance),
                      .count = fault.count};
   }
   if (!traits.needs.empty())
@@ -117,7 +121,7 @@ Finding describe(Kernel& kernel, const FailedTrial& failure, const Origin& origi
   return finding;
 }
 
-Finding confirmed(Kernel& kernel, FailedTrial failure, const Origin& origin,
+Finding confirmed(Kernel& kernel, const FailedTrial& failure, const Origin& origin,
                   const std::string& folder) {
   // After a signal or a hang, the process was a fresh one already.
   if (failure.fault.kind == "hang" || failure.fault.kind == "signal" || !kernel.renew())

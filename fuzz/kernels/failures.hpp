@@ -29,7 +29,7 @@ Finding describe(Kernel& kernel, const FailedTrial& failure, const Origin& origi
 
 /// As `describe`, once the failure has come again in a fresh process. If it does not, it gets the
 /// earlier call that it needs, or else the finding is flaky.
-Finding confirmed(Kernel& kernel, FailedTrial failure, const Origin& origin,
+Finding confirmed(Kernel& kernel, const FailedTrial& failure, const Origin& origin,
                   const std::string& folder);
 
 }  // namespace assay::fuzz

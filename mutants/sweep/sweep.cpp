@@ -130,6 +130,7 @@ SweepTable sweep_of(const Signature* op, fuzz::Plan plan) {
   SweepTable table;
   for (std::int64_t first = 0; first < block.count; first += fuzz::round_size) {
     std::vector<fuzz::Case> round;
+    round.reserve(fuzz::round_size);
     for (std::int64_t i = 0; i < fuzz::round_size; ++i) round.push_back(explorer.draw(first + i));
     for (std::int64_t i = 0; i < fuzz::round_size; ++i) {
       if (const auto* program = std::get_if<Program>(&round[i]))

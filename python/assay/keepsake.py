@@ -118,7 +118,7 @@ def import_lines(name: str, value: Any) -> list[str]:
         Saver(data).dump(value)
     except (pickle.PicklingError, TypeError, AttributeError, ValueError, RuntimeError):
         return [
-            f'raise SystemExit("Replace this line with one that defines `{name}`, which could not be saved.")'
+            f'raise SystemExit("`{name}` could not be saved: define it in place of this line.")'
         ]
     sources = "\n".join(inspect.getsource(each) for each in (rebuilt, fill))
     return [
@@ -129,6 +129,8 @@ def import_lines(name: str, value: Any) -> list[str]:
         sources,
         "class Loader(pickle.Unpickler):",
         "    def find_class(self, module, name):",
-        f"        return globals()[name] if module == {__name__!r} else super().find_class(module, name)",
-        f"{name} = Loader(io.BytesIO(base64.b64decode({base64.b64encode(data.getvalue()).decode()!r}))).load()",
+        f"        is_own = module == {__name__!r}",
+        "        return globals()[name] if is_own else super().find_class(module, name)",
+        f"saved = base64.b64decode({base64.b64encode(data.getvalue()).decode()!r})",
+        f"{name} = Loader(io.BytesIO(saved)).load()",
     ]

@@ -61,7 +61,7 @@ class Library(ABC):
     def gradients(
         self, function: ArrayFunction, xs: Arrays, cotangents_for: Callable[[Arrays], Arrays]
     ) -> Arrays:
-        """`function` gives integers too. `cotangents_for` gets them all, and answers the inexact."""
+        """`function` gives integers too. `cotangents_for` gets all, and answers the inexact."""
         cotangents = cotangents_for(function(*xs))
 
         def inexact(*xs: Array) -> list[Array]:
@@ -111,11 +111,12 @@ class Library(ABC):
 
 
 def traceback_text(error: BaseException) -> str:
-    """The error with the frames that are not assay's own."""
+    """The error's message, and under it the frames that are not assay's own."""
     summary = traceback.TracebackException.from_exception(error)
     own = (str(Path(__file__).parent), "<frozen ")
     summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(own)]
-    return "".join(summary.format()).strip()
+    whole, message = "".join(summary.format()), "".join(summary.format_exception_only())
+    return (message + whole.removesuffix(message)).strip()
 
 
 def open_library(name: str, device: str | None = None) -> Library:

@@ -69,7 +69,9 @@ class Subject:
             self.result = stateless.functional_call(self.function, state, arguments, keywords)
         else:
             self.result = self.function(*arguments, **keywords)
-        return [y for _, y in self.outputs() if self.library.is_inexact(y)]
+        return [
+            y for _, y in self.outputs() if self.library.is_array(y) and self.library.is_inexact(y)
+        ]
 
     def of_some(self, arrays: Arrays, chosen: Sequence[int]) -> Callable[..., list[Array]]:
         """As a function of the chosen arrays alone."""

@@ -143,7 +143,8 @@ def test_check_op_gives_a_kernel_the_arrays_that_it_names():
 def test_8_bit_floats_are_stored_and_cast(cli, backend, dtype):
     if backend == "pytorch":
         pytest.importorskip("torch")
-    case = f"x: f32[3] = [0.3, -440, 0.002]\nb = to(x, {dtype})\nr = reshape(b, [3])\ny = to(r, f64)\nreturn y"
+    case = f"x: f32[3] = [0.3, -440, 0.002]\nb = to(x, {dtype})\n"
+    case += "r = reshape(b, [3])\ny = to(r, f64)\nreturn y"
     flags = ["--backend", backend, "--oracle", "none", "--json"]
     report = cli("run", "a.case", *flags, files={"a.case": case}).json()
     assert (report["outputs"]["y"]["values"], report["verdicts"]["ok"]) == (

@@ -1,4 +1,4 @@
-"""A law: on a program that both can judge, the judge of kernels agrees with the judge of programs."""
+"""A law: on a program that both can judge, the judges of kernels and of programs agree."""
 
 import pytest
 

@@ -80,7 +80,7 @@ Width RunningSum::worst_error(const Precision& precision) const {
 }
 
 Ball RunningSum::total(const Precision& precision) const {
-  const Ball result = unrounded();
+  Ball result = unrounded();
   if (count_ < 2 || !result.is_finite()) return result;
   // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
   if ((count_ == 2 && !has_inner_sums_) || !precision.allowances.has(Allowance::any_order)) {

@@ -20,11 +20,19 @@ summary { cursor: pointer }
 #filters { display: flex; flex-wrap: wrap; gap: .4em; align-items: center; margin-bottom: .6em }
 #filters select { max-width: 11em }
 #list { max-height: 85vh; overflow: auto; border-top: 1px solid #e7eaf0 }
-.finding { border-bottom: 1px solid #e7eaf0; padding: .3em 0 }
-.finding small { color: #5b6575; margin-left: .8em }
-.tag { display: inline-block; width: 5.5em; margin-right: .6em; border-radius: 4px; text-align: center;
+.cause { border-bottom: 1px solid #e7eaf0; padding: .3em 0 }
+.finding small { display: block; color: #5b6575; margin-left: 1.2em }
+.more { margin-left: 1.2em } .more > summary, .note, .terms { color: #5b6575; font-size: 13px }
+.terms { margin-bottom: .6em } .terms dd { font: inherit }
+summary, h1, li, .lead { overflow-wrap: anywhere }
+.gist { margin-left: .6em; color: #8c1d18 }
+.copyable { position: relative } .copyable button { position: absolute; top: .4em; right: .4em }
+.copyable pre { padding-right: 5em }
+.wide { overflow-x: auto } a { color: #1f5fae }
+@media (max-width: 600px) { body { padding: .5em .7em } body dl { display: block } dt { margin-top: .3em } }
+.tag { display: inline-block; width: 6em; margin-right: .6em; border-radius: 4px; text-align: center;
   font-size: 12px; color: #fff; background: #b3261e }
-.tag.crash { background: #5e1a75 } .tag.imprecise { background: #b35a00 } .tag.fragile { background: #6b7280 }
+.tag.exception { background: #38548a } .tag.crash { background: #5e1a75 } .tag.imprecise { background: #b35a00 } .tag.fragile { background: #6b7280 }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .1em 1em; align-items: baseline }
 dt { color: #5b6575 } dd { margin: 0; overflow-wrap: anywhere }
 .values { border-collapse: collapse; margin: .6em 0 }
@@ -45,7 +53,11 @@ td.failed { background: #b3261e; color: #fff } td.failed::after { content: "\d7"
 td.fragile { background: #f3b27a } td.fragile::after { content: "!" }
 td.undecided { background: #f6e27a } td.undecided::after { content: "?" }
 td.unsupported { background: #c5cbd6 } td.unsupported::after { content: "\2013" }
-td.untried { box-shadow: inset 0 0 0 1px #e7eaf0 }
+td.untried { box-shadow: inset 0 0 0 1px #7b8594 }
+td.elsewhere { background: #f4c7c3 } td.elsewhere::after { content: "\b7" }
+td.inapplicable { background: #f8f9fb }
+.map td { position: relative } .map td a { position: absolute; inset: 0 }
+.legend { display: flex; flex-wrap: wrap; gap: .2em } .legend table { flex: none; max-width: 100% }
 .accuracy { font-size: 12px; border-spacing: 0 1px }
 .accuracy th { font-weight: 400; text-align: left; padding-right: 1em }
 .accuracy td { width: 150px }
@@ -60,22 +72,79 @@ svg { font-size: 12px } svg path { fill: none } .axes { stroke: #9aa3b2 }
 
 const std::string_view script = R"js(
 const filters = document.getElementById("filters");
+const controls = filters ? [...filters.querySelectorAll("input, select")] : [];
 const findings = [...document.querySelectorAll(".finding")];
-function filter() {
-  const words = filters.querySelector("input").value.toLowerCase().split(/\s+/);
-  const choices = [...filters.querySelectorAll("select")].filter(each => each.value);
+const causes = [...document.querySelectorAll(".cause")];
+const address = () => new URLSearchParams(location.hash.slice(1));
+const is = (finding, state) => finding.dataset.id === state.get("finding") && finding.dataset.side === (state.get("side") || "0");
+
+function arrange(order) {
+  const keyOf = cause => cause.querySelector(".finding").dataset[order];
+  const sorted = !order ? causes : [...causes].sort((a, b) => order === "id" ? keyOf(a).localeCompare(keyOf(b)) : keyOf(b) - keyOf(a));
+  const list = document.getElementById("list");
+  if (sorted.some((cause, place) => list.children[place] !== cause)) list.append(...sorted);
+}
+
+// The address holds all that was chosen, so reload and Back restore it.
+function show(scrolls) {
+  const state = address();
+  for (const control of controls) control.value = state.get(control.name) || "";
+  const words = (state.get("q") || "").toLowerCase().split(/\s+/);
+  const choices = controls.filter(each => each.value && each.name !== "q" && each.name !== "sort");
+  const isFiltered = choices.length > 0 || words.some(word => word);
   for (const finding of findings) {
     const text = [...finding.children].slice(0, 3).map(part => part.textContent).join(" ").toLowerCase();
     finding.hidden = !words.every(word => text.includes(word)) ||
-      !choices.every(each => finding.dataset[each.name] === each.value);
+      !choices.every(each => finding.dataset[each.name].split("|").includes(each.value));
   }
+  for (const cause of causes) {
+    cause.hidden = !cause.querySelector(".finding:not([hidden])");
+    const more = cause.querySelector(".more");
+    if (more) more.hidden = !more.querySelector(".finding:not([hidden])");
+    if (more && isFiltered) more.open = true;
+  }
+  arrange(state.get("sort"));
   const shown = findings.filter(finding => !finding.hidden).length;
   filters.querySelector("output").textContent = `${shown} of ${findings.length}`;
+  const chosen = findings.find(finding => is(finding, state));
+  for (const finding of scrolls ? findings : []) finding.open = finding === chosen;
+  if (chosen && chosen.parentElement.matches(".more")) chosen.parentElement.open = true;
+  if (scrolls && (chosen || isFiltered)) (chosen || filters).scrollIntoView();
+}
+
+function go(changes, replaces) {
+  const state = address();
+  for (const [key, value] of Object.entries(changes)) value ? state.set(key, value) : state.delete(key);
+  history[replaces ? "replaceState" : "pushState"](null, "", `#${state}`);
+}
+
+async function copy(button) {
+  const text = button.previousElementSibling;
+  getSelection().selectAllChildren(text);
+  // A page that is not served securely has no clipboard object.
+  await (navigator.clipboard?.writeText(text.textContent) ?? Promise.reject()).catch(() => document.execCommand("copy"));
+  button.textContent = "Copied";
+  setTimeout(() => button.textContent = "Copy", 1500);
+}
+
+document.addEventListener("click", event => {
+  const finding = event.target.closest(".finding > summary")?.parentElement;
+  if (finding && !finding.open) go({finding: finding.dataset.id, side: Number(finding.dataset.side)});
+  else if (finding && is(finding, address())) go({finding: "", side: ""}, true);
+  if (event.target.matches(".copyable button")) copy(event.target);
+  if (!event.target.matches("nav a")) return;
+  event.preventDefault();
+  document.querySelector(event.target.hash).scrollIntoView();
+});
+for (const control of controls) {
+  control.addEventListener(control.name === "q" ? "input" : "change", () => {
+    go({[control.name]: control.value, finding: "", side: ""}, control.name === "q" && address().has("q"));
+    show(false);
+  });
 }
 if (filters) {
-  filters.addEventListener("input", filter);
-  filters.addEventListener("change", filter);
-  filter();
+  addEventListener("hashchange", () => show(true));
+  show(true);
 }
 )js";
 

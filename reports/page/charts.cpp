@@ -22,8 +22,8 @@ std::string accuracy_cell(const Accuracy& accuracy) {
   std::string bar;
   for (std::size_t bucket = 0; bucket < accuracy.steps.size(); ++bucket) {
     if (accuracy.steps.at(bucket) == 0) continue;
-    bar += fmt::format("<i class='ulps{0}' style='flex:{1}' title='{1} steps {2} ulps'></i>",
-                       bucket, accuracy.steps.at(bucket), bucket_name(bucket));
+    bar += fmt::format("<i class='ulps{0}' style='flex:{1}' title='{2} ulps: {1}'></i>", bucket,
+                       accuracy.steps.at(bucket), bucket_name(bucket));
   }
   return fmt::format("<td><span class='bar'>{}</span>{:.3g}", bar, accuracy.worst);
 }
@@ -32,14 +32,15 @@ std::string accuracy_cell(const Accuracy& accuracy) {
 
 std::string accuracy_section(const fuzz::Tally& tally) {
   std::string html =
-      "<h2 id='accuracy'>Accuracy in ulps</h2><p>The worst element of each step that passed, in "
+      "<h2 id='accuracy'>Accuracy in ulps</h2><p>An ulp is the gap between two neighbouring "
+      "numbers of a dtype. The worst element of each step that passed, in "
       "the mode "
       "<code>value</code>. The number is the worst of all. Where terms cancel, many ulps can be "
       "within "
       "the allowance.</p><p class='key'>";
   for (std::size_t bucket = 0; bucket <= Accuracy::ulp_bounds.size(); ++bucket)
     html += fmt::format("<i class='ulps{}'></i>{}", bucket, bucket_name(bucket));
-  html += fmt::format("</p><table class='accuracy'><thead><tr><th><th>{}</thead>",
+  html += fmt::format("</p><div class='wide'><table class='accuracy'><thead><tr><th><th>{}</thead>",
                       fmt::join(accuracy_dtypes, "<th>"));
   for (const Signature& op : operators()) {
     std::string cells;
@@ -50,7 +51,7 @@ std::string accuracy_section(const fuzz::Tally& tally) {
     if (cells.find("span") != std::string::npos)
       html += fmt::format("<tr><th>{}{}\n", op.name, cells);
   }
-  return html + "</table>";
+  return html + "</table></div>";
 }
 
 std::string timeline_section(const fuzz::Record& record) {

@@ -9,6 +9,10 @@ std::string heat_map_section(const fuzz::Record& record);
 std::string accuracy_section(const fuzz::Tally& tally);
 std::string timeline_section(const fuzz::Record& record);
 
+/// A link that sets the filters, or opens a finding. The text is markup already.
+std::string link_to(const std::vector<std::pair<std::string, std::string>>& query,
+                    const std::string& text);
+
 extern const std::string_view style;
 extern const std::string_view script;
 

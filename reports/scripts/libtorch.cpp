@@ -195,6 +195,7 @@ std::string argument_text(const Step& step, std::size_t place) {
 /// With every argument, in ATen's order.
 std::string reordered_call(const Step& step) {
   std::vector<std::string> words;
+  words.reserve(step.arguments.size());
   for (const std::string_view parameter : step.op->spelling.aten_order)
     words.push_back(argument_text(step, step.op->position_of(parameter).value()));
   if (step.op->position_of("running_mean")) words.emplace_back("/*cudnn_enabled=*/false");

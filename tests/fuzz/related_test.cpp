@@ -1,12 +1,23 @@
-#include "assay/fuzz/findings/related.hpp"
+#include "assay/fuzz/causes/related.hpp"
 
 #include <gmock/gmock.h>
+#include <sstream>
+#include "assay/fuzz/causes/profile.hpp"
 
 namespace assay::fuzz {
 namespace {
 
+/// Its features are the words of its id after the verdict.
 Finding finding(std::string id, std::string op, std::string mode = "value", std::string law = "") {
-  return {.id = std::move(id), .law = std::move(law), .op = std::move(op), .mode = std::move(mode)};
+  Finding made{
+      .id = std::move(id), .law = std::move(law), .op = std::move(op), .mode = std::move(mode)};
+  made.features.emplace();
+  std::istringstream words(made.id.substr(made.id.find("wrong") + 5));
+  for (std::string word; std::getline(words, word, '-');) {
+    if (!word.empty()) made.features->insert(word);
+  }
+  made.profile = profile_of(made);
+  return made;
 }
 
 std::vector<std::string> listed(std::vector<Finding> findings) {

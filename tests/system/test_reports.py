@@ -36,7 +36,17 @@ def select(browser, query):
 
 
 def shown(browser):
-    return [each.text for each in select(browser, ".finding:not([hidden]) summary code")]
+    return [each.get_attribute("data-id") for each in select(browser, ".finding:not([hidden])")]
+
+
+def choose(browser, **choices):
+    for name, value in choices.items():
+        select(browser, f"select[name={name}] option[value='{value}']")[0].click()
+
+
+def visit(browser, file):
+    browser.get("about:blank")
+    browser.get(Path(file).resolve().as_uri())
 
 
 def test_the_page_filters_and_keeps_the_states_apart(assay, browser):
@@ -46,36 +56,133 @@ def test_the_page_filters_and_keeps_the_states_apart(assay, browser):
     )
     assay("report", "c", status=1)
     browser.get(Path("c/report.html").resolve().as_uri())
-    assert sorted(shown(browser)) == ids(report)
-    select(browser, "select[name=verdict] option[value=crash]")[0].click()
-    assert sorted(shown(browser)) == [
-        each["id"] for each in report["findings"] if each["verdict"] == "crash"
+    assert shown(browser) == ids(report)
+    choose(browser, verdict="exception")
+    assert shown(browser) == [
+        each["id"] for each in report["findings"] if each["symptom"] == "exception"
     ]
     select(browser, "select[name=verdict] option")[0].click()
     select(browser, "input")[0].send_keys("gelu-vjp-wrong-strided")
     assert shown(browser)[0] == "gelu-vjp-wrong-strided"
     finding = select(browser, ".finding:not([hidden])")[0]
-    finding.click()
+    select(finding, "summary")[0].click()
     heads = [each.text for each in select(finding, ".values tr:first-child th")]
     assert heads == ["element", "reference", "allowance", "torch-1.13", "engine"]
     assert select(finding, ".outside")
 
     colours = set()
-    for state in ("ok", "failed", "fragile", "undecided", "unsupported", "untried"):
+    for state in ("ok", "failed", "fragile", "undecided", "unsupported", "untried", "inapplicable"):
         colours.add(
             select(browser, f".legend td.{state}")[0].value_of_css_property("background-color")
         )
-    assert len(colours) == 6
+    assert len(colours) == 7
     for place, state in [
         ("gelu f32 vjp,", "failed"),
         ("mean f64 jvp,", "ok"),
         ("abs f32 value", "untried"),
+        ("gelu i32 value", "inapplicable"),
         ("floor_divide f64 jvp,", "unsupported"),
     ]:
         assert select(browser, f'#map td[title^="{place}"]')[0].get_attribute("class") == state
     assert "gelu" in select(browser, ".accuracy")[0].text
     assert len(select(browser, "svg circle")) == len(report["findings"])
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+@pytest.fixture
+def night(assay, browser):
+    """A campaign's findings, with its page open."""
+    narrowed = ["--ops", "gelu,index_fill,ldexp,prod,atan2,pow", "--max-elements", 16]
+    assay("fuzz", *OLD_TORCH, *narrowed, "--cases", 4000, "--jobs", 2, "--out", "c", status=1)
+    findings = assay("report", "c", status=1)["findings"]
+    visit(browser, "c/report.html")
+    return findings
+
+
+def test_a_maintainers_tasks(night, browser):
+    assert select(browser, ".lead")[0].text.startswith("Failed: ")
+    assert "UTC" in select(browser, "#when")[0].text
+    assert all(each.text for each in select(browser, ".cause > .finding .gist"))
+    choose(browser, mode="any derivative", dtype="mixed")
+    mixed = shown(browser)
+    assert mixed and all("jvp" in each or "vjp" in each for each in mixed)
+    browser.refresh()
+    assert shown(browser) == mixed
+    select(browser, "#gravest a")[0].click()
+    browser.refresh()
+    (finding,) = select(browser, ".finding[open]")
+    assert finding.get_attribute("data-id") == night[0]["id"]
+    browser.execute_script("navigator.clipboard.writeText = async text => window.copied = text")
+    select(finding, "summary")[0].send_keys("\t")
+    browser.switch_to.active_element.send_keys("\n")
+    assert browser.execute_script("return window.copied") == night[0]["program"]
+    browser.back()
+    assert shown(browser) == mixed and not select(browser, ".finding[open]")
+    choose(browser, mode="", dtype="", sort="error")
+    errors = [
+        float(each.get_attribute("data-error")) for each in select(browser, ".cause > .finding")
+    ]
+    assert errors == sorted(errors, reverse=True)
+
+
+def test_the_map_agrees_with_the_findings(night, browser):
+    wanted = {
+        (op, each["dtype"], each["mode"])
+        for each in night
+        if each["verdict"] != "fragile"
+        for op in each["op"].split("+")
+    }
+    red = select(browser, "#map td.failed")
+    assert {tuple(each.get_attribute("title").split(",")[0].split()) for each in red} == wanted
+    for cell in red[:: len(red) // 4]:
+        browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", cell)
+        select(cell, "a")[0].click()
+        assert 0 < len(shown(browser)) < len(night)
+    assert "abs: " in select(browser, "#gaps")[0].get_attribute("textContent")
+    browser.execute_cdp_cmd(
+        "Emulation.setDeviceMetricsOverride",
+        {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False},
+    )
+    select(browser, "#gravest a")[0].click()
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_each_kind_of_night_has_its_page(assay, browser):
+    def page_after(*flags, status):
+        assay("fuzz", *flags, "--html", "p.html", status=status)
+        visit(browser, "p.html")
+        return select(browser, "body")[0].text
+
+    campaign = [*ON_KERNELS, "--cases", 60, "--max-steps", 1, "--out", "c"]
+    assert "No finding." in page_after(*campaign, status=0)
+    for fault in ("wrong", "flaky", "even"):
+        Path(fault).touch()
+    page_after(*campaign, status=1)
+    choose(browser, status="flaky")
+    assert shown(browser)[0].startswith("neg")
+    Path("flaky").unlink()
+    assert "Accepted by the baseline" in page_after(
+        *campaign, "--baseline", "a.toml", "--update-baseline", status=0
+    )
+    for status, op in (("fixed", "neg"), ("accepted", "exp")):
+        choose(browser, status=status)
+        assert {each[:3] for each in shown(browser)} == {op}
+    page_after(*OLD_TORCH, "--laws", "refusal", "--cases", 4000, status=1)
+    assert select(browser, ".laws td.failed a")
+    assert "in the oracle" in page_after(
+        "--ops", "gelu", "--oracle", "torch-1.13", "--cases", 600, status=0
+    )
+
+
+def test_gradchecks_page_names_elements_and_axes(assay, browser):
+    Path("g.py").write_text("def f(x): return x * x\ndef back(g, x): return 3 * g * x")
+    flags = ["--vjp", "g.py:back", "--input", "x=f64[2,3]", "--python", sys.executable]
+    assay("gradcheck", "g.py:f", *flags, "--html", "g.html", status=1)
+    visit(browser, "g.html")
+    titles = [each.get_attribute("textContent") for each in select(browser, "rect title")]
+    assert titles[-1].startswith("x[1,2], output element 5: the difference is ")
+    assert {"Step size", "Outputs"} <= {each.text for each in select(browser, "svg text")}
 
 
 def test_two_campaigns_show_what_changed(assay, browser):
@@ -86,7 +193,13 @@ def test_two_campaigns_show_what_changed(assay, browser):
     changes = assay("report", "before", "after", "--html", "page.html", status=1)["changes"]
     assert (changes["appeared"], changes["gone"]) == (["tanh-crash"], ["exp-wrong"])
     browser.get(Path("page.html").resolve().as_uri())
-    assert "earlier campaign alone (1)\nexp-wrong" in select(browser, "body")[0].text
+    assert "did not meet, and may still be there (1)\nexp-wrong" in select(browser, "body")[0].text
+    select(browser, ".remark a")[0].click()
+    assert select(browser, ".finding[open]")[0].get_attribute("data-id") == "tanh-crash"
+    shutil.copytree("before", "again")
+    assay("fuzz", *ON_KERNELS, "--cases", 8, "--out", "again", status=0)
+    changes = assay("report", "before", "again", "--html", "page.html", status=0)["changes"]
+    assert (changes["fixed"], changes["not_met"]) == (["exp-wrong"], [])
 
 
 def test_a_back_ends_text_stays_text(assay, browser):

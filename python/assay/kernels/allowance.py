@@ -71,6 +71,7 @@ class Allowance:
         self.spreads: list[float] = []
         self.biases: list[float] = []
         self.pool_deviations()
+        self.in_range = self.judged
 
     def parts(self) -> Iterator[slice]:
         return (slice(start, start + PART) for start in range(0, self.truth.size, PART))
@@ -219,7 +220,7 @@ class Allowance:
 
     def says_little(self) -> bool:
         is_vague = self.size < 4 * self.pool * self.unit and not self.is_nil()
-        return 2 * self.judged < self.truth.size or is_vague
+        return 2 * self.judged <= self.in_range or is_vague
 
     def sensitivity(self, given: Reader) -> float | None:
         """The smallest relative error that shows with room to spare, when it is planted in the

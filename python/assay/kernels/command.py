@@ -23,7 +23,8 @@ def kernel_bench(solution: str, problem: str) -> tuple[Any, Any, Callable[..., A
     for name in ("Model", "get_inputs"):
         if not hasattr(module, name):
             raise BadInput(
-                f"{problem} defines no {name}: write --reference FILE.py:FUNCTION, or give a KernelBench problem"
+                f"{problem} defines no {name}: write --reference FILE.py:FUNCTION, "
+                "or give a KernelBench problem"
             )
     models = []
     for kind in (load_name(solution if ":" in solution else f"{solution}:ModelNew"), module.Model):
@@ -34,7 +35,8 @@ def kernel_bench(solution: str, problem: str) -> tuple[Any, Any, Callable[..., A
     shared = Problem(open_library("pytorch"), kernel, reference, list).shared_state()
     if missing := [name for name, _ in reference.named_parameters() if name not in shared]:
         raise BadInput(
-            f"ModelNew has no parameter with the name and shape of Model's {missing[0]}, nor all of its shapes in order"
+            f"ModelNew has no parameter with the name and shape of Model's {missing[0]}, "
+            "nor all of its shapes in order"
         )
     for name, stand_in in shared.items():
         own[stand_in].data.copy_(theirs[name])

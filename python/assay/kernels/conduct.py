@@ -136,7 +136,8 @@ class Conduct:
             if tensor.shape != shape or (
                 tensor.dtype not in dtypes and not (is_free and tensor.dtype == "f64")
             ):
-                reason = f"it is {type_text(tensor.dtype, tensor.shape)}, and should be {type_text(dtypes[0], shape)}"
+                found, right = type_text(tensor.dtype, tensor.shape), type_text(dtypes[0], shape)
+                reason = f"it is {found}, and should be {right}"
                 faults.append(
                     Fault("type", expected.names[key], reason, key, right_type=(dtypes[0], shape))
                 )

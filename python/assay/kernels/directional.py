@@ -53,6 +53,8 @@ def slope_fault(problem: Problem, call: Call, expected: Expectation) -> Fault | 
         roundoff = (expected.narrow or expected.working).roundoff
         room = 4 * float(np.ptp(slopes)) + noise + 64 * roundoff * float(abs(terms).sum())
         if abs(given - slope) > room:
-            reason = f"along a random direction it gives the slope {given:.6g}, and the reference has {slope:.6g}"
+            reason = (
+                f"along a random line its slope is {given:.6g}, and the reference's {slope:.6g}"
+            )
             return Fault("slope", expected.names[key], reason, Key("gradient", key.index))
     return None

@@ -124,10 +124,8 @@ def expect(
         default=None,
     )
     precision, own = PRECISIONS.get(problem.precision or ""), found if is_native else {}
-    elements = max(
-        math.prod(each.shape)
-        for each in [*found.values(), *(each.tensor for each in call.arguments)]
-    )
+    tensors = [*found.values(), *(each.tensor for each in call.arguments)]
+    elements = max((math.prod(each.shape) for each in tensors), default=0)
     oracle: Oracle = OpaqueOracle(problem, call, directions, list(found), own, working, precision)
     truth, work = None, USUAL_OPERATORS * (COST_OF_A_CALL + elements)
     names = {key: run.name_of(key) for key in found}

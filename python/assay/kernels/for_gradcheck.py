@@ -57,7 +57,8 @@ def memory_trials(problem: Problem, plain: Trial) -> Iterator[Trial]:
 def memory_check(problem: Problem) -> Message:
     """Holds a function, in each layout and amid poison, to what it gives on dense copies."""
     plain = Trial(1, problem.modes[0], {})
-    judge, notes = Judge(problem, plain, checks_slopes=False), []
+    judge = Judge(problem, plain, checks_slopes=False)
+    notes: list[str] = []
     for trial in memory_trials(problem, plain):
         judgement = judge(trial)
         if judgement.fault:

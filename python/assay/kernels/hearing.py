@@ -1,4 +1,4 @@
-"""Judges the values of one call. Samples cost much, so they are drawn only while a result misfits."""
+"""Judges the values of one call. Samples are dear, so they are drawn only while it misfits."""
 
 import contextlib
 import math
@@ -21,8 +21,8 @@ SAMPLES, QUICK_SAMPLES = 16, 4
 WIDTH = 8
 # Past this excess a few samples settle it, and no other draw need confirm it.
 GROSS = 16
-# Truncation has a bias of 0.6 roundoffs or more, and half of that is let be. A rounded constant factor, or
-# truncated operands, move all elements alike: twice, with some room.
+# Truncation has a bias of 0.6 roundoffs or more, and half of that is let be. A rounded constant
+# factor, or truncated operands, move all elements alike: twice, with some room.
 SHARP_BIAS, SHARED_BIAS = 0.3, 2.5
 
 
@@ -139,7 +139,7 @@ class Hearing:
                     self.allowances[key].add_jumps(sample, WIDTH)
 
     def allow_ties(self, count: int) -> None:
-        """A derivative at a tie may be any that lies nearby. If those all have one sum, it must too."""
+        """At a tie, any derivative nearby is right. If those all have one sum, it must too."""
         oracle = self.expected.oracle
         jumps: dict[Key, list[tuple[float, float]]] = {}
         derives = any(key.kind in ("gradient", "tangent") for key in self.suspects)
@@ -163,7 +163,7 @@ class Hearing:
                 allowance.leeway[:] = 2 * max(jump for jump, _ in found)
 
     def drift(self, key: Key, values: Numbers) -> float:
-        """How far their sum is from the true one, as a share of what all roundings could add up to."""
+        """How far their sum is from the true one, as a share of the most that rounding gives."""
         allowance = self.allowances[key]
         room = 4 * allowance.unit * float(np.sqrt(allowance.variances(slice(None))).sum())
         return abs(float((values - allowance.truth).sum())) / room

@@ -186,9 +186,9 @@ class Problem:
             if name in plain and own[plain[name]].shape == x.shape
         }
         ours, wanted = dict(self.kernel.named_parameters()), dict(self.reference.named_parameters())
-        if not wanted.keys() <= matched.keys():
-            if [x.shape for x in ours.values()] == [x.shape for x in wanted.values()]:
-                matched |= dict(zip(wanted, ours, strict=True))
+        are_alike = [x.shape for x in ours.values()] == [x.shape for x in wanted.values()]
+        if are_alike and not wanted.keys() <= matched.keys():
+            matched |= dict(zip(wanted, ours, strict=True))
         return matched
 
     def arguments_of(self, made: Made) -> list[Argument]:

@@ -107,7 +107,10 @@ def own_rounding(operation: Operation) -> Rounding:
     if is_cast(operation):
         return Rounding(result=1, narrow=1)
     is_accumulating = operation.name == "index_put" and operation.arguments[3:] == [True]
-    is_exact = operation.name in EXACT or operation.name == "index_put" and not is_accumulating
+    selects = any(each in ("amax", "amin") for each in operation.arguments if isinstance(each, str))
+    is_exact = (
+        selects or operation.name in EXACT or operation.name == "index_put" and not is_accumulating
+    )
     if (
         is_exact
         or operation.keywords.get("rounding_mode")

@@ -12,102 +12,11 @@ from assay.keepsake import import_lines
 from assay.kernels.calls import Held, Key, kernel_run
 from assay.kernels.fault import Fault
 from assay.kernels.problem import Call, Problem
+from assay.kernels.script_parts import CALL, CHANGES, COMMON, ELEMENT_CHECK, PRELUDES, WHOLE_CHECK
 from assay.wire import Tensor
 
 # A larger array goes into a file beside the script.
 MOST_INLINE = 512
-
-COMMON = """
-def array(values, dtype, strides, offset, room, poison):
-    \"""A view of a storage that holds `poison` wherever the view does not reach.\"""
-    values = np.asarray(values)
-    flat = np.full(room, poison, values.dtype)
-    steps = [step * flat.itemsize for step in strides]
-    np.lib.stride_tricks.as_strided(flat[offset:], values.shape, steps)[...] = values
-    storage, view = lay(flat, dtype, values.shape, strides, offset)
-    storages.append((storage, numbers(storage)))
-    return view
-
-def leaves(tree):
-    parts = tree.values() if hasattr(tree, "keys") else tree
-    if hasattr(tree, "keys") or isinstance(tree, (tuple, list)):
-        return [leaf for part in parts for leaf in leaves(part)]
-    return [tree] if hasattr(tree, "dtype") or isinstance(tree, float) else []
-
-storages = []
-"""
-# Each defines lay, numbers, vjp and jvp. The last two take the function of all outputs.
-PRELUDES = {
-    "pytorch": """import torch
-torch.use_deterministic_algorithms(True, warn_only=True)  # It fills fresh memory with NaN.
-
-def lay(flat, dtype, shape, strides, offset):
-    storage = torch.tensor(flat).to(DEVICE, getattr(torch, dtype))
-    return storage, storage.as_strided(shape, strides, offset).detach()
-
-def numbers(x):
-    x = torch.as_tensor(x).detach().cpu().resolve_conj()
-    x = torch.view_as_real(x) if x.is_complex() else x
-    return (x.double() if x.is_floating_point() else x).numpy().copy()
-
-def vjp(f, xs, gs):
-    ys = f(*(x.requires_grad_() for x in xs))
-    roots = [(ys[place], g) for place, g in gs.items() if ys[place].requires_grad]
-    if not roots:
-        return [torch.zeros_like(x) for x in xs]
-    return torch.autograd.grad([y for y, _ in roots], xs, [g for _, g in roots], materialize_grads=True)
-
-def jvp(f, xs, ts):
-    ad = torch.autograd.forward_ad
-    with ad.dual_level():
-        return [ad.unpack_dual(y).tangent for y in f(*map(ad.make_dual, xs, ts.values()))]
-""",
-    "jax": """import jax
-
-def lay(flat, dtype, shape, strides, offset):
-    view = np.lib.stride_tricks.as_strided(flat[offset:], shape, [step * flat.itemsize for step in strides])
-    x = jax.numpy.asarray(view.astype(getattr(jax.numpy, dtype)))
-    return x, x
-
-def numbers(x):
-    x = np.asarray(x)
-    return np.stack([x.real, x.imag], -1) if x.dtype.kind == "c" else x.astype(x.dtype if x.dtype.kind in "iub" else float)
-
-def vjp(f, xs, gs):
-    f(*xs)
-    _, pull_back = jax.vjp(lambda *xs: [y for place, y in enumerate(f(*xs, keep=False)) if place in gs], *xs)
-    return [d.conj() for d in pull_back([g.conj() for g in gs.values()])]
-
-def jvp(f, xs, ts):
-    return jax.jvp(lambda *xs: f(*xs, keep=False), xs, list(ts.values()))[1]
-""",
-    "mlx": """import mlx.core as mx
-
-def lay(flat, dtype, shape, strides, offset):
-    storage = mx.array(flat, getattr(mx, dtype.replace("bool", "bool_")))
-    return storage, mx.as_strided(storage, shape, strides, offset)
-
-def numbers(x):
-    x = np.array(x.astype(mx.float32) if x.dtype == mx.bfloat16 else x)
-    return np.stack([x.real, x.imag], -1) if x.dtype.kind == "c" else x
-
-def vjp(f, xs, gs):
-    f(*xs)
-    return mx.vjp(lambda *xs: [y for place, y in enumerate(f(*xs, keep=False)) if place in gs], xs, list(gs.values()))[1]
-
-def jvp(f, xs, ts):
-    return mx.jvp(lambda *xs: f(*xs, keep=False), xs, list(ts.values()))[1]
-""",
-    "numpy": """
-def lay(flat, dtype, shape, strides, offset):
-    storage = flat.astype(dtype)
-    return storage, np.lib.stride_tricks.as_strided(storage[offset:], shape, [step * storage.itemsize for step in strides])
-
-def numbers(x):
-    x = np.array(x)
-    return np.stack([x.real, x.imag], -1) if x.dtype.kind == "c" else x
-""",
-}
 
 
 class Code(str):
@@ -144,7 +53,7 @@ class Script:
         return f'array({values}, "{DTYPES[tensor.dtype].spelling}", {layout})'
 
     def add_call(self, call: Call, directions: dict[int, Tensor], name: str) -> None:
-        """Defines NAME(), which gives the outputs and the derivatives, on the arrays NAME_inputs."""
+        """Defines NAME(), which gives the outputs and the derivatives on NAME_inputs."""
         run = kernel_run(self.problem, call, directions)
         self.lines += [f"{name}_inputs = ["]
         self.lines += [
@@ -182,54 +91,33 @@ class Script:
                 if len(directions) > 1
                 else f"{name}_directions[{next(iter(directions))}]"
             )
-            derivatives = f"[leaves([backward({cotangents}, {words})])[place] for place in {list(range(len(chosen)))}]"
+            derivatives = f"leaves([backward({cotangents}, {words})])"
+        forward = "    f()\n" * (mode != "vjp" or self.problem.backward is not None)
         self.lines += [
             "}",
-            f"def {name}(between=lambda outputs: None):",
-            f"    x, outputs = list({name}_inputs), []",
-            "    def f(*xs, keep=True):",
-            f"        for place, each in zip({chosen}, xs):",
-            "            x[place] = each",
-            f"        ys = leaves({line})",
-            "        if keep:",
-            "            outputs[:] = ys",
-            "            between(ys)",
-            "        return ys",
-            *["    f()"] * (mode != "vjp" or self.problem.backward is not None),
-            f"    return outputs, {derivatives}",
-            "",
+            CALL.format(
+                name=name, chosen=chosen, line=line, forward=forward, derivatives=derivatives
+            ),
         ]
 
-    def add_value_check(self, fault: Fault) -> None:
+    def value_check(self, fault: Fault) -> str:
         assert fault.truth is not None
-        misfit, index = fault.misfit, fault.index
+        misfit = fault.misfit
         if misfit is None or misfit.test == "each":
-            room = misfit.allowance if misfit else 0
-            self.lines += [
-                f"got, true = got.reshape(-1)[{index}].item(), {fault.true!r}",
-                f'assert got == true or abs(got - true) <= {room:.3g}, f"got {{got}}, and it should be {{true}}"',
-            ]
-            return
-        self.lines += [
-            f"true = np.array({self.literal(fault.truth)}, float)",
-            "errors = np.nan_to_num(got - true, posinf=0, neginf=0)",
-        ]
-        if misfit.test == "spread":
-            measure, limit, words = (
-                "np.sqrt(np.mean(errors**2))",
-                misfit.spread_limit,
-                "the errors' root mean square",
+            return ELEMENT_CHECK.format(
+                index=fault.index, true=fault.true, room=misfit.allowance if misfit else 0
             )
-        else:
-            measure, limit, words = (
+        measure, limit, words = {
+            "spread": ("np.sqrt(np.mean(errors**2))", misfit.spread_limit, "the usual error"),
+            "bias": (
                 "abs(np.nansum(errors * true)) / np.nansum(true**2)",
                 misfit.bias_limit,
                 "the bias",
-            )
-        self.lines += [
-            f"found = {measure}",
-            f'assert found <= {limit:.3g}, f"{words} is {{found}}, and rounding explains {limit:.3g}"',
-        ]
+            ),
+        }[misfit.test]
+        return WHOLE_CHECK.format(
+            true=self.literal(fault.truth), measure=measure, limit=limit, words=words
+        )
 
     def add_check(self, fault: Fault, call: Call, held: list[Held]) -> None:
         key = fault.key or Key("output", 0)
@@ -239,11 +127,9 @@ class Script:
             "tangent": f"derivatives[{key.index}]",
             "gradient": f"derivatives[{chosen.index(key.index) if key.index in chosen else 0}]",
         }.get(key.kind, f"this_inputs[{key.index}]")
+        first = f"kept[{key.index}]" if key.kind == "output" else f"numbers({result})"
         if fault.kind == "value":
-            self.lines.append(
-                f"got = kept[{key.index}]" if key.kind == "output" else f"got = numbers({result})"
-            )
-            self.add_value_check(fault)
+            self.lines += [f"got = {first}", self.value_check(fault)]
         elif fault.right_type:
             dtype, shape = fault.right_type
             self.lines.append(f'got = str({result}.dtype).split(".")[-1], tuple({result}.shape)')
@@ -251,24 +137,18 @@ class Script:
                 f'assert got == {(DTYPES[dtype].spelling, shape)!r}, f"it is {{got}}"'
             )
         elif fault.kind == "changed":
-            self.lines.append(
-                f"first = {'kept[' + str(key.index) + ']' if key.kind == 'output' else f'numbers({result})'}"
-            )
-            self.lines += ["later()"] * call.trial.later
+            self.lines += [f"first = {first}", *["later()"] * call.trial.later]
             self.lines.append(
                 f"assert np.array_equal(numbers({result}), first, equal_nan=True), {fault.reason!r}"
             )
         elif fault.kind in ("write", "stray write"):
             self.lines.append(
-                f"storage, before = storages[{key.index + len(held) * (key.kind == 'direction')}]"
-            )
-            self.lines.append(
-                "changed = (numbers(storage) != before) & ~(np.isnan(numbers(storage)) & np.isnan(before))"
+                CHANGES.format(place=key.index + len(held) * (key.kind == "direction"))
             )
             if fault.kind == "stray write" and key.kind == "contents":
-                tensor = held[key.index].tensor
+                own = held[key.index].tensor
                 self.lines.append(
-                    f"np.lib.stride_tricks.as_strided(changed[{tensor.offset}:], {tensor.shape}, {tensor.strides})[...] = False"
+                    f"strided(changed, {own.shape}, {own.strides}, {own.offset})[...] = False"
                 )
             self.lines.append(f"assert not changed.any(), {fault.reason!r}")
         elif fault.kind != "error":

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "assay/fuzz/findings/finding.hpp"
+
+namespace assay::fuzz {
+
+/// From what the finding stores. It needs no back end, and works on those of every release.
+Profile profile_of(const Finding& finding);
+
+/// Why it ranks where it does, such as "silently wrong on ordinary inputs".
+std::string harm_of(const Finding& finding);
+
+}  // namespace assay::fuzz

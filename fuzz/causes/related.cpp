@@ -1,0 +1,112 @@
+#include "assay/fuzz/causes/related.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+namespace assay::fuzz {
+namespace {
+
+using Words = std::set<std::string>;
+
+/// Shrinking often stops short of removing these, so they do not tell defects apart.
+const Words incidental{"long", "f64", "u8", "i8", "i16", "i32", "i64"};
+/// These select another kernel. Options may do so too, but are often left over.
+const Words telling{"strided", "inf", "nan", "empty", "stepwise", "16bit", "c64"};
+
+struct Likeness {
+  explicit Likeness(const Finding& finding)
+      : is_law(!finding.law.empty()),
+        is_refusal(finding.law.starts_with("refusal/") || finding.law == "types/rejections"),
+        mode(finding.mode),
+        kind(name(finding.verdict == Verdict::imprecise ? Verdict::wrong : finding.verdict)),
+        law(finding.law),
+        operators(finding.profile.operators) {
+    for (const std::string& word : finding.profile.features) {
+      if (!incidental.contains(word)) features.insert(word == "c128" ? "c64" : word);
+    }
+    words = features;
+    for (const std::string& op : operators) words.insert(fmt::format(" {} {}", kind, op));
+  }
+
+  bool explains(const Likeness& other) const {
+    if (kind != other.kind || is_refusal != other.is_refusal || operators.empty() ||
+        !std::ranges::includes(other.operators, operators) ||
+        !std::ranges::includes(other.features, features))
+      return false;
+    // A law about derivatives adds steps in other modes to its case.
+    if (other.law.starts_with("autograd/") && !is_law) return mode != "value";
+    if (mode != other.mode || (is_law && !is_refusal && law != other.law)) return false;
+    return operators != other.operators || std::ranges::all_of(telling, [&](const auto& word) {
+             return features.contains(word) == other.features.contains(word);
+           });
+  }
+
+  bool is_law, is_refusal;
+  std::string mode, kind, law;
+  Words operators, features;
+  /// Only a finding whose words are all among another's can explain that.
+  Words words;
+};
+
+/// Sets of words, each with the places that it was entered under.
+class SubsetTree {
+ public:
+  void enter(const Words& words, std::size_t place) {
+    SubsetTree* node = this;
+    for (const std::string& word : words) node = &node->children_[word];
+    node->places_.push_back(place);
+  }
+
+  void find_subsets(Words::const_iterator first, Words::const_iterator last,
+                    std::vector<std::size_t>& found) const {
+    found.insert(found.end(), places_.begin(), places_.end());
+    while (first != last) {
+      const auto child = children_.find(*first++);
+      if (child != children_.end()) child->second.find_subsets(first, last, found);
+    }
+  }
+
+ private:
+  std::map<std::string, SubsetTree> children_;
+  std::vector<std::size_t> places_;
+};
+
+}  // namespace
+
+void gather_related(Record& record) {
+  std::vector<std::pair<Finding*, Likeness>> open;
+  for (Finding& finding : record.findings) {
+    if (finding.is_open() && !finding.accepted && !finding.is_trial())
+      open.emplace_back(&finding, Likeness(finding));
+  }
+  std::ranges::stable_sort(open, {}, [](const auto& entry) {
+    const auto& [finding, like] = entry;
+    return std::tuple(like.is_law, like.operators.size(), like.features.size(),
+                      finding->complexity);
+  });
+  Words gathered;
+  SubsetTree listed;
+  for (std::size_t place = 0; place < open.size(); ++place) {
+    const auto& [finding, like] = open[place];
+    std::vector<std::size_t> simpler;
+    listed.find_subsets(like.words.begin(), like.words.end(), simpler);
+    // What is of more harm, or shows otherwise, is no mere case of it.
+    std::erase_if(simpler, [&, &own = finding->profile, &like = like](std::size_t each) {
+      const Profile& other = open[each].first->profile;
+      const bool is_apart =
+          !like.is_law && (own.tier < other.tier || own.error_text != other.error_text);
+      return !open[each].second.explains(like) || is_apart;
+    });
+    if (simpler.empty()) {
+      if (!like.operators.empty()) listed.enter(like.words, place);
+      continue;
+    }
+    Finding& simplest = *open[std::ranges::min(simpler)].first;
+    gathered.insert(finding->id);
+    simplest.related.push_back({finding->id, finding->case_file});
+    record.tally.hits[simplest.id] += record.tally.hits[finding->id];
+  }
+  std::erase_if(record.findings, [&](const Finding& each) { return gathered.contains(each.id); });
+}
+
+}  // namespace assay::fuzz

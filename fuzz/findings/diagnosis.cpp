@@ -1,0 +1,168 @@
+#include "assay/fuzz/findings/diagnosis.hpp"
+
+#include <algorithm>
+
+#include "assay/oracles/judging/comparison.hpp"
+#include "assay/properties/generate/random.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+using Change = std::function<Number(const Number&)>;
+
+Literal with_values(const Literal& x, DType dtype, const Change& change) {
+  std::vector<Number> values = x.values();
+  for (Number& value : values) value = nearest(dtype, change(value));
+  return Literal::of(dtype, x.shape, values, x.layout);
+}
+
+/// Every other turn keeps inside the domains of logarithms, roots and inverse functions.
+Program with_ordinary_values(Program program, int turn) {
+  properties::Random random(turn);
+  const double least = program.steps.front().op->domain == Domain::above_one ? 1.1 : 0.1;
+  const auto draw = [&] {
+    return turn % 2 == 0 ? random.normal() : random.uniform(least, least + 0.8);
+  };
+  for (Input& input : program.inputs) {
+    if (!is_inexact(input.literal.dtype)) continue;
+    input.literal = with_values(input.literal, input.literal.dtype, [&](const Number&) {
+      const double real = draw();
+      return Number(std::complex(real, draw()));
+    });
+  }
+  return program;
+}
+
+DType in_32_bits(DType dtype) {
+  return dtype == DType::f64 ? DType::f32 : dtype == DType::c128 ? DType::c64 : dtype;
+}
+
+class Suspect {
+ public:
+  Suspect(const Failure& failure, const oracles::Mismatch& at, const Literal& actual,
+          const Conventions& conventions)
+      : failure_(failure), at_(at), actual_(actual), conventions_(conventions) {}
+
+  /// An error far below f32's roundings has another cause, and so has an input past its range.
+  bool works_in_f32() const {
+    Program program = failure_.program;
+    for (Input& input : program.inputs) {
+      const DType dtype = input.literal.dtype;
+      if (!is_inexact(dtype)) continue;
+      const auto is_vast = [](const Number& x) { return std::abs(as_complex(x)) > 3e38; };
+      if (in_32_bits(dtype) == dtype || std::ranges::any_of(input.literal.values(), is_vast))
+        return false;
+      input.literal = with_values(input.literal, in_32_bits(dtype), std::identity{});
+    }
+    return in_32_bits(at_.dtype) != at_.dtype && failure_.error() > 0x1p-36 &&
+           gives(program, conventions_);
+  }
+
+  bool adds_in_16_bits() const {
+    Conventions conventions = conventions_;
+    conventions.accumulates_in_16_bits = true;
+    return is_16_bit_float(at_.dtype) && gives(failure_.program, conventions);
+  }
+
+  bool ignores_strides() const {
+    return with_some_input([](Literal& x) {
+      const Layout dense{Layout::dense(x.shape).strides, x.layout.offset};
+      if (x.layout == dense || dense.extent(x.shape) * byte_size(x.dtype) > std::ssize(x.storage))
+        return false;
+      x.layout = dense;
+      return true;
+    });
+  }
+
+  bool misplaces_a_conjugate() const {
+    const Change conjugate = [](const Number& z) { return Number(std::conj(as_complex(z))); };
+    Program program = failure_.program;
+    for (Step& step : program.steps) {
+      for (Argument& argument : step.arguments) {
+        if (argument.is<Number>() && category(argument.as<Number>()) == Category::complex)
+          argument = {conjugate(argument.as<Number>())};
+      }
+    }
+    return gives(program, conventions_) || with_some_complex_input(conjugate);
+  }
+
+  bool drops_imaginary_parts() const {
+    return with_some_complex_input([](const Number& z) { return Number(as_double(z)); });
+  }
+
+ private:
+  bool with_some_input(const std::function<bool(Literal&)>& alter) const {
+    for (std::size_t i = 0; i < failure_.program.inputs.size(); ++i) {
+      Program program = failure_.program;
+      if (alter(program.inputs[i].literal) && gives(program, conventions_)) return true;
+    }
+    return false;
+  }
+
+  bool with_some_complex_input(const Change& change) const {
+    return with_some_input([&](Literal& x) {
+      if (is_complex(x.dtype)) x = with_values(x, x.dtype, change);
+      return is_complex(x.dtype);
+    });
+  }
+
+  /// An unchanged program gives nothing new, whatever its bound on each element admits.
+  bool gives(const Program& program, const Conventions& conventions) const try {
+    if (program == failure_.program && conventions == conventions_) return false;
+    const reference::Values inputs = reference::inputs_of(program);
+    const reference::TrueTensor truth =
+        reference::evaluate(program, failure_.step, reference::lookup_in(inputs), {conventions})
+            .at(at_.result);
+    const std::vector<Number> values = actual_.values();
+    if (truth.shape != actual_.shape || truth.elements[at_.element].is_unknown()) return false;
+    return std::ranges::equal(
+        truth.elements, values, [&](const reference::TrueElement& element, const Number& value) {
+          return oracles::admits(element, nearest(truth.dtype, value), truth.dtype);
+        });
+  } catch (const std::logic_error&) {
+    return false;
+  }
+
+  const Failure& failure_;
+  const oracles::Mismatch& at_;
+  const Literal& actual_;
+  const Conventions& conventions_;
+};
+
+}  // namespace
+
+void try_ordinary_values(Finding& finding, const Failure& failure, oracles::Backend& backend) {
+  const bool is_crash = failure.judgement.verdict == Verdict::crash;
+  const bool is_dear = is_crash || backend.declaration().fuses || finding.elements > 1024;
+  Rate rate;
+  for (int turn = 0; turn < (is_dear ? 2 : 8); ++turn) {
+    const Program program = with_ordinary_values(failure.program, turn);
+    const std::vector<oracles::Judgement> judgements = oracles::judge(backend, program);
+    if (failure.step >= judgements.size()) continue;
+    const Verdict verdict = judgements[failure.step].verdict;
+    rate.runs += verdict == Verdict::ok || is_finding(verdict) ? 1 : 0;
+    if (!is_finding(verdict) || verdict == Verdict::fragile ||
+        (verdict == Verdict::crash) != is_crash)
+      continue;
+    ++rate.failures;
+    finding.ordinary_error = std::max(
+        finding.ordinary_error, Failure{program, failure.step, judgements[failure.step]}.error());
+  }
+  finding.ordinary = rate;
+}
+
+std::string_view mistake_behind(const Failure& failure, const Literal& actual,
+                                const Conventions& conventions) {
+  // Where only all elements together are wrong, a bound on each would admit any mistake.
+  if (!failure.judgement.mismatch || failure.judgement.verdict == Verdict::fragile ||
+      failure.judgement.reason.starts_with("on the whole"))
+    return {};
+  const Suspect suspect(failure, *failure.judgement.mismatch, actual, conventions);
+  if (suspect.ignores_strides()) return strides_ignored;
+  if (suspect.works_in_f32()) return worked_in_f32;
+  if (suspect.adds_in_16_bits()) return sums_in_16_bits;
+  if (suspect.misplaces_a_conjugate()) return conjugate_missing;
+  return suspect.drops_imaginary_parts() ? imaginary_part_dropped : std::string_view();
+}
+
+}  // namespace assay::fuzz

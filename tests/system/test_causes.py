@@ -1,0 +1,150 @@
+"""Findings come in the order of their harm, grouped by cause, and in few words."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tomllib
+from conftest import OLD_TORCH, ON_KERNELS, PROGRAM, ROOT, ids
+
+FAULTY = """
+import os
+import numpy as np
+import assay
+
+def in_f32(f):
+    return lambda x: f(x.astype("f4")).astype(x.dtype)
+
+def refuses(x):
+    raise ValueError(f"no kernel for {x.size} elements")
+
+def neg(x):
+    if x.shape == (2, 2) and x.flags.f_contiguous:
+        return -x.T
+    return -x
+
+def square(x):
+    return x * x + (os.environ.get("RELEASE", "2") in "23")
+
+operators = {"abs": refuses, "ceil": refuses, "cos": in_f32(np.cos), "sin": in_f32(np.sin)}
+operators |= {"neg": neg, "square": square}
+operators["atan"] = lambda x: np.where(abs(x) > 1e30, 0, np.arctan(x))
+backend = assay.Backend(operators, dtypes=["f32", "f64"], version=os.environ.get("RELEASE", "2"))
+"""
+ON_FAULTY = ["--backend", "faulty.py", "--python", sys.executable, "--oracle", "none"]
+FUZZ = ["fuzz", *ON_FAULTY, "--cases", 3000, "--max-steps", 1, "--max-elements", 8]
+FUZZ += ["--ops", "abs,atan,ceil,cos,neg,sin,square"]
+
+
+@pytest.fixture(autouse=True)
+def backend(assay):
+    Path("faulty.py").write_text(FAULTY)
+
+
+def text_of(*arguments):
+    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True).stdout
+
+
+def test_causes_come_in_the_order_of_harm(assay):
+    report = assay(*FUZZ, status=1)
+    findings = {each["id"]: each for each in report["findings"]}
+    causes = [sorted({findings[each]["op"] for each in cause["ids"]}) for cause in report["causes"]]
+    assert causes[:3] == [["neg"], ["square"], ["cos", "sin"]]
+    assert causes.index(["atan"]) < causes.index(["abs", "ceil"])
+    assert [each["mistake"] for each in report["causes"][:3]] == [
+        "strides are ignored",
+        None,
+        "f64 is worked in f32",
+    ]
+    assert [each for cause in report["causes"] for each in cause["ids"]] == ids(report)
+    assert findings["square-wrong"]["ordinary"] == {"failures": 8, "runs": 8}
+    assert (findings["abs-crash"]["verdict"], findings["abs-crash"]["symptom"]) == (
+        "crash",
+        "exception",
+    )
+    assert "valid step: ValueError: no kernel" in findings["abs-crash"]["reason"]
+    assert "times what rounding allows" in report["text"] and "radii" not in report["text"]
+
+
+def test_one_reason_covers_a_cause_and_each_member_is_matched(assay):
+    flags = [*FUZZ, "--baseline", "a.toml"]
+    assay(*flags, "--update-baseline", status=0)
+    text = Path("a.toml").read_text()
+    (cause,) = (each for each in tomllib.loads(text)["causes"] if each.startswith(("cos", "sin")))
+    Path("a.toml").write_text(
+        text.replace(f'"{cause}" = "Not yet explained."', f'"{cause}" = "Fast."')
+    )
+    accepted = assay(*flags, status=0)["accepted_findings"]
+    assert {each["op"] for each in accepted if each["accepted"] == "Fast."} == {"cos", "sin"}
+    Path("faulty.py").write_text(FAULTY.replace('"neg": neg', '"neg": in_f32(np.negative)'))
+    assert {each["op"] for each in assay(*flags, status=1)["findings"]} == {"neg"}
+
+
+def test_the_terminal_is_brief_whatever_was_found(assay):
+    Path("message").write_text("a long\nmessage\n" * 99)
+    assay("fuzz", *ON_KERNELS, "--cases", 20, "--out", "c", status=1)
+    with sqlite3.connect("c/campaign.db") as database:
+        database.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 400) "
+            "INSERT INTO findings (role, id, details) SELECT role, id || i, "
+            "json_set(details, '$.id', id || i, '$.op', op || i, '$.reason', 'killed', "
+            "'$.program', printf('%.99c', char(10)) || program, "
+            "'$.status', iif(i % 9, status, 'fixed')) FROM findings, n"
+        )
+    brief = text_of("report", "c")
+    assert len(brief.splitlines()) < 150 < len(text_of("report", "c", "--all").splitlines())
+    assert brief.startswith("Failed: ") and "more causes" in brief
+
+
+def test_the_first_command_fits_a_screen():
+    lines = text_of("fuzz", "--cases", 6000, "--jobs", 2).splitlines()
+    assert len(lines) < 40 and sum(line.startswith("  replay") for line in lines) == 1
+
+
+def test_known_defects_are_marked_and_still_fail(assay):
+    case = ROOT / "corpus/found/torch-1.13/trace-tall-matrix.case"
+    (finding,) = assay("run", case, *OLD_TORCH, status=1)["findings"]
+    assert finding["known"]["name"] == "torch-1.13/trace-tall-matrix"
+
+
+def test_the_list_of_defects_is_whole_and_current():
+    found = ROOT / "corpus/found"
+    names = {str(case.relative_to(found).with_suffix("")) for case in found.glob("*/*.case")}
+    assert tomllib.loads((found / "known.toml").read_text()).keys() == names
+    listed = subprocess.run([ROOT / "scripts/list-findings"], capture_output=True, text=True)
+    assert listed.stdout == (ROOT / "docs/findings.md").read_text()
+
+
+def test_a_bug_report_has_all_its_parts():
+    report = text_of(
+        "export", ROOT / "corpus/libtorch/gelu-transposed-cotangent.case", "--issue", *OLD_TORCH[:2]
+    )
+    assert report.startswith("# ` gelu ` in ` vjp `: ")
+    assert all(
+        part in report
+        for part in ("```python\nimport torch", "- Expected: ", "- Got: ", "torch-1.13 1.13")
+    )
+
+
+def test_bisect_places_a_case_and_a_campaign(assay):
+    pythons = []
+    for release in "1234":
+        Path(release).write_text(f'#!/bin/sh\nRELEASE={release} exec {sys.executable} "$@"\n')
+        os.chmod(release, 0o755)
+        pythons += ["--python", f"./{release}"]
+    Path("a.case").write_text("x: f32[1] = 2\ny = square(x)")
+    (row,) = assay("bisect", "a.case", "--backend", "faulty.py", *pythons, status=0)["findings"]
+    assert (row["answers"], row["first_bad"][0], row["last_bad"][0]) == (
+        ["good", "bad", "bad", "good"],
+        "2",
+        "3",
+    )
+    assay(*FUZZ, "--out", "c", status=1)
+    assay("bisect", "c", "--backend", "faulty.py", *pythons, status=0)
+    placed = {each["op"]: each["first_bad"] for each in assay("report", "c", status=1)["findings"]}
+    assert placed["square"].startswith("2") and placed["cos"] is None
+    assert "two versions" in assay("bisect", "a.case", *pythons[:2], status=2)
+    assert "PACKAGE=" in assay("bisect", "a.case", "--conda", "a=$(touch b)", status=2)
