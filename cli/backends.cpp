@@ -27,6 +27,7 @@ std::vector<std::string> library_flags(const std::string& name, const BackendOpt
   if (name != options.backend) return flags;
   if (options.device) flags.insert(flags.end(), {"--device", *options.device});
   if (options.compile) flags.emplace_back("--compile");
+  if (options.compiler) flags.insert(flags.end(), {"--compiler", *options.compiler});
   if (!flags.empty() && !runs_in_python(name))
     throw UsageError(flags.front() + " needs a Python back end");
   return flags;

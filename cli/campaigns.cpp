@@ -23,7 +23,7 @@ void interrupt(int signal) {
   std::signal(signal, SIG_DFL);
 }
 
-properties::Scope scope_of(const FuzzOptions& options) {
+properties::Scope scope_of(const FuzzOptions& options, bool compiles) {
   properties::Scope scope = properties::Scope::everything();
   if (!options.ops.empty()) scope.operators.clear();
   for (const std::string& op : options.ops) {
@@ -46,7 +46,7 @@ properties::Scope scope_of(const FuzzOptions& options) {
     }
   }
   if (!options.modes.empty()) scope.modes = options.modes;
-  scope.max_steps = options.max_steps.value_or(scope.max_steps);
+  scope.max_steps = options.max_steps.value_or(compiles ? 12 : scope.max_steps);
   scope.max_elements = options.max_elements.value_or(scope.max_elements);
   return scope;
 }
@@ -70,7 +70,7 @@ std::vector<const properties::Law*> laws_of(const FuzzOptions& options) {
 }  // namespace
 
 fuzz::Plan plan_of(const CommonOptions& common, const FuzzOptions& options) {
-  return {.scope = scope_of(options),
+  return {.scope = scope_of(options, common.backends.compile),
           .seed = common.seed,
           .jobs = options.jobs,
           .laws = laws_of(options),

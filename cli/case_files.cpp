@@ -54,7 +54,8 @@ void check_later_orders(const Program& program, std::size_t index,
     refuse_past_the_limit(program.steps[next], expected *= 0.9 * work[index] / work[index - 1]);
 }
 
-void check_steps(const Program& program, const Conventions& conventions) {
+void check_steps(const Program& program, Conventions conventions) {
+  conventions.hides_steps = false;
   reference::Values values = reference::inputs_of(program);
   std::vector<double> work;
   for (std::size_t index = 0; index < program.steps.size(); ++index) {

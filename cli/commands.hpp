@@ -27,6 +27,8 @@ struct BackendOptions {
   std::string python = "python3";
   std::optional<std::string> device;
   bool compile = false;
+  /// Which of PyTorch's compilers. It implies `compile`.
+  std::optional<std::string> compiler;
   /// What replay commands name in place of a back end that ends with this run.
   std::string replay_backend;
 };

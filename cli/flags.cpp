@@ -41,9 +41,15 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
                                          "step, at about 250 bytes each (default: 20000000)")
       ->check(CLI::PositiveNumber);
   command.add_option("--replay-backend", options.replay_backend)->group("");
-  command.add_option("--device", options.device, "The device of a PyTorch back end, such as cuda");
+  command.add_option("--device", options.device,
+                     "The device of a PyTorch or JAX back end, such as cuda");
   command.add_flag("--compile,--jit", options.compile,
                    "Run whole programs through the library's compiler");
+  command
+      .add_option("--compiler", options.compiler,
+                  "Compile with this one of PyTorch's (default: inductor)")
+      ->check(CLI::IsMember({"inductor", "aot_eager", "aot_eager_decomp_partition"}))
+      ->each([&options](const std::string&) { options.compile = true; });
   return command
       .add_option(
           flag, options.backend,
@@ -138,7 +144,7 @@ void add_check(CLI::App& command, CheckOptions& options, CommonOptions& common) 
   command.add_option("--folder", options.folder)->group("");
   command.add_flag("--first", options.stops_at_first, "Stop at the first finding");
   add_backend(command, common)->group("");
-  for (const char* idle : {"--compile", "--max-work", "--replay-backend"})
+  for (const char* idle : {"--compile", "--compiler", "--max-work", "--replay-backend"})
     command.remove_option(command.get_option(idle));
   command.get_option("--timeout")
       ->description("Seconds that the kernel may take over one trial (default: 300)");
@@ -200,7 +206,9 @@ void add_search(CLI::App& command, FuzzOptions& options) {
   command.add_option("--dtypes", options.dtypes, "Only these dtypes")->delimiter(',');
   command.add_option("--modes", options.modes, "Only these modes")->delimiter(',');
   command.add_option("--laws", options.laws, "Only the laws whose names start so")->delimiter(',');
-  command.add_option("--max-steps", options.max_steps, "Operator steps in a program (default: 4)")
+  command
+      .add_option("--max-steps", options.max_steps,
+                  "Operator steps in a program (default: 4; 12 if it compiles)")
       ->check(CLI::Range(1, 1000));
   command
       .add_option("--max-elements", options.max_elements, "Elements in a tensor (default: 70000)")

@@ -3,6 +3,7 @@
 #include "assay/cli/output.hpp"
 #include "assay/cli/scripts.hpp"
 #include "assay/cli/shards.hpp"
+#include "assay/cli/stages.hpp"
 
 namespace assay::cli {
 
@@ -28,6 +29,7 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   summary.interrupted = crew.is_interrupted();
   hold_to_baseline(common, acceptance, summary);
   place_findings(out, summary.outcome, true);
+  name_stages(common.backends, out, summary);
   run_scripts(common.backends, out, summary);
   return conclude(common, summary);
 }

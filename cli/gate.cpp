@@ -6,16 +6,20 @@
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/output.hpp"
 #include "assay/cli/scripts.hpp"
+#include "assay/cli/stages.hpp"
 
 namespace assay::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// About a minute on two cores. It goes by the back end's name, and never by the clock.
+/// About a minute on two cores, unless it compiles. It goes by the back end's name, and never by
+/// the clock.
 std::int64_t usual_depth(const BackendOptions& options) {
-  if (options.compile || options.backend == "jax") return 2;
-  if (options.backend == "mlx" || options.backend == "pytorch") return 32;
+  if (options.compile && options.backend == "mlx") return 2;
+  if (options.compile || options.backend == "jax" || options.backend == "mlx" ||
+      options.backend == "pytorch")
+    return 32;
   return options.backend == "engine" ? fuzz::engine_gate_depth : fuzz::block_size;
 }
 
@@ -70,6 +74,7 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
   hold_to_baseline(common, acceptance, summary, recorded);
   subject.tally += corpus.tally;
   place_findings(out, summary.outcome, true);
+  name_stages(common.backends, out, summary);
   run_scripts(common.backends, out, summary);
   return conclude(common, summary);
 }

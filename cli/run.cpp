@@ -1,6 +1,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/output.hpp"
+#include "assay/cli/stages.hpp"
 #include "assay/fuzz/findings/evidence.hpp"
 
 namespace assay::cli {
@@ -90,6 +91,7 @@ int run_command(const CommonOptions& common, const std::vector<std::string>& fil
   }
   for (std::size_t i = 0; i < files.size(); ++i)
     std::visit(FileRun(lineup, summary, files[i]), cases[i]);
+  name_stages(common.backends, {}, summary);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
   return conclude(common, summary);
 }

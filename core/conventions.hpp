@@ -16,6 +16,11 @@ struct Conventions {
   bool numpy_promotion = false;
   /// Entries of the judge's table of allowances to do without, to show that each is needed.
   std::set<std::string, std::less<>> withdrawn;
+  /// The products and convolutions that round their f32 factors to TF32.
+  std::set<std::string, std::less<>> tf32;
+  /// It gives only a program's outputs, as they are at its end. So each is worked out from the
+  /// inputs, and a rounding to 16 bits or a cast on the way may have been skipped.
+  bool hides_steps = false;
 
   bool operator==(const Conventions&) const = default;
 };

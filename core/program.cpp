@@ -1,6 +1,7 @@
 #include "assay/core/program.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_set>
 
 namespace assay {
@@ -25,8 +26,11 @@ std::vector<std::string> Step::operands() const {
   for (const Argument& argument : arguments) {
     for (std::string& name : argument.names()) names.push_back(std::move(name));
   }
+  if (!out.empty()) names.push_back(out);
   return names;
 }
+
+bool Program::writes() const { return std::ranges::any_of(steps, &Step::writes); }
 
 const Input* Program::find_input(std::string_view name) const {
   const auto found = std::ranges::find(inputs, name, &Input::name);
@@ -34,6 +38,11 @@ const Input* Program::find_input(std::string_view name) const {
 }
 
 std::vector<std::size_t> differentiated_steps(const Program& program, std::size_t derivative) {
+  if (program.writes()) {
+    std::vector<std::size_t> all(derivative);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
   Names varying = name_set(program.steps[derivative].argument("x").names());
   std::vector<std::size_t> downstream;
   for (std::size_t i = 0; i < derivative; ++i) {

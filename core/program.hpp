@@ -24,6 +24,11 @@ struct Input {
   Literal literal;
   /// The file gave no value: `literal` holds zeros until they are drawn from the seed.
   bool awaits_values = false;
+  /// An earlier input on whose storage this one lies, if there is one.
+  std::string shares;
+
+  /// The first input on its storage.
+  const std::string& owner() const { return shares.empty() ? name : shares; }
 
   bool operator==(const Input&) const = default;
 };
@@ -34,7 +39,16 @@ struct Step {
   /// One for each parameter of `op`, in order, with defaults filled in.
   std::vector<Argument> arguments;
   Position position;
+  /// It writes its result into its first argument, as `mul_` does.
+  bool is_in_place = false;
+  /// The tensor that it writes its result into, if `out=` names one.
+  std::string out;
 
+  bool writes() const { return is_in_place || !out.empty(); }
+  /// The tensor that it writes.
+  const std::string& target() const {
+    return is_in_place ? arguments.front().as<Name>().text : out;
+  }
   const Argument& argument(std::string_view parameter) const;
   /// Every name that the step reads.
   std::vector<std::string> operands() const;
@@ -48,14 +62,17 @@ struct Program {
   std::vector<Input> inputs;
   std::vector<Step> steps;
   std::vector<std::string> outputs;
+  /// The inputs of the calls that a compiled program had before this one, under the same names.
+  std::vector<std::vector<Input>> earlier_calls;
 
+  bool writes() const;
   const Input* find_input(std::string_view name) const;
 
   bool operator==(const Program&) const = default;
 };
 
 /// The steps that a derivative step differentiates, in order: those that depend on its x and that
-/// its y depends on.
+/// its y depends on. In a program that writes, they are all the steps before it.
 std::vector<std::size_t> differentiated_steps(const Program& program, std::size_t derivative);
 
 inline constexpr std::array all_modes{"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"};

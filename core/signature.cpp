@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "assay/core/notation.hpp"
 
 namespace assay {
@@ -39,8 +40,9 @@ const Signature& jvp_signature() {
 const Signature* find_signature(std::string_view name) {
   if (name == "vjp") return &vjp_signature();
   if (name == "jvp") return &jvp_signature();
-  for (const Signature& signature : operators()) {
-    if (signature.name == name) return &signature;
+  for (const auto table : {operators(), memory_operators()}) {
+    const auto found = std::ranges::find(table, name, &Signature::name);
+    if (found != table.end()) return &*found;
   }
   return nullptr;
 }

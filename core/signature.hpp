@@ -91,6 +91,9 @@ struct OperatorTraits {
   bool takes_wide_weights = false;
   /// The flag under which it updates the parameters whose role is `written`.
   std::string_view writes_if;
+  /// It has a form that writes into its first tensor, and one that writes into `out=`.
+  bool has_in_place = false;
+  bool has_out = false;
 };
 
 /// How PyTorch spells an operator.
@@ -126,6 +129,10 @@ struct Signature {
 
 /// Every operator, family by family. The derivative steps are not among them.
 std::span<const Signature> operators();
+
+/// clone, as_strided, copy_ and fill_, which mean something only where tensors can be written.
+/// They are not among `operators()`.
+std::span<const Signature> memory_operators();
 
 /// vjp(y, x, g) and jvp(y, x, t), which give one result for each x and each y respectively.
 /// All three parameters are lists of names.

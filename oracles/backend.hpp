@@ -53,6 +53,8 @@ struct Declaration {
   bool exports = false;
   /// The later parts of the protocol that it understands, such as "same_padding".
   std::set<std::string, std::less<>> capabilities;
+  /// If a new program costs it far more than new values do: how often to call each.
+  std::int64_t calls_per_program = 1;
 };
 
 /// A convolution's padding may be the word "same".
@@ -60,6 +62,9 @@ inline constexpr const char* same_padding = "same_padding";
 
 /// It answers a `renew` request, which is quicker than being started again.
 inline constexpr const char* renews = "renews";
+
+/// It runs programs that write, and gives their Aftermath.
+inline constexpr const char* writes = "writes";
 
 /// Why a step gave no result.
 struct Stop {
@@ -73,6 +78,14 @@ struct Stop {
   std::string message;
 };
 
+/// What a program left in memory.
+struct Aftermath {
+  /// The whole storage of each input that is the first on it, and the elements of results.
+  std::map<std::string, Literal> finals;
+  /// For each tensor with elements that lies on the storage of an earlier one: the first such.
+  std::map<std::string, std::string> aliases;
+};
+
 /// One program, as a back end ran it.
 struct Execution {
   /// The results of the steps that finished, in order. A view keeps its strides.
@@ -82,6 +95,9 @@ struct Execution {
   std::optional<Stop> stop;
   /// The inputs whose storage changed.
   std::vector<std::string> modified_inputs;
+  std::optional<Aftermath> aftermath;
+  /// Its error left the device unusable, so the process must be replaced.
+  bool spoiled = false;
 };
 
 /// A back end that would not start. The message holds its error output.

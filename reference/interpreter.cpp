@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include <list>
+#include "assay/reference/liberties.hpp"
+#include "assay/reference/memory.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/casts.hpp"
 #include "assay/reference/scalar/derivatives.hpp"
 
 namespace assay::reference {
@@ -43,22 +47,35 @@ bool is_in_doubt(const Array& x) {
   });
 }
 
-/// Between fused steps, a value may be rounded to its dtype or be kept as it was worked.
-Scalar stored_or_not(Scalar x) {
-  if (!is_inexact(x.dtype())) return x;
-  const Ball& ball = x.ball();
-  const Precision& stored = x.tape().stored(x.dtype());
-  if (may_overflow(ball, stored) || x.node().may_be_nan) return unknown(x.dtype(), {&x, 1});
-  if (!is_16_bit_float(part_dtype(x.dtype()))) return x;
-  return Scalar(
-      &x.tape().record_unrounded(rounded(ball, stored), x.dtype(), passes_through, {&x, 1}));
-}
-
 class Interpreter {
  public:
   Interpreter(Tape& tape, const Program& program, const Lookup& values)
-      : tape_(tape), program_(program), values_(values) {}
+      : tape_(tape),
+        program_(program),
+        values_(values),
+        writes_(program.writes()),
+        hides_steps_(tape.assumptions().conventions.hides_steps),
+        memory_(tape, program,
+                [this](const std::string& name) -> const Array& { return named(name, {}); }) {}
 
+  Memory& memory() { return memory_; }
+
+  /// The results of a step, when the back end shows them.
+  std::vector<Array> shown(std::size_t index) {
+    const Step& step = program_.steps[index];
+    std::vector<Array> results = run(index, {});
+    if (!hides_steps_ || !writes_ || step.is_derivative()) return results;
+    const Scope none;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const auto made = [&](const std::string& name) -> const Array& {
+        return name == step.results[i] ? results[i] : named(name, none);
+      };
+      results[i] = memory_.contents(step.results[i], program_.steps.size(), made);
+    }
+    return results;
+  }
+
+ private:
   std::vector<Array> run(std::size_t index, const Scope& scope) {
     const Step& step = program_.steps[index];
     std::vector<Array> results =
@@ -68,10 +85,27 @@ class Interpreter {
     return results;
   }
 
- private:
+  std::size_t index_of(const Step& step) const { return &step - program_.steps.data(); }
+
+  Memory::Made made_in(const Scope& scope) {
+    return [this, &scope](const std::string& name) -> const Array& { return named(name, scope); };
+  }
+
+  /// A tensor as a step finds it.
+  const Array& read(const std::string& name, const Step& step, const Scope& scope) {
+    const Array& x =
+        writes_ ? kept_.emplace_back(memory_.contents(name, index_of(step), made_in(scope)))
+                : named(name, scope);
+    if (std::ranges::count(tf32_factors(step, tape_.assumptions().conventions), name) == 0)
+      return x;
+    return kept_.emplace_back(map(x, in_tf32));
+  }
+
   Call call(const Step& step, const Scope& scope) {
     return {tape_, step,
-            [this, &scope](const std::string& name) -> const Array& { return named(name, scope); },
+            [this, &step, &scope](const std::string& name) -> const Array& {
+              return read(name, step, scope);
+            },
             [this, &step](std::size_t result) -> const Literal* {
               return result < step.results.size() ? values_(step.results[result]) : nullptr;
             }};
@@ -88,8 +122,12 @@ class Interpreter {
         (std::ranges::any_of(step.arguments, names_byte) ||
          std::ranges::any_of(step.operands(), is_byte)))
       throw NotModelled("arithmetic in 8 bits");
+    if (step.op->name == "as_strided") return {memory_.strided(index_of(step), made_in(scope))};
+    if (hides_steps_) require_separate(step, operands(step, scope));
     try {
-      return (*find_formula(step.op->name))(call(step, scope));
+      std::vector<Array> results = (*find_formula(step.op->name))(call(step, scope));
+      if (step.writes()) results.front() = memory_.written(index_of(step), results.front());
+      return results;
     } catch (const Invalid& invalid) {
       // Libraries return before they look for a kernel, where there is nothing to compute.
       if (invalid.rule.starts_with("dtype") && std::ranges::any_of(operands(step, scope), is_empty))
@@ -100,19 +138,21 @@ class Interpreter {
 
   std::vector<Array> operands(const Step& step, const Scope& scope) {
     std::vector<Array> all;
-    for (const std::string& name : step.operands()) all.push_back(named(name, scope));
+    for (const std::string& name : step.operands()) all.push_back(read(name, step, scope));
     return all;
   }
 
   std::vector<Array> differentiate(std::size_t index, const Scope& outer) {
     const Step& step = program_.steps[index];
+    if (writes_) memory_.check_derivative(index);
     Scope scope = outer;
     for (const std::string& name : step.argument("x").names())
       scope[name] = map(named(name, outer), copy);
+    std::vector<Array> xs;
+    for (const std::string& name : step.argument("x").names()) xs.push_back(scope[name]);
     std::vector<Seed> seeds = replay(differentiated_steps(program_, index), scope);
 
     const bool reverse = step.op == &vjp_signature();
-    const std::vector<Array> xs = call(step, scope).arrays("x");
     const std::vector<Array> ys = call(step, scope).arrays("y");
     const std::vector<Array> directions = call(step, outer).arrays(reverse ? "g" : "t");
     const std::vector<Array>& starts = reverse ? ys : xs;
@@ -197,7 +237,8 @@ class Interpreter {
     if (const auto found = scope.find(name); found != scope.end()) return found->second;
     if (const auto found = given_.find(name); found != given_.end()) return found->second;
     const Literal* literal = values_(name);
-    if (literal == nullptr) return fused_away(name);
+    if (literal == nullptr || (hides_steps_ && program_.find_input(name) == nullptr))
+      return fused_away(name);
     Array& given = given_[name] = {&tape_, literal->dtype, literal->shape};
     for (const Number& value : literal->values())
       given.elements.push_back(tape_.input(literal->dtype, value));
@@ -209,9 +250,18 @@ class Interpreter {
       return std::ranges::count(step.results, name) > 0;
     };
     const auto step = std::ranges::find_if(program_.steps, gives_it);
-    const std::vector<Array> results = run(step - program_.steps.begin(), {});
-    for (std::size_t i = 0; i < results.size(); ++i)
-      given_[step->results[i]] = map(results[i], stored_or_not);
+    std::vector<Array> results = run(step - program_.steps.begin(), {});
+    if (const DType dtype = results.front().dtype;
+        hides_steps_ && step->op->name == "to" && is_inexact(dtype) && !is_8_bit_float(dtype)) {
+      // A compiler may skip the cast.
+      results.front() =
+          map(call(*step, {}).input(), dtype, [&](Scalar x) { return convert(x, dtype); });
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (step->results[i] == name && hides_steps_) require_settled(results[i]);
+      if (step->results[i] == name || is_inexact(results[i].dtype))
+        given_[step->results[i]] = map(results[i], stored_or_not);
+    }
     return given_.at(name);
   }
 
@@ -221,14 +271,30 @@ class Interpreter {
   const Program& program_;
   const Lookup& values_;
 
+  bool writes_, hides_steps_;
+  Memory memory_;
   Scope given_;
+  /// What steps have read, where that is not what was made.
+  std::list<Array> kept_;
 };
 
 }  // namespace
 
 std::vector<Array> interpret(Tape& tape, const Program& program, std::size_t step,
                              const Lookup& values) {
-  return Interpreter(tape, program, values).run(step, {});
+  return Interpreter(tape, program, values).shown(step);
+}
+
+std::map<std::string, Home> homes_of(const Program& program, const Lookup& values) {
+  Tape tape;
+  Interpreter interpreter(tape, program, values);
+  std::map<std::string, Home> homes;
+  for (const Input& input : program.inputs)
+    homes[input.name] = interpreter.memory().home_of(input.name);
+  for (const Step& step : program.steps) {
+    for (const std::string& name : step.results) homes[name] = interpreter.memory().home_of(name);
+  }
+  return homes;
 }
 
 }  // namespace assay::reference

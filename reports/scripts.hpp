@@ -9,6 +9,7 @@ namespace assay::reports {
 
 /// For the library at fault if its back end writes Python, and otherwise for PyTorch.
 std::string python_script(const fuzz::Finding& finding);
+/// There is none for a program that writes, or that was compiled.
 std::string libtorch_program(const fuzz::Finding& finding);
 
 }  // namespace assay::reports

@@ -8,6 +8,7 @@
 #include "assay/core/notation/limits.hpp"
 #include "assay/core/notation/numbers.hpp"
 #include "assay/core/npy.hpp"
+#include "assay/core/storages.hpp"
 
 namespace assay::notation {
 namespace {
@@ -204,9 +205,15 @@ Input read_input(Lexer& lexer, std::string name, const std::filesystem::path& fo
   const DType dtype = known_dtype(type.text, type.position);
   const Shape shape = read_shape(lexer);
   const Layout layout = read_layout(lexer, shape);
+  std::string shares;
+  if (lexer.take_if("shares")) {
+    lexer.expect("(");
+    shares = lexer.expect(Token::Kind::word, "an earlier input's name").text;
+    lexer.expect(")");
+  }
   if (lexer.at_line_end()) {
     const std::vector<Number> zeros(element_count(shape), Number{false});
-    return {std::move(name), Literal::of(dtype, shape, zeros, layout), true};
+    return {std::move(name), Literal::of(dtype, shape, zeros, layout), true, shares};
   }
   lexer.expect("=");
   const Position where = lexer.peek().position;
@@ -214,7 +221,24 @@ Input read_input(Lexer& lexer, std::string name, const std::filesystem::path& fo
                                                       : read_values(lexer, dtype, shape);
   Literal literal = Literal::of(dtype, shape, values, layout);
   check_overlaps(literal, values, where);
-  return {std::move(name), std::move(literal)};
+  return {std::move(name), std::move(literal), false, shares};
+}
+
+void add_input(std::vector<Input>& inputs, Input input, Position where) {
+  if (input.shares.empty()) return inputs.push_back(std::move(input));
+  const auto other = std::ranges::find(inputs, input.shares, &Input::name);
+  const auto require = [&](bool holds, std::string_view cause) {
+    if (!holds)
+      throw NotationError(where, fmt::format("{} shares {}, {}", in_quotes(input.name),
+                                             in_quotes(input.shares), cause));
+  };
+  require(other != inputs.end(), "which is not an earlier input");
+  require(other->literal.dtype == input.literal.dtype, "which has another dtype");
+  require(input.awaits_values || !other->awaits_values, "which must then have values too");
+  inputs.push_back({input.name, input.literal, input.awaits_values, other->owner()});
+  settle(inputs);
+  require(input.awaits_values || inputs.back().literal.dense() == input.literal.dense(),
+          "but has other values where they overlap");
 }
 
 }  // namespace assay::notation

@@ -12,4 +12,7 @@ Input read_input(Lexer& lexer, std::string name, const std::filesystem::path& fo
 /// Reads the same, and keeps the type alone.
 DeclaredInput read_input_type(Lexer& lexer, const Token& name, const std::filesystem::path& folder);
 
+/// Throws if the input does not fit the storage that it says it shares.
+void add_input(std::vector<Input>& inputs, Input input, Position where);
+
 }  // namespace assay::notation

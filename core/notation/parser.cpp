@@ -13,6 +13,7 @@
 #include "assay/core/notation/binding.hpp"
 #include "assay/core/notation/inputs.hpp"
 #include "assay/core/notation/synonyms.hpp"
+#include "assay/core/storages.hpp"
 
 namespace assay {
 namespace notation {
@@ -29,10 +30,10 @@ Call read_subscript(Lexer& lexer, const Token& input) {
 }
 
 /// "(x[index], value)"
-Call read_assignment(Lexer& lexer) {
+Call read_assignment(Lexer& lexer, std::string_view op) {
   lexer.expect("(");
   Call call = read_subscript(lexer, lexer.expect(Kind::word, "a tensor's name"));
-  call.op = "assign";
+  call.op = op;
   lexer.expect(",");
   call.arguments.push_back(read_argument(lexer));
   lexer.take_if(",");
@@ -43,11 +44,35 @@ Call read_assignment(Lexer& lexer) {
 Call read_call(Lexer& lexer) {
   const Token head = lexer.expect(Kind::word, "an operator or a subscript");
   if (lexer.at("[")) return read_subscript(lexer, head);
-  if (head.text == "assign") return read_assignment(lexer);
+  if (head.text == "assign" || head.text == "assign_") return read_assignment(lexer, head.text);
   if (!lexer.at("(")) lexer.fail_expecting("'(' or '['");
   Call call{head.text};
   lexer.each_item([&] { call.arguments.push_back(read_argument(lexer)); });
   return call;
+}
+
+/// Moves a last "_" and an `out=` from the call to the step.
+void take_writing_form(Call& call, Step& step) {
+  step.is_in_place =
+      call.op.ends_with('_') && find_signature(call.op.substr(0, call.op.size() - 1)) != nullptr;
+  if (step.is_in_place) call.op.remove_suffix(1);
+  const auto out = std::ranges::find(call.arguments, "out", &WrittenArgument::keyword);
+  if (out == call.arguments.end()) return;
+  if (!out->argument.is<Name>()) throw NotationError(out->position, "out takes a tensor's name");
+  step.out = out->argument.as<Name>().text;
+  call.arguments.erase(out);
+}
+
+void check_writing_form(const Step& step) {
+  const auto require = [&](bool holds, std::string_view cause) {
+    if (!holds) throw NotationError(step.position, fmt::format("{} {}", step.op->name, cause));
+  };
+  require(!step.is_in_place || step.op->traits.has_in_place, "has no in-place form");
+  require(!step.is_in_place || step.arguments.front().is<Name>(), "cannot write into a number");
+  require(step.out.empty() || (step.op->traits.has_out && !step.is_in_place), "takes no out here");
+  require(step.is_in_place || (step.op->name != "copy" && step.op->name != "fill"),
+          "only works in place: end its name with '_'");
+  require(!step.writes() || step.results.size() == 1, "gives one result where it writes");
 }
 
 /// A vjp takes a vector for each y and gives a result for each x. A jvp does the opposite.
@@ -78,18 +103,21 @@ class Parser {
   /// Reads what follows "name:". The program that `parse` gives has no inputs.
   using InputReader = std::function<void(Lexer&, const Token& name)>;
 
+  /// Is told that the inputs so far were those of an earlier call.
+  using CallEnder = std::function<void(Position)>;
+
   /// An error on a line that is written in Python's way says how to write it here.
-  static Program read(std::string_view text, InputReader read_input) {
+  static Program read(std::string_view text, InputReader read_input, CallEnder end_call) {
     try {
-      return Parser(text, std::move(read_input)).parse();
+      return Parser(text, std::move(read_input), std::move(end_call)).parse();
     } catch (const NotationError& error) {
       throw with_advice(error, text);
     }
   }
 
  private:
-  Parser(std::string_view text, InputReader read_input)
-      : lexer_(text), read_input_(std::move(read_input)) {}
+  Parser(std::string_view text, InputReader read_input, CallEnder end_call)
+      : lexer_(text), read_input_(std::move(read_input)), end_call_(std::move(end_call)) {}
 
   Program parse() && {
     while (!lexer_.at(Kind::file_end)) {
@@ -111,7 +139,17 @@ class Parser {
     if (!lexer_.at(Kind::word)) lexer_.fail_expecting("an input, a step or 'return'");
     if (lexer_.take_if("return")) return read_outputs();
     if (lexer_.peek_second().text == ":") return read_declaration();
+    if (lexer_.at("again") && lexer_.peek_second().kind == Kind::line_end) return read_again();
     read_step();
+  }
+
+  void read_again() {
+    const Position where = lexer_.take().position;
+    if (input_names_.empty() || !program_.steps.empty())
+      throw NotationError(where, "'again' stands between two sets of inputs, before the steps");
+    end_call_(where);
+    input_names_.clear();
+    defining_lines_.clear();
   }
 
   std::vector<Token> read_names() {
@@ -145,14 +183,18 @@ class Parser {
     const std::vector<Token> results = read_names();
     if (!lexer_.take_if("=")) lexer_.fail_expecting("'=' for a step or ':' for an input");
     Step step{.position = lexer_.peek().position};
-    const Call call = without_synonyms(read_call(lexer_));
+    const Call written = read_call(lexer_);
+    Call call = written;
+    take_writing_form(call, step);
+    call = without_synonyms(std::move(call));
     step.op = &known_signature(call.op, step.position);
     step.arguments = bind_arguments(*step.op, call.arguments, step.position);
-    require_operands(step, call);
+    require_operands(step, written);
     for (const Token& result : results) {
       define(result);
       step.results.emplace_back(result.text);
     }
+    check_writing_form(step);
     if (step.is_derivative()) check_derivative(input_names_, step);
     program_.steps.push_back(std::move(step));
   }
@@ -186,6 +228,7 @@ class Parser {
 
   Lexer lexer_;
   InputReader read_input_;
+  CallEnder end_call_;
   std::unordered_set<std::string_view> input_names_;
   Program program_;
   std::unordered_map<std::string_view, int> defining_lines_;
@@ -195,21 +238,40 @@ class Parser {
 }  // namespace notation
 
 Program parse_program(std::string_view text, const std::filesystem::path& folder) {
-  std::vector<Input> inputs;
-  Program program =
-      notation::Parser::read(text, [&](notation::Lexer& lexer, const notation::Token& name) {
-        inputs.push_back(read_input(lexer, std::string(name.text), folder));
+  std::vector<std::vector<Input>> calls(1);
+  Position last_again;
+  Program program = notation::Parser::read(
+      text,
+      [&](notation::Lexer& lexer, const notation::Token& name) {
+        notation::add_input(calls.back(), read_input(lexer, std::string(name.text), folder),
+                            name.position);
+      },
+      [&](Position where) {
+        calls.emplace_back();
+        last_again = where;
       });
-  program.inputs = std::move(inputs);
+  program.inputs = std::move(calls.back());
+  calls.pop_back();
+  for (const std::vector<Input>& call : calls) {
+    if (!std::ranges::equal(call, program.inputs, {}, &Input::name, &Input::name))
+      throw NotationError(last_again, "every call must have the same inputs, in the same order");
+  }
+  program.earlier_calls = std::move(calls);
   return program;
 }
 
 Outline parse_outline(std::string_view text, const std::filesystem::path& folder) {
   std::vector<DeclaredInput> inputs;
-  Program program =
-      notation::Parser::read(text, [&](notation::Lexer& lexer, const notation::Token& name) {
+  Program program = notation::Parser::read(
+      text,
+      [&](notation::Lexer& lexer, const notation::Token& name) {
         inputs.push_back(read_input_type(lexer, name, folder));
-      });
+      },
+      [&](Position) { inputs.clear(); });
+  for (const Step& step : program.steps) {
+    if (uses_memory(step))
+      throw NotationError(step.position, "types are inferred only where nothing is written");
+  }
   return {std::move(inputs), std::move(program.steps), std::move(program.outputs)};
 }
 

@@ -41,8 +41,9 @@ bool is_required_operand(const Parameter& parameter) {
 /// The leading operands go by position, and all else by keyword.
 std::string call_text(const Step& step) {
   if (step.op->name == "subscript") return subscript_text(step);
+  const std::string name = std::string(step.op->name) + (step.is_in_place ? "_" : "");
   if (step.op->name == "assign") {
-    return fmt::format("assign({}, {})", subscript_text(step),
+    return fmt::format("{}({}, {})", name, subscript_text(step),
                        argument_text(step.argument("value")));
   }
   std::vector<std::string> texts;
@@ -54,7 +55,8 @@ std::string call_text(const Step& step) {
     const std::string text = bound_text(parameter.takes, step.arguments[i]);
     texts.push_back(by_position ? text : fmt::format("{}={}", parameter.name, text));
   }
-  return fmt::format("{}({})", step.op->name, fmt::join(texts, ", "));
+  if (!step.out.empty()) texts.push_back("out=" + step.out);
+  return fmt::format("{}({})", name, fmt::join(texts, ", "));
 }
 
 void append_nested(std::string& text, DType dtype, std::span<const std::int64_t> shape,
@@ -88,6 +90,7 @@ std::string input_text(const Input& input) {
     text += fmt::format(" strides({})", fmt::join(literal.layout.strides, ","));
   }
   if (literal.layout.offset != 0) text += fmt::format(" offset({})", literal.layout.offset);
+  if (!input.shares.empty()) text += fmt::format(" shares({})", input.shares);
   return input.awaits_values ? text : text + " = " + values_text(literal);
 }
 
@@ -109,6 +112,10 @@ std::string step_text(const Step& step) {
 
 std::string program_text(const Program& program) {
   std::string text;
+  for (const std::vector<Input>& call : program.earlier_calls) {
+    for (const Input& input : call) text += input_text(input) + '\n';
+    text += "again\n";
+  }
   for (const Input& input : program.inputs) text += input_text(input) + '\n';
   for (const Step& step : program.steps) text += step_text(step) + '\n';
   if (program.outputs.empty()) return text;

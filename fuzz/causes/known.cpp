@@ -53,7 +53,10 @@ std::optional<KnownDefect> KnownDefects::find(const Finding& finding) const {
   for (const std::string& op : {finding.op, std::string("*")}) {
     for (auto [each, end] = entries_.equal_range(op); each != end && !finding.is_trial(); ++each) {
       const Entry& entry = each->second;
-      if (entry.library != library_of(finding.origin.backend) ||
+      const bool is_compiled = finding.origin.backend == "pytorch" &&
+                               finding.origin.backend_version.ends_with("compiled");
+      if ((entry.library != library_of(finding.origin.backend) &&
+           !(is_compiled && entry.library == "compiled")) ||
           !allows(entry.modes, finding.mode) || !allows(entry.symptoms, name(profile.symptom)) ||
           !allows(entry.inputs, name(profile.reach)) || !std::ranges::all_of(entry.needs, has) ||
           finding.reason.find(entry.error) == std::string::npos ||

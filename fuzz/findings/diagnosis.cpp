@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
 #include "assay/oracles/judging/comparison.hpp"
 #include "assay/properties/generate/random.hpp"
 
@@ -30,7 +31,7 @@ Program with_ordinary_values(Program program, int turn) {
       return Number(std::complex(real, draw()));
     });
   }
-  return program;
+  return settled(std::move(program));
 }
 
 DType in_32_bits(DType dtype) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
+#include "assay/core/storages.hpp"
 #include "assay/fuzz/findings/diagnosis.hpp"
 #include "assay/fuzz/search/lineup.hpp"
 #include "assay/oracles/judging/comparison.hpp"
@@ -44,8 +45,11 @@ std::string element_name(const Failure& failure, std::size_t element) {
   auto rest = static_cast<std::int64_t>(element);
   for (std::size_t axis = index.size(); axis-- > 0; rest /= at.shape[axis])
     index[axis] = rest % at.shape[axis];
-  return failure.program.steps[failure.step].results[at.result] +
-         (index.empty() ? "" : shape_text(index));
+  const std::string tensor =
+      at.left_in.empty() ? failure.program.steps[failure.step].results[at.result]
+      : failure.program.find_input(at.left_in) != nullptr ? "storage(" + at.left_in + ")"
+                                                          : at.left_in;
+  return tensor + (index.empty() ? "" : shape_text(index));
 }
 
 WorstElement worst_element(const Failure& failure) {
@@ -62,7 +66,8 @@ WorstElement worst_element(const Failure& failure) {
           .allowance_text = allowance_text(at.truth),
           .ulps = oracles::ulps_between(at.truth, at.actual, at.dtype),
           .error_text = error_text(oracles::distance(at.truth, at.actual), at.truth.allowance()),
-          .count = at.count};
+          .count = at.count,
+          .left_in = at.left_in};
 }
 
 std::vector<std::int64_t> complexity_of(const Failure& failure) {
@@ -82,6 +87,12 @@ Trial trial_of(const Subject& subject, const Program& program) {
 const Literal* result_at_fault(const Trial& trial, const Failure& failure) {
   const auto& at = failure.judgement.mismatch;
   if (!at || failure.step >= trial.execution.results.size()) return nullptr;
+  if (!at->left_in.empty()) {
+    const auto& left = trial.execution.aftermath;
+    const bool has_it = left && left->finals.contains(at->left_in) &&
+                        left->finals.at(at->left_in).shape == at->shape;
+    return has_it ? &left->finals.at(at->left_in) : nullptr;
+  }
   const std::vector<Literal>& results = trial.execution.results[failure.step];
   return at->result < results.size() && results[at->result].shape == at->shape
              ? &results[at->result]
@@ -156,9 +167,13 @@ bool examine_program(Finding& finding, const Failure& failure, const Subject& su
   const reference::Truth truth = truth_of(failure, trials.front(), subject);
   for (const reference::TrueTensor& result : truth)
     finding.true_types.push_back(type_text(result.dtype, result.shape));
-  if (const auto& at = failure.judgement.mismatch; at && at->result < truth.size())
+  const auto& at = failure.judgement.mismatch;
+  const bool is_in_a_result = at && at->left_in.empty();
+  if (is_in_a_result && at->result < truth.size())
     finding.table = value_table(failure, truth[at->result], trials);
-  if (const Literal* actual = result_at_fault(trials.front(), failure))
+  if (const Literal* actual = is_in_a_result && !uses_memory(failure.program)
+                                  ? result_at_fault(trials.front(), failure)
+                                  : nullptr)
     finding.mistake = mistake_behind(failure, *actual, subject.backend->declaration().conventions);
   return failure.judgement.hung ||
          (gravest_failure(failure.program, trials.front().judgements) &&
@@ -220,6 +235,13 @@ Finding describe(const Failure& failure, const Subject& subject, std::span<const
   }
   const auto& at = judgement.mismatch;
   if (at && !failure.law_case) finding.worst = worst_element(failure);
+  if (const auto& alias = judgement.misalias) {
+    finding.misaliased = {alias->result, alias->other};
+    finding.should_share = alias->should_share;
+    finding.notes.emplace_back("storage",
+                               fmt::format("{} should {}share that of {}", alias->result,
+                                           alias->should_share ? "" : "not ", alias->other));
+  }
   finding.answers.push_back(
       {finding.origin.backend, at ? element_text(at->dtype, at->actual) : judgement.reason});
   if (!(failure.law_case ? examine_law : examine_program)(finding, failure, subject, witnesses))

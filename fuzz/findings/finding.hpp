@@ -46,6 +46,8 @@ struct WorstElement {
   std::string error_text;
   /// How many elements of the step are outside their allowance.
   std::size_t count = 0;
+  /// As the Mismatch has it.
+  std::string left_in;
 };
 
 /// `unjudged` means that the back end no longer takes the case, or that nothing can be told.
@@ -149,6 +151,9 @@ struct Finding {
   std::vector<std::int64_t> complexity;
 
   std::optional<WorstElement> worst;
+  /// A result and another tensor, if it is wrong that they share a storage, or that they do not.
+  std::vector<std::string> misaliased;
+  bool should_share = false;
   /// What the step's results must be, such as "f32[2]". There are none if it is invalid.
   std::vector<std::string> true_types;
   /// The back end at fault first.

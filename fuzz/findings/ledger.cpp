@@ -23,7 +23,8 @@ void Ledger::enter(const Failure& raw, Record& record, const std::function<bool(
   const auto explanation =
       std::ranges::find_if(known_, [&](const Known& known) { return known.explains(raw, seen); });
   if (explanation != known_.end() &&
-      (explanation->hung || !std::has_single_bit(++explanation->occurrences))) {
+      (explanation->hung || subject_.backend->declaration().calls_per_program > 1 ||
+       !std::has_single_bit(++explanation->occurrences))) {
     record.tally.hit(explanation->traits.id(), raw.error());
     return;
   }

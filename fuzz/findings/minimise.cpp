@@ -19,7 +19,8 @@ constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
 
 bool is_same_failure(const Traits& wanted, const Traits& found) {
   return found.is_kind_of(wanted) && found.operators.empty() == wanted.operators.empty() &&
-         std::ranges::includes(wanted.operators, found.operators);
+         std::ranges::includes(wanted.operators, found.operators) &&
+         found.features.contains("alias") == wanted.features.contains("alias");
 }
 
 /// A grave failure must not slide into a mild neighbour, which may be another defect.
@@ -101,8 +102,10 @@ reference::Values seen_values(const Program& program, const oracles::Execution& 
     return entry.second.size() > largest_seen && program.find_input(entry.first) == nullptr;
   });
   try {
+    Conventions stepwise = conventions;
+    stepwise.hides_steps = false;
     for (std::size_t step = 0; step < execution.results.size(); ++step) {
-      if (execution.results[step].empty()) reference::advance(program, step, values, conventions);
+      if (execution.results[step].empty()) reference::advance(program, step, values, stepwise);
     }
   } catch (const std::logic_error&) {
     return reference::inputs_of(program);
@@ -114,6 +117,26 @@ reference::Values seen_values(const Program& program, const oracles::Execution& 
 bool is_case(const Failure& failure, const Conventions& conventions) {
   return properties::is_valid(failure.program, conventions,
                               failure.judgement.verdict == Verdict::crash);
+}
+
+/// Whether only their values differ, so that nothing is compiled again.
+bool is_the_same_graph(const Program& a, const Program& b) {
+  const auto type = [](const Input& x) {
+    return std::tie(x.literal.dtype, x.literal.shape, x.literal.layout, x.shares);
+  };
+  return a.steps == b.steps && a.outputs == b.outputs &&
+         a.earlier_calls.size() == b.earlier_calls.size() &&
+         std::ranges::equal(a.inputs, b.inputs, {}, type, type);
+}
+
+Failure with_plain_names(Failure failure) {
+  const properties::Renaming renaming = properties::plain_names(failure.program);
+  failure.program = properties::with_plain_names(std::move(failure.program));
+  if (auto& at = failure.judgement.mismatch; at && !at->left_in.empty())
+    at->left_in = renaming.at(at->left_in);
+  if (auto& at = failure.judgement.misalias)
+    at = {renaming.at(at->result), renaming.at(at->other), at->should_share};
+  return failure;
 }
 
 Failure minimise_program(oracles::Backend& backend, Failure failure,
@@ -129,9 +152,15 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
   const auto examine = [&](const Program& program) {
     const auto& mismatch = failure.judgement.mismatch;
     return properties::Failing{program, values, failure.step,
-                               mismatch ? std::optional(mismatch->element) : std::nullopt};
+                               mismatch ? std::optional(mismatch->element) : std::nullopt,
+                               failure.judgement.is_joint};
   };
   const auto fails = [&](const Program& candidate, std::int64_t& budget) {
+    if (conventions.hides_steps && !is_the_same_graph(candidate, failure.program)) {
+      if (!is_case({candidate, 0, failure.judgement}, conventions)) return false;
+      // The dearer a compiler is, the more calls it asks for.
+      budget -= cost_of_a_run * backend.declaration().calls_per_program / 3;
+    }
     const oracles::Execution execution = backend.run(candidate);
     budget -= must_stop() ? shrink_budget : cost_of(candidate, execution);
     const std::vector<oracles::Judgement> judgements =
@@ -151,8 +180,7 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
     return false;
   };
   properties::local_minimum(properties::shrinkable(failure.program, examine), shrink_budget, fails);
-  failure.program = properties::with_plain_names(std::move(failure.program));
-  return failure;
+  return with_plain_names(std::move(failure));
 }
 
 }  // namespace

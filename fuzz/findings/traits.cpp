@@ -55,6 +55,18 @@ void note_dtypes(std::set<std::string>& features, const Failure& failure) {
   }
 }
 
+/// Whether a compiled program returns a result that its derivative does not start from.
+bool has_spare_output(const Failure& failure) {
+  if (!failure.judgement.is_joint || !failure.program.steps[failure.step].is_derivative())
+    return false;
+  const Step& derivative = failure.program.steps[failure.step];
+  return std::ranges::any_of(failure.program.outputs, [&](const std::string& name) {
+    return std::ranges::count(derivative.results, name) +
+               std::ranges::count(derivative.operands(), name) ==
+           0;
+  });
+}
+
 }  // namespace
 
 Traits Traits::of(const Failure& failure) {
@@ -69,6 +81,16 @@ Traits Traits::of(const Failure& failure) {
     for (const Signature* op : operators_of(failure.program, failure.step))
       traits.operators.emplace(op->name);
   }
+  for (const Step& step : failure.program.steps) {
+    if (failure.judgement.is_joint && !step.is_derivative())
+      traits.operators.emplace(step.op->name);
+    if (step.writes()) traits.features.insert(step.is_in_place ? "inplace" : "out");
+  }
+  if (!std::ranges::all_of(failure.program.inputs, &std::string::empty, &Input::shares))
+    traits.features.insert("shared");
+  if (!failure.program.earlier_calls.empty()) traits.features.insert("again");
+  if (has_spare_output(failure)) traits.features.insert("spare");
+  if (failure.judgement.misalias) traits.features.insert("alias");
   note_dtypes(traits.features, failure);
   for (const Input& input : failure.program.inputs) note_input(traits.features, input.literal);
   for (const Step& step : failure.program.steps) note_arguments(traits.features, step);

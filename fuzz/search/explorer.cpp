@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "assay/properties/generate/graphs.hpp"
 #include "assay/properties/generate/nearby.hpp"
 #include "assay/properties/generate/stress.hpp"
+#include "assay/properties/generate/writing.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -12,6 +14,8 @@ using properties::Combination;
 using properties::Random;
 
 constexpr double law_share = 1.0 / 6;
+/// Of all cases, on a back end that takes them.
+constexpr double writing_share = 0.15;
 /// Each is a share of the programs that those before it leave.
 constexpr double near_miss_share = 0.08;
 constexpr double stress_share = 0.6;
@@ -64,6 +68,9 @@ bool is_small(const Program& program) {
 Case Explorer::draw(std::int64_t place) {
   const auto number = static_cast<std::uint64_t>(block_.first + place);
   Random random(Random(Random(block_.seed).next() + number).next());
+  const auto& backend = scope_.declaration;
+  if (backend && !block_.only_laws && (backend->conventions.hides_steps || block_.calls > 1))
+    return draw_call(block_.first + place);
   for (const LargeCase& large : large_cases) {
     if (block_.only_laws || number % large.period != large.number) continue;
     if (auto program =
@@ -74,12 +81,38 @@ Case Explorer::draw(std::int64_t place) {
     return std::move(*program);
   if (properties::SharedCase law_case = draw_law_case(random)) return law_case;
   if (block_.only_laws) return {};
+  // With numbers of its own, so that the other cases are those of a back end that cannot write.
+  if (Random own(~Random(random).next());
+      backend && backend->capabilities.contains(oracles::writes) && own.chance(writing_share)) {
+    auto writing = properties::draw_writing_program(own.next(), scope_);
+    if (writing && !meets_a_hang(*writing)) return std::move(*writing);
+  }
   std::optional<Program> program = draw_program(random);
   // A known hang costs the whole time limit each time, so it gives up its turn where it can.
   for (int tries = 0; tries < 8 && program && meets_a_hang(*program); ++tries)
     program = draw_program(random);
   if (!program) return {};
   return std::move(*program);
+}
+
+Case Explorer::draw_call(std::int64_t number) {
+  const std::int64_t program = number / block_.calls, call = number % block_.calls;
+  Random random(Random(Random(~block_.seed).next() + program).next());
+  const std::uint64_t seed = random.next();
+  if (call + 1 == block_.calls) {
+    // A law's case is compiled for itself, and so is rare.
+    if (properties::SharedCase law_case = random.chance(0.5) ? draw_law_case(random) : nullptr)
+      return law_case;
+  }
+  if (std::exchange(called_, program) != program) {
+    Random own(seed);
+    std::optional<Program> first =
+        scope_.declaration->fuses ? properties::draw_graph(own.next(), scope_) : draw_program(own);
+    calls_.reset();
+    if (first) calls_.emplace(std::move(*first), own.next(), scope_, block_.calls);
+  }
+  if (!calls_) return {};
+  return calls_->draw(call);
 }
 
 void Explorer::learn(const Program& program, const std::vector<oracles::Judgement>& judgements) {
@@ -92,7 +125,7 @@ void Explorer::learn(const Program& program, const std::vector<oracles::Judgemen
   }
   const double closeness =
       std::ranges::max(judgements, {}, &oracles::Judgement::closeness).closeness;
-  if (!block_.learns || closeness < close_to_the_bound || !is_small(program) ||
+  if (!block_.learns || program.writes() || closeness < close_to_the_bound || !is_small(program) ||
       gravest_failure(program, judgements))
     return;
   near_misses_.emplace(closeness, program);

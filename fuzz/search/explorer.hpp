@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "assay/fuzz/search/plan.hpp"
+#include "assay/properties/generate/calls.hpp"
 #include "assay/properties/generate/programs.hpp"
 #include "assay/properties/generate/random.hpp"
 
@@ -25,6 +26,7 @@ class Explorer {
   void learn(const Program& program, const std::vector<oracles::Judgement>& judgements);
 
  private:
+  Case draw_call(std::int64_t number);
   properties::SharedCase draw_law_case(properties::Random& random) const;
   std::optional<Program> draw_program(properties::Random& random);
   std::optional<Program> draw_unjudged(properties::Random& random);
@@ -39,6 +41,9 @@ class Explorer {
   /// The programs that came closest to their bound, by the share of it that they used.
   std::map<double, Program> near_misses_;
   std::set<std::pair<const Signature*, std::string>> hangs_;
+  /// Those of the latest program, which has this number.
+  std::optional<properties::Calls> calls_;
+  std::int64_t called_ = -1;
 };
 
 }  // namespace assay::fuzz

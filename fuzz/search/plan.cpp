@@ -23,6 +23,12 @@ Block slice(Block block, std::int64_t number, std::int64_t cases) {
   return block;
 }
 
+/// A short run gives up calls, to keep `programs` programs.
+std::int64_t calls_in(const Plan& plan, std::int64_t cases, std::int64_t programs) {
+  const auto& backend = plan.scope.declaration;
+  return std::clamp<std::int64_t>(cases / programs, 1, backend ? backend->calls_per_program : 1);
+}
+
 /// It depends on the name and not on a place in a list, so a new operator moves no other's cases.
 std::uint64_t seed_for(std::uint64_t seed, std::string_view name) {
   for (const unsigned char letter : name) seed = properties::Random(seed + letter).next();
@@ -58,14 +64,18 @@ std::string Plan::options_text() const {
 }
 
 Block Block::of(const Plan& plan, std::int64_t number) {
-  if (!plan.depth)
-    return slice({plan.scope, plan.laws, plan.only_laws, plan.seed}, number,
-                 plan.cases.value_or(INT64_MAX));
+  if (!plan.depth) {
+    const std::int64_t cases = plan.cases.value_or(INT64_MAX);
+    Block block{plan.scope, plan.laws, plan.only_laws, plan.seed};
+    block.calls = calls_in(plan, cases, 32);
+    return slice(block, number, cases);
+  }
   if (number < operator_blocks(plan)) {
     const std::int64_t each = blocks_for(*plan.depth);
     const Signature* op = plan.scope.operators[number / each];
     Block block{.scope = plan.scope, .seed = seed_for(plan.seed, op->name), .learns = false};
     block.scope.operators = {op};
+    block.calls = calls_in(plan, *plan.depth, 2);
     return slice(block, number % each, *plan.depth);
   }
   number -= operator_blocks(plan);

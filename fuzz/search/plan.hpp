@@ -55,6 +55,8 @@ struct Block {
   std::int64_t count = 0;
   /// The gate's cases do not, so they are the same whatever the back end answers.
   bool learns = true;
+  /// So many consecutive cases are calls of one program.
+  std::int64_t calls = 1;
 
   static Block of(const Plan& plan, std::int64_t number);
 };

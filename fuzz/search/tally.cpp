@@ -29,6 +29,16 @@ std::uint64_t digest_of(const Program& program) {
   return hash;
 }
 
+/// A derivative among writes runs every step again. It vouches only for those that it surely
+/// passes.
+std::vector<const Signature*> covered_by(Program program, std::size_t step) {
+  for (Step& each : program.steps) {
+    each.is_in_place = false;
+    each.out.clear();
+  }
+  return operators_of(program, step);
+}
+
 void note(Accuracy& accuracy, double ulps) {
   ++accuracy
         .steps[std::ranges::lower_bound(Accuracy::ulp_bounds, ulps) - Accuracy::ulp_bounds.begin()];
@@ -53,7 +63,9 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
     const Verdict verdict = judgements[step].verdict;
     ++verdicts[verdict];
     const std::optional<DType> dtype = judgements[step].dtype;
-    for (const Signature* op : operators_of(program, step)) {
+    const bool is_rerun =
+        program.steps[step].is_derivative() && program.writes() && !is_finding(verdict);
+    for (const Signature* op : is_rerun ? covered_by(program, step) : operators_of(program, step)) {
       const Cell cell{std::string(op->name), std::string(dtype ? name(*dtype) : ""),
                       mode_of(program, step)};
       ++coverage[cell][verdict];

@@ -66,12 +66,13 @@ ASSAY_KEYS(Origin, seed, backend, backend_version, assay_version, cpu_features, 
 ASSAY_KEYS(Answer, backend, text)
 ASSAY_KEYS(ValueRow, element, truth, allowance, values)
 ASSAY_KEYS(WorstElement, result, index, name, truth, expected, allowance, allowance_text, ulps,
-           count, error_text)
+           count, error_text, left_in)
 ASSAY_KEYS(Rate, failures, runs)
 ASSAY_KEYS(ErrorRange, least, most)
 ASSAY_KEYS(Finding, features, error, rate, id, verdict, reason, law, op, mode, dtype, program, step,
            step_text, steps, elements, complexity, worst, true_types, answers, table, python,
-           origin, status, checked, notes, ordinary, ordinary_error, mistake, first_bad, last_bad)
+           origin, status, checked, notes, ordinary, ordinary_error, mistake, first_bad, last_bad,
+           misaliased, should_share)
 ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)

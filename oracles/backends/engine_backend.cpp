@@ -1,4 +1,7 @@
 #include "assay/oracles/backends/engine_backend.hpp"
+#include <algorithm>
+#include "assay/oracles/judging/prefix.hpp"
+#include "assay/oracles/judging/restrictions.hpp"
 
 namespace assay::oracles {
 namespace {
@@ -17,6 +20,15 @@ Declaration engine_declaration() {
 
 /// Tensors are immutable, so no input is ever reported as modified.
 Execution execute(const Program& program, const engine::Dispatch& dispatch) {
+  const auto writer = std::ranges::find_if(
+      program.steps, [&](const Step& step) { return needs_writes(program, step); });
+  if (writer != program.steps.end()) {
+    const std::size_t count = writer - program.steps.begin();
+    Execution execution = count == 0 ? Execution{} : execute(prefix(program, count), dispatch);
+    if (!execution.stop)
+      execution.stop = {Stop::Kind::unsupported, "the engine's tensors are immutable"};
+    return execution;
+  }
   auto [results, failure] = engine::run_program(program, dispatch);
   Execution execution{.results = std::move(results)};
   if (failure) {

@@ -150,7 +150,8 @@ class ProcessBackend final : public Backend {
     std::vector<Execution> replies;
     for (const wire::Job& job : jobs) {
       replies.push_back(receive_reply(job, jobs.size() - replies.size()));
-      if (wire::ends_request(replies.back())) break;
+      if (replies.back().spoiled) child_.reset();
+      if (wire::ends_request(replies.back()) || !child_) break;
     }
     return replies;
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
+#include "assay/oracles/judging/aftermath.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
 #include "assay/oracles/judging/writes.hpp"
@@ -62,10 +64,12 @@ bool has_indirect_write(const Program& program) {
   });
 }
 
+/// `seen` are the steps that wrote what was found right at the end.
 void settle_fused_steps(const Program& program, const Execution& execution,
-                        std::vector<Judgement>& judgements) {
+                        const std::set<std::size_t>& seen, std::vector<Judgement>& judgements) {
   for (std::size_t step = std::min(judgements.size(), execution.results.size()); step-- > 0;) {
     if (!execution.results[step].empty() || judgements[step].verdict != Verdict::ok) continue;
+    if (seen.contains(step)) continue;
     std::vector<Verdict> readers;
     for (std::size_t later = step + 1; later < judgements.size(); ++later) {
       if (reads(program.steps[later], program.steps[step]))
@@ -76,6 +80,22 @@ void settle_fused_steps(const Program& program, const Execution& execution,
     judgements[step].verdict = Verdict::undecided;
     judgements[step].reason = "it was fused into a step that did not pass";
   }
+}
+
+/// A failure is laid on the last step that wrote there. Returns the steps whose writes were right.
+std::set<std::size_t> enter(const std::vector<FinalJudgement>& finals,
+                            std::vector<Judgement>& judgements) {
+  std::set<std::size_t> seen;
+  for (const auto& [steps, judgement] : finals) {
+    if (judgement.verdict == Verdict::ok) seen.insert(steps.begin(), steps.end());
+    Judgement& blamed = judgements[steps.back()];
+    if (!is_finding(judgement.verdict) || is_finding(blamed.verdict)) continue;
+    const std::optional<DType> dtype = blamed.dtype;
+    blamed = judgement;
+    blamed.dtype = dtype;
+    blamed.is_joint = true;
+  }
+  return seen;
 }
 
 }  // namespace
@@ -95,7 +115,7 @@ const reference::Truth& Judge::truth_of(std::size_t step, const reference::Value
                                         const Conventions& conventions) {
   std::optional<KeptTruth>& last = remembered_[step];
   if (last && !last->holds_for(values, conventions)) last.reset();
-  if (!last && foresight_ != nullptr)
+  if (!last && foresight_ != nullptr && !uses_memory(program_))
     last = foresight_->take(program_.steps[step], values, conventions);
   if (!last) last.emplace(program_, step, values, conventions);
   return last->truth();
@@ -110,9 +130,16 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
   try {
     if (meets_a_write(program_, program_.steps[step]))
       throw reference::NotModelled("running statistics that are not an input of their own");
+    // The steps that read it work it out again. A program that was cut short has other writes.
+    const bool is_hidden = stop == nullptr && execution.results[step].empty();
+    if (conventions.hides_steps && is_hidden && !execution.stop) return {};
+    if (conventions.hides_steps && !is_hidden && stop == nullptr && execution.stop &&
+        program_.writes())
+      return {Verdict::undecided, "the program did not reach its last write"};
     const reference::Truth& truth = truth_of(step, values, conventions);
-    if (stop == nullptr && execution.results[step].empty()) return {};
-    if (stop == nullptr && turns_on_hidden_rounding(program_.steps[step], truth, values))
+    if (is_hidden) return {};
+    if (stop == nullptr && !conventions.hides_steps &&
+        turns_on_hidden_rounding(program_.steps[step], truth, values))
       return {Verdict::undecided, "its exact result turns on a value that was fused away"};
     if (stop == nullptr)
       return judge_results({program_, step, values, conventions}, truth, execution.results[step]);
@@ -142,13 +169,21 @@ std::vector<Judgement> Judge::operator()(const Execution& execution, const Decla
       judgements.back() = {Verdict::undecided, "it differentiates a step that failed"};
     }
     judgements.back().dtype = dtype_of(program_.steps[step], values);
+    if (!judgements.back().dtype && backend.fuses && !program_.inputs.empty())
+      judgements.back().dtype = program_.inputs.front().literal.dtype;
+    judgements.back().is_joint = backend.conventions.hides_steps;
     judgements.back().hung =
         step == execution.results.size() && execution.stop->kind == Stop::Kind::hung;
     // After a result of the wrong form, later steps are no longer the ones that were written.
     if (judgements.back().verdict == Verdict::wrong && !judgements.back().mismatch) break;
   }
-  settle_fused_steps(program_, execution, judgements);
-  if (judgements.size() < reached) return judgements;
+  std::set<std::size_t> seen;
+  if (execution.aftermath && !execution.stop &&
+      std::ranges::none_of(judgements, is_finding, &Judgement::verdict))
+    seen = enter(judge_aftermath(program_, *execution.aftermath, values, backend.conventions),
+                 judgements);
+  settle_fused_steps(program_, execution, seen, judgements);
+  if (judgements.size() < reached || program_.writes()) return judgements;
   const auto modified =
       std::ranges::find_if(execution.modified_inputs,
                            [&](const std::string& name) { return !is_written(program_, name); });

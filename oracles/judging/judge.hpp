@@ -21,6 +21,14 @@ struct Mismatch {
   Number actual;
   /// How many elements of the step are outside their allowance.
   std::size_t count;
+  /// If the element is no result of the step, but was found at the program's end: the tensor that
+  /// holds it. For an input, `element` counts through its whole storage.
+  std::string left_in;
+};
+
+struct Misalias {
+  std::string result, other;
+  bool should_share;
 };
 
 /// What makes a failure `fragile`.
@@ -42,6 +50,10 @@ struct Judgement {
   Excuse excuse = Excuse::none;
   /// It took many more evaluations of the step, to test all elements together.
   bool took_samples = false;
+  /// Any step of the program may be to blame.
+  bool is_joint = false;
+  /// A result, and the tensor whose storage it should share but does not, or the other way round.
+  std::optional<Misalias> misalias;
 };
 
 /// The program's inputs and the results that an execution gave.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "assay/core/storages.hpp"
 
 namespace assay::oracles {
 namespace {
@@ -145,10 +146,16 @@ const Restriction& restriction_of(const Declaration& declaration, const Signatur
   return none;
 }
 
+bool needs_writes(const Program& program, const Step& step) {
+  return uses_memory(step) || (step.is_derivative() && program.writes());
+}
+
 std::string undeclared(const Declaration& declaration, const Program& program, std::size_t index,
                        const reference::Lookup& known) {
   const Step& step = program.steps[index];
-  if (!step.is_derivative() && !among(declaration.operators, step.op->name))
+  if (!declaration.capabilities.contains(writes) && needs_writes(program, step)) return "writes";
+  if (!step.is_derivative() && !among(declaration.operators, step.op->name) &&
+      !uses_memory(Step{.op = step.op}))
     return fmt::format("the operator {}", step.op->name);
   if (std::string lack = undeclared_mode(declaration, program, index); !lack.empty()) return lack;
   if (step.op->position_of("padding") && step.argument("padding").is<std::string>() &&

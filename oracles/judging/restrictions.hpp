@@ -14,4 +14,7 @@ const Restriction& restriction_of(const Declaration& declaration, const Signatur
 std::string undeclared(const Declaration& declaration, const Program& program, std::size_t step,
                        const reference::Lookup& known);
 
+/// Whether only a back end with the capability `writes` can run the step.
+bool needs_writes(const Program& program, const Step& step);
+
 }  // namespace assay::oracles

@@ -7,8 +7,8 @@ assay_warnings(assay_fork_server)
 # Builds the adapter for one back end. `remark` follows libtorch's version in its declaration.
 function(assay_torch_adapter backend libtorch remark)
   set(target assay-${backend})
-  add_executable(${target} backend.cpp main.cpp operators.cpp overloads.cpp subscripts.cpp
-                 tensors.cpp)
+  add_executable(${target} backend.cpp main.cpp memory.cpp operators.cpp overloads.cpp
+                 subscripts.cpp tensors.cpp)
   target_link_libraries(${target} PRIVATE assay_fork_server ${libtorch})
   target_compile_definitions(${target} PRIVATE ASSAY_BACKEND_NAME="${backend}"
                              ASSAY_BACKEND_REMARK="${remark}")

@@ -11,6 +11,8 @@
 #include <torch/csrc/autograd/autograd.h>
 #include <unistd.h>
 
+#include "assay/core/storages.hpp"
+#include "assay/oracles/libtorch/memory.hpp"
 #include "assay/oracles/libtorch/operators.hpp"
 
 namespace assay::oracles::libtorch {
@@ -45,7 +47,12 @@ Tensors replay(const Program& program, std::size_t derivative, const Tensors& xs
                Graph graph) {
   const Step& step = program.steps[derivative];
   const std::vector<std::string> names = step.argument("x").names();
-  for (std::size_t i = 0; i < xs.size(); ++i) values[names[i]] = xs[i];
+  if (program.writes()) values = inputs_of(program);
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    // Autograd lets no step write a leaf.
+    const bool needs_a_copy = program.writes() && !may_overlap(values[names[i]]);
+    values[names[i]] = needs_a_copy ? values[names[i]].copy_(xs[i]) : xs[i];
+  }
   for (const std::size_t index : differentiated_steps(program, derivative)) {
     run_step(program, index, values, graph);
   }
@@ -64,7 +71,8 @@ void check_shape(const at::Tensor& vector, const at::Tensor& primal) {
 
 /// An alias is a node of its own. So this derivative stops at it, and an enclosing one goes on.
 Tensors vjp(const Program& program, std::size_t index, const Values& values, Graph graph) {
-  Tensors xs = tensors_of(program.steps[index], "x", values);
+  Tensors xs =
+      tensors_of(program.steps[index], "x", program.writes() ? inputs_of(program) : values);
   for (at::Tensor& x : xs) x = x.requires_grad() ? x.alias() : x.alias().requires_grad_();
   const Tensors ys = replay(program, index, xs, values, Graph::recorded);
   const Tensors gs = tensors_of(program.steps[index], "g", values);
@@ -86,7 +94,8 @@ Tensors vjp(const Program& program, std::size_t index, const Values& values, Gra
 
 Tensors jvp(const Program& program, std::size_t index, const Values& values, Graph graph) {
   const DualLevel level;
-  Tensors xs = tensors_of(program.steps[index], "x", values);
+  Tensors xs =
+      tensors_of(program.steps[index], "x", program.writes() ? inputs_of(program) : values);
   const Tensors ts = tensors_of(program.steps[index], "t", values);
   for (std::size_t i = 0; i < xs.size(); ++i) {
     check_shape(ts.at(i), xs[i]);
@@ -121,20 +130,23 @@ constexpr std::array limits{"not implemented",
                             "Expected floating point type for result tensor",
                             "Invalid padding size, expected"};
 
-Stop stop_for(const std::exception& error) {
+/// Autograd may refuse a derivative through a write, and so says.
+constexpr std::array write_limits{"modified by an inplace operation", "modified inplace",
+                                  "don't support automatic differentiation"};
+
+Stop stop_for(const std::exception& error, const Program& program) {
   const auto* own = dynamic_cast<const c10::Error*>(&error);
   const std::string message = own != nullptr ? own->what_without_backtrace() : error.what();
+  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
   const bool is_missing = dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr ||
-                          std::ranges::any_of(limits, [&](const char* words) {
-                            return message.find(words) != std::string::npos;
-                          });
+                          std::ranges::any_of(limits, says) ||
+                          (program.writes() && std::ranges::any_of(write_limits, says));
   return {is_missing ? Stop::Kind::unsupported : Stop::Kind::refused, message};
 }
 
 Execution execute(const Program& program) {
   Execution execution;
-  Values values;
-  for (const Input& input : program.inputs) values[input.name] = to_tensor(input.literal);
+  Values values = inputs_of(program);
   try {
     for (std::size_t i = 0; i < program.steps.size(); ++i) {
       const Tensors results = run_step(program, i, values, Graph::unrecorded);
@@ -143,7 +155,11 @@ Execution execute(const Program& program) {
       execution.results.push_back(std::move(literals));
     }
   } catch (const std::exception& error) {
-    execution.stop = stop_for(error);
+    execution.stop = stop_for(error, program);
+  }
+  if (uses_memory(program)) {
+    if (!execution.stop) execution.aftermath = aftermath_of(program, values);
+    return execution;
   }
   for (const Input& input : program.inputs) {
     if (!has_storage_of(values.at(input.name), input.literal)) {
@@ -195,7 +211,7 @@ std::unique_ptr<Backend> make_backend(std::string name, const std::string& remar
                           .version = TORCH_VERSION + remark,
                           .dtypes = {all_dtypes.begin(), all_dtypes.end()},
                           .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"},
-                          .capabilities = {same_padding}};
+                          .capabilities = {same_padding, writes}};
   for (const Signature& op : operators()) {
     if (has_operator(op)) declaration.operators.emplace_back(op.name);
   }

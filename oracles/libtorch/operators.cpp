@@ -80,8 +80,9 @@ Tensors call_subscript(const Call& call, const Values& values) {
 }
 
 Tensors call_assign(const Call& call, const Values& values) {
-  return {assign(values.at(argument(call, "input").as<Name>().text), argument(call, "index"),
-                 argument(call, "value"), values)};
+  const at::Tensor& x = values.at(argument(call, "input").as<Name>().text);
+  return {assign(call.writes ? x : x.clone(), argument(call, "index"), argument(call, "value"),
+                 values)};
 }
 
 Run run_of(const Signature& op) {
@@ -105,13 +106,14 @@ Run run_of(const Signature& op) {
 bool has_operator(const Signature& op) { return aten_has(op.aten_name()); }
 
 Tensors call_operator(const Step& step, const Values& values) {
-  const std::string function = step.op->aten_name();
-  Call call{function};
+  const std::string function = step.op->aten_name() + (step.is_in_place ? "_" : "");
+  Call call{function, {}, step.writes()};
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
     const Parameter& parameter = step.op->parameters[i];
     call.arguments.push_back({parameter.aten_name.empty() ? parameter.name : parameter.aten_name,
                               step.arguments[i], parameter.fallback == step.arguments[i]});
   }
+  if (!step.out.empty()) call.arguments.push_back({"out", {Name{step.out}}});
   return run_of(*step.op)(call, values);
 }
 

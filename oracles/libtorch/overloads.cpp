@@ -16,15 +16,15 @@ using c10::IValue;
 using c10::TypeKind;
 using Overloads = std::map<std::string, std::vector<c10::OperatorHandle>, std::less<>>;
 
-/// The overloads of each function that write to no argument, those with fewest parameters first.
-/// So sum(x) is the plain `sum`, as it is from Python.
+/// The overloads of each function, those with fewest parameters first. So sum(x) is the plain
+/// `sum`, as it is from Python.
 Overloads list_overloads() {
   constexpr std::string_view prefix = "aten::";
   c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
   Overloads all;
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
     const auto handle = dispatcher.findSchema(name);
-    if (!name.name.starts_with(prefix) || !handle || handle->schema().is_mutable()) continue;
+    if (!name.name.starts_with(prefix) || !handle) continue;
     all[name.name.substr(prefix.size())].push_back(*handle);
   }
   for (auto& [function, handles] : all) {
@@ -68,7 +68,8 @@ class Binder {
       if (!value) return {};
       stack.push_back(std::move(*value));
     }
-    if (lenient_ && stack.size() == 2 && stack[1].isTensor()) unwrap_second(stack);
+    if (lenient_ && stack.size() == (call.has_out() ? 3 : 2) && stack[1].isTensor())
+      unwrap_second(stack);
     return stack;
   }
 
@@ -171,6 +172,7 @@ Tensors call_aten(const Call& call, const Values& values) {
   TORCH_CHECK_NOT_IMPLEMENTED(found != overloads().end(), "libtorch lacks ", call_text(call));
   for (const bool lenient : {false, true}) {
     for (const c10::OperatorHandle& handle : found->second) {
+      if (handle.schema().is_mutable() != call.writes) continue;
       auto stack = Binder(values, lenient).bind(call, handle.schema());
       if (stack) return call_boxed(handle, *stack);
     }

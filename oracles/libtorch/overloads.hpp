@@ -2,6 +2,7 @@
 
 // Calls to ATen by name, with the overload chosen from the arguments.
 
+#include <algorithm>
 #include "assay/core/argument.hpp"
 #include "assay/oracles/libtorch/tensors.hpp"
 
@@ -19,6 +20,10 @@ struct Call {
   std::string_view function;
   /// "input" also names ATen's "self".
   std::vector<NamedArgument> arguments;
+  /// Whether it is for an overload that writes to an argument.
+  bool writes = false;
+
+  bool has_out() const { return std::ranges::count(arguments, "out", &NamedArgument::name) > 0; }
 
   /// The argument of this name, which must exist.
   NamedArgument& at(std::string_view name);

@@ -49,10 +49,10 @@ at::Tensor subscript(const at::Tensor& x, const Argument& index, const Values& v
 
 at::Tensor assign(const at::Tensor& x, const Argument& index, const Argument& value,
                   const Values& values) {
-  at::Tensor copy = x.clone();
+  at::Tensor target = x;
   if (value.is<Name>())
-    return copy.index_put_(index_items(index, values), values.at(value.as<Name>().text));
-  return copy.index_put_(index_items(index, values), to_scalar(value.as<Number>()));
+    return target.index_put_(index_items(index, values), values.at(value.as<Name>().text));
+  return target.index_put_(index_items(index, values), to_scalar(value.as<Number>()));
 }
 
 }  // namespace assay::oracles::libtorch

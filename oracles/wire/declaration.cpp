@@ -69,6 +69,19 @@ void read_restrictions(const json& object, Declaration& declaration) {
     declaration.restrictions[op] = read_restriction(restriction, op, general);
 }
 
+/// Operators by name, or true for all that can use it.
+std::set<std::string, std::less<>> read_tf32(const json& value) {
+  const std::set<std::string, std::less<>> all{"addmm", "addmv",  "baddbmm", "conv1d", "conv2d",
+                                               "dot",   "linear", "matmul",  "outer"};
+  if (value.is_boolean()) return value.get<bool>() ? all : decltype(all){};
+  std::set<std::string, std::less<>> named;
+  for (const std::string& op : read_list(value, read_text)) {
+    require(all.contains(op), "tf32 is for products and convolutions, not {:?}", op.substr(0, 40));
+    named.insert(op);
+  }
+  return named;
+}
+
 Conventions read_conventions(const json& object) {
   Conventions conventions{object.value("flushes_subnormals", false),
                           object.value("accumulates_in_16_bits", false)};
@@ -77,6 +90,7 @@ Conventions read_conventions(const json& object) {
   require(promotion == "pytorch" || promotion == "numpy",
           "the promotion is {:?}, not pytorch or numpy", promotion.substr(0, 40));
   conventions.numpy_promotion = promotion == "numpy";
+  if (const json* tf32 = member(object, "tf32")) conventions.tf32 = read_tf32(*tf32);
   return conventions;
 }
 
@@ -95,6 +109,9 @@ std::string declaration_line(const Declaration& declaration) {
   conventions["accumulates_in_16_bits"] = declaration.conventions.accumulates_in_16_bits;
   conventions["function_ulps"] = declaration.conventions.function_ulps;
   conventions["promotion"] = declaration.conventions.numpy_promotion ? "numpy" : "pytorch";
+  if (!declaration.conventions.tf32.empty()) conventions["tf32"] = declaration.conventions.tf32;
+  if (declaration.calls_per_program > 1)
+    message["calls_per_program"] = declaration.calls_per_program;
   for (const auto& [op, restriction] : declaration.restrictions)
     message["restrictions"][op] = restriction_json(restriction);
   message["fuses"] = declaration.fuses;
@@ -119,6 +136,10 @@ Declaration read_declaration(std::string_view line) {
     }
     if (const json* conventions = member(message, "conventions"))
       declaration.conventions = read_conventions(*conventions);
+    declaration.conventions.hides_steps = declaration.capabilities.contains("hides_steps");
+    declaration.fuses |= declaration.conventions.hides_steps;
+    if (const json* calls = member(message, "calls_per_program"))
+      declaration.calls_per_program = std::max<std::int64_t>(read_count(*calls), 1);
     if (const json* restrictions = member(message, "restrictions"))
       read_restrictions(*restrictions, declaration);
     return declaration;

@@ -66,10 +66,26 @@ Step read_step(const json& object) {
   for (const Parameter& parameter : step.op->parameters) {
     step.arguments.push_back(read_argument(object.at("args").at(std::string(parameter.name))));
   }
+  step.is_in_place = object.value("in_place", false);
+  step.out = object.value("out", "");
+  require(!step.is_in_place || step.arguments.front().is<Name>(), "{} has nothing to write", op);
   return step;
 }
 
-Input read_input(const json& tensor) { return {read_text(tensor.at("name")), read_tensor(tensor)}; }
+Input read_input(const json& tensor) {
+  return {read_text(tensor.at("name")), read_tensor(tensor), false, tensor.value("shares", "")};
+}
+
+Aftermath read_aftermath(const json& message, const Program& program) {
+  Aftermath left{.aliases = message.at("aliases")};
+  for (const auto& [name, tensor] : message.at("finals").items())
+    left.finals[name] = read_tensor(tensor);
+  for (const Input& input : program.inputs) {
+    require(left.finals.contains(input.owner()) || input.literal.storage.empty(),
+            "the finals lack the storage of {}", input.name);
+  }
+  return left;
+}
 
 Job read_job(const json& object) {
   return {read_integer(object.at("id")),
@@ -162,6 +178,8 @@ Execution read_reply(std::string_view line, const Job& job, bool may_fuse) {
     if (const json* modified = member(message, "modified_inputs")) {
       execution.modified_inputs = read_list(*modified, read_text);
     }
+    if (message.contains("finals")) execution.aftermath = read_aftermath(message, job.program);
+    execution.spoiled = message.value("spoiled", false);
     check_answers(execution, job.program, may_fuse);
     return execution;
   });

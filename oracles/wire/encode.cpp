@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
 #include "assay/oracles/judging/restriction_flags.hpp"
 #include "assay/oracles/wire/json.hpp"
 
@@ -59,15 +60,24 @@ class Writer {
     }
   }
 
-  void put(const Literal& literal, const std::string* input_name = nullptr) {
+  template <class Item>
+  void put(const std::map<std::string, Item>& items) {
+    put("{");
+    for (const auto& [key, item] : items)
+      write(&key == &items.begin()->first ? "" : ",", key, ":", item);
+    put("}");
+  }
+
+  void put(const Literal& literal, const Input* input = nullptr) {
     put(R"({"data":")");
     put_hex(literal.storage);
     write(R"(","dtype":")", name(literal.dtype), "\"");
-    if (input_name != nullptr) write(R"(,"name":)", *input_name);
+    if (input != nullptr) write(R"(,"name":)", input->name);
+    if (input != nullptr && !input->shares.empty()) write(R"(,"shares":)", input->shares);
     write(R"(,"offset":)", literal.layout.offset, R"(,"shape":)", literal.shape, R"(,"strides":)",
           literal.layout.strides, "}");
   }
-  void put(const Input& input) { put(input.literal, &input.name); }
+  void put(const Input& input) { put(input.literal, &input); }
 
   /// Floats go as text, since JSON has no infinity and many readers confuse 2.0 with 2.
   void put_number(const Number& number) {
@@ -103,13 +113,19 @@ class Writer {
     }
     write(R"(},"op":")", step.op->name, R"(","positional":)", positional, R"(,"results":)",
           step.results);
+    if (step.is_in_place) put(R"(,"in_place":true)");
+    if (!step.out.empty()) write(R"(,"out":)", step.out);
     if (step.is_derivative()) write(R"(,"through":)", differentiated_steps(program, index));
     put("}");
   }
 
   void put(const Job& job) {
-    write(R"({"id":)", job.id, R"(,"inputs":)", job.program.inputs, R"(,"outputs":)",
-          job.program.outputs, R"(,"steps":[)");
+    write(R"({"id":)", job.id);
+    if (!job.program.earlier_calls.empty())
+      write(R"(,"earlier_calls":)", job.program.earlier_calls);
+    if (uses_memory(job.program)) put(R"(,"uses_memory":true)");
+    write(R"(,"inputs":)", job.program.inputs, R"(,"outputs":)", job.program.outputs,
+          R"(,"steps":[)");
     for (std::size_t i = 0; i < job.program.steps.size(); ++i) {
       if (i > 0) put(",");
       put_step(job.program, i);
@@ -120,6 +136,8 @@ class Writer {
   void put(const Execution& execution) {
     if (!execution.modified_inputs.empty())
       write(R"(,"modified_inputs":)", execution.modified_inputs);
+    if (const auto& left = execution.aftermath)
+      write(R"(,"aliases":)", left->aliases, R"(,"finals":)", left->finals);
     write(R"(,"results":)", execution.results);
     if (!execution.stop) return;
     write(R"(,"stop":{"kind":")", stop_names[static_cast<std::size_t>(execution.stop->kind)],

@@ -26,7 +26,10 @@ std::vector<Value> sources_of(const Draft& draft, const std::vector<Value>& ys) 
   }
   std::vector<Value> sources;
   for (const Input& input : program.inputs) {
-    if (needed.contains(input.name) && !oracles::is_written(program, input.name))
+    // Through a write, any input may reach any result.
+    const bool is_source =
+        program.writes() ? is_inexact(input.literal.dtype) : needed.contains(input.name);
+    if (is_source && !oracles::is_written(program, input.name))
       sources.push_back(draft.value(input.name));
   }
   return sources;
@@ -43,6 +46,7 @@ std::vector<Value> draw_ys(Draft& draft) {
   }
   if (results.size() < 2) return results;
   const Value earlier = results[draft.random.below(results.size() - 1)];
+  if (draft.program().writes() && draft.random.chance(0.5)) return {earlier};
   return draft.random.chance(0.25) ? std::vector{earlier, results.back()}
                                    : std::vector{results.back()};
 }
@@ -64,6 +68,9 @@ std::vector<Value> draw_xs(Draft& draft, const std::vector<Value>& ys) {
 }
 
 bool append_derivative(Draft& draft, const Signature& op) {
+  const Program& program = draft.program();
+  if (program.writes() && !std::ranges::all_of(program.inputs, &std::string::empty, &Input::shares))
+    return false;
   const std::vector<Value> ys = draw_ys(draft);
   const std::vector<Value> xs = draw_xs(draft, ys);
   if (xs.empty()) return false;

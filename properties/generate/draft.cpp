@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
 #include "assay/oracles/judging/kept_truth.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/writes.hpp"
@@ -56,6 +57,18 @@ Value Draft::scores(DType of, const Shape& shape, Domain domain) {
   return input(of, shape, swarm.masks ? with_masks(random, std::move(values), of) : values);
 }
 
+Value Draft::sharing(const Value& other, const Shape& shape, const Layout& layout) {
+  const std::vector<Number> values =
+      draw_values(random, swarm, other.dtype, element_count(shape), Domain::everywhere);
+  const std::string name = new_name("x");
+  program_.inputs.push_back({name, Literal::of(other.dtype, shape, values, layout), false,
+                             program_.find_input(other.name)->owner()});
+  settle(program_.inputs);
+  for (const Input& each : program_.inputs) values_[each.name] = each.literal;
+  keep_inputs();
+  return value(name);
+}
+
 Value Draft::direction(const Value& like, const std::string& stem) {
   std::vector<Number> values = draw_direction(random, swarm, like.dtype, element_count(like.shape));
   const auto factors_it = [&](const Step& step) {
@@ -83,11 +96,27 @@ std::vector<Value> Draft::candidates() const {
 }
 
 std::optional<Shape> Draft::shape_of(Step step) const {
+  const std::optional<Value> result = result_of(std::move(step));
+  return result ? std::optional(result->shape) : std::nullopt;
+}
+
+std::optional<Value> Draft::put(std::string_view op, std::vector<Argument> arguments) {
+  Step step{.arguments = std::move(arguments), .is_in_place = op.ends_with('_')};
+  step.op = find_signature(op.substr(0, op.size() - (step.is_in_place ? 1 : 0)));
+  if (is_closed_ ||
+      (!uses_memory(Step{.op = step.op}) && std::ranges::count(scope.operators, step.op) == 0))
+    return std::nullopt;
+  for (const Parameter& parameter : std::span(step.op->parameters).subspan(step.arguments.size()))
+    step.arguments.push_back(parameter.fallback.value());
+  return append(std::move(step), 1) ? std::optional(last()) : std::nullopt;
+}
+
+std::optional<Value> Draft::result_of(Step step) const {
   step.results = {""};
   try {
-    return reference::evaluate({.steps = {std::move(step)}}, 0, reference::lookup_in(values_))
-        .front()
-        .shape;
+    const reference::Truth truth =
+        reference::evaluate({.steps = {std::move(step)}}, 0, reference::lookup_in(values_));
+    return Value{"", truth.front().dtype, truth.front().shape};
   } catch (const reference::Invalid&) {
     return std::nullopt;
   } catch (const reference::Unspecified&) {
@@ -107,7 +136,8 @@ bool Draft::append(Step step, std::size_t results, const std::string& stem) {
   try {
     oracles::KeptTruth kept(program_, program_.steps.size() - 1, values_, conventions());
     for (std::size_t i = 0; i < results; ++i) values_[added.results[i]] = kept.truth()[i].nearest();
-    if (scope.foresight && !added.is_derivative()) scope.foresight->keep(added, std::move(kept));
+    if (scope.foresight && !added.is_derivative() && !uses_memory(program_))
+      scope.foresight->keep(added, std::move(kept));
   } catch (const reference::Invalid&) {
     valid = false;
   } catch (const reference::Undefined&) {

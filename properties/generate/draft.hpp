@@ -32,6 +32,8 @@ class Draft {
   const Swarm swarm;
   /// The dtype of new tensors, unless the swarm mixes them.
   const DType dtype;
+  /// If set, the next step works on this tensor, where its rank allows.
+  std::optional<Value> focus;
 
   const Program& program() const { return program_; }
   const Literal& literal(const std::string& name) const { return values_.at(name); }
@@ -47,6 +49,10 @@ class Draft {
               const Value* beside = nullptr);
   /// The same, of which the swarm may mask some.
   Value scores(DType of, const Shape& shape, Domain domain = Domain::everywhere);
+  /// A new input on the storage of another. Where they do not overlap, it has drawn values.
+  Value sharing(const Value& other, const Shape& shape, const Layout& layout);
+  /// The inputs so far stay, even if the next step is not valid.
+  void keep_inputs() { settled_inputs_ = program_.inputs.size(); }
   /// A new cotangent or tangent.
   Value direction(const Value& like, const std::string& stem);
   Shape shape(std::int64_t min_rank = 0, std::int64_t max_rank = 4);
@@ -56,6 +62,14 @@ class Draft {
 
   /// The shape of the one result that a step would give, if it is valid.
   std::optional<Shape> shape_of(Step step) const;
+  /// That result, which has no name.
+  std::optional<Value> result_of(Step step) const;
+  /// The first result of the last step.
+  Value last() const { return value(program_.steps.back().results.front()); }
+
+  /// Appends a step of one result, if the scope has the operator. A name may end in "_". The
+  /// parameters after `arguments` keep their defaults.
+  std::optional<Value> put(std::string_view op, std::vector<Argument> arguments);
 
   /// Appends the step if the reference finds it valid, specified and within the limits. Otherwise
   /// it removes the inputs made since the last step. If the scope allows, it now and then appends

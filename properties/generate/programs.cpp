@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
 #include "assay/properties/generate/derivatives.hpp"
 #include "assay/properties/generate/recipes.hpp"
 #include "assay/properties/generate/values.hpp"
@@ -34,6 +35,19 @@ std::vector<DType> dtypes_for(const Scope& scope, const Signature& op) {
   });
   return dtypes;
 }
+
+}  // namespace
+
+std::optional<Opening> draw_opening(Random& random, const Scope& scope, bool differentiable) {
+  if (scope.operators.empty()) return std::nullopt;
+  const Signature& op = *random.pick(scope.operators);
+  const std::vector<DType> dtypes = dtypes_for(scope, op);
+  if (dtypes.empty()) return std::nullopt;
+  return Opening{&op, draw_dtype(random, dtypes, differentiable),
+                 restricted(Swarm::draw(random, op.traits), restriction_in(scope, op))};
+}
+
+namespace {
 
 std::optional<Program> try_program(Random& random, const Scope& scope, const Combination& aim) {
   const Signature& first = *aim.op;
@@ -111,13 +125,17 @@ std::optional<Program> draw_program_of(const Combination& aim, std::uint64_t see
 
 void draw_missing_values(Program& program, std::uint64_t seed) {
   Random random(seed);
-  for (auto& [name, literal, awaits_values] : program.inputs) {
-    if (!awaits_values) continue;
-    const std::vector<Number> values =
-        draw_values(random, {}, literal.dtype, literal.size(), Domain::everywhere);
-    literal = Literal::of(literal.dtype, literal.shape, values, literal.layout);
-    awaits_values = false;
-  }
+  const auto complete = [&](std::vector<Input>& inputs) {
+    for (Input& input : inputs) {
+      if (!std::exchange(input.awaits_values, false)) continue;
+      Literal& x = input.literal;
+      x = Literal::of(x.dtype, x.shape,
+                      draw_values(random, {}, x.dtype, x.size(), Domain::everywhere), x.layout);
+    }
+    settle(inputs);
+  };
+  complete(program.inputs);
+  std::ranges::for_each(program.earlier_calls, complete);
 }
 
 }  // namespace assay::properties

@@ -4,6 +4,7 @@
 
 #include "assay/core/program.hpp"
 #include "assay/properties/generate/scope.hpp"
+#include "assay/properties/generate/swarm.hpp"
 
 namespace assay::properties {
 
@@ -26,6 +27,15 @@ struct Combination {
 /// A program that opens with that combination, if the operator has it.
 std::optional<Program> draw_program_of(const Combination& aim, std::uint64_t seed,
                                        const Scope& scope);
+
+/// An operator of the scope, with a dtype and features that the back end takes for it.
+struct Opening {
+  const Signature* op;
+  DType dtype;
+  Swarm swarm;
+};
+
+std::optional<Opening> draw_opening(Random& random, const Scope& scope, bool differentiable);
 
 /// Gives values to the inputs that a case file left without.
 void draw_missing_values(Program& program, std::uint64_t seed);

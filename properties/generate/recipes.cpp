@@ -4,7 +4,20 @@
 
 namespace assay::properties {
 
-bool try_step(Draft& draft, const Signature& op) {
+namespace {
+
+/// It has stale contents. Now and then it is a tensor that the program has already.
+std::string draw_out(Draft& draft, const Value& like) {
+  std::vector<Value> earlier = draft.candidates();
+  std::erase_if(earlier,
+                [&](const Value& x) { return x.dtype != like.dtype || x.shape != like.shape; });
+  if (!earlier.empty() && draft.random.chance(0.25)) return draft.random.pick(earlier).name;
+  return draft.fresh(like.dtype, like.shape).name;
+}
+
+}  // namespace
+
+bool try_step(Draft& draft, const Signature& op, Form form) {
   static const auto recipes = [] {
     std::unordered_map<std::string_view, void (*)(Sketch&)> all;
     for (const auto family :
@@ -18,6 +31,11 @@ bool try_step(Draft& draft, const Signature& op) {
   Sketch sketch(draft, op);
   if (const auto recipe = recipes.find(op.name); recipe != recipes.end()) recipe->second(sketch);
   Step step = sketch.finish();
+  draft.focus.reset();
+  if (form == Form::out && sketch.results == 1) {
+    if (const std::optional<Value> like = draft.result_of(step)) step.out = draw_out(draft, *like);
+  }
+  step.is_in_place = form == Form::in_place && step.arguments.front().is<Name>();
   return draft.append(std::move(step), sketch.results);
 }
 

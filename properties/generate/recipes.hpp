@@ -21,7 +21,10 @@ std::vector<Recipe> product_recipes();
 std::vector<Recipe> layer_recipes();
 std::vector<Recipe> matrix_recipes();
 
+/// Where a step puts its result.
+enum class Form { plain, in_place, out };
+
 /// Draws one step and appends it if it is valid.
-bool try_step(Draft& draft, const Signature& op);
+bool try_step(Draft& draft, const Signature& op, Form form = Form::plain);
 
 }  // namespace assay::properties

@@ -32,6 +32,8 @@ const Value& Sketch::subject(std::int64_t min_rank, std::int64_t max_rank) {
   const oracles::Restriction& restriction = restriction_in(draft.scope, op_);
   min_rank = std::max(min_rank, std::min(restriction.min_rank, max_rank));
   max_rank = std::min(max_rank, std::max(restriction.max_rank, min_rank));
+  if (draft.focus && draft.focus->rank() >= min_rank && draft.focus->rank() <= max_rank)
+    return subject_.emplace(*draft.focus);
   std::vector<Value> earlier = draft.candidates();
   std::erase_if(earlier, [&](const Value& value) {
     return value.rank() < min_rank || value.rank() > max_rank;

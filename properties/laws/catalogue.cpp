@@ -56,9 +56,10 @@ std::optional<LawLine> find_law_line(std::string_view text) {
 std::span<const Law> laws() {
   static const std::vector<Law> all = [] {
     std::vector<Law> found;
-    for (const auto family : {roundtrip_laws, index_laws, layout_laws, algebra_laws, refusal_laws,
-                              tape_laws, derivative_laws, scalar_rule_laws, nested_laws,
-                              unification_laws, solving_laws, type_value_laws, typing_laws})
+    for (const auto family :
+         {roundtrip_laws, index_laws, layout_laws, write_laws, algebra_laws, refusal_laws,
+          tape_laws, derivative_laws, scalar_rule_laws, nested_laws, unification_laws, solving_laws,
+          type_value_laws, typing_laws})
       std::ranges::move(family(), std::back_inserter(found));
     return found;
   }();

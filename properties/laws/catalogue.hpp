@@ -23,6 +23,7 @@ SharedCase parse_law_case(std::string_view text, const CaseSource& source = {});
 std::vector<Law> roundtrip_laws();
 std::vector<Law> index_laws();
 std::vector<Law> layout_laws();
+std::vector<Law> write_laws();
 std::vector<Law> algebra_laws();
 std::vector<Law> refusal_laws();
 std::vector<Law> tape_laws();

@@ -80,7 +80,14 @@ Argument::List Derivation::jvp(const Argument::List& y, const Argument::List& x,
 }
 
 Judgement Derivation::run(oracles::Backend& backend, const Conclusion& conclude) const {
-  const oracles::Execution execution = backend.run(program_);
+  // A compiler gives only the outputs.
+  Program showing = program_;
+  for (const Step& step : program_.steps) {
+    std::ranges::copy_if(
+        step.results, std::back_inserter(showing.outputs),
+        [&](const std::string& name) { return std::ranges::count(program_.outputs, name) == 0; });
+  }
+  const oracles::Execution execution = backend.run(showing);
   for (const std::string& input : execution.modified_inputs) {
     if (!oracles::is_written(program_, input)) return {Verdict::wrong, "it modified " + input};
   }
@@ -132,8 +139,11 @@ Judgement overall_judgement(oracles::Backend& backend, const Program& program) {
   const auto gravest = std::ranges::max_element(judgements, {}, gravity);
   Judgement overall = *gravest;
   if (const auto& at = overall.mismatch) {
-    overall.reason = fmt::format("element {} of {} is {}, not {}", at->element,
-                                 program.steps[gravest - judgements.begin()].results[at->result],
+    const std::string tensor = at->left_in.empty()
+                                   ? program.steps[gravest - judgements.begin()].results[at->result]
+                               : program.find_input(at->left_in) != nullptr ? "a storage"
+                                                                            : "a result";
+    overall.reason = fmt::format("element {} of {} is {}, not {}", at->element, tensor,
                                  element_text(at->dtype, at->actual),
                                  element_text(at->dtype, at->truth.nearest(at->dtype)));
   }

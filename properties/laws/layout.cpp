@@ -9,6 +9,7 @@
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/properties/laws/derivation.hpp"
 #include "assay/properties/laws/program_law.hpp"
+#include "assay/properties/laws/variants.hpp"
 #include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::properties {
@@ -18,29 +19,6 @@ using oracles::Judgement;
 
 /// A multiple of every vector width, so that what follows it is a scalar tail.
 constexpr std::int64_t vector_body = 64;
-
-/// Layouts decide the order of evaluation, so a right kernel may be fragile in only one of them.
-bool fails(const Judgement& judgement) {
-  return is_finding(judgement.verdict) && judgement.verdict != Verdict::fragile;
-}
-
-struct Variant {
-  std::string_view how;
-  Judgement judgement;
-};
-
-Judgement same_verdict(const Variant& a, const Variant& b) {
-  for (const auto& [bad, good] : {std::tie(a, b), std::tie(b, a)}) {
-    if (!fails(bad.judgement) || good.judgement.verdict != Verdict::ok) continue;
-    return {bad.judgement.verdict,
-            fmt::format("it is right {}, but {} {}", good.how, bad.how, bad.judgement.reason)};
-  }
-  for (const Variant* each : {&a, &b}) {
-    if (each->judgement.verdict == Verdict::unsupported) return each->judgement;
-  }
-  if (a.judgement.verdict == Verdict::ok && b.judgement.verdict == Verdict::ok) return {};
-  return {Verdict::undecided, "it is not right one way and wrong the other"};
-}
 
 bool has_valid_steps(const Program& program) { return !program.steps.empty() && is_valid(program); }
 

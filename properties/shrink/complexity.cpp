@@ -93,11 +93,13 @@ Complexity complexity(const Program& program) {
     total.elements += elements;
     total.axes += std::ssize(input.literal.shape);
     total.dtypes += cost(input.literal.dtype);
-    total.layouts += layout_cost(input.literal);
+    total.layouts += layout_cost(input.literal) + (input.shares.empty() ? 0 : 1);
     total.distinct_values += std::ssize(distinct_values(input.literal));
     for (const Number& value : input.literal.values()) total.digits += cost(value);
   }
+  total.names_read = std::ssize(program.earlier_calls);
   for (const Step& step : program.steps) {
+    total.names_read += step.writes() ? 1 : 0;
     for (std::size_t i = 0; i < step.arguments.size(); ++i) {
       if (step.arguments[i] != step.op->parameters[i].fallback)
         total.arguments += cost(step.arguments[i]);

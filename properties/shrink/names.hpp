@@ -15,4 +15,9 @@ void rename(Argument& argument, const Renaming& renaming);
 /// its derivatives dx or dy.
 Program with_plain_names(Program program);
 
+void rename(Step& step, const Renaming& renaming);
+
+/// What `with_plain_names` calls each tensor.
+Renaming plain_names(const Program& program);
+
 }  // namespace assay::properties

@@ -18,11 +18,14 @@ struct Failing {
   /// The step that fails, and in it the element, where there is one.
   std::optional<std::size_t> step;
   std::optional<std::size_t> element;
+  /// Any step may be to blame.
+  bool is_joint = false;
 };
 
 using Candidates = std::vector<Program>;
 
 Candidates fewer_steps(const Failing& failing);
+Candidates fewer_effects(const Failing& failing);
 Candidates shorter_derivatives(const Failing& failing);
 Candidates filled_with_the_culprit(const Failing& failing);
 Candidates smaller_sizes(const Failing& failing);
@@ -33,7 +36,10 @@ Candidates plainer_arguments(const Failing& failing);
 Candidates fewer_distinct_values(const Failing& failing);
 Candidates simpler_values(const Failing& failing);
 
-/// Without the steps and inputs that the outputs do not need.
+/// Later steps read `operand` in place of the step's first result.
+Program with_step_bypassed(Program program, std::size_t index, const std::string& operand);
+
+/// Without the steps and inputs that neither the outputs nor a write need.
 Program pruned(Program program);
 
 /// Numbers of the same category that are plainer than this one, the plainest first.

@@ -10,6 +10,7 @@
 #include <memory>
 #include <set>
 
+#include "assay/core/storages.hpp"
 #include "assay/properties/generate/programs.hpp"
 #include "assay/properties/shrink/complexity.hpp"
 
@@ -18,10 +19,25 @@ namespace {
 
 using Pass = Candidates (*)(const Failing&);
 
-constexpr std::array<Pass, 10> passes{
-    fewer_steps,           shorter_derivatives, filled_with_the_culprit, plainer_arguments,
-    smaller_sizes,         lower_ranks,         plainer_dtypes,          denser_layouts,
-    fewer_distinct_values, simpler_values};
+constexpr std::array<Pass, 11> passes{
+    fewer_steps,       fewer_effects,         shorter_derivatives, filled_with_the_culprit,
+    plainer_arguments, smaller_sizes,         lower_ranks,         plainer_dtypes,
+    denser_layouts,    fewer_distinct_values, simpler_values};
+
+/// An earlier call's input that had the type of the last call's keeps having it.
+Program with_calls_in_step(Program program, const Program& before) {
+  for (std::vector<Input>& call : program.earlier_calls) {
+    for (Input& input : call) {
+      const Input *was = before.find_input(input.name), *now = program.find_input(input.name);
+      if (was == nullptr || now == nullptr || was->literal.shape != input.literal.shape ||
+          was->literal.dtype != input.literal.dtype)
+        continue;
+      const bool is_alike = was->literal.layout == input.literal.layout;
+      input.literal = is_alike ? now->literal : now->literal.dense();
+    }
+  }
+  return program;
+}
 
 /// A program, and the pass that gave it.
 struct Reached {
@@ -37,6 +53,8 @@ rc::Seq<Reached> simpler(const Reached& reached, const Examine& examine) {
   const auto offers = [failing, now, first = reached.pass](std::size_t turn) {
     const std::size_t pass = (first + turn) % passes.size();
     Candidates candidates = passes[pass](*failing);
+    for (Program& candidate : candidates)
+      candidate = settled(with_calls_in_step(std::move(candidate), failing->program));
     candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
     auto lower = rc::seq::filter(rc::seq::fromContainer(std::move(candidates)),
                                  [now](const Program& candidate) {
@@ -50,8 +68,9 @@ rc::Seq<Reached> simpler(const Reached& reached, const Examine& examine) {
 }
 
 std::optional<reference::Values> reference_values(const Program& program,
-                                                  const Conventions& conventions = {},
+                                                  Conventions conventions = {},
                                                   bool allows_gap = false) {
+  conventions.hides_steps = false;
   reference::Values values = reference::inputs_of(program);
   std::size_t step = 0;
   try {
@@ -78,6 +97,7 @@ bool is_well_formed(const Program& program) {
   };
   for (const Step& step : program.steps) {
     if (!std::ranges::all_of(step.operands(), is_defined)) return false;
+    if (step.is_in_place && !step.arguments.front().is<Name>()) return false;
     if (step.is_derivative() && !std::ranges::all_of(step.argument("x").names(), is_input))
       return false;
     defined.insert(step.results.begin(), step.results.end());

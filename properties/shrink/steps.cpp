@@ -38,15 +38,6 @@ Program with_step_as_inputs(const Failing& failing, std::size_t index) {
   return program;
 }
 
-/// Later steps read one of the step's operands in place of its first result.
-Program with_step_bypassed(Program program, std::size_t index, const std::string& operand) {
-  const std::string result = program.steps[index].results.front();
-  for (std::size_t later = index + 1; later < program.steps.size(); ++later) {
-    for (Argument& argument : program.steps[later].arguments) rename(argument, {{result, operand}});
-  }
-  return program;
-}
-
 /// Cotangents that tell elements apart, in the layouts that later steps could have handed back.
 std::vector<Literal> stand_in_directions(const Literal& like) {
   std::vector<Number> values(like.size());
@@ -102,11 +93,18 @@ void add_with_shorter_list(Candidates& candidates, const Program& program, std::
 
 }  // namespace
 
+Program with_step_bypassed(Program program, std::size_t index, const std::string& operand) {
+  const std::string result = program.steps[index].results.front();
+  for (Step& later : std::span(program.steps).subspan(index + 1))
+    rename(later, {{result, operand}});
+  return program;
+}
+
 Program pruned(Program program) {
   std::set<std::string> needed(program.outputs.begin(), program.outputs.end());
   const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
   for (auto step = program.steps.end(); step != program.steps.begin();) {
-    if (std::ranges::none_of((--step)->results, is_needed)) {
+    if (std::ranges::none_of((--step)->results, is_needed) && !step->writes()) {
       step = program.steps.erase(step);
     } else {
       for (const std::string& operand : step->operands()) needed.insert(operand);

@@ -53,6 +53,8 @@ class Backend:
     script: Callable[[Message], str] | None = None
     # Each program runs inside it, and the process is otherwise left as it was.
     context: Callable[[], AbstractContextManager[object]] = nullcontext
+    # With the capability "writes": clone, as_strided, and the in-place kernels such as "mul_".
+    writers: Mapping[str, Kernel] = dataclasses.field(default_factory=dict)
 
     def extend(
         self,
@@ -68,10 +70,11 @@ class Backend:
         }
         for op in operators:
             merged[op] = {**KERNEL_RESTRICTION, **given.get("*", {}), **given.get(op, {})}
+        # A step that writes would pass the new kernels by.
+        lost = {"writes"} if operators else set()
         if {"conv1d", "conv2d"} & operators.keys():
-            changes.setdefault(
-                "capabilities", [c for c in self.capabilities if c != "same_padding"]
-            )
+            lost.add("same_padding")
+        changes.setdefault("capabilities", [c for c in self.capabilities if c not in lost])
         return dataclasses.replace(
             self,
             operators={**self.operators, **operators},

@@ -1,13 +1,15 @@
 """Runs the protocol's programs on a back end."""
 
+import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from assay.backend import Backend, named_options
-from assay.library import Array, Library, Unsupported
+from assay.backend import Backend, Kernel, named_options
+from assay.library import Array, Arrays, Library, Unsupported
+from assay.memory import REFUSED_DERIVATIVES, Memory
 from assay.wire import Message, Tensor
 
 Values = dict[str, Array]
@@ -23,17 +25,33 @@ def operands(step: Message) -> list[str]:
     return names_in(list(step["args"].values()))
 
 
+def writes(program: Message) -> bool:
+    return any("in_place" in step or "out" in step for step in program["steps"])
+
+
+def outline(program: Message) -> str:
+    """All that a compiler sees of a program: everything but the values."""
+    calls = [*program.get("earlier_calls", []), program["inputs"]]
+    types = [[{**each, "data": None} for each in call] for call in calls]
+    return json.dumps([program["steps"], program["outputs"], types])
+
+
 class Interpreter:
     def __init__(self, backend: Backend, library: Library, fuses: bool = False) -> None:
         self.backend, self.library, self.fuses = backend, library, fuses
-        self.kernels = {**backend.operators, "echo": lambda x: x}
+        self.kernels = {**backend.operators, **backend.writers, "echo": lambda x: x}
         self.options = {op: named_options(kernel) for op, kernel in self.kernels.items()}
+        # The outline of the latest compiled program, that program, and the results that it shows.
+        self.latest: tuple[str, Callable[..., Arrays], list[str]] | None = None
 
     def greeting(self) -> Message:
         version = self.library.version + ", compiled" * self.fuses
         if self.backend.version is not None:
             version = f"{self.backend.version}, on {self.library.name} {version}"
-        return self.backend.declaration(version, self.fuses)
+        declaration = self.backend.declaration(version, self.fuses)
+        if self.library.compiles_each_shape:
+            declaration["calls_per_program"] = 128 if self.fuses else 32
+        return declaration
 
     def script_of(self, program: Message) -> str:
         return self.backend.script(program) if self.backend.script else ""
@@ -51,7 +69,11 @@ class Interpreter:
                     reply: Message = {"script": self.script_of(program)}
                 else:
                     reply = self.run_fused(program) if self.fuses else self.run(program)
+                if "stop" in reply and not self.library.is_alive():
+                    reply["spoiled"] = True
             yield {"id": program["id"], **reply}
+            if "spoiled" in reply:
+                return
 
     def argument(self, given: Any, values: Values) -> Any:
         if isinstance(given, list):
@@ -71,43 +93,61 @@ class Interpreter:
                 return slice(*bounds)
         return Ellipsis
 
-    def call(self, step: Message, values: Values) -> list[Array]:
+    def bind(self, step: Message, values: Values) -> tuple[Kernel, list[Any], dict[str, Any]]:
+        """A step's kernel, what that gets by position, and what by keyword."""
         given = {name: self.argument(value, values) for name, value in step["args"].items()}
         if self.library.name != "pytorch" and step["args"].get("dim") == []:
             raise Unsupported("an empty list of dims, which libraries read in different ways")
         required = [given.pop(name) for name in step["positional"]]
-        taken = self.options[step["op"]]
+        op = step["op"] + "_" * ("in_place" in step)
+        taken = self.options[op]
         options = {name: value for name, value in given.items() if taken is None or name in taken}
-        results = self.kernels[step["op"]](*required, **options)
+        if "out" in step:
+            options["out"] = values[step["out"]]
+        return self.kernels[op], required, options
+
+    def call(self, step: Message, values: Values) -> list[Array]:
+        kernel, required, options = self.bind(step, values)
+        try:
+            results = kernel(*required, **options)
+        except TypeError as error:
+            if "out" in step or "in_place" in step:
+                raise Unsupported(f"this call of {step['op']} has no form that writes") from error
+            raise
         if results is None:
             raise TypeError(f"the kernel of {step['op']} returned None")
         return list(results) if isinstance(results, tuple | list) else [results]
 
     def differentiate(
-        self, steps: list[Message], step: Message, values: Values, nested: bool
+        self, program: Message, step: Message, values: Values, nested: bool
     ) -> list[Array]:
+        """A program that writes is run again, from its inputs as they were."""
         xs, ys = names_in(step["args"]["x"]), names_in(step["args"]["y"])
+        is_rerun = writes(program)
+
+        def start() -> Values:
+            return Memory(self.library, program["inputs"]).inputs if is_rerun else dict(values)
 
         def function(*arrays: Array) -> list[Array]:
-            scope = {**values, **dict(zip(xs, arrays, strict=True))}
+            scope = start()
+            for name, array in zip(xs, arrays, strict=True):
+                scope[name] = self.library.refilled(scope[name], array) if is_rerun else array
             for index in step["through"]:
-                self.advance(steps, steps[index], scope, nested=True)
+                self.advance(program, program["steps"][index], scope, nested=True)
             return [scope[name] for name in ys]
 
-        points = [values[name] for name in xs]
+        points = list(map(start().__getitem__, xs))
         if step["op"] == "jvp":
-            return list(
-                self.library.jvp(function, points, self.argument(step["args"]["t"], values))[1]
-            )
-        return list(
-            self.library.vjp(function, points, self.argument(step["args"]["g"], values), nested)[1]
-        )
+            tangents = self.argument(step["args"]["t"], values)
+            return list(self.library.jvp(function, points, tangents)[1])
+        cotangents = self.argument(step["args"]["g"], values)
+        return list(self.library.vjp(function, points, cotangents, nested)[1])
 
     def advance(
-        self, steps: list[Message], step: Message, values: Values, nested: bool = False
+        self, program: Message, step: Message, values: Values, nested: bool = False
     ) -> list[Array]:
         results = (
-            self.differentiate(steps, step, values, nested)
+            self.differentiate(program, step, values, nested)
             if "through" in step
             else self.call(step, values)
         )
@@ -116,13 +156,33 @@ class Interpreter:
         values.update(zip(step["results"], results, strict=True))
         return results
 
+    def stop_for(self, error: Exception, program: Message) -> Message:
+        return self.library.stop_for(error, REFUSED_DERIVATIVES if writes(program) else ())
+
+    def run_in_memory(self, program: Message) -> Message:
+        reply: Message = {"results": []}
+        made: Values = {}
+        try:
+            memory = Memory(self.library, program["inputs"])
+            values = dict(memory.inputs)
+            for step in program["steps"]:
+                results = self.advance(program, step, values)
+                reply["results"].append([self.library.encode(each).message() for each in results])
+                if "through" not in step:
+                    made.update(zip(step["results"], results, strict=True))
+        except Exception as error:
+            return {**reply, "stop": self.stop_for(error, program)}
+        return {**reply, **memory.aftermath(made, with_results=True)}
+
     def run(self, program: Message) -> Message:
+        if "uses_memory" in program and "writes" in self.backend.capabilities:
+            return self.run_in_memory(program)
         inputs = {each["name"]: Tensor.read(each) for each in program["inputs"]}
         reply: Message = {"results": []}
         try:
             values = {name: self.library.decode(tensor.copy()) for name, tensor in inputs.items()}
             for step in program["steps"]:
-                results = self.advance(program["steps"], step, values)
+                results = self.advance(program, step, values)
                 reply["results"].append([self.library.encode(each).message() for each in results])
         except Exception as error:
             return {**reply, "stop": self.library.stop_for(error)}
@@ -152,7 +212,7 @@ class Interpreter:
         def function(*arrays: Array) -> list[Array]:
             values = dict(zip(inputs, arrays, strict=True))
             for step in steps:
-                self.advance(steps, step, values)
+                self.advance(program, step, values)
             kept = [
                 step
                 for step in steps
@@ -161,10 +221,13 @@ class Interpreter:
             shown[:] = [name for step in kept for name in step["results"]]
             return [values[name] for name in shown]
 
-        arrays = self.library.run_compiled(function, list(inputs.values()))
+        key = outline({**program, "steps": steps})
+        if self.latest is None or self.latest[0] != key:
+            self.latest = key, self.library.compiled(function), shown
+        arrays = self.latest[1](*inputs.values())
         results = {
             name: self.library.encode(array).message()
-            for name, array in zip(shown, arrays, strict=True)
+            for name, array in zip(self.latest[2], arrays, strict=True)
         }
         return [[results[name] for name in step["results"] if name in results] for step in steps]
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from assay.wire import Message, Tensor
 
 Array = Any
@@ -73,6 +75,21 @@ class Library(ABC):
         """As a call in this mode gets it."""
         return x
 
+    def refilled(self, x: Array, source: Array) -> Array:
+        """The values and the derivatives of `source`, where steps may write them: in `x`."""
+        raise Unsupported(f"{self.name} has no derivatives through writes")
+
+    def is_alive(self) -> bool:
+        """An error in a kernel on a GPU spoils every later call of the process."""
+        try:
+            self.encode(self.decode(Tensor.of("f32", np.ones(1, np.float32))) + 1)
+        except Exception:
+            return False
+        return True
+
+    def round_as_declared(self, uses_tf32: bool) -> None:  # noqa: B027
+        """Switches off the coarser arithmetic that the library would choose by itself."""
+
     def view(self, storage: Array, layout: Tensor) -> Array:
         raise Unsupported(f"{self.name} has no strides")
 
@@ -85,6 +102,10 @@ class Library(ABC):
 
     def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
         raise Unsupported(f"{self.name} has no compiler")
+
+    def compiled(self, function: ArrayFunction) -> Callable[..., Arrays]:
+        """It may keep what it compiles for later calls."""
+        return lambda *xs: self.run_compiled(function, xs)
 
     def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
         """In it, the library narrows none of these tensors, and makes new ones beside them."""
@@ -99,9 +120,9 @@ class Library(ABC):
     def is_inexact(self, array: Array) -> bool:
         return self.dtype_of(array).startswith(("f", "bf", "c"))
 
-    def stop_for(self, error: Exception) -> Message:
+    def stop_for(self, error: Exception, limits: Sequence[str] = ()) -> Message:
         if isinstance(error, Unsupported | NotImplementedError) or any(
-            words in str(error) for words in self.limits
+            words in str(error) for words in (*self.limits, *limits)
         ):
             return {
                 "kind": "unsupported",
@@ -122,8 +143,8 @@ def traceback_text(error: BaseException) -> str:
 def open_library(name: str, device: str | None = None) -> Library:
     if name not in MODULES:
         raise ValueError(f"unknown library {name!r}: use {', '.join(MODULES)}")
-    if device is not None and name != "pytorch":
-        raise ValueError(f"--device is for PyTorch, and not for {name}")
+    if device is not None and name not in ("pytorch", "jax"):
+        raise ValueError(f"--device is for PyTorch and JAX, and not for {name}")
     module = importlib.import_module(f"assay.libraries.{name}")
     library: Library = module.Adapter(device) if device else module.Adapter()
     return library

@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 
@@ -34,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("kind", choices=["backend", "function", "kernel", "scripts"])
     parser.add_argument("target")
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--compiler")
     parser.add_argument("--strict", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library", "precision"):
@@ -75,10 +76,22 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer |
         return load_kernel(arguments)
     if arguments.kind == "function":
         return load_function(arguments)
+    # JAX would take a GPU unasked, and three quarters of its memory in each worker.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    if arguments.target == "jax" and arguments.device is None:
+        os.environ["JAX_PLATFORMS"] = "cpu"
     backend = load_backend(arguments.target)
     if arguments.compile and backend.library == "numpy":
         raise BadInput("--compile needs a library with a compiler, and NumPy has none")
+    if arguments.compiler and backend.library != "pytorch":
+        raise BadInput(f"--compiler is for PyTorch, and not for {backend.library}")
     library = open_library(backend.library, arguments.device)
+    library.round_as_declared(bool(backend.conventions.get("tf32")))
+    if arguments.compile and backend.library == "pytorch":
+        module = importlib.import_module("assay.torch_compile")
+        compiler = module.Compiler(backend, library, arguments.compiler or "inductor")
+        compiler.try_out()
+        return cast(Interpreter, compiler)
     if arguments.target == "mlx":
         # Some of mlx.nn is compiled, by a C++ compiler, on first use. That is left to --compile.
         importlib.import_module("mlx.core").disable_compile()

@@ -9,6 +9,7 @@ namespace assay::reference {
 std::vector<Definition> unary_operators();
 std::vector<Definition> logic_operators();
 std::vector<Definition> cast_operators();
+std::vector<Definition> copy_operators();
 std::vector<Definition> binary_operators();
 std::vector<Definition> division_operators();
 std::vector<Definition> ternary_operators();

@@ -30,6 +30,15 @@ void specify_only_if_ordered(const Tape& tape, Scalars line) {
   if (open > (has_zero ? 0 : 1)) throw NotModelled("the order of subnormals that may be flushed");
 }
 
+/// Whether the rounding of hidden values could put another element in the place of this one.
+bool is_close_call(Scalar picked, Scalars line) {
+  return picked.tape().assumptions().conventions.hides_steps &&
+         std::ranges::any_of(line, [&](Scalar rival) {
+           return !rival.is(picked) && !(rival.ball().is_exact() && picked.ball().is_exact()) &&
+                  may_tie(picked, rival);
+         });
+}
+
 /// The back end's indices, line by line. They are left out unless all are in range.
 std::vector<Positions> claimed_lines(const Call& call, const Array& x, std::int64_t axis,
                                      std::int64_t count) {
@@ -63,9 +72,13 @@ std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std
   for (std::size_t i = 0; i < lines.size(); ++i) {
     specify_only_if_ordered(call.tape, lines[i]);
     for (const std::int64_t position : follows ? claimed[i] : choose(lines[i], claimed[i])) {
-      values[i].push_back(count == 1 ? select_among(lines[i][position], lines[i])
-                                     : copy(lines[i][position]));
-      indices[i].push_back(like.constant(Real::integer(position)));
+      const Scalar picked = lines[i][position], index = like.constant(Real::integer(position));
+      const bool is_open = is_close_call(picked, lines[i]);
+      const bool is_unclaimed = call.tape.assumptions().conventions.hides_steps &&
+                                call.tape.assumptions().differentiates && !follows;
+      values[i].push_back(count == 1 || is_open || is_unclaimed ? select_among(picked, lines[i])
+                                                                : copy(picked));
+      indices[i].push_back(is_open ? undetermined(index) : index);
     }
   }
   return {from_lines(x, axis, count, values), from_lines(like, axis, count, indices)};

@@ -25,6 +25,10 @@ Scalar to_integer(Scalar x, DType dtype) {
   if (is_inexact(x.dtype()) && !(whole >= lowest && whole <= highest)) {
     throw Undefined("a cast of NaN, or of a number out of range, to an integer");
   }
+  const Width reach = x.ball().allowance();
+  if (x.tape().assumptions().conventions.hides_steps &&
+      std::trunc(x.centre() - reach) != std::trunc(x.centre() + reach))
+    return unknown(dtype, {&x, 1});
   return wrapped(x.tape(), dtype, x.integer());
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "assay/core/storages.hpp"
 #include "assay/reports/scripts.hpp"
 #include "assay/reports/scripts/reproduction.hpp"
 
@@ -305,7 +306,7 @@ std::string libtorch_program(const fuzz::Finding& finding) {
   using namespace scripts;
   using namespace scripts::cpp;
   const std::optional<Program> program = program_of(finding);
-  if (!program) return "";
+  if (!program || uses_memory(*program) || is_compiled_pytorch(finding)) return "";
   std::string text = comment_on(finding, "//") + "// c++ -std=c++20 this.cpp -ltorch_cpu -lc10\n" +
                      std::string(preamble);
   const auto uses = [&](const Signature& op) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "assay/core/storages.hpp"
 #include "assay/reports/scripts.hpp"
 #include "assay/reports/scripts/reproduction.hpp"
 
@@ -26,6 +27,15 @@ def jvp(f, xs, ts):
         xs = [x.contiguous() if torch._debug_has_internal_overlap(x) == 1 else x for x in xs]
         duals = map(fw.unpack_dual, f(*map(fw.make_dual, xs, ts)))
         return [torch.zeros_like(y) if d is None else d for y, d in duals]
+)";
+
+constexpr std::string_view vector_code =
+    R"(# conda-forge keeps Sleef apart, and without it Inductor emits scalar code.
+import ctypes, pathlib, sys
+for sleef in pathlib.Path(sys.prefix, "lib").glob("libsleef.so.[0-9]"):
+    ctypes.CDLL(str(sleef), ctypes.RTLD_GLOBAL)
+    __import__("torch._inductor.config")._inductor.config.cpp.vec_isa_ok = True
+
 )";
 
 std::string real_text(double x, const std::string& digits) {
@@ -76,6 +86,24 @@ std::string input_line(const Input& input) {
                         list_text(literal.layout.strides), literal.layout.offset);
   }
   return fmt::format("{} = {}\n", input.name, text);
+}
+
+/// Where storages are written or shared, each is made once, and its inputs are laid over it.
+std::string input_lines(const std::vector<Input>& inputs, bool names_storages) {
+  std::string text;
+  for (const Input& input : inputs) {
+    if (!names_storages) {
+      text += input_line(input);
+      continue;
+    }
+    const Literal& x = input.literal;
+    if (input.shares.empty())
+      text += input_line({input.name + "_storage", whole_storage(inputs, input)});
+    text += fmt::format("{} = {}_storage.as_strided({}, {}, {}){}\n", input.name, input.owner(),
+                        list_text(x.shape), list_text(x.layout.strides), x.layout.offset,
+                        is_shared(inputs, input) ? "" : ".detach()");
+  }
+  return text;
 }
 
 std::string argument_text(const Argument& argument) {
@@ -142,6 +170,11 @@ std::string call_text(const Step& step) {
                         ? fmt::format("{}={}", parameter.name, text)
                         : text);
   }
+  if (!step.out.empty()) words.push_back("out=" + step.out);
+  if (step.is_in_place && op.spelling.home == Spelling::Home::functional)
+    return fmt::format("torch.ops.aten.{}_({})", op.name, fmt::join(words, ", "));
+  if (step.is_in_place)
+    return fmt::format("{}.{}_({})", first, op.name, fmt::join(std::span(words).subspan(1), ", "));
   return fmt::format("{}({})", op.python_name(), fmt::join(words, ", ")) +
          (lost_keepdim(step) ? fmt::format(".reshape([1] * {}.dim())", first) : "");
 }
@@ -152,9 +185,9 @@ std::string step_lines(const Program& program, std::size_t index, const std::str
   const std::string results =
       fmt::format(fmt::runtime(is_list ? "[{}]" : "{}"), fmt::join(step.results, ", "));
   if (step.op->name == "assign") {
-    return fmt::format("{0}{1} = {2}.clone()\n{0}{1}[{3}] = {4}\n", indent, results,
+    return fmt::format("{0}{1} = {2}{5}\n{0}{1}[{3}] = {4}\n", indent, results,
                        argument_text(step.arguments[0]), index_text(step.arguments[1]),
-                       argument_text(step.arguments[2]));
+                       argument_text(step.arguments[2]), step.is_in_place ? "" : ".clone()");
   }
   if (!step.is_derivative()) return fmt::format("{}{} = {}\n", indent, results, call_text(step));
   std::string text =
@@ -170,46 +203,148 @@ std::string step_lines(const Program& program, std::size_t index, const std::str
                                 : "");
 }
 
-/// The pytorch back end's version ends in its device, and says whether it compiles.
-std::string pytorch_lines(const Program& program, const fuzz::Origin& origin) {
-  const std::string version = origin.backend == "pytorch" ? origin.backend_version : "";
+std::string value_step_lines(const Program& program, std::size_t count, const std::string& indent) {
+  std::string text;
+  for (std::size_t step = 0; step < count; ++step) text += step_lines(program, step, indent);
+  return text;
+}
+
+/// Autograd lets no step write a leaf, so where steps write, x is a copy of one in its own layout.
+std::string tracking_lines(const Program& program) {
+  const Step& step = program.steps.back();
+  const std::vector<std::string> xs = step.argument("x").names(),
+                                 directions = step.arguments.back().names();
+  std::string text;
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    const bool can_be_written =
+        program.writes() &&
+        std::ranges::count(program.find_input(xs[i])->literal.layout.strides, 0) == 0;
+    const std::string source = xs[i] + (can_be_written                ? ".clone()"
+                                        : step.op == &vjp_signature() ? ".detach()"
+                                                                      : ".contiguous()");
+    text +=
+        step.op == &vjp_signature()
+            ? fmt::format("{}_leaf = {}.requires_grad_()\n", xs[i], source)
+            : fmt::format("{}_leaf = fw.make_dual({}, {}.clone())\n", xs[i], source, directions[i]);
+    text += fmt::format(
+        fmt::runtime(can_be_written ? "{0} = {0}.copy_({0}_leaf)\n" : "{0} = {0}_leaf\n"), xs[i]);
+  }
+  return text;
+}
+
+/// After `tracking_lines` and the forward pass.
+std::string derivative_lines(const Step& step) {
+  const std::vector<std::string> xs = step.argument("x").names();
+  const std::string results = fmt::format("[{}]", fmt::join(step.results, ", "));
+  if (step.op == &jvp_signature()) {
+    return fmt::format(
+        "{} = [torch.zeros_like(y) if d is None else d for y, d in map(fw.unpack_dual, {})]\n",
+        results, argument_text(step.arguments[0]));
+  }
+  return fmt::format(
+      "pairs = [(y, g) for y, g in zip({}, {}) if y.requires_grad]\n"
+      "leaves = [{}_leaf]\n"
+      "{} = torch.autograd.grad([y for y, _ in pairs], leaves, [g for _, g in pairs], "
+      "materialize_grads=True)\n",
+      argument_text(step.arguments[0]), argument_text(step.arguments[2]), fmt::join(xs, "_leaf, "),
+      results);
+}
+
+/// The back end's version names the compiler, and says whether it made vector code.
+std::string compiled_lines(const Program& program, const std::string& version,
+                           bool names_storages) {
+  const Step& last = program.steps.back();
+  const bool has_backward = mode_of(program, program.steps.size() - 1) == "vjp" &&
+                            std::ranges::count_if(program.steps, &Step::is_derivative) == 1;
+  const std::size_t count = program.steps.size() - (has_backward ? 1 : 0);
+  const std::vector<std::string> ys =
+      has_backward ? last.argument("y").names() : std::vector<std::string>{};
+  std::vector<std::string> inputs, results;
+  std::ranges::transform(program.inputs, std::back_inserter(inputs), &Input::name);
+  for (const Step& step : std::span(program.steps).first(count)) {
+    std::ranges::copy_if(step.results, std::back_inserter(results), [&](const std::string& name) {
+      return std::ranges::count(program.outputs, name) + std::ranges::count(ys, name) > 0;
+    });
+  }
+  std::string compiler = "inductor";
+  for (const char* other : {"aot_eager", "aot_eager_decomp_partition"}) {
+    if (version.find(other) != std::string::npos) compiler = other;
+  }
+  const bool is_whole =
+      std::ranges::none_of(std::span(program.steps).first(count), &Step::is_derivative);
+  std::string text(version.find("vector code") != std::string::npos ? vector_code : "");
+  text += fmt::format(
+      "@torch.compile(backend=\"{}\", fullgraph={})\ndef program({}):\n{}    return [{}]\n\n",
+      compiler, is_whole ? "True" : "False", fmt::join(inputs, ", "),
+      value_step_lines(program, count, "    "), fmt::join(results, ", "));
+  std::vector<std::vector<Input>> calls = program.earlier_calls;
+  calls.push_back(program.inputs);
+  for (const std::vector<Input>& call : calls) {
+    text += input_lines(call, names_storages) + (has_backward ? tracking_lines(program) : "");
+    text += fmt::format("[{}] = program({})\n", fmt::join(results, ", "), fmt::join(inputs, ", "));
+  }
+  return text + (has_backward ? derivative_lines(last) : "");
+}
+
+/// The pytorch back end's version has its device.
+std::string pytorch_lines(const Program& program, const fuzz::Finding& finding) {
+  const std::string& version = finding.origin.backend_version;
   std::string text = "import torch\n";
   for (const char* device : {"cuda", "mps", "xpu"}) {
     if (version.find(fmt::format(", {}", device)) != std::string::npos)
       text += fmt::format("torch.set_default_device(\"{}\")\n", device);
   }
-  const auto uses = [&](const Signature& op) {
-    return std::ranges::count(program.steps, &op, &Step::op) > 0;
-  };
-  if (uses(vjp_signature())) text += vjp_definition;
-  if (uses(jvp_signature())) text += jvp_definition;
-  text += "\n";
-  for (const Input& input : program.inputs) text += input_line(input);
-  const bool compiles = version.ends_with("compiled");
-  std::string steps;
-  for (std::size_t step = 0; step < program.steps.size(); ++step)
-    steps += step_lines(program, step, compiles ? "    " : "");
-  if (!compiles) return text + steps;
-  return text +
-         fmt::format("@torch.compile\ndef program():\n{0}    return [{1}]\n[{1}] = program()\n",
-                     steps, fmt::join(program.steps.back().results, ", "));
+  const bool names_storages =
+      uses_memory(program) || (finding.worst && !finding.worst->left_in.empty()) ||
+      std::ranges::any_of(program.earlier_calls,
+                          [](const auto& call) { return uses_memory(Program{call}); });
+  const std::size_t count = program.steps.size();
+  const std::string steps =
+      is_compiled_pytorch(finding) ? compiled_lines(program, version, names_storages)
+      : program.writes() && program.steps.back().is_derivative()
+          ? input_lines(program.inputs, true) +
+                (program.steps.back().op == &jvp_signature()
+                     ? "from torch.autograd import forward_ad as fw\nfw.enter_dual_level()\n"
+                     : "") +
+                tracking_lines(program) + value_step_lines(program, count - 1, "") +
+                derivative_lines(program.steps.back())
+          : input_lines(program.inputs, names_storages) + value_step_lines(program, count, "");
+  if (steps.find("= vjp(") != std::string::npos) text += vjp_definition;
+  if (steps.find("= jvp(") != std::string::npos) text += jvp_definition;
+  return text + "\n" + steps;
 }
 
 /// These read the same in PyTorch, NumPy, JAX and MLX.
-std::string check_lines(const fuzz::Finding& finding, const Step& step) {
-  std::string text = fmt::format("print({})\n", fmt::join(step.results, ", "));
+std::string check_lines(const fuzz::Finding& finding, const Reproduced& script) {
+  const Step& step = script.program.steps.at(finding.step);
+  if (!finding.misaliased.empty()) {
+    return fmt::format(
+        "assert {}.untyped_storage().data_ptr() {} {}.untyped_storage().data_ptr(), {:?}\n",
+        script.names.at(finding.misaliased.at(0)),
+        finding.should_share ? "==" : "!=", script.names.at(finding.misaliased.at(1)),
+        finding.reason);
+  }
+  // A compiled program may return none of the step's results.
+  const bool is_shown = !is_compiled_pytorch(finding) || step.is_derivative() ||
+                        std::ranges::count(script.program.outputs, step.results.front()) > 0;
+  std::string text = is_shown ? fmt::format("print({})\n", fmt::join(step.results, ", ")) : "";
   if (must_be_refused(finding))
     return text + "raise SystemExit(\"That should have raised an error.\")\n";
   const std::vector<TrueType> types = true_types(finding);
-  for (std::size_t i = 0; i < std::min(types.size(), step.results.size()) && !finding.worst; ++i) {
+  for (std::size_t i = 0;
+       i < std::min(types.size(), step.results.size()) && !finding.worst && is_shown; ++i) {
     text +=
         fmt::format("assert (str({0}.dtype).split(\".\")[-1], list({0}.shape)) == (\"{1}\", {2})\n",
                     step.results[i], pytorch_name(types[i].dtype), list_text(types[i].shape));
   }
   if (!finding.worst) return text;
   const Number expected = expected_value(*finding.worst);
-  text += fmt::format("got, true = {}.reshape(-1)[{}].item(), {}\n",
-                      step.results.at(finding.worst->result), finding.worst->index,
+  std::string tensor = step.results.at(finding.worst->result);
+  if (!finding.worst->left_in.empty()) {
+    tensor = script.names.at(finding.worst->left_in);
+    if (script.program.find_input(tensor) != nullptr) tensor += "_storage";
+  }
+  text += fmt::format("got, true = {}.reshape(-1)[{}].item(), {}\n", tensor, finding.worst->index,
                       value_text(expected));
   const std::string holds =
       std::isnan(as_double(expected)) ? "got != got"
@@ -231,11 +366,11 @@ std::string python_script(const fuzz::Finding& finding) {
   using namespace scripts::python;
   if (finding.is_trial())
     return finding.python.empty() ? "" : comment_on(finding, "#") + finding.python;
-  const std::optional<Program> program = program_of(finding);
-  if (!program) return "";
+  const std::optional<Reproduced> script = reproduced(finding);
+  if (!script) return "";
   return comment_on(finding, "#") +
-         (finding.python.empty() ? pytorch_lines(*program, finding.origin) : finding.python) +
-         check_lines(finding, program->steps.back());
+         (finding.python.empty() ? pytorch_lines(script->program, finding) : finding.python) +
+         check_lines(finding, *script);
 }
 
 }  // namespace assay::reports

@@ -25,17 +25,29 @@ bool has_bare_keepdim(const Step& step) {
 
 }  // namespace
 
-std::optional<Program> program_of(const fuzz::Finding& finding) {
+bool is_compiled_pytorch(const fuzz::Finding& finding) {
+  return finding.python.empty() && finding.origin.backend_version.ends_with("compiled");
+}
+
+std::optional<Reproduced> reproduced(const fuzz::Finding& finding) {
   if (finding.step_text.empty()) return std::nullopt;
   try {
     const properties::SharedCase law_case = properties::parse_law_case(finding.program);
     if (law_case && law_case->program() == nullptr) return std::nullopt;
     const Program program = law_case ? *law_case->program() : parse_program(finding.program);
     if (finding.step >= program.steps.size()) return std::nullopt;
-    return properties::with_plain_names(oracles::prefix(program, finding.step + 1));
+    // What a compiler does with a step turns on the steps after it too.
+    const Program part =
+        is_compiled_pytorch(finding) ? program : oracles::prefix(program, finding.step + 1);
+    return Reproduced{properties::with_plain_names(part), properties::plain_names(part)};
   } catch (const NotationError&) {
     return std::nullopt;
   }
+}
+
+std::optional<Program> program_of(const fuzz::Finding& finding) {
+  const std::optional<Reproduced> found = reproduced(finding);
+  return found ? std::optional(found->program) : std::nullopt;
 }
 
 /// The full stop keeps a last backslash from joining the next line to the comment.

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include <map>
 #include "assay/core/program.hpp"
 #include "assay/fuzz/findings/finding.hpp"
 
@@ -35,5 +36,16 @@ std::vector<TrueType> true_types(const fuzz::Finding& finding);
 Number expected_value(const fuzz::WorstElement& worst);
 /// Whether the right answer to the failing step is an error.
 bool must_be_refused(const fuzz::Finding& finding);
+
+/// That program, and what it calls the case's tensors.
+struct Reproduced {
+  Program program;
+  std::map<std::string, std::string> names;
+};
+
+std::optional<Reproduced> reproduced(const fuzz::Finding& finding);
+
+/// Whether the script is assay's own, and goes through torch.compile.
+bool is_compiled_pytorch(const fuzz::Finding& finding);
 
 }  // namespace assay::reports::scripts

@@ -28,6 +28,8 @@ Record record_of(const Plan& plan, const Spoiled& spoiled = {}) {
 std::vector<std::string> law_names() {
   std::vector<std::string> names;
   for (const Law& law : properties::laws()) names.emplace_back(law.name);
+  // The engine is immutable. python/tests/test_writes.py holds PyTorch to these.
+  std::erase_if(names, [](const std::string& name) { return name.starts_with("writes/"); });
   return names;
 }
 

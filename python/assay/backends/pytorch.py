@@ -56,6 +56,27 @@ def assign(x: Array, index: tuple[Any, ...], value: Any) -> Array:
     return copy
 
 
+def assign_(x: Array, index: tuple[Any, ...], value: Any) -> Array:
+    x[index_of(index)] = value
+    return x
+
+
+def method(name: str) -> Kernel:
+    return lambda x, *arguments, **options: getattr(x, name)(*arguments, **options)
+
+
+def in_place(op: str) -> Kernel | None:
+    name = op + "_"
+    return method(name) if hasattr(torch.Tensor, name) else getattr(torch.ops.aten, name, None)
+
+
+def rounding(function: Kernel) -> Kernel:
+    """Integers take the overload without decimals alone."""
+    return lambda x, decimals, **out: (
+        function(x, decimals=decimals, **out) if decimals else function(x, **out)
+    )
+
+
 def arange(start: Any, end: Any, step: Any, dtype: Any) -> Array:
     return torch.arange(*((0, start) if end is None else (start, end)), step, dtype=dtype)
 
@@ -66,7 +87,7 @@ operators: dict[str, Kernel] = {
         for op, spelling in SPELLINGS.items()
         if (function := named(spelling["function"]))
     },
-    "round": lambda x, decimals: torch.round(x, decimals=decimals) if decimals else torch.round(x),
+    "round": rounding(torch.round),
     "batch_norm": lambda x, **options: functional.batch_norm(x, **options),
     "solve_triangular": lambda a, b, upper, **options: torch.linalg.solve_triangular(
         a, b, upper=upper, **options
@@ -74,6 +95,18 @@ operators: dict[str, Kernel] = {
     "subscript": lambda x, index: x[index_of(index)],
     "assign": assign,
     "arange": arange,
+}
+
+writers: dict[str, Kernel] = {
+    **{
+        op + "_": without_nones(function)
+        for op in (*SPELLINGS, "copy", "fill")
+        if (function := in_place(op))
+    },
+    "round_": rounding(method("round_")),
+    "assign_": assign_,
+    "clone": torch.clone,
+    "as_strided": without_nones(torch.as_strided),
 }
 
 backend = Backend(
@@ -86,5 +119,6 @@ backend = Backend(
         op: {"numbers": False} for op, each in SPELLINGS.items() if not each["takes_numbers"]
     },
     baseline={},
-    capabilities=["same_padding"],
+    capabilities=["same_padding", "writes"],
+    writers=writers,
 )

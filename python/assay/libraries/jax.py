@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import jax
@@ -35,6 +35,17 @@ class Adapter(Library):
         if name not in CARRIERS or name.startswith("f8")
     }
 
+    def __init__(self, device: str | None = None) -> None:
+        """A device is a platform, such as cuda, and may have a number after a colon."""
+        if device is not None:
+            platform, _, number = device.partition(":")
+            chosen = jax.devices(platform)[int(number or 0)]
+            jax.config.update("jax_default_device", chosen)
+            self.version = f"{jax.__version__}, {device}"
+
+    def round_as_declared(self, uses_tf32: bool) -> None:
+        jax.config.update("jax_default_matmul_precision", None if uses_tf32 else "highest")
+
     def is_array(self, value: object) -> bool:
         return isinstance(value, jax.Array | np.ndarray)
 
@@ -67,3 +78,7 @@ class Adapter(Library):
 
     def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
         return list(jax.jit(function)(*xs))
+
+    def compiled(self, function: ArrayFunction) -> Callable[..., Arrays]:
+        jitted: Callable[..., Arrays] = jax.jit(function)
+        return jitted

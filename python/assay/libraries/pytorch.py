@@ -96,6 +96,7 @@ class Adapter(Library):
     def __init__(self, device: str = "cpu") -> None:
         self.device = torch.empty(0, device=device).device
         self.version = f"{torch.__version__}, {self.device}"
+        self.compiler = "inductor"
 
     def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
         context: AbstractContextManager[object] = (
@@ -167,6 +168,15 @@ class Adapter(Library):
     def tracked(self, x: Array, mode: str) -> Array:
         return Alias.apply(x.detach().requires_grad_()) if mode == "vjp" else x
 
+    def refilled(self, x: Array, source: Array) -> Array:
+        return source if 0 in x.stride() else x.copy_(source)
+
+    def round_as_declared(self, uses_tf32: bool) -> None:
+        matmul = torch.backends.cuda.matmul
+        torch.backends.cudnn.allow_tf32 = matmul.allow_tf32 = uses_tf32
+        matmul.allow_fp16_reduced_precision_reduction = False
+        matmul.allow_bf16_reduced_precision_reduction = False
+
     def view(self, storage: Array, layout: Tensor) -> Array:
         return storage.as_strided(layout.shape, layout.strides, layout.offset).detach()
 
@@ -190,13 +200,23 @@ class Adapter(Library):
         return [y for y, _ in duals], [y.new_zeros(y.shape) if d is None else d for y, d in duals]
 
     def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
+        return self.compiled(function)(*xs)
+
+    def compiled(self, function: ArrayFunction) -> Callable[..., Arrays]:
         """The program is traced to ATen's operators first, so the compiler sees no interpreter."""
         from torch.fx.experimental.proxy_tensor import make_fx
 
-        function(*xs)
-        try:
-            graph = make_fx(function)(*xs)
-        except Exception as error:
-            raise Unsupported(f"it cannot be traced: {error}") from error
-        torch._dynamo.reset()
-        return list(torch.compile(graph, dynamic=False)(*xs))
+        graphs: list[ArrayFunction] = []
+
+        def call(*xs: Array) -> Arrays:
+            if not graphs:
+                function(*xs)
+                try:
+                    graph = make_fx(function)(*xs)
+                except Exception as error:
+                    raise Unsupported(f"it cannot be traced: {error}") from error
+                torch._dynamo.reset()
+                graphs.append(torch.compile(graph, backend=self.compiler, dynamic=False))
+            return list(graphs[0](*xs))
+
+        return call

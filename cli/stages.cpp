@@ -1,0 +1,44 @@
+#include "assay/cli/stages.hpp"
+
+#include <algorithm>
+
+#include "assay/cli/backends.hpp"
+#include "assay/cli/output.hpp"
+#include "assay/core/notation.hpp"
+#include "assay/oracles/judging/judge.hpp"
+
+namespace assay::cli {
+
+void name_stages(const BackendOptions& options, const std::filesystem::path& out,
+                 reports::Summary& summary) {
+  fuzz::Record& subject = summary.outcome.records.front();
+  if (summary.interrupted || !options.compile || !subject.declaration.conventions.hides_steps)
+    return;
+  std::vector<fuzz::Finding*> unplaced;
+  for (fuzz::Finding& finding : subject.findings) {
+    const bool is_placed =
+        std::ranges::any_of(finding.notes, [](const auto& note) { return note.first == "stage"; });
+    if (finding.is_open() && finding.law.empty() && !finding.accepted && !is_placed)
+      unplaced.push_back(&finding);
+  }
+  for (const std::string stage : {"eager", "aot_eager", "aot_eager_decomp_partition", "inductor"}) {
+    if (unplaced.empty()) return;
+    BackendOptions earlier = options;
+    earlier.compile = stage != "eager";
+    earlier.compiler = earlier.compile ? std::optional(stage) : std::nullopt;
+    const bool is_last = stage == options.compiler.value_or("inductor");
+    const auto backend = is_last ? nullptr : open_backend(options.backend, earlier);
+    std::erase_if(unplaced, [&](fuzz::Finding* finding) {
+      if (backend && std::ranges::none_of(oracles::judge(*backend, parse_program(finding->program)),
+                                          is_finding, &oracles::Judgement::verdict))
+        return false;
+      finding->notes.emplace_back("stage", stage + " is the first that shows it");
+      if (!out.empty() &&
+          std::filesystem::path(finding->case_file).parent_path() == (out / "x").parent_path())
+        save_finding(out, 0, *finding);
+      return true;
+    });
+  }
+}
+
+}  // namespace assay::cli

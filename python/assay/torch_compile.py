@@ -1,0 +1,229 @@
+"""Runs programs through torch.compile, as a user would: one function, called many times."""
+
+import ctypes
+import dataclasses
+import itertools
+import math
+import sys
+from collections import OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch._dynamo
+import torch._inductor.config
+
+from assay.backend import Backend
+from assay.interpreter import Interpreter, Values, names_in, outline, writes
+from assay.libraries.pytorch import Adapter
+from assay.library import Array, Unsupported
+from assay.loading import BadInput
+from assay.memory import Memory
+from assay.wire import Message
+
+# About what one compilation costs, in calls that are judged.
+CALLS = {"inductor": 128, "aot_eager": 16, "aot_eager_decomp_partition": 16}
+# AOTAutograd declines these writes on purpose, and says so.
+DECLINED = ("a mutation on a view chain", "functionalization encountered a tensor being mutated")
+KEPT_FUNCTIONS = 8
+FUNCTIONS_BETWEEN_RESETS = 100
+
+
+def load_sleef() -> None:
+    """conda-forge keeps Sleef apart, and without it Inductor silently emits scalar code."""
+    for library in Path(sys.prefix, "lib").glob("libsleef.so.[0-9]"):
+        ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
+        torch._inductor.config.cpp.vec_isa_ok = True
+
+
+def has_vector_code() -> bool:
+    from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+    return bool(pick_vec_isa())
+
+
+class Variable(str):
+    """A tensor, by its name in the source."""
+
+
+def source_of(value: Any) -> str:
+    """Numbers are written out, or Dynamo would take them for inputs that may change."""
+    match value:
+        case Variable():
+            return value
+        case tuple():
+            return f"({''.join(source_of(item) + ', ' for item in value)})"
+        case float() if not math.isfinite(value):
+            return f'float("{value}")'
+        case complex():
+            return f"complex({source_of(value.real)}, {source_of(value.imag)})"
+    return repr(value)
+
+
+@dataclasses.dataclass
+class Function:
+    call: Callable[..., tuple[bool, list[Array]]]
+    returned: list[str]
+
+
+class Compiler(Interpreter):
+    def __init__(self, backend: Backend, library: Adapter, compiler: str) -> None:
+        super().__init__(backend, library, fuses=True)
+        self.compiler = library.compiler = compiler
+        self.functions: OrderedDict[str, Function] = OrderedDict()
+        # The latest program that did not compile, which its other calls need not try again.
+        self.refusal: tuple[str, Exception] | None = None
+        self.numbers = itertools.count(1)
+        words = [compiler]
+        if compiler == "inductor" and library.device.type == "cpu":
+            load_sleef()
+            words.append("vector code" if has_vector_code() else "scalar code")
+        library.version = ", ".join([library.version, *words])
+        torch._inductor.config.compile_threads = 1
+        torch._dynamo.config.automatic_dynamic_local_pgo = False
+
+    def greeting(self) -> Message:
+        declaration = super().greeting()
+        declaration["capabilities"].append("hides_steps")
+        return {**declaration, "calls_per_program": CALLS[self.compiler]}
+
+    def try_out(self) -> None:
+        graphs = torch._dynamo.utils.counters["stats"]["unique_graphs"]
+        x = torch.ones(2, device=getattr(self.library, "device", None))
+        try:
+            torch.compile(lambda x: x * x + x, backend=self.compiler, fullgraph=True)(x)
+        except Exception as error:
+            cause = str(error).strip()[:2000]
+            raise BadInput(f"the compiler fails on x * x + x: {cause}") from error
+        if torch._dynamo.utils.counters["stats"]["unique_graphs"] == graphs:
+            raise BadInput("torch.compile compiled nothing: is TORCHDYNAMO_DISABLE set?")
+
+    def define(self, program: Message, steps: list[Message], wanted: set[str]) -> Function:
+        """The function says whether the call went through the compiler."""
+        made = [name for step in steps for name in step["results"]]
+        inputs = [each["name"] for each in program["inputs"]]
+        variables = {name: Variable(f"v{i}") for i, name in enumerate(inputs + made)}
+        scope: dict[str, Any] = {"torch": torch}
+        lines = [f"def program({', '.join(variables[name] for name in inputs)}):"]
+        for i, step in enumerate(steps):
+            scope[f"kernel{i}"], required, options = self.bind(step, variables)
+            words = [
+                *map(source_of, required),
+                *(f"{k}={source_of(v)}" for k, v in options.items()),
+            ]
+            results = ", ".join(variables[name] for name in step["results"])
+            comma = "," * (step["op"] == "split")
+            lines.append(f"    {results}{comma} = kernel{i}({', '.join(words)})")
+        shown = [step for step in steps if wanted & set(step["results"])]
+        returned = [name for step in shown for name in step["results"]]
+        listed = ", ".join(variables[name] for name in returned)
+        lines.append(f"    return torch.compiler.is_compiling(), [{listed}]")
+        number = next(self.numbers)
+        if number % FUNCTIONS_BETWEEN_RESETS == 0:
+            self.functions.clear()
+            torch._dynamo.reset()
+        # Dynamo remembers which sizes changed by the file's name.
+        exec(compile("\n".join(lines), f"<program {number}>", "exec"), scope)
+        return Function(
+            torch.compile(scope["program"], backend=self.compiler, fullgraph=True), returned
+        )
+
+    def prepare(
+        self, program: Message, inputs: list[Message]
+    ) -> tuple[Memory, Values, list[Array]]:
+        """The storages, the function's arguments, and the leaves that gradients are taken by."""
+        memory = Memory(self.library, inputs)
+        arguments, leaves = dict(memory.inputs), []
+        last = program["steps"][-1]
+        for name in names_in(last["args"]["x"]) if "through" in last else []:
+            x = arguments[name]
+            is_copied = writes(program) and 0 not in x.stride()
+            leaves.append((x.clone() if is_copied else x.detach()).requires_grad_())
+            arguments[name] = x.copy_(leaves[-1]) if is_copied else leaves[-1]
+        return memory, arguments, leaves
+
+    def call_compiled(self, program: Message, arguments: Values) -> Values:
+        """As in a fresh process: the earlier calls, and then this one."""
+        key, last = outline(program), program["steps"][-1]
+        if function := self.functions.get(key):
+            self.functions.move_to_end(key)
+            try:
+                with torch.compiler.set_stance("fail_on_recompile"):
+                    was_compiled, results = function.call(*arguments.values())
+            except RuntimeError as error:
+                if "fail_on_recompile" not in str(error):
+                    raise
+                raise Unsupported("new values alone would compile it again") from error
+        else:
+            steps = [step for step in program["steps"] if "through" not in step]
+            ys = names_in(last["args"]["y"]) if "through" in last else []
+            function = self.define(program, steps, {*program["outputs"], *ys})
+            for inputs in program.get("earlier_calls", []):
+                try:
+                    function.call(*self.prepare(program, inputs)[1].values())
+                except Exception as error:
+                    raise Unsupported("an earlier call failed") from error
+            self.functions[key] = function
+            if len(self.functions) > KEPT_FUNCTIONS:
+                self.functions.popitem(last=False)
+            was_compiled, results = function.call(*arguments.values())
+        if not was_compiled:
+            raise Unsupported("Dynamo ran it without compiling")
+        return dict(zip(function.returned, results, strict=True))
+
+    def run_whole(self, program: Message) -> Message:
+        memory, arguments, leaves = self.prepare(program, program["inputs"])
+        shown = self.call_compiled(program, arguments)
+        aftermath = memory.aftermath(shown, with_results=False)
+        encoded = {name: self.library.encode(array).message() for name, array in shown.items()}
+        if "through" in (last := program["steps"][-1]):
+            values = {**arguments, **shown}
+            ys, gs = (self.argument(last["args"][key], values) for key in ("y", "g"))
+            roots = [(y, g) for y, g in zip(ys, gs, strict=True) if y.requires_grad]
+            gradients = [torch.zeros_like(x) for x in leaves]
+            if roots:
+                ys, gs = zip(*roots, strict=True)
+                gradients = list(torch.autograd.grad(ys, leaves, gs, materialize_grads=True))
+            for name, gradient in zip(last["results"], gradients, strict=True):
+                encoded[name] = self.library.encode(gradient).message()
+        results = [
+            [encoded[name] for name in step["results"] if name in encoded]
+            for step in program["steps"]
+        ]
+        return {"results": results, **aftermath}
+
+    def stop_at(self, error: Exception, program: Message) -> Message:
+        """A compiler does not say which step it refused. If the eager library stops, that does."""
+        eager = self.run(program)
+        stop = self.stop_for(error, program)
+        if "stop" in eager:
+            stop = eager["stop"]
+        elif isinstance(error, torch._dynamo.exc.Unsupported | torch._dynamo.exc.UserError) or any(
+            words in str(error) for words in DECLINED
+        ):
+            stop = self.stop_for(Unsupported(f"fullgraph refuses it: {error}"), program)
+        reached = len(eager["results"]) if "stop" in eager else len(program["steps"]) - 1
+        return {"results": [[]] * (0 if stop["kind"] == "unsupported" else reached), "stop": stop}
+
+    def run_fused(self, program: Message) -> Message:
+        """Forward mode and higher derivatives have no compiled form, and are traced."""
+        derivatives = [step for step in program["steps"] if "through" in step]
+        if derivatives and (derivatives != program["steps"][-1:] or derivatives[0]["op"] != "vjp"):
+            if "uses_memory" in program:
+                refusal = Unsupported("this derivative of a compiled program that writes")
+                return {"results": [], "stop": self.stop_for(refusal, program)}
+            reply = super().run_fused(program)
+            # Tracing resets Dynamo.
+            self.functions.clear()
+            return reply
+        key = outline(program)
+        if self.refusal is not None and self.refusal[0] == key:
+            return self.stop_at(self.refusal[1], program)
+        try:
+            return self.run_whole(program)
+        except Exception as error:
+            if isinstance(error, torch._dynamo.exc.TorchDynamoException | Unsupported):
+                self.refusal = key, error
+                self.functions.pop(key, None)
+            return self.stop_at(error, program)

@@ -1,0 +1,24 @@
+#pragma once
+
+// What a back end may do to a value between two steps, or on its way into one.
+
+#include "assay/reference/ops/call.hpp"
+
+namespace assay::reference {
+
+/// Between fused steps, a value may be rounded to its dtype or be kept as it was worked.
+Scalar stored_or_not(Scalar x);
+
+/// Throws if an exact result, which later steps take at its word, could have been another.
+void require_settled(const Array& hidden);
+
+/// Throws if the step's formula would take the centres of these operands for their values.
+void require_separate(const Step& step, const std::vector<Array>& operands);
+
+/// The operands that the step may round to TF32.
+std::vector<std::string> tf32_factors(const Step& step, const Conventions& conventions);
+
+/// An f32 factor, rounded or cut to 11 bits. So is the derivative that meets it.
+Scalar in_tf32(Scalar x);
+
+}  // namespace assay::reference
