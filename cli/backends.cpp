@@ -18,7 +18,7 @@ fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_pat
 
 bool runs_in_python(const std::string& name) {
   return name == "pytorch" || name == "numpy" || name == "jax" || name == "mlx" ||
-         (name.ends_with(".py") && own_command(name).empty());
+         name == "onnxruntime" || (name.ends_with(".py") && own_command(name).empty());
 }
 
 /// --device and --compile are for the back end under test, and not for the oracle.
@@ -49,7 +49,7 @@ std::vector<std::string> command_of(const std::string& name, const BackendOption
   if (!own_command(name).empty()) return own_command(name);
   throw UsageError(
       fmt::format("unknown back end '{}': use engine, reference, torch, torch-1.13, pytorch, "
-                  "numpy, jax, mlx, FILE.py or exec:COMMAND",
+                  "numpy, jax, mlx, onnxruntime, FILE.py or exec:COMMAND",
                   name));
 }
 

@@ -42,7 +42,7 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
       ->check(CLI::PositiveNumber);
   command.add_option("--replay-backend", options.replay_backend)->group("");
   command.add_option("--device", options.device,
-                     "The device of a PyTorch or JAX back end, such as cuda");
+                     "PyTorch's or JAX's device, or ONNX Runtime's provider, such as cuda");
   command.add_flag("--compile,--jit", options.compile,
                    "Run whole programs through the library's compiler");
   command
@@ -51,9 +51,9 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
       ->check(CLI::IsMember({"inductor", "aot_eager", "aot_eager_decomp_partition"}))
       ->each([&options](const std::string&) { options.compile = true; });
   return command
-      .add_option(
-          flag, options.backend,
-          "engine, reference, torch, torch-1.13, pytorch, numpy, jax, mlx, FILE.py or exec:COMMAND")
+      .add_option(flag, options.backend,
+                  "engine, reference, torch, torch-1.13, pytorch, numpy, jax, mlx, onnxruntime, "
+                  "FILE.py or exec:COMMAND")
       ->capture_default_str();
 }
 

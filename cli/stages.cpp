@@ -12,8 +12,9 @@ namespace assay::cli {
 void name_stages(const BackendOptions& options, const std::filesystem::path& out,
                  reports::Summary& summary) {
   fuzz::Record& subject = summary.outcome.records.front();
-  if (summary.interrupted || !options.compile || !subject.declaration.conventions.hides_steps)
-    return;
+  const bool is_pytorch =
+      subject.declaration.version.find(options.compiler.value_or("inductor")) != std::string::npos;
+  if (summary.interrupted || !options.compile || !is_pytorch) return;
   std::vector<fuzz::Finding*> unplaced;
   for (fuzz::Finding& finding : subject.findings) {
     const bool is_placed =

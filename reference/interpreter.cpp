@@ -63,6 +63,7 @@ class Interpreter {
   /// The results of a step, when the back end shows them.
   std::vector<Array> shown(std::size_t index) {
     const Step& step = program_.steps[index];
+    shown_ = index;
     std::vector<Array> results = run(index, {});
     if (!hides_steps_ || !writes_ || step.is_derivative()) return results;
     const Scope none;
@@ -96,6 +97,8 @@ class Interpreter {
     const Array& x =
         writes_ ? kept_.emplace_back(memory_.contents(name, index_of(step), made_in(scope)))
                 : named(name, scope);
+    if (hides_steps_ && minds_the_sign_of_zero(step, x))
+      return kept_.emplace_back(map(x, with_open_sign));
     if (std::ranges::count(tf32_factors(step, tape_.assumptions().conventions), name) == 0)
       return x;
     return kept_.emplace_back(map(x, in_tf32));
@@ -126,6 +129,8 @@ class Interpreter {
     if (hides_steps_) require_separate(step, operands(step, scope));
     try {
       std::vector<Array> results = (*find_formula(step.op->name))(call(step, scope));
+      if (hides_steps_ && has_open_nans(step, operands(step, scope), index_of(step) != shown_))
+        results.front() = with_unknown_nans(results.front());
       if (step.writes()) results.front() = memory_.written(index_of(step), results.front());
       return results;
     } catch (const Invalid& invalid) {
@@ -272,6 +277,7 @@ class Interpreter {
   const Lookup& values_;
 
   bool writes_, hides_steps_;
+  std::size_t shown_ = 0;
   Memory memory_;
   Scope given_;
   /// What steps have read, where that is not what was made.

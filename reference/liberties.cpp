@@ -38,6 +38,35 @@ void require_separate(const Step& step, const std::vector<Array>& operands) {
   }
 }
 
+bool has_open_nans(const Step& step, const std::vector<Array>& operands, bool is_hidden) {
+  const auto is_infinite = [](const Ball& x) { return !x.is_finite() && !x.is_nan(); };
+  return std::ranges::any_of(operands, [&](const Array& x) {
+    return (is_hidden && std::ranges::any_of(x.elements, is_infinite, &Scalar::ball)) ||
+           (step.op->name == "pow" && std::ranges::any_of(x.elements, is_rounded, &Scalar::ball));
+  });
+}
+
+bool minds_the_sign_of_zero(const Step& step, const Array& operand) {
+  constexpr std::array<std::string_view, 8> poles_and_jumps{
+      "angle", "atan2", "copysign", "reciprocal", "rsqrt", "div", "floor_divide", "pow"};
+  const bool may_have_a_cut = is_complex(operand.dtype) && step.op->family == Family::unary;
+  return may_have_a_cut || std::ranges::count(poles_and_jumps, step.op->name) > 0;
+}
+
+Scalar with_open_sign(Scalar x) {
+  Ball ball = x.ball();
+  const bool has_a_zero = ball.re.is_zero() || (is_complex(x.dtype()) && ball.im.is_zero());
+  if (!is_inexact(x.dtype()) || x.node().is_input || !has_a_zero) return x;
+  ball.radius += x.tape().stored(x.dtype()).quantum;
+  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), passes_through, {&x, 1}));
+}
+
+Array with_unknown_nans(const Array& x) {
+  return map(x, [](Scalar each) {
+    return each.ball().is_nan() ? unknown(each.dtype(), {&each, 1}) : each;
+  });
+}
+
 std::vector<std::string> tf32_factors(const Step& step, const Conventions& conventions) {
   if (!conventions.tf32.contains(step.op->name)) return {};
   const std::vector<std::string> names = step.operands();

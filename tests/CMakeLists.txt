@@ -23,7 +23,7 @@ function(assay_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-foreach(environment pytorch jax-mlx triton)
+foreach(environment pytorch jax-mlx triton onnxruntime)
   add_test(NAME Python.${environment} COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-python ${environment})
   # The cost starts them first, since they take longest.
   set_tests_properties(Python.${environment} PROPERTIES SKIP_RETURN_CODE 77 COST 300

@@ -31,9 +31,22 @@ void append_repeat(Draft& draft) {
     draft.put(draft.random.pick({"add", "mul", "sub"}), {first, draft.last()});
 }
 
+/// Of few operators, as in the gate, one graph holds many cases side by side.
+void append_branches(Draft& draft) {
+  const std::int64_t steps = std::min<std::int64_t>(draft.scope.max_steps, 6);
+  const bool has_f32 = std::ranges::count(draft.scope.dtypes, DType::f32) > 0;
+  for (std::int64_t tries = 0; tries < 4 * steps && std::ssize(draft.program().steps) < steps;
+       ++tries) {
+    const Signature& op = *draft.random.pick(draft.scope.operators);
+    draft.focus = draft.fresh(has_f32 && tries % 2 == 1 ? DType::f32 : draft.dtype,
+                              draft.shape(tries % 3 == 0 ? 0 : 2, 4), op.domain);
+    try_step(draft, op);
+  }
+}
+
 void append_graph_steps(Draft& draft, const Signature& first, std::int64_t steps) {
   Random& random = draft.random;
-  const bool has_choice = draft.scope.operators.size() >= 20 && draft.scope.max_steps > 1;
+  const bool has_choice = draft.scope.max_steps > 1;
   if (has_choice && random.chance(0.2)) {
     append_fused_pattern(draft);
   } else if (has_choice && random.chance(0.08)) {
@@ -87,9 +100,9 @@ std::optional<Program> draw_graph(std::uint64_t seed, const Scope& whole) {
   scope.max_elements = std::min(scope.max_elements, largest_in_a_graph);
   if (scope.modes.empty()) return std::nullopt;
   const std::string mode = draw_mode(random, scope.modes);
-  const bool writes = scope.declaration &&
-                      scope.declaration->capabilities.contains(oracles::writes) &&
-                      (mode == "value" || mode == "vjp") && random.chance(0.4);
+  const bool writes =
+      scope.declaration && scope.declaration->capabilities.contains(oracles::writes) &&
+      (mode == "value" || mode == "vjp") && random.chance(scope.operators.size() < 4 ? 0.2 : 0.4);
   for (int tries = 0; tries < 40; ++tries) {
     std::optional<Opening> opening = draw_opening(random, scope, mode != "value" && tries < 30);
     if (!opening) continue;
@@ -103,6 +116,8 @@ std::optional<Program> draw_graph(std::uint64_t seed, const Scope& whole) {
         scope.max_steps, random.between(1, random.pick<std::int64_t>({2, 5, scope.max_steps})));
     if (writes && tries < 20) {
       if (!append_writing_steps(draft, *opening->op, steps, mode)) continue;
+    } else if (scope.operators.size() < 4) {
+      append_branches(draft);
     } else {
       append_graph_steps(draft, *opening->op, steps);
     }

@@ -104,7 +104,8 @@ Program pruned(Program program) {
   std::set<std::string> needed(program.outputs.begin(), program.outputs.end());
   const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
   for (auto step = program.steps.end(); step != program.steps.begin();) {
-    if (std::ranges::none_of((--step)->results, is_needed) && !step->writes()) {
+    --step;
+    if (std::ranges::none_of(step->results, is_needed) && !step->writes()) {
       step = program.steps.erase(step);
     } else {
       for (const std::string& operand : step->operands()) needed.insert(operand);

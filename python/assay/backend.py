@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from assay.library import MODULES
+from assay.library import SHIPPED
 from assay.wire import Message
 
 Kernel = Callable[..., Any]
@@ -106,8 +106,8 @@ class Backend:
 
 
 def shipped(name: str) -> Backend:
-    """The back end for "pytorch", "numpy", "jax" or "mlx"."""
-    if name not in MODULES:
-        raise ValueError(f"unknown back end {name!r}: use {', '.join(MODULES)}")
+    """The back end for "pytorch", "numpy", "jax", "mlx" or "onnxruntime"."""
+    if name not in SHIPPED:
+        raise ValueError(f"unknown back end {name!r}: use {', '.join(SHIPPED)}")
     backend: Backend = importlib.import_module(f"assay.backends.{name}").backend
     return backend

@@ -49,8 +49,10 @@ class Interpreter:
         if self.backend.version is not None:
             version = f"{self.backend.version}, on {self.library.name} {version}"
         declaration = self.backend.declaration(version, self.fuses)
-        if self.library.compiles_each_shape:
-            declaration["calls_per_program"] = 128 if self.fuses else 32
+        if self.fuses:
+            declaration["capabilities"].append("hides_steps")
+        if (calls := self.library.calls_per_program[self.fuses]) > 1:
+            declaration["calls_per_program"] = calls
         return declaration
 
     def script_of(self, program: Message) -> str:

@@ -20,6 +20,8 @@ ArrayFunction = Callable[..., list[Array]]
 
 # Each library's name here, and the name that it is imported by. NumPy comes last: all use it.
 MODULES = {"pytorch": "torch", "jax": "jax", "mlx": "mlx", "numpy": "numpy"}
+# With the runtimes, which have back ends and no arrays of their own.
+SHIPPED = (*MODULES, "onnxruntime")
 
 
 class Unsupported(Exception):
@@ -38,6 +40,8 @@ class Library(ABC):
     # Whether a write into a view changes the array that it views.
     writes_through_views = True
     compiles_each_shape = False
+    # How often a campaign calls each program: as it is, and compiled.
+    calls_per_program = (1, 1)
     # Those that only a kernel's arguments and results may have.
     stored_dtypes: dict[str, Any] = {}  # noqa: RUF012
 
@@ -141,10 +145,10 @@ def traceback_text(error: BaseException) -> str:
 
 
 def open_library(name: str, device: str | None = None) -> Library:
-    if name not in MODULES:
+    if name not in SHIPPED:
         raise ValueError(f"unknown library {name!r}: use {', '.join(MODULES)}")
-    if device is not None and name not in ("pytorch", "jax"):
-        raise ValueError(f"--device is for PyTorch and JAX, and not for {name}")
+    if device is not None and name in ("numpy", "mlx"):
+        raise ValueError(f"--device is for PyTorch, JAX and ONNX Runtime, and not for {name}")
     module = importlib.import_module(f"assay.libraries.{name}")
     library: Library = module.Adapter(device) if device else module.Adapter()
     return library

@@ -20,7 +20,7 @@ from assay.functions import FunctionServer, load_function
 from assay.interpreter import Interpreter
 from assay.kernels.command import load_kernel
 from assay.kernels.server import KernelServer
-from assay.library import MODULES, Library, library_among, open_library, traceback_text
+from assay.library import SHIPPED, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
 from assay.scripts import serve_scripts
 from assay.wire import Message, Tensor, answer_requests, greet, say
@@ -45,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_backend(target: str) -> Backend:
-    if target in MODULES:
+    if target in SHIPPED:
         return shipped(target)
     defined = vars(load_module(Path(target).resolve()))
     backend = defined.get("backend")
@@ -95,7 +95,10 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer |
     if arguments.target == "mlx":
         # Some of mlx.nn is compiled, by a C++ compiler, on first use. That is left to --compile.
         importlib.import_module("mlx.core").disable_compile()
-    if arguments.compile or arguments.device:
+    if arguments.target == "onnxruntime":
+        exporter = importlib.import_module("assay.export.onnx_exporter").OnnxExporter
+        return cast(Interpreter, exporter(backend, library, arguments.compile))
+    if (arguments.compile or arguments.device) and backend.library != "onnxruntime":
         try_out(library, arguments.compile)
     kind = Exporter if arguments.target in DIALECTS else Interpreter
     return kind(backend, library, arguments.compile)

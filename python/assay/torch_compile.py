@@ -84,9 +84,7 @@ class Compiler(Interpreter):
         torch._dynamo.config.automatic_dynamic_local_pgo = False
 
     def greeting(self) -> Message:
-        declaration = super().greeting()
-        declaration["capabilities"].append("hides_steps")
-        return {**declaration, "calls_per_program": CALLS[self.compiler]}
+        return {**super().greeting(), "calls_per_program": CALLS[self.compiler]}
 
     def try_out(self) -> None:
         graphs = torch._dynamo.utils.counters["stats"]["unique_graphs"]

@@ -69,6 +69,18 @@ TEST(Memory, AnIndexOfHiddenValuesIsDecidedOnlyWhereTheyLieApart) {
   EXPECT_TRUE(index_of("[1, 1.0000001]").is_unknown());
 }
 
+TEST(Memory, AHiddenNanOrSignOfZeroIsOpen) {
+  for (const char* text : {"x: f32[2] = [-1e19, -1.5]\ns = sum(x)\ny = pow(s, s)",
+                           "x: f64[2] = [inf, 1]\ns = log_softmax(x, 0)\ny = neg(s)",
+                           "x: c64[] = 0\ns = sub(x, x)\ny = angle(s)",
+                           "x: f32[] = 0\ns = mul(x, -1)\ny = reciprocal(s)"}) {
+    const Program program = parse_program(text);
+    const Values inputs = inputs_of(program);
+    const Truth truth = evaluate(program, 1, lookup_in(inputs), {{.hides_steps = true}});
+    EXPECT_TRUE(truth.front().elements.back().is_unknown()) << text;
+  }
+}
+
 TEST(Memory, TheNotationRoundTrips) {
   const std::string text =
       "a: f32[2] = 1\nb: f32[2] = 1\nagain\na: f32[2] = [1, 2]\n"

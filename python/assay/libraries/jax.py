@@ -29,6 +29,7 @@ class Adapter(Library):
     )
     mutable = has_strides = writes_through_views = False
     compiles_each_shape = True
+    calls_per_program = (32, 128)
     stored_dtypes = {
         name: np.dtype(getattr(jnp, facts.spelling))
         for name, facts in DTYPES.items()
