@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 import torch._dynamo
+import torch._functorch.config
 import torch._inductor.config
 
 from assay.backend import Backend
@@ -81,7 +82,9 @@ class Compiler(Interpreter):
             words.append("vector code" if has_vector_code() else "scalar code")
         library.version = ", ".join([library.version, *words])
         torch._inductor.config.compile_threads = 1
+        # What these keep on disk would make a result depend on earlier cases.
         torch._dynamo.config.automatic_dynamic_local_pgo = False
+        torch._functorch.config.enable_autograd_cache = False
 
     def greeting(self) -> Message:
         return {**super().greeting(), "calls_per_program": CALLS[self.compiler]}
