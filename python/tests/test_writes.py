@@ -54,7 +54,9 @@ def test_a_write_into_the_gaps_is_found_and_shrunk(cli):
 def test_compiled_defects_pass_in_eager(cli):
     cases = sorted(FOUND.glob("compiled/*.case"))
     report = cli("run", *cases, "--backend", "pytorch", "--json").json()
-    assert not report["findings"] and report["verdicts"]["undecided"] == 0
+    assert not report["findings"] and report["verdicts"]["unsupported"] == 0
+    # The gradient of a window of -inf has no agreed value.
+    assert report["verdicts"]["undecided"] == 1
 
 
 @pytest.mark.parametrize(
