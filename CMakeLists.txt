@@ -22,9 +22,14 @@ add_compile_options("$<$<NOT:$<CONFIG:Release>>:${assay_no_fmt_pragma}>")
 # lets loops run in vectors, and no product is fused with a sum unasked.
 add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=off)
 
+# Where ./dev keeps what it installs from conda-forge.
+set(assay_environments "$ENV{XDG_CACHE_HOME}/assay")
+if(NOT IS_ABSOLUTE "$ENV{XDG_CACHE_HOME}")
+  set(assay_environments "$ENV{HOME}/.cache/assay")
+endif()
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
+include(Dependencies)
 include(Layers)
 
 foreach(layer core reference engine oracles properties fuzz gradcheck reports mutants laws cli)

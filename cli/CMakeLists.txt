@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 add_executable(assay ${sources})
 assay_headers(assay cli PRIVATE)
@@ -7,6 +5,12 @@ assay_warnings(assay)
 assay_unity(assay)
 assay_cold(assay)
 target_link_libraries(assay PRIVATE assay::reports assay::mutants CLI11::CLI11 PkgConfig::TOML)
+# Of the copies of an inline function the linker keeps the first, which must be an optimised one.
+target_link_options(assay PRIVATE
+                    "LINKER:--whole-archive" "$<TARGET_FILE:assay_reference>" "$<TARGET_FILE:assay_judging>"
+                    "$<TARGET_FILE:assay_core>" "$<TARGET_FILE:assay_engine>" "$<TARGET_FILE:assay_wire>"
+                    "$<TARGET_FILE:assay_generator>" "$<TARGET_FILE:assay_oracles>" "$<TARGET_FILE:assay_fuzz>"
+                    "LINKER:--no-whole-archive")
 target_compile_definitions(assay PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 if(ASSAY_LIBTORCH)
   add_dependencies(assay assay-torch)

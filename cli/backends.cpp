@@ -28,8 +28,10 @@ std::vector<std::string> library_flags(const std::string& name, const BackendOpt
   if (options.device) flags.insert(flags.end(), {"--device", *options.device});
   if (options.compile) flags.emplace_back("--compile");
   if (options.compiler) flags.insert(flags.end(), {"--compiler", *options.compiler});
-  if (!flags.empty() && !runs_in_python(name))
-    throw UsageError(flags.front() + " needs a Python back end");
+  const bool takes_them = runs_in_python(name) || (name == "ggml" && !options.compile);
+  if (!flags.empty() && !takes_them)
+    throw UsageError((options.compile && name == "ggml" ? "--compile" : flags.front()) +
+                     " needs a Python back end");
   return flags;
 }
 
@@ -40,6 +42,13 @@ std::vector<std::string> command_of(const std::string& name, const BackendOption
     throw UsageError("this assay was built without " + name +
                      ", which `./dev build` adds; --backend pytorch tests the PyTorch of --python");
   }
+  if (name == "ggml") {
+    const fs::path adapter = program_folder() / "assay-ggml";
+    if (!fs::exists(adapter))
+      throw UsageError(
+          "this assay was built without ggml, which `./dev run` adds when it is first asked for");
+    return {adapter, name == options.backend ? options.device.value_or("CPU") : "CPU"};
+  }
   if (runs_in_python(name)) {
     std::vector<std::string> arguments = library_flags(name, options);
     arguments.insert(arguments.begin(), "backend");
@@ -49,7 +58,7 @@ std::vector<std::string> command_of(const std::string& name, const BackendOption
   if (!own_command(name).empty()) return own_command(name);
   throw UsageError(
       fmt::format("unknown back end '{}': use engine, reference, torch, torch-1.13, pytorch, "
-                  "numpy, jax, mlx, onnxruntime, FILE.py or exec:COMMAND",
+                  "numpy, jax, mlx, onnxruntime, ggml, FILE.py or exec:COMMAND",
                   name));
 }
 

@@ -32,12 +32,13 @@ properties::Scope scope_of(const FuzzOptions& options, bool compiles) {
       throw UsageError(fmt::format("--ops: unknown operator '{}'; `assay ops` lists them", op));
     scope.operators.push_back(&*found);
   }
-  if (!options.dtypes.empty()) scope.dtypes.clear();
+  if (!options.dtypes.empty()) scope.dtypes = scope.storage_dtypes = {};
   for (const std::string& dtype : options.dtypes) {
     if (!dtype_named(dtype))
       throw UsageError(fmt::format(
           "--dtypes: unknown dtype '{}'; they are named bool, i32, f32 and so on", dtype));
     scope.dtypes.push_back(*dtype_named(dtype));
+    if (is_8_bit_float(scope.dtypes.back())) scope.storage_dtypes.push_back(scope.dtypes.back());
   }
   for (const std::string& mode : options.modes) {
     if (std::ranges::count(all_modes, mode) == 0) {
@@ -47,6 +48,7 @@ properties::Scope scope_of(const FuzzOptions& options, bool compiles) {
   }
   if (!options.modes.empty()) scope.modes = options.modes;
   scope.max_steps = options.max_steps.value_or(compiles ? 12 : scope.max_steps);
+  scope.max_model_elements = options.max_elements.value_or(scope.max_model_elements);
   scope.max_elements = options.max_elements.value_or(scope.max_elements);
   return scope;
 }

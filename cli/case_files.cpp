@@ -8,6 +8,7 @@
 #include "assay/cli/commands.hpp"
 #include "assay/core/notation.hpp"
 #include "assay/fuzz/findings/finding.hpp"
+#include "assay/oracles/judging/tiles.hpp"
 #include "assay/properties/generate/programs.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 #include "assay/reference/evaluate.hpp"
@@ -34,8 +35,10 @@ void check_first_costs(const Program& program) {
     const Input* input = program.find_input(name);
     return input == nullptr ? nullptr : &input->literal;
   };
-  for (const Step& step : program.steps)
-    refuse_past_the_limit(step, reference::least_work(step, input_named));
+  for (std::size_t i = 0; i < program.steps.size(); ++i) {
+    if (!oracles::Tiling::of(program, i, input_named))
+      refuse_past_the_limit(program.steps[i], reference::least_work(program.steps[i], input_named));
+  }
 }
 
 /// Each order of derivatives multiplies the work by about what the order before did.
@@ -54,15 +57,22 @@ void check_later_orders(const Program& program, std::size_t index,
     refuse_past_the_limit(program.steps[next], expected *= 0.9 * work[index] / work[index - 1]);
 }
 
-void check_steps(const Program& program, Conventions conventions) {
+void check_steps(const Program& program, Conventions conventions, oracles::Foresight* foresight) {
   conventions.hides_steps = false;
   reference::Values values = reference::inputs_of(program);
   std::vector<double> work;
   for (std::size_t index = 0; index < program.steps.size(); ++index) {
     const Step& step = program.steps[index];
     try {
+      if (const auto tiling = oracles::Tiling::of(program, index, reference::lookup_in(values))) {
+        tiling->result_types(conventions);
+        return;  // Only the back end will have its values.
+      }
       refuse_past_the_limit(step, reference::least_work(step, reference::lookup_in(values)));
-      reference::advance(program, index, values, conventions);
+      oracles::KeptTruth kept(program, index, values, conventions);
+      for (std::size_t i = 0; i < step.results.size(); ++i)
+        values[step.results[i]] = kept.truth()[i].nearest();
+      if (foresight != nullptr) foresight->keep(step, std::move(kept));
       work.push_back(static_cast<double>(reference::last_work()));
       check_later_orders(program, index, work);
     } catch (const reference::TooMuchWork&) {
@@ -135,7 +145,8 @@ UsageError bad_case(const std::string& file, std::string_view text, const Notati
                                 reports::excerpt(reports::lines_of(text), error.position)));
 }
 
-Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions) {
+Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions,
+               oracles::Foresight* foresight) {
   const std::string text = read_case_text(file);
   if (fuzz::is_trial_text(std::string_view(text).substr(text.find("\nkernel: ") + 1)))
     throw UsageError(file + " is a trial of a kernel: give it to `assay check` with --replay");
@@ -145,7 +156,7 @@ Case load_case(const std::string& file, std::uint64_t seed, const Conventions& c
     Program program = parse_program(text, folder);
     check_first_costs(program);
     properties::draw_missing_values(program, seed);
-    check_steps(program, conventions);
+    check_steps(program, conventions, foresight);
     return program;
   } catch (const NotationError& error) {
     throw bad_case(file, text, error);

@@ -6,6 +6,7 @@
 #include "assay/cli/commands.hpp"
 #include "assay/core/notation.hpp"
 #include "assay/core/program.hpp"
+#include "assay/oracles/judging/kept_truth.hpp"
 #include "assay/properties/laws/law.hpp"
 
 namespace assay::cli {
@@ -14,7 +15,9 @@ using Case = std::variant<Program, properties::SharedCase>;
 
 /// Reads a case and draws the values that it leaves out. A program's steps must be valid, and a
 /// law's case must be one that the law speaks of. A fault is a UsageError that shows the line.
-Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions = {});
+/// `foresight` gets the truths that checking its steps took.
+Case load_case(const std::string& file, std::uint64_t seed, const Conventions& conventions = {},
+               oracles::Foresight* foresight = nullptr);
 
 /// As assay prints it, with all its values.
 std::string text_of(const Case& loaded);

@@ -57,6 +57,13 @@ struct FuzzOptions {
   std::optional<std::string> out, shard;
   std::vector<std::string> ops, dtypes, modes, laws;
   std::optional<std::int64_t> max_steps, max_elements;
+  bool is_exhaustive = false;
+};
+
+/// For the .onnx files of `run`.
+struct ModelOptions {
+  std::vector<std::string> inputs, sizes;
+  std::optional<std::string> out;
 };
 
 struct GateOptions {
@@ -112,7 +119,8 @@ int export_command(const CommonOptions& common, const std::string& file, Export 
 /// The versions are those of `pythons`, and then those that `conda` names, oldest first.
 int bisect_command(CommonOptions common, const std::vector<std::string>& places,
                    std::vector<std::string> pythons, const std::string& conda);
-int run_command(const CommonOptions& common, const std::vector<std::string>& files);
+int run_command(const CommonOptions& common, const std::vector<std::string>& files,
+                const ModelOptions& model);
 /// With `probes`, also tries which dtypes and modes the back end has.
 int ops_command(const CommonOptions& common, bool probes);
 int typecheck_command(const CommonOptions& common, const std::string& file);

@@ -18,9 +18,13 @@ int export_command(const CommonOptions& common, const std::string& file, Export 
   if (!finding)
     throw UsageError(fmt::format("{} does not fail on {}: --backend names another", file,
                                  common.backends.backend));
-  const std::string script =
-      (form == Export::cpp ? reports::libtorch_program : reports::python_script)(*finding);
-  if (script.empty()) throw UsageError(file + " is not a program");
+  const std::string script = (form == Export::cpp ? reports::libtorch_program
+                              : finding->has_c()  ? reports::c_program
+                                                  : reports::python_script)(*finding);
+  if (script.empty())
+    throw UsageError(file + (form == Export::cpp && finding->steps
+                                 ? " has no form in libtorch's C++: leave out --cpp"
+                                 : " is not a program"));
   finding->profile = fuzz::profile_of(*finding);
   finding->known = known_defects().find(*finding);
   fmt::print("{}", form == Export::issue ? reports::bug_report(*finding) : script);

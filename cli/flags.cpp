@@ -42,7 +42,7 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
       ->check(CLI::PositiveNumber);
   command.add_option("--replay-backend", options.replay_backend)->group("");
   command.add_option("--device", options.device,
-                     "PyTorch's or JAX's device, or ONNX Runtime's provider, such as cuda");
+                     "PyTorch's, JAX's or ggml's device, or ONNX Runtime's provider, such as cuda");
   command.add_flag("--compile,--jit", options.compile,
                    "Run whole programs through the library's compiler");
   command
@@ -51,9 +51,10 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
       ->check(CLI::IsMember({"inductor", "aot_eager", "aot_eager_decomp_partition"}))
       ->each([&options](const std::string&) { options.compile = true; });
   return command
-      .add_option(flag, options.backend,
-                  "engine, reference, torch, torch-1.13, pytorch, numpy, jax, mlx, onnxruntime, "
-                  "FILE.py or exec:COMMAND")
+      .add_option(
+          flag, options.backend,
+          "engine, reference, torch, torch-1.13, pytorch, numpy, jax, mlx, onnxruntime, ggml, "
+          "FILE.py or exec:COMMAND")
       ->capture_default_str();
 }
 
@@ -211,7 +212,8 @@ void add_search(CLI::App& command, FuzzOptions& options) {
                   "Operator steps in a program (default: 4; 12 if it compiles)")
       ->check(CLI::Range(1, 1000));
   command
-      .add_option("--max-elements", options.max_elements, "Elements in a tensor (default: 70000)")
+      .add_option("--max-elements", options.max_elements,
+                  "Elements in a tensor (default: 70000, and now and then a million)")
       ->check(CLI::Range(1, 1 << 24));
 }
 

@@ -7,7 +7,29 @@
 
 namespace assay::cli {
 
+namespace {
+
+int exhaust(const CommonOptions& common, const FuzzOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  const fuzz::Plan plan = plan_of(common, options);
+  fuzz::Lineup lineup = open_lineup(common.backends);
+  lineup.judges_oracle = false;
+  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
+  reports::Summary summary = empty_summary(common);
+  fuzz::Record& record =
+      summary.outcome.records.emplace_back(fuzz::Record{lineup.subject->declaration()});
+  summary.worst_errors = fuzz::try_every_value(lineup, plan.scope, common.seed, record);
+  place_findings(options.out.value_or(default_out), summary.outcome, true);
+  summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
+  return conclude(common, summary);
+}
+
+}  // namespace
+
 int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
+  if (options.is_exhaustive && !common.baseline.empty())
+    throw UsageError("--exhaustive takes no --baseline");
+  if (options.is_exhaustive) return exhaust(common, options);
   fuzz::Plan plan = plan_of(common, options);
   plan.cases = options.cases;
   if (options.time || !options.cases) plan.time = fuzz::Seconds(options.time.value_or(60));

@@ -67,6 +67,9 @@ int dispatch(int argc, char** argv) {
   add_judging(fuzz, common);
   add_campaign(fuzz, fuzzing);
   add_search(fuzz, fuzzing);
+  fuzz.add_flag("--exhaustive", fuzzing.is_exhaustive,
+                "Try casts and unary operators on every value of 8 and 16 bits")
+      ->excludes("--time", "--cases", "--shard", "--laws");
 
   CLI::App& gate = *app.add_subcommand("gate", "The fixed, repeatable check for CI");
   GateOptions gating;
@@ -96,9 +99,19 @@ int dispatch(int argc, char** argv) {
     command->add_flag("--strict", common.strict, "Fail on fragile findings too");
   }
 
-  CLI::App& run = *app.add_subcommand("run", "Judge case files");
+  CLI::App& run = *app.add_subcommand("run", "Judge case files, or an ONNX model node by node");
   std::vector<std::string> files;
-  run.add_option("FILE", files, "Case files")->required()->check(CLI::ExistingFile);
+  run.add_option("FILE", files, "Case files, or .onnx files")->required()->check(CLI::ExistingFile);
+  ModelOptions model;
+  run.add_option(
+         "--input", model.inputs,
+         "Of a model: NAME=FILE.npy, NAME=FILE.pb, or a folder of input_N.pb (default: drawn)")
+      ->allow_extra_args(false);
+  run.add_option("--size", model.sizes,
+                 "Of a model: a size that it leaves open, such as batch=8 (default: 2)")
+      ->allow_extra_args(false);
+  run.add_option("--out", model.out,
+                 "Folder for the case files of a model's wrong nodes (default: assay-out)");
   add_judging(run, common);
 
   CLI::App& gradcheck =
@@ -185,7 +198,7 @@ int dispatch(int argc, char** argv) {
                                    : Export::python);
   if (bisect) return bisect_command(common, files, pythons, conda);
   if (fuzz) return fuzz_command(common, fuzzing);
-  if (run) return run_command(common, files);
+  if (run) return run_command(common, files, model);
   if (gradcheck) return gradcheck_command(common, checking);
   if (backend) return backend_check_command(common);
   if (typecheck) return typecheck_command(common, file);

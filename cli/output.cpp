@@ -35,8 +35,10 @@ void save_finding(const fs::path& out, std::size_t side, const fuzz::Finding& fi
   save_text(stem + ".case", reports::case_file_text(finding));
   if (const std::string script = reports::python_script(finding); !script.empty()) {
     save_text(stem + ".py", script);
-    if (!finding.is_trial()) save_text(stem + ".cpp", reports::libtorch_program(finding));
+    const std::string program = finding.is_trial() ? "" : reports::libtorch_program(finding);
+    if (!program.empty()) save_text(stem + ".cpp", program);
   }
+  if (finding.has_c()) save_text(stem + ".c", reports::c_program(finding));
 }
 
 void place_findings(const fs::path& out, fuzz::Outcome& outcome, bool writes) {

@@ -1,5 +1,6 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
+#include "assay/cli/models.hpp"
 #include "assay/cli/output.hpp"
 #include "assay/cli/stages.hpp"
 #include "assay/fuzz/findings/evidence.hpp"
@@ -24,7 +25,9 @@ reports::FileOutputs outputs_of(const std::string& file, const Program& program,
   const reference::Values values = oracles::values_of(program, trial.execution);
   reports::FileOutputs outputs{file};
   for (const std::string& output : program.outputs) {
-    if (values.contains(output)) outputs.outputs.emplace_back(output, values.at(output));
+    // Nobody reads a million numbers, and a report of them takes gigabytes.
+    if (values.contains(output) && values.at(output).size() <= 1 << 20)
+      outputs.outputs.emplace_back(output, values.at(output));
   }
   return outputs;
 }
@@ -35,16 +38,20 @@ class FileRun {
   FileRun(const fuzz::Lineup& lineup, reports::Summary& summary, const std::string& file)
       : lineup_(lineup), summary_(summary), file_(file) {}
 
-  void operator()(const Program& program) {
-    const std::vector<std::vector<fuzz::Trial>> trials = fuzz::try_programs(lineup_, {&program, 1});
-    for (std::size_t side = 0; side < trials.size(); ++side) {
-      const std::vector<oracles::Judgement>& judgements = trials[side].front().judgements;
+  /// `executions` has one for each side.
+  void operator()(const Program& program, std::vector<oracles::Execution> executions,
+                  oracles::Foresight& foresight) {
+    oracles::Judge judge(program, &foresight);
+    for (std::size_t side = 0; side < executions.size(); ++side) {
+      fuzz::Trial trial{std::move(executions[side])};
+      trial.judgements = judge(trial.execution, summary_.outcome.records[side].declaration);
+      const std::vector<oracles::Judgement>& judgements = trial.judgements;
       summary_.outcome.records[side].tally.add(program, judgements);
       for (std::size_t step = 0; step < judgements.size(); ++step) {
         if (is_finding(judgements[step].verdict)) enter(side, {program, step, judgements[step]});
       }
+      if (side == 0) summary_.files.push_back(outputs_of(file_, program, std::move(trial)));
     }
-    summary_.files.push_back(outputs_of(file_, program, trials.front().front()));
   }
 
   void operator()(const properties::SharedCase& law_case) {
@@ -71,16 +78,47 @@ class FileRun {
   const std::string& file_;
 };
 
+constexpr std::size_t files_in_a_batch = 32;
+
+void run_files(const CommonOptions& common, std::span<const std::string> files,
+               const fuzz::Lineup& lineup, reports::Summary& summary) {
+  std::vector<oracles::Foresight> foresights(files.size());
+  std::vector<properties::SharedCase> law_cases(files.size());
+  std::vector<Program> programs;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    Case loaded =
+        load_case(files[i], common.seed, lineup.subject->declaration().conventions, &foresights[i]);
+    if (auto* program = std::get_if<Program>(&loaded)) {
+      programs.push_back(std::move(*program));
+    } else {
+      law_cases[i] = std::get<properties::SharedCase>(loaded);
+    }
+  }
+  std::vector<std::vector<oracles::Execution>> executions(programs.size());
+  for (const fuzz::Subject& subject : lineup.judged()) {
+    std::size_t next = 0;
+    for (oracles::Execution& each : subject.backend->run_batch(programs))
+      executions[next++].push_back(std::move(each));
+  }
+  for (std::size_t i = 0, next = 0; i < files.size(); next += law_cases[i++] ? 0 : 1) {
+    FileRun run(lineup, summary, files[i]);
+    law_cases[i] ? run(law_cases[i])
+                 : run(programs[next], std::move(executions[next]), foresights[i]);
+  }
+}
+
 }  // namespace
 
-int run_command(const CommonOptions& common, const std::vector<std::string>& files) {
+int run_command(const CommonOptions& common, const std::vector<std::string>& files,
+                const ModelOptions& model) {
+  const auto is_model = [](const std::string& file) { return file.ends_with(".onnx"); };
+  if (std::ranges::none_of(files, is_model) &&
+      (!model.inputs.empty() || !model.sizes.empty() || model.out))
+    throw UsageError("--input, --size and --out are for a .onnx file");
   const auto start = std::chrono::steady_clock::now();
   fuzz::Lineup lineup = open_lineup(common.backends);
-  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
-  std::vector<Case> cases;
-  cases.reserve(files.size());
-  for (const std::string& file : files)
-    cases.push_back(load_case(file, common.seed, lineup.subject->declaration().conventions));
+  if (std::ranges::any_of(files, is_model)) lineup.judges_oracle = false;
+  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)), true);
 
   reports::Summary summary = empty_summary(common);
   for (const fuzz::Subject& subject : lineup.judged())
@@ -89,8 +127,16 @@ int run_command(const CommonOptions& common, const std::vector<std::string>& fil
     // The seed gives the values that a file leaves out.
     if (common.seed != 0) flags.insert(flags.end(), {"--seed", std::to_string(common.seed)});
   }
-  for (std::size_t i = 0; i < files.size(); ++i)
-    std::visit(FileRun(lineup, summary, files[i]), cases[i]);
+  std::vector<std::string> case_files;
+  std::ranges::copy_if(files, std::back_inserter(case_files), std::not_fn(is_model));
+  for (std::span rest(case_files); !rest.empty();) {
+    const auto batch = rest.first(std::min(rest.size(), files_in_a_batch));
+    run_files(common, batch, lineup, summary);
+    rest = rest.subspan(batch.size());
+  }
+  for (const std::string& file : files) {
+    if (is_model(file)) run_model(common, model, file, lineup, summary);
+  }
   name_stages(common.backends, {}, summary);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
   return conclude(common, summary);

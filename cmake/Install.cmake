@@ -1,4 +1,4 @@
-# The components are `program`, `libtorch` (the two back ends) and `development`.
+# The components are `program`, `libtorch` (the back ends in C++) and `development`.
 include(CMakePackageConfigHelpers)
 
 # The program looks for these beside its own folder, so they are fixed.
@@ -8,10 +8,14 @@ install(DIRECTORY python/assay DESTINATION share/assay/python COMPONENT program
 install(FILES python/launch.py DESTINATION share/assay/python COMPONENT program)
 install(DIRECTORY starters ci corpus/found DESTINATION share/assay USE_SOURCE_PERMISSIONS COMPONENT program)
 install(DIRECTORY docs/ DESTINATION share/doc/assay COMPONENT program)
-foreach(adapter assay-torch assay-torch-1.13)
+set(adapters assay-torch assay-torch-1.13)
+if(NOT ASSAY_SYSTEM_LIBTORCH)
+  list(APPEND adapters assay-ggml)
+endif()
+foreach(adapter ${adapters})
   if(TARGET ${adapter})
     set_target_properties(${adapter} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    install(TARGETS ${adapter} DESTINATION bin COMPONENT libtorch)
+    install(TARGETS ${adapter} DESTINATION bin COMPONENT libtorch OPTIONAL)
   endif()
 endforeach()
 
@@ -22,7 +26,7 @@ foreach(library ${layers} wire judging generator)
           INCLUDES DESTINATION include)
 endforeach()
 install(DIRECTORY core engine oracles laws DESTINATION include/assay COMPONENT development
-        FILES_MATCHING PATTERN *.hpp PATTERN libtorch EXCLUDE)
+        FILES_MATCHING PATTERN *.hpp PATTERN libtorch EXCLUDE PATTERN ggml EXCLUDE)
 install(EXPORT assay NAMESPACE assay:: FILE assay-targets.cmake DESTINATION lib/cmake/assay
         COMPONENT development)
 write_basic_package_version_file(assay-config-version.cmake COMPATIBILITY AnyNewerVersion)

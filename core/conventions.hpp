@@ -6,6 +6,18 @@
 
 namespace assay {
 
+/// What one operator rounds to, though its tensors are wider.
+struct Narrowing {
+  /// Of the factors of a product, or the input of another: "f16", "bf16", "q8_0", or nothing.
+  std::string operands;
+  /// "f16", "bf16", or nothing.
+  std::string result;
+  /// If set, only steps with this word among their arguments do so.
+  std::string when;
+
+  bool operator==(const Narrowing&) const = default;
+};
+
 /// The honest departures from IEEE arithmetic and from PyTorch's rules that a back end may declare.
 struct Conventions {
   bool flushes_subnormals = false;
@@ -21,6 +33,9 @@ struct Conventions {
   /// It gives only a program's outputs, as they are at its end. So each is worked out from the
   /// inputs, and a rounding to 16 bits or a cast on the way may have been skipped.
   bool hides_steps = false;
+  std::map<std::string, Narrowing, std::less<>> rounds;
+  /// An absolute error that a library function may have besides, as shading languages allow.
+  std::map<std::string, double, std::less<>> function_errors;
 
   bool operator==(const Conventions&) const = default;
 };

@@ -6,15 +6,6 @@
 
 namespace assay {
 
-double FloatFormat::largest() const {
-  return std::ldexp(2 - (lacks_infinity ? 4 : 2) * unit_roundoff(), max_exponent);
-}
-double FloatFormat::smallest_normal() const { return std::ldexp(1.0, min_exponent); }
-double FloatFormat::smallest_subnormal() const {
-  return std::ldexp(1.0, min_exponent - digits + 1);
-}
-double FloatFormat::unit_roundoff() const { return std::ldexp(1.0, -digits); }
-
 std::string_view name(DType dtype) { return facts_of(dtype).name; }
 
 std::optional<DType> dtype_named(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -40,11 +41,18 @@ struct FloatFormat {
   /// As in e4m3, the top exponent holds numbers too, and only its last pattern is NaN.
   bool lacks_infinity = false;
 
-  double largest() const;
-  double smallest_normal() const;
-  double smallest_subnormal() const;
+  double largest() const {
+    return two_to(max_exponent) * (2 - two_to((lacks_infinity ? 2 : 1) - digits));
+  }
+  double smallest_normal() const { return two_to(min_exponent); }
+  double smallest_subnormal() const { return smallest_normal() * two_to(1 - digits); }
   /// u = 2^-digits: the largest relative error of rounding to nearest.
-  double unit_roundoff() const;
+  double unit_roundoff() const { return two_to(-digits); }
+
+  /// For the exponent of a normal double.
+  static double two_to(int exponent) {
+    return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
+  }
 };
 
 struct IntegerRange {

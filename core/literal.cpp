@@ -78,11 +78,24 @@ Literal Literal::of(DType dtype, const Shape& shape, std::span<const Number> val
   return of(dtype, shape, values, Layout::dense(shape));
 }
 
+bool Literal::is_dense() const {
+  bool holds = layout.offset == 0 && layout.strides.size() == shape.size();
+  for (std::size_t axis = shape.size(), stride = 1; holds && axis-- > 0;
+       stride *= std::max<std::int64_t>(shape[axis], 1))
+    holds = static_cast<std::size_t>(layout.strides[axis]) == stride;
+  return holds;
+}
+
 std::vector<Number> Literal::values() const {
   std::vector<Number> numbers;
   numbers.reserve(size());
-  for (const std::int64_t position : layout.positions(shape)) {
+  const auto add = [&](std::int64_t position) {
     numbers.push_back(decode(dtype, &storage[position * byte_size(dtype)]));
+  };
+  if (is_dense()) {
+    for (std::int64_t position = 0, count = size(); position < count; ++position) add(position);
+  } else {
+    std::ranges::for_each(layout.positions(shape), add);
   }
   return numbers;
 }

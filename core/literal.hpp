@@ -46,7 +46,7 @@ struct Literal {
   static Literal of(DType dtype, const Shape& shape, std::span<const Number> values);
 
   std::int64_t size() const { return element_count(shape); }
-  bool is_dense() const { return layout == Layout::dense(shape); }
+  bool is_dense() const;
   /// The elements in row-major order.
   std::vector<Number> values() const;
   /// The same elements, bit for bit, in row-major storage with no gaps.

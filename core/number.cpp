@@ -31,7 +31,8 @@ double nearest_real(DType dtype, double x) {
   if (dtype == DType::f32) return static_cast<float>(x);
   const FloatFormat format = float_format(dtype);
   const int last_place = std::max(std::ilogb(x), format.min_exponent) - format.digits + 1;
-  const double rounded = std::ldexp(std::nearbyint(std::ldexp(x, -last_place)), last_place);
+  const double rounded =
+      std::rint(x * FloatFormat::two_to(-last_place)) * FloatFormat::two_to(last_place);
   if (std::abs(rounded) <= format.largest()) return rounded;
   return format.lacks_infinity ? std::nan("") : std::copysign(infinity, x);
 }
@@ -50,8 +51,9 @@ double decode_half(std::uint16_t bits) {
   const int exponent = (bits >> 10) & 31;
   const int fraction = bits & 1023;
   double magnitude = fraction == 0 ? infinity : std::numeric_limits<double>::quiet_NaN();
-  if (exponent == 0) magnitude = std::ldexp(fraction, -24);
-  if (exponent > 0 && exponent < 31) magnitude = std::ldexp(1024 + fraction, exponent - 25);
+  if (exponent == 0) magnitude = fraction * 0x1p-24;
+  if (exponent > 0 && exponent < 31)
+    magnitude = (1024 + fraction) * FloatFormat::two_to(exponent - 25);
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
@@ -60,8 +62,8 @@ std::uint16_t encode_half(double x) {
   const int sign = std::signbit(x) ? 0x8000 : 0;
   if (!std::isfinite(x)) return sign | (std::isnan(x) ? 0x7e00 : 0x7c00);
   const int exponent = x == 0 ? -14 : std::max(std::ilogb(x), -14);
-  return sign |
-         (((exponent + 14) << 10) + static_cast<int>(std::ldexp(std::abs(x), 10 - exponent)));
+  return sign | (((exponent + 14) << 10) +
+                 static_cast<int>(std::abs(x) * FloatFormat::two_to(10 - exponent)));
 }
 
 double decode_real(DType dtype, const std::byte* element) {

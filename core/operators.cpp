@@ -80,6 +80,9 @@ struct Facts {
 Facts tensors_only() { return {.spelling = {.takes_numbers = false}}; }
 Facts view() { return {.traits = {.view = true}}; }
 Facts functional() { return {.spelling = {Home::functional}}; }
+Facts composite(std::string_view aten = {}) {
+  return {.spelling = {.home = Home::functional, .aten = aten, .is_composite = true}};
+}
 Facts linalg() { return {.spelling = {Home::linalg}}; }
 Facts method() { return {.spelling = {Home::method}}; }
 
@@ -101,6 +104,8 @@ void unary(Signatures& all) {
   add(all, {"acosh"}, {input()}, {Domain::above_one});
   add(all, {"logit"}, {input(), optional(number("eps"))}, {Domain::zero_to_one});
   add(all, {"round"}, {input(), preset(integer("decimals"), 0)});
+  add(all, {"lgamma", "digamma", "i0"}, {input()});
+  add(all, {"erfinv"}, {input()}, {Domain::within_one});
 }
 
 void logic(Signatures& all) {
@@ -162,6 +167,8 @@ void scans(Signatures& all) {
   add(all, {"logcumsumexp"}, {input(), dim()}, {.traits = {.takes_masked_scores = true}});
   add(all, {"sort"},
       {input(), preset(dim(), -1), flag("descending", false), flag("stable", false)});
+  add(all, {"argsort"},
+      {input(), preset(dim(), -1), flag("descending", false), flag("stable", false)});
   add(all, {"topk"},
       {input(), integer("k"), preset(dim(), -1), flag("largest", true), flag("sorted", true)});
   add(all, {"searchsorted"},
@@ -203,6 +210,7 @@ void shape(Signatures& all) {
       functional());
   add(all, {"tril", "triu"}, {input(), preset(integer("diagonal"), 0)});
   add(all, {"contiguous"}, {input()}, viewing_method);
+  add(all, {"pixel_shuffle"}, {input(), integer("upscale_factor")});
 }
 
 void indexing(Signatures& all) {
@@ -226,6 +234,22 @@ void indexing(Signatures& all) {
       {input(), as(Role::index, {"indices", Takes::tensors}), tensor("values"),
        flag("accumulate", false)},
       adding);
+  add(all, {"slice_scatter"},
+      {input(), tensor("src"), preset(dim(), 0), optional(integer("start")),
+       optional(integer("end")), preset(integer("step"), 1)});
+  add(all, {"select_scatter"}, {input(), tensor("src"), dim(), as(Role::index, integer("index"))});
+  add(all, {"diagonal_scatter"},
+      {input(), tensor("src"), preset(integer("offset"), 0), preset(dim("dim1"), 0),
+       preset(dim("dim2"), 1)});
+  add(all, {"masked_scatter"}, {input(), mask("mask"), tensor("source")});
+  add(all, {"index_copy"}, {input(), dim(), index, tensor("source")});
+  add(all, {"take_along_dim"}, {input(), as(Role::index, tensor("indices")), optional(dim())});
+  constexpr OperatorTraits counting{.sizes_by_value = true};
+  add(all, {"repeat_interleave"}, {input(), as(Role::index, operand("repeats")), optional(dim())},
+      {.traits = counting});
+  add(all, {"nonzero"}, {input()}, {.traits = counting});
+  add(all, {"one_hot"}, {as(Role::index, input()), preset(integer("num_classes"), -1)},
+      {.traits = counting, .spelling = {Home::functional}});
 }
 
 void creation(Signatures& all) {
@@ -245,6 +269,9 @@ void products(Signatures& all) {
   add(all, {"addmv"}, {input(), tensor("mat"), tensor("vec"), beta(), alpha()});
   add(all, {"baddbmm"}, {input(), tensor("batch1"), tensor("batch2"), beta(), alpha()});
   add(all, {"trace"}, {input()});
+  add(all, {"bmm"}, {input(), tensor("mat2")});
+  add(all, {"einsum"},
+      {{"equation", Takes::text}, in_aten("tensors", {"operands", Takes::tensors})});
 }
 
 void activations(Signatures& all) {
@@ -263,6 +290,8 @@ void activations(Signatures& all) {
   add(all, {"hardtanh"}, {input(), preset(number("min_val"), -1), preset(number("max_val"), 1)},
       each);
   add(all, {"softshrink"}, {input(), real("lambd", 0.5)}, each);
+  add(all, {"glu"}, {input(), preset(dim(), -1)}, functional());
+  add(all, {"prelu"}, {input(), weights("weight")}, functional());
 }
 
 void normalisation(Signatures& all) {
@@ -286,6 +315,8 @@ void normalisation(Signatures& all) {
     add(all, {name}, {input(), mean, variance, weight, bias, flag(own, fallback), momentum, eps},
         facts);
   }
+  add(all, {"normalize"}, {input(), preset(number("p"), 2), preset(dim(), 1), real("eps", 1e-12)},
+      composite());
 }
 
 void layers(Signatures& all) {
@@ -298,16 +329,26 @@ void layers(Signatures& all) {
       {.spelling = {Home::functional, {}, {"weight", "input", "padding_idx"}}});
   Parameter named_padding = padding;
   named_padding.choices = {"valid", "same"};
-  add(all, {"conv1d", "conv2d"},
+  add(all, {"conv1d", "conv2d", "conv3d"},
       {input(), weight, bias, per_axis("stride", 1), named_padding, dilation,
        preset(integer("groups"), 1)},
       functional());
-  add(all, {"avg_pool2d"},
+  add(all, {"conv_transpose1d", "conv_transpose2d", "conv_transpose3d"},
+      {input(), weight, bias, per_axis("stride", 1), padding, per_axis("output_padding", 0),
+       preset(integer("groups"), 1), dilation},
+      functional());
+  add(all, {"avg_pool1d"},
+      {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true)},
+      functional());
+  add(all, {"avg_pool2d", "avg_pool3d"},
       {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true),
        optional(integer("divisor_override"))},
       functional());
-  add(all, {"max_pool2d", "max_pool2d_with_indices"},
+  add(all, {"max_pool1d", "max_pool2d", "max_pool3d", "max_pool2d_with_indices"},
       {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)}, functional());
+  add(all, {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d"},
+      {input(), integers("output_size")}, functional());
+  add(all, {"adaptive_max_pool2d"}, {input(), integers("output_size")}, composite());
   add(all, {"scaled_dot_product_attention"},
       {tensor("query"), tensor("key"), tensor("value"),
        optional(as(Role::mask, tensor("attn_mask"))), real("dropout_p", 0),
@@ -333,6 +374,15 @@ void losses(Signatures& all) {
       {.traits = on_scores,
        .spelling = {
            Home::functional, {}, {"input", "target", "weight", "pos_weight", "reduction"}}});
+  add(all, {"nll_loss"},
+      {input(), as(Role::index, target), weight, preset(integer("ignore_index"), -100), reduction},
+      {.spelling = {Home::functional,
+                    "nll_loss_nd",
+                    {"input", "target", "weight", "reduction", "ignore_index"}}});
+  Parameter by_batch = reduction;
+  by_batch.choices.emplace_back("batchmean");
+  add(all, {"kl_div"}, {input(), target, by_batch, flag("log_target", false)}, composite());
+  add(all, {"smooth_l1_loss"}, {input(), target, reduction, real("beta", 1)}, composite());
 }
 
 void linear_algebra(Signatures& all) {
@@ -343,6 +393,52 @@ void linear_algebra(Signatures& all) {
       {in_aten("self", a), b, {"upper", Takes::flag}, left, flag("unitriangular", false)},
       linalg());
   add(all, {"cholesky"}, {in_aten("self", a), flag("upper", false)}, linalg());
+}
+
+void sampling(Signatures& all) {
+  const auto optional_flag = [](std::string_view name) { return optional({name, Takes::flag}); };
+  add(all, {"interpolate"},
+      {input(), optional(integers("size")), optional(number("scale_factor")),
+       first_by_default(choice(
+           "mode", {"nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic"})),
+       optional_flag("align_corners"), optional_flag("recompute_scale_factor"),
+       flag("antialias", false)},
+      composite("upsample_nearest1d"));
+  add(all, {"grid_sample"},
+      {input(), tensor("grid"),
+       first_by_default(choice("mode", {"bilinear", "nearest", "bicubic"})),
+       first_by_default(choice("padding_mode", {"zeros", "border", "reflection"})),
+       flag("align_corners", false)},
+      composite("grid_sampler"));
+}
+
+void transforms(Signatures& all) {
+  add(all, {"fft", "ifft", "rfft", "irfft"},
+      {input(), optional(integer("n")), preset(dim(), -1),
+       optional(choice("norm", {"backward", "forward", "ortho"}))},
+      {.spelling = {Home::fft}});
+  add(all, {"qr"}, {tensor("A"), first_by_default(choice("mode", {"reduced", "complete"}))},
+      linalg());
+  add(all, {"eigh"}, {in_aten("self", tensor("A")), first_by_default(choice("UPLO", {"L", "U"}))},
+      linalg());
+  add(all, {"svd"}, {tensor("A"), flag("full_matrices", true)}, linalg());
+}
+
+void narrow(Signatures& all) {
+  add(all, {"scaled_mm"},
+      {input(),
+       tensor("mat2"),
+       tensor("scale_a"),
+       tensor("scale_b"),
+       {"out_dtype", Takes::dtype, Argument{DType::f32}}},
+      {.spelling = {.aten = "_scaled_mm", .is_composite = true}});
+  const Parameter format = choice("format", {"q8_0", "q4_0", "mxfp4"});
+  const Parameter codes = as(Role::index, tensor("codes")),
+                  scales = as(Role::index, tensor("scales"));
+  const Facts own{.spelling = {Home::none}};
+  add(all, {"quantize"}, {input(), format}, own);
+  add(all, {"dequantize"}, {codes, scales, format}, own);
+  add(all, {"quantized_linear"}, {input(), codes, scales, format}, own);
 }
 
 /// As PyTorch has them.
@@ -359,16 +455,17 @@ void note_writing_forms(Signature& op) {
           "scatter_reduce", "index_add", "addmm", "addmv", "baddbmm", "gelu"});
   op.traits.has_in_place =
       (has_both && !is({"maximum", "minimum", "fmax", "fmin", "logaddexp"})) ||
-      is({"masked_fill", "index_fill", "index_put", "assign", "relu", "silu", "mish", "hardswish",
-          "hardsigmoid", "leaky_relu", "elu", "hardtanh"});
+      is({"masked_scatter", "index_copy", "masked_fill", "index_fill", "index_put", "assign",
+          "relu", "silu", "mish", "hardswish", "hardsigmoid", "leaky_relu", "elu", "hardtanh"});
   op.traits.has_out =
       has_both || op.family == Family::linear_algebra ||
-      is({"complex",      "angle",        "where", "sum",      "mean",         "nansum",
-          "nanmean",      "prod",         "amax",  "amin",     "any",          "all",
-          "argmax",       "argmin",       "var",   "std",      "vector_norm",  "logsumexp",
-          "logcumsumexp", "searchsorted", "cat",   "stack",    "index_select", "gather",
-          "matmul",       "dot",          "outer", "softplus", "softshrink",   "linear",
-          "avg_pool2d"});
+      is({"complex",      "angle",        "where", "sum",        "mean",         "nansum",
+          "nanmean",      "prod",         "amax",  "amin",       "any",          "all",
+          "argmax",       "argmin",       "var",   "std",        "vector_norm",  "logsumexp",
+          "logcumsumexp", "searchsorted", "cat",   "stack",      "index_select", "gather",
+          "matmul",       "dot",          "outer", "softplus",   "softshrink",   "linear",
+          "avg_pool2d",   "avg_pool3d",   "bmm",   "index_copy", "fft",          "ifft",
+          "rfft",         "irfft"});
 }
 
 Signatures memory_table() {
@@ -408,7 +505,10 @@ Signatures table() {
                                {normalisation, along},
                                {layers, along},
                                {losses, along},
-                               {linear_algebra, along}};
+                               {linear_algebra, along},
+                               {sampling},
+                               {transforms, along},
+                               {narrow, along}};
   Signatures all;
   for (std::size_t family = 0; family < std::size(families); ++family) {
     const std::size_t first = all.size();

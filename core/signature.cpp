@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include "assay/core/notation.hpp"
 
 namespace assay {
@@ -15,14 +16,19 @@ std::optional<std::size_t> Signature::position_of(std::string_view parameter) co
 }
 
 std::string Signature::python_name() const {
-  constexpr std::array homes{"torch", "torch.nn.functional", "torch.linalg", "torch.Tensor"};
-  if (spelling.home == Spelling::Home::syntax) return "";
-  return fmt::format("{}.{}", homes.at(static_cast<std::size_t>(spelling.home)), name);
+  constexpr std::array homes{"torch", "torch.nn.functional", "torch.linalg", "torch.Tensor",
+                             "torch.fft"};
+  if (spelling.home >= Spelling::Home::syntax) return "";
+  return fmt::format("{}.{}", homes.at(static_cast<std::size_t>(spelling.home)),
+                     spelling.aten.starts_with('_') ? spelling.aten : name);
 }
 
 std::string Signature::aten_name() const {
   if (!spelling.aten.empty()) return std::string(spelling.aten);
-  return (spelling.home == Spelling::Home::linalg ? "linalg_" : "") + std::string(name);
+  const char* prefix = spelling.home == Spelling::Home::linalg ? "linalg_"
+                       : spelling.home == Spelling::Home::fft  ? "fft_"
+                                                               : "";
+  return prefix + std::string(name);
 }
 
 const Signature& vjp_signature() {
@@ -40,11 +46,15 @@ const Signature& jvp_signature() {
 const Signature* find_signature(std::string_view name) {
   if (name == "vjp") return &vjp_signature();
   if (name == "jvp") return &jvp_signature();
-  for (const auto table : {operators(), memory_operators()}) {
-    const auto found = std::ranges::find(table, name, &Signature::name);
-    if (found != table.end()) return &*found;
-  }
-  return nullptr;
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Signature*> all;
+    for (const auto table : {operators(), memory_operators()}) {
+      for (const Signature& op : table) all.emplace(op.name, &op);
+    }
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 std::string signature_text(const Signature& signature) {

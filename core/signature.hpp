@@ -26,6 +26,7 @@ enum class Takes {
   dtype,     // DType
   choice,    // std::string, one of `choices`
   index,     // List of integers, Slice, Ellipsis, None, bools, Name, and nested lists of numbers
+  text,      // any std::string
 };
 
 /// What an argument is to its operator.
@@ -76,6 +77,9 @@ enum class Family {
   layers,
   losses,
   linear_algebra,
+  sampling,
+  transforms,
+  narrow,
 };
 
 struct OperatorTraits {
@@ -94,12 +98,14 @@ struct OperatorTraits {
   /// It has a form that writes into its first tensor, and one that writes into `out=`.
   bool has_in_place = false;
   bool has_out = false;
+  /// The size of its result turns on the values of its operands.
+  bool sizes_by_value = false;
 };
 
 /// How PyTorch spells an operator.
 struct Spelling {
-  /// `syntax` is for subscripts, which have no function.
-  enum class Home { torch, functional, linalg, method, syntax };
+  /// `syntax` is for subscripts, which have no function, and `none` for what PyTorch lacks.
+  enum class Home { torch, functional, linalg, method, fft, syntax, none };
   Home home = Home::torch;
   /// ATen's function, where the home and the name do not give it.
   std::string_view aten;
@@ -107,6 +113,8 @@ struct Spelling {
   std::vector<std::string_view> aten_order;
   /// Whether Python takes a number for an operand, and not only a tensor.
   bool takes_numbers = true;
+  /// Python makes it of other calls, so no single function of ATen is the same.
+  bool is_composite = false;
 };
 
 /// An operator's name and parameters, in PyTorch's order and with its defaults.
@@ -118,10 +126,12 @@ struct Signature {
   OperatorTraits traits;
   Spelling spelling;
 
-  /// "torch.nn.functional.gelu". It is empty for subscripts.
+  /// "torch.nn.functional.gelu". It is empty where there is no such function.
   std::string python_name() const;
-  /// Whether it only casts or moves elements, and so takes the 8-bit floats.
-  bool takes_storage_dtypes() const { return family == Family::shape || name == "to"; }
+  /// Whether it takes the 8-bit floats. Most of these only cast or move elements.
+  bool takes_storage_dtypes() const {
+    return family == Family::shape || name == "to" || name == "scaled_mm";
+  }
   /// "linalg_det"
   std::string aten_name() const;
   std::optional<std::size_t> position_of(std::string_view parameter) const;

@@ -1,8 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(Threads REQUIRED)
-pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
-find_package(dlpack REQUIRED)
-
 assay_library(engine)
 # The headers of imported targets count as system headers.
 target_link_libraries(assay_engine PUBLIC assay::core dlpack::dlpack

@@ -20,7 +20,6 @@ if(ASSAY_TESTS)
 endif()
 
 # The starters need nothing of assay's but their own headers.
-find_package(dlpack REQUIRED)
 function(assay_starter_example name source language)
   add_executable(${name} ${source})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/starters/${language})

@@ -1,7 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-find_package(SQLite3 REQUIRED)
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
-
 assay_library(fuzz OPTIMISE lightly)
 target_link_libraries(assay_fuzz PUBLIC assay::properties
                       PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> SQLite::SQLite3

@@ -1,5 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-
 assay_library(gradcheck OPTIMISE lightly)
 target_link_libraries(assay_gradcheck PUBLIC assay::generator assay::oracles
                       PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

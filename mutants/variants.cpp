@@ -238,6 +238,22 @@ Tensor without_the_deviations(const Call& call, const Tensor& x, const Tensor&) 
   return 2 * (x - mean(x)) / (static_cast<double>(x.size()) - call.number("correction"));
 }
 
+/// Bluestein's: with w(j) = exp(-πi·j²/n), y[k] = w(k)·Σ x[j]·w(j)·conj(w(k - j)).
+Tensors by_chirps(const Call& call) {
+  const Tensors engines = call.results();
+  const Tensor x = call.x();
+  if (x.dtype() != DType::c64 || x.rank() != 1 || x.is_traced() || call.has("n") ||
+      call.has("norm") || x.size() == 0)
+    return engines;
+  const auto chirp = [&](const Tensor& j) {
+    return to(exp(to(j * j, DType::f64) *
+                  std::complex(0.0, -std::numbers::pi / static_cast<double>(x.size()))),
+              DType::c64);
+  };
+  const Tensor j = arange(x.size());
+  return {chirp(j) * matmul(conj(chirp(unsqueeze(j, 1) - j)), x * chirp(j))};
+}
+
 }  // namespace
 
 Mutants variants() {
@@ -266,6 +282,7 @@ Mutants variants() {
        valued_as([](const Call& call) { return call.with_operands(widest).y(); })},
       {"div", "by-reciprocal", valued_as(times_the_reciprocal)},
       {"mul", "four-real-products", complex_as(four_real_products)},
+      {"fft", "by-chirps", by_chirps},
       {"add", "keeps-the-number", valued_as(&Call::y)},
       {"silu", "limit-at-infinity", silu_with_its_limit},
       {"batch_norm", "folded", valued_as(folded_batch_norm)},

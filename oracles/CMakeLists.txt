@@ -1,7 +1,5 @@
-find_package(nlohmann_json REQUIRED)
-
 # The protocol is a library of its own, so that a back end can link it without the judge.
-assay_library(wire FOLDERS wire OPTIMISE lightly)
+assay_library(wire FOLDERS wire)
 target_link_libraries(assay_wire PUBLIC assay::core
                       PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
@@ -15,3 +13,4 @@ target_link_libraries(assay_oracles PUBLIC assay::judging assay::engine assay::w
 if(ASSAY_LIBTORCH)
   add_subdirectory(libtorch)
 endif()
+add_subdirectory(ggml)

@@ -114,6 +114,7 @@ class Backend {
   /// One execution for each program. A failure of the back end is a Stop, never an exception.
   virtual std::vector<Execution> run_batch(std::span<const Program> programs) = 0;
   /// Python that makes the inputs and runs the steps, under the program's names, or nothing.
+  /// A back end in C may give C, as docs/protocol.md describes.
   virtual std::string python_of(const Program& /*program*/) { return ""; }
   /// The next program runs in a process that has run no other, if the back end has its own.
   virtual void renew() {}

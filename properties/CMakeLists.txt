@@ -1,5 +1,3 @@
-find_package(rapidcheck REQUIRED)
-
 # It does not link the engine, so it cannot include it.
 assay_library(generator FOLDERS generate shrink OPTIMISE lightly)
 target_link_libraries(assay_generator PUBLIC assay::judging rapidcheck)

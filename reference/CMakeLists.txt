@@ -1,4 +1,2 @@
-find_library(MPFR_LIBRARY mpfr REQUIRED)
-
 assay_library(reference)
 target_link_libraries(assay_reference PUBLIC assay::core ${MPFR_LIBRARY})

@@ -46,6 +46,11 @@ int fewest_digits(const Program& program, std::size_t derivative, const Lookup& 
   return fewest;
 }
 
+int order_of(const Program& program, std::size_t step) {
+  if (!program.steps[step].is_derivative()) return 0;
+  return 1 + static_cast<int>(std::ranges::count(mode_of(program, step), '.'));
+}
+
 }  // namespace
 
 Values inputs_of(const Program& program) {
@@ -70,7 +75,9 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
        .infinities = question.infinities,
        .range_fault = question.range_fault,
        .noise = question.noise,
-       .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53});
+       .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53,
+       .order = order_of(program, step),
+       .is_precise = question.is_precise});
   Truth truth;
   for (const Array& result : interpret(tape, program, step, values)) {
     TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});

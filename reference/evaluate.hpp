@@ -31,6 +31,8 @@ struct Question {
   /// With a seed, every rounding error is drawn and added. The values are then one sample of what a
   /// right implementation could give.
   std::optional<std::uint64_t> noise;
+  /// Every value is worked in 128 bits. Otherwise those of 32 bits or fewer are worked in doubles.
+  bool is_precise = false;
 };
 
 /// The truth of one step, taking `values` as exact. A derivative step works its way from its x

@@ -99,9 +99,8 @@ class Interpreter {
                 : named(name, scope);
     if (hides_steps_ && minds_the_sign_of_zero(step, x))
       return kept_.emplace_back(map(x, with_open_sign));
-    if (std::ranges::count(tf32_factors(step, tape_.assumptions().conventions), name) == 0)
-      return x;
-    return kept_.emplace_back(map(x, in_tf32));
+    std::optional<Array> narrowed = narrowed_operand(step, name, x);
+    return narrowed ? kept_.emplace_back(std::move(*narrowed)) : x;
   }
 
   Call call(const Step& step, const Scope& scope) {
@@ -131,6 +130,7 @@ class Interpreter {
       std::vector<Array> results = (*find_formula(step.op->name))(call(step, scope));
       if (hides_steps_ && has_open_nans(step, operands(step, scope), index_of(step) != shown_))
         results.front() = with_unknown_nans(results.front());
+      if (!results.empty()) results.front() = narrowed_result(step, std::move(results.front()));
       if (step.writes()) results.front() = memory_.written(index_of(step), results.front());
       return results;
     } catch (const Invalid& invalid) {
@@ -245,6 +245,7 @@ class Interpreter {
     if (literal == nullptr || (hides_steps_ && program_.find_input(name) == nullptr))
       return fused_away(name);
     Array& given = given_[name] = {&tape_, literal->dtype, literal->shape};
+    given.elements.reserve(literal->size());
     for (const Number& value : literal->values())
       given.elements.push_back(tape_.input(literal->dtype, value));
     return given;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/core/blocks.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 
 namespace assay::reference {
@@ -13,6 +14,73 @@ void refuse_if_any(const Array& x, bool (*is_open)(const Ball&)) {
 }
 
 bool is_rounded(const Ball& x) { return !x.is_exact(); }
+
+const Narrowing& narrowing_of(const Step& step, const Conventions& conventions) {
+  static const Narrowing none;
+  const auto found = conventions.rounds.find(step.op->name);
+  if (found == conventions.rounds.end()) return none;
+  const std::string& word = found->second.when;
+  return word.empty() || std::ranges::count(step.arguments, Argument{word}) > 0 ? found->second
+                                                                                : none;
+}
+
+/// The term that addmm and its like add comes first, and a bias comes last.
+bool is_factor(const Step& step, const std::string& name) {
+  const std::vector<std::string> names = step.operands();
+  const std::ptrdiff_t first = step.op->family == Family::products && step.op->position_of("beta");
+  const std::ptrdiff_t place = std::find(names.begin() + first, names.end(), name) - names.begin();
+  return place < std::ssize(names) && (place < first + 2 || step.op->name == "einsum");
+}
+
+/// `x` within `roundoffs` unit roundoffs of a narrower format. So is the derivative that meets it.
+Scalar narrowed(Scalar x, const Precision& to, Width roundoffs) {
+  Tape& tape = x.tape();
+  if (!is_floating(x.dtype()) || tape.stored(x.dtype()).unit_roundoff >= to.unit_roundoff) return x;
+  if (may_overflow(x.ball(), to)) return unknown(x.dtype(), {&x, 1});
+  const Width weight = roundoffs / radii_allowed;
+  if (tape.assumptions().differentiates)
+    return x * Scalar(&tape.record_unrounded(with_error(Real(1), 1, to, weight), x.dtype()));
+  return Scalar(
+      &tape.record_unrounded(rounded(x.ball(), to, weight), x.dtype(), passes_through, {&x, 1}));
+}
+
+/// Rounded or cut to 11 bits. Cutting loses up to two unit roundoffs.
+Array in_tf32(const Array& x) {
+  Precision tf32 = x.tape->stored(DType::f32);
+  tf32.format.digits = 11;
+  tf32.unit_roundoff = tf32.format.unit_roundoff();
+  tf32.quantum *= 0x1p13;
+  return x.dtype != DType::f32 ? x : map(x, [&](Scalar each) { return narrowed(each, tf32, 2); });
+}
+
+Array in_16_bits(const Array& x, std::string_view dtype) {
+  const Precision& to = x.tape->stored(dtype_named(dtype).value());
+  return map(x, [&](Scalar each) { return narrowed(each, to, 1); });
+}
+
+/// With d the largest of a block over 127, an element moves by d/2 to its code, and d rounds to
+/// f16.
+Array in_q8_0(Array x) {
+  const Precision& half = x.tape->stored(DType::f16);
+  for (std::size_t first = 0; first + block_length <= x.elements.size(); first += block_length) {
+    const std::span block = std::span(x.elements).subspan(first, block_length);
+    Width d = 0;
+    for (const Scalar each : block)
+      d = std::max(d, each.ball().is_finite() ? each.ball().magnitude() / 127 : unbounded);
+    for (Scalar& each : block) {
+      const Width size = each.ball().magnitude();
+      const Width error =
+          std::min(size, d / 2) + (size + d / 2) * (half.unit_roundoff + half.quantum / d);
+      const Ball ball = widened(each.ball(),
+                                d > half.largest ? unbounded
+                                : size == 0      ? 0
+                                                 : error / radii_allowed,
+                                half);
+      each = Scalar(&x.tape->record_unrounded(ball, x.dtype, passes_through, {&each, 1}));
+    }
+  }
+  return x;
+}
 
 }  // namespace
 
@@ -32,8 +100,9 @@ void require_settled(const Array& hidden) {
 
 void require_separate(const Step& step, const std::vector<Array>& operands) {
   for (const Array& x : operands) {
-    if (step.op->name == "searchsorted") refuse_if_any(x, is_rounded);
-    if (step.op->name == "any" || step.op->name == "all")
+    if (step.op->name == "searchsorted" || step.op->name == "quantize")
+      refuse_if_any(x, is_rounded);
+    if (step.op->name == "any" || step.op->name == "all" || step.op->name == "nonzero")
       refuse_if_any(x, [](const Ball& each) { return each.may_be_zero(); });
   }
 }
@@ -47,8 +116,8 @@ bool has_open_nans(const Step& step, const std::vector<Array>& operands, bool is
 }
 
 bool minds_the_sign_of_zero(const Step& step, const Array& operand) {
-  constexpr std::array<std::string_view, 8> poles_and_jumps{
-      "angle", "atan2", "copysign", "reciprocal", "rsqrt", "div", "floor_divide", "pow"};
+  constexpr std::array<std::string_view, 9> poles_and_jumps{
+      "digamma", "angle", "atan2", "copysign", "reciprocal", "rsqrt", "div", "floor_divide", "pow"};
   const bool may_have_a_cut = is_complex(operand.dtype) && step.op->family == Family::unary;
   return may_have_a_cut || std::ranges::count(poles_and_jumps, step.op->name) > 0;
 }
@@ -67,26 +136,18 @@ Array with_unknown_nans(const Array& x) {
   });
 }
 
-std::vector<std::string> tf32_factors(const Step& step, const Conventions& conventions) {
-  if (!conventions.tf32.contains(step.op->name)) return {};
-  const std::vector<std::string> names = step.operands();
-  // The term that addmm and its like add comes first, and a bias comes last.
-  const std::ptrdiff_t first = step.op->position_of("beta") ? 1 : 0;
-  return {names.begin() + first, names.begin() + std::min(first + 2, std::ssize(names))};
+std::optional<Array> narrowed_operand(const Step& step, const std::string& name, const Array& x) {
+  const Conventions& conventions = x.tape->assumptions().conventions;
+  if (conventions.tf32.contains(step.op->name) && is_factor(step, name)) return in_tf32(x);
+  const std::string_view to = narrowing_of(step, conventions).operands;
+  if (to.empty() || !is_factor(step, name) || !is_floating(x.dtype)) return std::nullopt;
+  if (to == "q8_0") return name == step.operands().front() ? in_q8_0(x) : x;
+  return in_16_bits(x, to);
 }
 
-Scalar in_tf32(Scalar x) {
-  if (x.dtype() != DType::f32) return x;
-  Precision tf32 = x.tape().stored(DType::f32);
-  tf32.format.digits = 11;
-  tf32.unit_roundoff = tf32.format.unit_roundoff();
-  tf32.quantum *= 0x1p13;
-  // Cutting loses up to two unit roundoffs, and no more is allowed.
-  tf32.weight = 2 / radii_allowed;
-  if (x.tape().assumptions().differentiates)
-    return x * Scalar(&x.tape().record_unrounded(with_error(Real(1), 1, tf32), DType::f32));
-  return Scalar(
-      &x.tape().record_unrounded(rounded(x.ball(), tf32), DType::f32, passes_through, {&x, 1}));
+Array narrowed_result(const Step& step, Array y) {
+  const std::string_view to = narrowing_of(step, y.tape->assumptions().conventions).result;
+  return to.empty() ? y : in_16_bits(y, to);
 }
 
 }  // namespace assay::reference

@@ -27,10 +27,10 @@ Scalar with_open_sign(Scalar x);
 
 Array with_unknown_nans(const Array& x);
 
-/// The operands that the step may round to TF32.
-std::vector<std::string> tf32_factors(const Step& step, const Conventions& conventions);
+/// The operand of this name, as the back end declares that the step may round it.
+std::optional<Array> narrowed_operand(const Step& step, const std::string& name, const Array& x);
 
-/// An f32 factor, rounded or cut to 11 bits. So is the derivative that meets it.
-Scalar in_tf32(Scalar x);
+/// The same for its result.
+Array narrowed_result(const Step& step, Array y);
 
 }  // namespace assay::reference

@@ -13,6 +13,17 @@ namespace assay::reference {
 /// The allowance in radii. It covers implementations that order a formula differently.
 inline constexpr long double radii_allowed = 4;
 
+/// hypot, which is slow, is needed only where a square leaves the range.
+inline long double modulus(long double re, long double im) {
+  const long double square = re * re + im * im;
+  return square > 0x1p-16000L && square < 0x1p16000L ? std::sqrt(square)
+         : im == 0                                   ? std::abs(re)
+                                                     : std::hypot(re, im);
+}
+inline long double modulus(std::complex<long double> z) {
+  return z.imag() == 0 ? std::abs(z.real()) : modulus(z.real(), z.imag());
+}
+
 /// What stands in for infinite inputs. Where both stand-ins give one value, that is the limit.
 enum class Infinities { as_they_are, huge_and_rising, huge_and_falling };
 

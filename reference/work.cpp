@@ -19,7 +19,7 @@ double products_in(const Step& step, const std::vector<const Literal*>& operands
   const std::string_view op = step.op->name;
   const std::size_t first =
       step.op->position_of("beta") && step.op->family == Family::products ? 1 : 0;
-  if (operands.size() < first + 2) return 0;
+  if (operands.size() < first + 2 || op == "einsum") return 0;
   const Literal &a = *operands[first], &b = *operands[first + 1];
   if (op == "outer") return size_of(a) * size_of(b);
   if (step.op->family == Family::products)
@@ -27,6 +27,8 @@ double products_in(const Step& step, const std::vector<const Literal*>& operands
                     size_of(b) * from_the_end(a, 1));
   if (op == "linear") return size_of(a) * from_the_end(b, 1);
   if (op == "scaled_dot_product_attention") return 2 * size_of(a) * from_the_end(b, 1);
+  if (op.starts_with("conv_transpose") && !b.shape.empty() && b.shape[0] > 0)
+    return size_of(a) * size_of(b) / static_cast<double>(b.shape[0]);
   if (!op.starts_with("conv") || b.shape.size() < 3 || a.shape.size() + 1 < b.shape.size())
     return 0;
   double places = a.shape.size() == b.shape.size() ? static_cast<double>(a.shape.front()) : 1;

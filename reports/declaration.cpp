@@ -65,6 +65,15 @@ Phrases convention_phrases(const oracles::Declaration& backend) {
   if (backend.fuses) phrases.emplace_back("it fuses steps");
   for (const auto& [function, ulps] : backend.conventions.function_ulps)
     phrases.push_back(fmt::format("its {} is good to {} ulps", one_line(function), ulps));
+  for (const auto& [function, error] : backend.conventions.function_errors)
+    phrases.push_back(fmt::format("its {} may be off by {:.2g}", one_line(function), error));
+  for (const std::string& op : backend.conventions.tf32)
+    phrases.push_back(fmt::format("its {} rounds to TF32", op));
+  for (const auto& [op, narrowing] : backend.conventions.rounds) {
+    phrases.push_back(fmt::format(
+        "its {} rounds to {}", one_line(narrowing.when.empty() ? op : narrowing.when + " " + op),
+        narrowing.operands.empty() ? narrowing.result : narrowing.operands));
+  }
   return phrases;
 }
 

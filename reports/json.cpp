@@ -151,6 +151,7 @@ Json record_json(const fuzz::Record& record) {
           {"not_reached", record.tally.not_reached},
           {"unsupported", record.tally.unsupported},
           {"undecided", record.tally.undecided},
+          {"sampled", record.tally.sampled},
           {"leaks", record.tally.leaks},
           {"labels", record.tally.labels},
           {"coverage", coverage}};
@@ -187,6 +188,15 @@ std::string json_report(const Summary& summary) {
                       {"unjudged", summary.review.unjudged},
                       {"worse", summary.review.worse},
                       {"notes", summary.review.notes}};
+  json["unjudged_nodes"] = summary.unjudged_nodes;
+  for (const fuzz::WorstError& each : summary.worst_errors) {
+    json["worst_errors"].push_back({{"op", each.op},
+                                    {"dtype", each.dtype},
+                                    {"verdict", name(each.verdict)},
+                                    {"values", each.values},
+                                    {"ulps", each.ulps},
+                                    {"at", each.at}});
+  }
   json["missing_shards"] = summary.missing_shards;
   json["never_decided"] = summary.never_decided();
   json["lost_coverage"] = summary.lost_coverage;

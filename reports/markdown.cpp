@@ -53,12 +53,12 @@ std::string cause_section(const Summary& summary, fuzz::Cause cause) {
 std::string bug_report(const fuzz::Finding& finding) {
   const fuzz::Origin& origin = finding.origin;
   // The evidence stands below, and need not open the script too.
-  std::string script = python_script(finding);
-  while (script.starts_with('#')) script.erase(0, script.find('\n') + 1);
+  std::string script = finding.has_c() ? c_program(finding) : python_script(finding);
+  while (script.starts_with(finding.has_c() ? '/' : '#')) script.erase(0, script.find('\n') + 1);
   std::string text = fmt::format(
-      "# {0}{1}: {2}\n\n## To reproduce\n\n{3}python\n{4}{3}\n\n## Expected and got\n\n",
+      "# {0}{1}: {2}\n\n## To reproduce\n\n{3}{5}\n{4}{3}\n\n## Expected and got\n\n",
       code(finding.op), finding.mode == "value" ? "" : " in " + code(finding.mode),
-      fuzz::harm_of(finding), fence_for(script, 3), script);
+      fuzz::harm_of(finding), fence_for(script, 3), script, finding.has_c() ? "c" : "python");
   if (const auto& at = finding.worst) {
     text += fmt::format("- Expected: {} is {}, to within {}\n- Got: {}{}\n", code(at->name),
                         code(at->truth), code(fmt::format("{:.3g}", at->allowance)),

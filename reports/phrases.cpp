@@ -29,6 +29,14 @@ std::vector<std::string> accepted(const fuzz::Record& record) {
   return items;
 }
 
+std::vector<std::string> sampled_steps(const fuzz::Tally& tally) {
+  std::vector<std::string> lines;
+  lines.reserve(tally.sampled.size());
+  for (const auto& [op, count] : tally.sampled)
+    lines.push_back(fmt::format("{}: {}", op, counted(count, "step")));
+  return lines;
+}
+
 std::vector<std::string> leaks_of(const fuzz::Tally& tally) {
   if (tally.leaks == 0) return {};
   return {fmt::format("It passed --memory {}, on cases that alone do not, and was started again",
@@ -184,6 +192,9 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"In the baseline, and not judged here", summary.review.unjudged},
       {"Worse than the baseline has it", summary.review.worse, true},
       {"About this check", summary.notes},
+      {"Too large to judge whole, so a sample of the elements was judged",
+       sampled_steps(subject.tally)},
+      {"Nodes that were not judged", summary.unjudged_nodes},
       {"About the baseline", summary.review.notes},
       {"Shards that never ran", summary.missing_shards, true},
       {"The back end seems to leak memory", leaks_of(subject.tally)},

@@ -9,7 +9,10 @@ namespace assay::reports {
 
 /// For the library at fault if its back end writes Python, and otherwise for PyTorch.
 std::string python_script(const fuzz::Finding& finding);
-/// There is none for a program that writes, or that was compiled.
+/// There is none for a program that writes, that was compiled, or with an operator that Python
+/// composes.
 std::string libtorch_program(const fuzz::Finding& finding);
+/// For a back end that writes C, and otherwise empty.
+std::string c_program(const fuzz::Finding& finding);
 
 }  // namespace assay::reports

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "assay/fuzz/gate/baseline.hpp"
+#include "assay/fuzz/search/exhaustive.hpp"
 #include "assay/reports/changes.hpp"
 #include "assay/reports/text.hpp"
 
@@ -41,6 +42,9 @@ struct Summary {
   /// Of a kernel: why its trials are no pass, and the words on what they could show.
   std::string inconclusive;
   std::vector<std::string> notes;
+  std::vector<fuzz::WorstError> worst_errors;
+  /// Of a model, each with the reason.
+  std::vector<std::string> unjudged_nodes;
 
   bool fails(const fuzz::Finding& finding) const {
     return finding.is_grave(strict) && !finding.accepted;

@@ -88,6 +88,34 @@ std::string counts_text(const fuzz::Record& record) {
          reasons_text(tally);
 }
 
+std::string worst_errors_text(const std::vector<fuzz::WorstError>& all) {
+  if (all.empty()) return "";
+  std::vector<std::string> ops, dtypes;
+  for (const fuzz::WorstError& each : all) {
+    if (std::ranges::count(ops, each.op) == 0) ops.push_back(each.op);
+    if (std::ranges::count(dtypes, each.dtype) == 0) dtypes.push_back(each.dtype);
+  }
+  std::string text =
+      fmt::format("The worst error on any value, in ulps. A ! marks a finding.\n{:14}{:>10}\n", "",
+                  fmt::join(dtypes, ""));
+  for (const std::string& op : ops) {
+    text += fmt::format("{:14}", op);
+    for (const std::string& dtype : dtypes) {
+      const auto cell = std::ranges::find_if(
+          all, [&](const fuzz::WorstError& each) { return each.op == op && each.dtype == dtype; });
+      text += fmt::format(
+          "{:>10}", cell == all.end()
+                        ? ""
+                        : (is_finding(cell->verdict) ? "! " : "") +
+                              (cell->values == 0
+                                   ? "-"
+                                   : fmt::format("{:.4g}", std::round(100 * cell->ulps) / 100)));
+    }
+    text += '\n';
+  }
+  return text + '\n';
+}
+
 std::string outputs_text(const FileOutputs& file) {
   Program shown;
   for (const auto& [output, literal] : file.outputs)
@@ -103,9 +131,9 @@ std::string outputs_text(const FileOutputs& file) {
 }  // namespace
 
 std::string terminal_report(const Summary& summary) {
-  if (!summary.shows_all) return brief_report(summary);
+  std::string text = worst_errors_text(summary.worst_errors);
+  if (!summary.shows_all) return text + brief_report(summary);
   const std::vector<fuzz::Record>& records = summary.outcome.records;
-  std::string text;
   for (const FileOutputs& file : summary.files) text += outputs_text(file);
   for (const fuzz::Finding& finding : records.front().findings) {
     if (finding.is_open() && !finding.accepted) text += finding_block(summary, finding);

@@ -72,6 +72,7 @@ bool fits(const Parameter& parameter, const Argument& argument) {
     case Takes::choice:
       return argument.is<std::string>() &&
              std::ranges::count(parameter.choices, argument.as<std::string>()) > 0;
+    case Takes::text: return argument.is<std::string>();
     case Takes::index: return is_list_of(argument, is_index_item);
   }
   return false;
@@ -92,6 +93,7 @@ std::string wanted(const Parameter& parameter) {
     case Takes::flag: return "true or false";
     case Takes::dtype: return "a dtype";
     case Takes::choice: return fmt::format("\"{}\"", fmt::join(parameter.choices, "\" or \""));
+    case Takes::text: return "text in quotes";
     case Takes::index: return "integers, slices, ..., None, booleans, names or lists of positions";
   }
   return {};

@@ -32,6 +32,17 @@ void respell_variance(Call& call) {
     correction->argument = Argument::integer(1);
 }
 
+/// einsum("i,i", a, b) is einsum("i,i", [a, b]).
+void list_operands(Call& call) {
+  for (; call.arguments.size() > 2 && call.arguments[2].keyword.empty();
+       call.arguments.erase(call.arguments.begin() + 2)) {
+    WrittenArgument &list = call.arguments[1], &next = call.arguments[2];
+    if (!list.argument.is<Argument::List>()) list.argument = {Argument::List{list.argument}};
+    std::get<Argument::List>(list.argument.value).push_back(next.argument);
+    list.mentions.insert(list.mentions.end(), next.mentions.begin(), next.mentions.end());
+  }
+}
+
 }  // namespace
 
 Call without_synonyms(Call call) {
@@ -47,11 +58,12 @@ Call without_synonyms(Call call) {
       call.arguments.erase(call.arguments.begin() + (indices - call.arguments.data()));
     }
   }
-  if (call.op == "conv1d" || call.op == "conv2d") {
+  if (call.op == "conv1d" || call.op == "conv2d" || call.op == "conv3d") {
     WrittenArgument* padding = given(call, "padding", 4);
     if (padding != nullptr && padding->argument == Argument{std::string("valid")})
       padding->argument = Argument::integer(0);
   }
+  if (call.op == "einsum") list_operands(call);
   return call;
 }
 

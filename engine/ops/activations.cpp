@@ -9,8 +9,10 @@
 #include "assay/engine/ops/logic.hpp"
 #include "assay/engine/ops/reductions.hpp"
 #include "assay/engine/ops/scans/along.hpp"
+#include "assay/engine/ops/shape.hpp"
 #include "assay/engine/ops/ternary.hpp"
 #include "assay/engine/ops/unary.hpp"
+#include "assay/engine/tensor/geometry.hpp"
 
 namespace assay::engine {
 namespace {
@@ -186,6 +188,29 @@ Tensor softshrink(const Tensor& x, const Number& lambda) {
   const double bound = as_double(lambda);
   Call{"softshrink", {x}}.require(bound >= 0, "lambd is negative");
   return to(where(abs(z) <= bound, 0, z - sign(z.detached()) * bound), x.dtype());
+}
+
+Tensor glu(const Tensor& x, std::int64_t dim) {
+  const Call call{"glu", {x}};
+  call.require_defined(is_floating(x.dtype()), x.dtype());
+  call.require(x.rank() > 0, "rank 0 has no axis");
+  const std::int64_t half = x.shape()[axis_of(call, dim, x.rank())] / 2;
+  const std::vector<Tensor> halves = split_with_sizes(widen(x), {half, half}, dim);
+  return to(halves[0] * sigmoid(halves[1]), x.dtype());
+}
+
+Tensor prelu(const Tensor& x, const Tensor& slopes) {
+  const Call call{"prelu", {x, slopes}};
+  call.require_defined(is_floating(x.dtype()), x.dtype());
+  call.require(x.dtype() == slopes.dtype(), "the dtypes differ");
+  call.require(
+      slopes.rank() <= 1 && (slopes.size() == 1 || (x.rank() > 1 && slopes.size() == x.shape()[1])),
+      "it takes one slope, or one for each channel");
+  Shape aligned(x.rank(), 1);
+  if (slopes.size() != 1) aligned[1] = slopes.size();
+  const Tensor wide = widen(x), is_positive = wide > 0;
+  return to(where(is_positive, wide, reshape(widen(slopes), aligned) * where(is_positive, 0, wide)),
+            x.dtype());
 }
 
 }  // namespace assay::engine

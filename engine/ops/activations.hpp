@@ -31,4 +31,9 @@ Tensor hardswish(const Tensor& x);
 /// x moved towards 0 by `lambda`, and no further.
 Tensor softshrink(const Tensor& x, const Number& lambda = 0.5);
 
+/// a · sigmoid(b), of the two halves of an axis.
+Tensor glu(const Tensor& x, std::int64_t dim = -1);
+/// A leaky relu, with one slope or one for each channel.
+Tensor prelu(const Tensor& x, const Tensor& slopes);
+
 }  // namespace assay::engine

@@ -20,39 +20,37 @@ Tensor reduced(const Tensor& losses, LossReduction reduction, DType dtype) {
   return to(reduction == LossReduction::sum ? sum(losses) : mean(losses), dtype);
 }
 
-}  // namespace
-
-Tensor mse_loss(const Tensor& x, const Tensor& target, LossReduction reduction) {
-  const Call call{"mse_loss", {x, target}};
-  call.require_defined(is_floating(x.dtype()), x.dtype());
-  call.require(x.dtype() == target.dtype(), "the dtypes differ");
+DType dtype_of_pair(const Call& call) {
+  const DType dtype = call.operands[0].dtype();
+  call.require_defined(is_floating(dtype), dtype);
+  call.require(dtype == call.operands[1].dtype(), "the dtypes differ");
   require_broadcast(call);
-  return reduced(square(widest(x) - widest(target)), reduction, x.dtype());
+  return dtype;
 }
 
-Tensor cross_entropy(const Tensor& logits, const Tensor& target,
-                     const std::optional<Tensor>& weight, std::int64_t ignore_index,
-                     LossReduction reduction, const Number& label_smoothing) {
-  const Call call{"cross_entropy", {logits, target}};
+/// Without `smoothing`, the scores are logarithms of probabilities already.
+Tensor class_loss(const Call& call, const std::optional<Tensor>& weight, std::int64_t ignore_index,
+                  LossReduction reduction, std::optional<double> smoothing) {
+  const Tensor& logits = call.operands[0].tensor();
+  const Tensor& target = call.operands[1].tensor();
   const DType dtype = logits.dtype();
   call.require_defined(is_floating(dtype), dtype);
   call.require(logits.rank() > 0, "there is no axis of classes");
   const std::int64_t axis = logits.rank() == 1 ? 0 : 1;
   const std::int64_t classes = logits.shape()[axis];
   require_type(call, "weight", weight, dtype, {classes});
-  const double smoothing = as_double(label_smoothing);
-  call.require(smoothing >= 0 && smoothing <= 1, "label_smoothing is outside [0, 1]");
 
   Shape aligned(logits.rank(), 1);
   aligned[axis] = classes;
   const Tensor weights = expand(
       reshape(weight ? widest(*weight) : ones({classes}, DType::f64), aligned), logits.shape());
-  Tensor surprise = -log_softmax(widest(logits), axis);
+  Tensor surprise = -(smoothing ? log_softmax(widest(logits), axis) : widest(logits));
   const auto smoothed = [&](const Tensor& losses) {
-    return smoothing == 0 ? losses
-                          : losses * (1 - smoothing) + mean(surprise * weights, {axis}) * smoothing;
+    return smoothing.value_or(0) == 0
+               ? losses
+               : losses * (1 - *smoothing) + mean(surprise * weights, {axis}) * *smoothing;
   };
-  if (target.dtype() != DType::i64) {
+  if (smoothing && target.dtype() != DType::i64) {
     require_type(call, "a target of probabilities", target, dtype, logits.shape());
     return reduced(smoothed(sum(surprise * (weights * widest(target)), {axis})), reduction, dtype);
   }
@@ -67,6 +65,47 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& target,
   const Tensor losses = where(counts, smoothed(at_target(surprise) * at_target(weights)), 0);
   if (reduction != LossReduction::mean) return reduced(losses, reduction, dtype);
   return to(sum(losses) / sum(where(counts, at_target(weights), 0)), dtype);
+}
+
+}  // namespace
+
+Tensor mse_loss(const Tensor& x, const Tensor& target, LossReduction reduction) {
+  const DType dtype = dtype_of_pair({"mse_loss", {x, target}});
+  return reduced(square(widest(x) - widest(target)), reduction, dtype);
+}
+
+Tensor smooth_l1_loss(const Tensor& x, const Tensor& target, LossReduction reduction,
+                      const Number& beta) {
+  const Call call{"smooth_l1_loss", {x, target}};
+  const DType dtype = dtype_of_pair(call);
+  const double width = as_double(beta);
+  call.require(width >= 0, "beta is negative");
+  const Tensor d = widest(x) - widest(target), is_near = abs(d) < width;
+  if (width == 0) return reduced(abs(d), reduction, dtype);
+  const Tensor near = where(is_near, d, 0);
+  return reduced(where(is_near, near / width * near * 0.5, abs(d) - width / 2), reduction, dtype);
+}
+
+Tensor kl_div(const Tensor& x, const Tensor& target, LossReduction reduction, bool log_target) {
+  const DType dtype = dtype_of_pair({"kl_div", {x, target}});
+  const Tensor t = widest(target);
+  const Tensor losses = log_target ? exp(t) * (t - widest(x)) : xlogy(t, t) - t * widest(x);
+  if (reduction != LossReduction::batchmean) return reduced(losses, reduction, dtype);
+  return to(sum(losses) / (x.rank() == 0 ? 1 : x.shape()[0]), dtype);
+}
+
+Tensor cross_entropy(const Tensor& logits, const Tensor& target,
+                     const std::optional<Tensor>& weight, std::int64_t ignore_index,
+                     LossReduction reduction, const Number& label_smoothing) {
+  const Call call{"cross_entropy", {logits, target}};
+  const double smoothing = as_double(label_smoothing);
+  call.require(smoothing >= 0 && smoothing <= 1, "label_smoothing is outside [0, 1]");
+  return class_loss(call, weight, ignore_index, reduction, smoothing);
+}
+
+Tensor nll_loss(const Tensor& x, const Tensor& target, const std::optional<Tensor>& weight,
+                std::int64_t ignore_index, LossReduction reduction) {
+  return class_loss({"nll_loss", {x, target}}, weight, ignore_index, reduction, std::nullopt);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,

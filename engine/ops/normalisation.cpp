@@ -159,4 +159,11 @@ Tensor batch_norm(const Tensor& x, const Optional& running_mean, const Optional&
                       running_var, weight, bias, eps);
 }
 
+Tensor normalize(const Tensor& x, const Number& p, std::int64_t dim, const Number& eps) {
+  Call{"normalize", {x}}.require_defined(is_inexact(x.dtype()) && x.dtype() != DType::c32,
+                                         x.dtype());
+  const Tensor wide = widest(x);
+  return to(wide / maximum(vector_norm(wide, p, {dim}, true), eps), x.dtype());
+}
+
 }  // namespace assay::engine

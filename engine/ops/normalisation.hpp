@@ -30,4 +30,8 @@ Tensor batch_norm(const Tensor& x, const std::optional<Tensor>& running_mean,
                   const std::optional<Tensor>& weight = {}, const std::optional<Tensor>& bias = {},
                   bool training = false, const Number& momentum = 0.1, const Number& eps = 1e-5);
 
+/// x / max(‖x‖ₚ, eps)
+Tensor normalize(const Tensor& x, const Number& p = 2.0, std::int64_t dim = 1,
+                 const Number& eps = 1e-12);
+
 }  // namespace assay::engine

@@ -72,6 +72,12 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   return to(reshape(product, shape), a.dtype());
 }
 
+Tensor bmm(const Tensor& a, const Tensor& b) {
+  Call{"bmm", {a, b}}.require(a.rank() == 3 && b.rank() == 3 && a.shape()[0] == b.shape()[0],
+                              "it multiplies two equally long batches of matrices");
+  return matmul(a, b);
+}
+
 Tensor dot(const Tensor& a, const Tensor& b) {
   const Call call{"dot", {a, b}};
   call.require(a.rank() == 1 && a.shape() == b.shape(), "it takes two vectors of one length");

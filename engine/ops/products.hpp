@@ -7,6 +7,10 @@ namespace assay::engine {
 /// Multiplies the last two axes and broadcasts the others. A vector is a row on the left and a
 /// column on the right. The dtypes must be equal.
 Tensor matmul(const Tensor& a, const Tensor& b);
+/// Of two equally long batches of matrices.
+Tensor bmm(const Tensor& a, const Tensor& b);
+/// "ij,jk->ik" is `matmul`. The operands have one dtype, and are contracted from the left.
+Tensor einsum(std::string_view equation, const std::vector<Tensor>& operands);
 /// Of two vectors of one dtype. It conjugates neither.
 Tensor dot(const Tensor& a, const Tensor& b);
 /// Of two vectors, which promote.

@@ -20,6 +20,10 @@ Selection cummax(const Tensor& x, std::int64_t dim);
 /// Always stable.
 Selection sort(const Tensor& x, std::int64_t dim = -1, bool descending = false,
                bool stable = false);
+inline Tensor argsort(const Tensor& x, std::int64_t dim = -1, bool descending = false,
+                      bool stable = false) {
+  return sort(x, dim, descending, stable).indices;
+}
 /// Always sorted. Of tied elements it chooses the first.
 Selection topk(const Tensor& x, std::int64_t k, std::int64_t dim = -1, bool largest = true,
                bool sorted = true);

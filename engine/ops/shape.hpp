@@ -49,6 +49,8 @@ Tensor cat(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 Tensor tril(const Tensor& x, std::int64_t diagonal = 0);
 Tensor triu(const Tensor& x, std::int64_t diagonal = 0);
+/// [..., c·r·r, h, w] as [..., c, h·r, w·r].
+Tensor pixel_shuffle(const Tensor& x, std::int64_t r);
 
 enum class Padding { constant, reflect, replicate, circular };
 

@@ -53,6 +53,12 @@ Tensor atanh(const Tensor& x);
 
 Tensor erf(const Tensor& x);
 Tensor erfc(const Tensor& x);
+Tensor erfinv(const Tensor& x);
+/// log |Γ(x)|, and its derivative.
+Tensor lgamma(const Tensor& x);
+Tensor digamma(const Tensor& x);
+/// The modified Bessel function of the first kind and of order 0.
+Tensor i0(const Tensor& x);
 Tensor sigmoid(const Tensor& x);
 /// log(x / (1 - x)), after clamping x to [eps, 1 - eps]. A negative `eps` is none.
 Tensor logit(const Tensor& x, const std::optional<Number>& eps = {});

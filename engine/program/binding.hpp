@@ -31,16 +31,15 @@ struct Passed {
   Number read(As<Number>) const { return argument.as<Number>(); }
   std::int64_t read(As<std::int64_t>) const { return argument.as_integer(); }
   bool read(As<bool>) const { return argument.as_flag(); }
+  std::string_view read(As<std::string_view>) const { return argument.as<std::string>(); }
   Index read(As<Index>) const;
   Argument read(As<Argument>) const { return argument; }
   DType read(As<DType>) const { return argument.as<DType>(); }
 
   /// The enumerators are in the order of the parameter's choices.
   template <class Choice>
-    requires std::is_enum_v<Choice>
-  Choice read(As<Choice>) const {
-    return static_cast<Choice>(choice_index());
-  }
+  requires std::is_enum_v<Choice> Choice read(As<Choice>)
+  const { return static_cast<Choice>(choice_index()); }
 
   template <class T>
   std::optional<T> read(As<std::optional<T>>) const {

@@ -9,7 +9,7 @@ constexpr std::array families{
     unary_table,    logic_table,          bits_table,        scans_table,         casts_table,
     binary_table,   ternary_table,        reductions_table,  shape_table,         indexing_table,
     creation_table, products_table,       activations_table, normalisation_table, layers_table,
-    losses_table,   linear_algebra_table,
+    losses_table,   linear_algebra_table, sampling_table,    transforms_table,    narrow_table,
 };
 
 std::unordered_map<std::string_view, Binding> all_bindings() {

@@ -22,6 +22,9 @@ Bindings normalisation_table();
 Bindings layers_table();
 Bindings losses_table();
 Bindings linear_algebra_table();
+Bindings sampling_table();
+Bindings transforms_table();
+Bindings narrow_table();
 
 /// Null if no table has the operator.
 const Binding* find_binding(std::string_view name);

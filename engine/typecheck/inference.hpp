@@ -73,6 +73,15 @@ class Inference {
   Dim new_size() const { return reporter_.new_size(); }
   /// A size that is a formula of others. A negative value means that `message` does not hold.
   Dim derived(const Dims& from, std::function<Wide(Sizes)> formula, const std::string& message);
+  Dim scaled(const Dim& size, std::int64_t factor) {
+    return factor == 1 ? size
+                       : derived(
+                             {size}, [factor](Sizes n) { return Wide{n[0]} * factor; }, "");
+  }
+  Dim divided(const Dim& size, std::int64_t divisor, const std::string& message) {
+    return derived(
+        {size}, [divisor](Sizes n) { return n[0] % divisor == 0 ? n[0] / divisor : -1; }, message);
+  }
   void check(const Dims& sizes, std::function<bool(Sizes)> holds, std::string message) {
     reporter_.assert_that(sizes, std::move(holds), std::move(message));
   }

@@ -33,7 +33,7 @@ const TypeRule* find_type_rule(std::string_view op) {
     for (const auto add :
          {add_elementwise_rules, add_reduction_rules, add_view_rules, add_assembling_rules,
           add_gather_rules, add_subscript_rules, add_product_rules, add_layer_rules, add_loss_rules,
-          add_linear_algebra_rules})
+          add_linear_algebra_rules, add_sampling_rules, add_transform_rules})
       add(all);
     return all;
   }();

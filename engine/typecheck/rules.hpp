@@ -32,9 +32,13 @@ void add_product_rules(TypeRules& rules);
 void add_layer_rules(TypeRules& rules);
 void add_loss_rules(TypeRules& rules);
 void add_linear_algebra_rules(TypeRules& rules);
+void add_sampling_rules(TypeRules& rules);
+void add_transform_rules(TypeRules& rules);
 
 /// The rule of an operator or of a derivative step, or null.
 const TypeRule* find_type_rule(std::string_view op);
+
+Dim sliced_size(Inference& in, const Dim& size, const Slice& slice);
 
 /// An integer index must lie in [-size, size).
 void check_position(Inference& in, const Dim& size, std::int64_t position);

@@ -10,6 +10,7 @@
 #include "assay/fuzz/search/lineup.hpp"
 #include "assay/oracles/judging/comparison.hpp"
 #include "assay/oracles/judging/prefix.hpp"
+#include "assay/oracles/judging/tiles.hpp"
 #include "assay/properties/shrink/complexity.hpp"
 #include "assay/properties/shrink/names.hpp"
 
@@ -144,10 +145,13 @@ std::vector<ValueRow> value_table(const Failure& failure, const reference::TrueT
   return rows;
 }
 
-/// Empty if the step is invalid, or has no agreed result.
+/// Empty if the step is invalid, or has no agreed result. That of a large step has no elements.
 reference::Truth truth_of(const Failure& failure, const Trial& trial, const Subject& subject) {
   const reference::Values values = oracles::values_of(failure.program, trial.execution);
   try {
+    if (const auto tiling =
+            oracles::Tiling::of(failure.program, failure.step, reference::lookup_in(values)))
+      return tiling->result_types(subject.backend->declaration().conventions);
     return reference::evaluate(failure.program, failure.step, reference::lookup_in(values),
                                {subject.backend->declaration().conventions});
   } catch (const std::logic_error&) {
@@ -168,9 +172,9 @@ bool examine_program(Finding& finding, const Failure& failure, const Subject& su
   for (const reference::TrueTensor& result : truth)
     finding.true_types.push_back(type_text(result.dtype, result.shape));
   const auto& at = failure.judgement.mismatch;
-  const bool is_in_a_result = at && at->left_in.empty();
-  if (is_in_a_result && at->result < truth.size())
-    finding.table = value_table(failure, truth[at->result], trials);
+  const bool is_in_a_result =
+      at && at->left_in.empty() && at->result < truth.size() && !truth[at->result].elements.empty();
+  if (is_in_a_result) finding.table = value_table(failure, truth[at->result], trials);
   if (const Literal* actual = is_in_a_result && !uses_memory(failure.program)
                                   ? result_at_fault(trials.front(), failure)
                                   : nullptr)
@@ -246,7 +250,8 @@ Finding describe(const Failure& failure, const Subject& subject, std::span<const
       {finding.origin.backend, at ? element_text(at->dtype, at->actual) : judgement.reason});
   if (!(failure.law_case ? examine_law : examine_program)(finding, failure, subject, witnesses))
     finding.status = Status::flaky;
-  if (!failure.law_case && !judgement.hung) try_ordinary_values(finding, failure, *subject.backend);
+  if (!failure.law_case && !judgement.hung && !judgement.is_sampled)
+    try_ordinary_values(finding, failure, *subject.backend);
   if (failure.has_step()) {
     finding.step_text = step_text(failure.program.steps[failure.step]);
     if (!judgement.hung) {

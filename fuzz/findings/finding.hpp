@@ -182,6 +182,8 @@ struct Finding {
 
   /// Whether it is one of `assay check`.
   bool is_trial() const { return is_trial_text(program); }
+  /// Whether its back end wrote C, and not Python.
+  bool has_c() const { return python.starts_with("#include"); }
   bool is_open() const { return status <= Status::flaky; }
   /// Whether it fails a run, were it not accepted.
   bool is_grave(bool strict) const { return is_open() && (strict || verdict != Verdict::fragile); }

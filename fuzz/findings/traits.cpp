@@ -34,7 +34,7 @@ void note_arguments(std::set<std::string>& features, const Step& step) {
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
     const Argument& argument = step.arguments[i];
     const Parameter& parameter = step.op->parameters[i];
-    if (argument == parameter.fallback) continue;
+    if (argument == parameter.fallback || parameter.takes == Takes::text) continue;
     if (argument.is<Number>()) note_number(features, argument.as<Number>());
     if (argument.is<std::string>()) {
       features.insert(argument.as<std::string>());

@@ -58,6 +58,9 @@ std::optional<Program> draw_survey(std::uint64_t number, const properties::Scope
   return draw(std::array{rows, positive_rows, few}[turn / 8], turn);
 }
 
+/// One case in so many has a real model's shapes, and one in eight of those a million elements.
+constexpr std::uint64_t model_period = 2048;
+
 bool is_small(const Program& program) {
   return std::ranges::all_of(
       program.inputs, [](const Input& input) { return input.literal.size() <= largest_near_miss; });
@@ -75,6 +78,12 @@ Case Explorer::draw(std::int64_t place) {
     if (block_.only_laws || number % large.period != large.number) continue;
     if (auto program =
             properties::draw_large_program(random.next(), block_.scope, large.elements, large.mode))
+      return std::move(*program);
+  }
+  if (!block_.only_laws && number % model_period == model_period / 2) {
+    const bool is_vast = number / model_period % 8 == 7;
+    if (auto program =
+            properties::draw_model_program(random.next(), block_.scope, is_vast ? 1 << 20 : 70000))
       return std::move(*program);
   }
   if (auto program = block_.only_laws ? std::nullopt : draw_survey(number, scope_, random))

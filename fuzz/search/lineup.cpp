@@ -2,10 +2,11 @@
 
 namespace assay::fuzz {
 
-void Lineup::protect(const oracles::Guard& by) {
+void Lineup::protect(const oracles::Guard& by, bool tries_batches) {
   if (subject->needs_guard()) guard = by;
   for (auto* backend : {&subject, &oracle}) {
-    if (*backend && (*backend)->needs_guard()) *backend = oracles::guarded(std::move(*backend), by);
+    if (*backend && (*backend)->needs_guard())
+      *backend = oracles::guarded(std::move(*backend), by, tries_batches);
   }
 }
 

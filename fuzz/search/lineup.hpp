@@ -22,7 +22,7 @@ struct Lineup {
   oracles::Guard guard;
 
   /// Puts the back ends of this process, and the laws on them, under a guard.
-  void protect(const oracles::Guard& by);
+  void protect(const oracles::Guard& by, bool tries_batches = false);
   /// The subject, then the oracle if it is judged.
   std::vector<Subject> judged() const;
   /// Those shown beside `judged()[side]`.

@@ -62,6 +62,7 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
   for (std::size_t step = 0; step < judgements.size(); ++step) {
     const Verdict verdict = judgements[step].verdict;
     ++verdicts[verdict];
+    if (judgements[step].is_sampled) ++sampled[std::string(program.steps[step].op->name)];
     const std::optional<DType> dtype = judgements[step].dtype;
     const bool is_rerun =
         program.steps[step].is_derivative() && program.writes() && !is_finding(verdict);
@@ -105,6 +106,7 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
   for (const auto& [reason, count] : other.undecided) note(undecided, reason, count);
   leaks += other.leaks;
+  for (const auto& [op, count] : other.sampled) sampled[op] += count;
   for (const auto& [id, range] : other.errors) errors[id].widen(range);
   for (const auto& [op, digest] : other.digests) digests[op] += digest;
   for (const auto& [id, count] : other.hits) hits[id] += count;

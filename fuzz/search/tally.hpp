@@ -77,6 +77,8 @@ struct Tally {
   std::map<std::string, std::uint64_t> digests;
   /// How often the back end was started again, because its memory had grown over many cases.
   std::int64_t leaks = 0;
+  /// By operator: the steps that were too large to judge whole.
+  std::map<std::string, std::int64_t> sampled;
 
   void hit(const std::string& id, double error) {
     ++hits[id];

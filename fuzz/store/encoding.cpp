@@ -76,8 +76,8 @@ ASSAY_KEYS(Finding, features, error, rate, id, verdict, reason, law, op, mode, d
 ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)
-ASSAY_KEYS(Tally, cases, verdicts, not_reached, coverage, laws, labels, unsupported, undecided,
-           accuracy, hits, errors, digests, leaks)
+ASSAY_KEYS(Tally, sampled, cases, verdicts, not_reached, coverage, laws, labels, unsupported,
+           undecided, accuracy, hits, errors, digests, leaks)
 ASSAY_KEYS(Record, declaration, tally, findings, scope)
 ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking)
 ASSAY_KEYS(Progress, begun, unfinished, complete)

@@ -33,7 +33,7 @@ long double distance(const reference::TrueElement& truth, const Number& actual) 
     return 0;
   if (!is_finite(got) || !is_finite(truth.value)) return INFINITY;
   const Wide gap = got - truth.value;
-  return gap.imag() == 0 ? std::abs(gap.real()) : std::abs(gap);
+  return reference::modulus(gap);
 }
 
 double ulps_between(const reference::TrueElement& truth, const Number& actual, DType dtype) {

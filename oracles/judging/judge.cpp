@@ -8,6 +8,7 @@
 #include "assay/oracles/judging/aftermath.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
+#include "assay/oracles/judging/tiles.hpp"
 #include "assay/oracles/judging/writes.hpp"
 
 namespace assay::oracles {
@@ -15,6 +16,10 @@ namespace {
 
 bool is_fatal(const Stop& stop) {
   return stop.kind == Stop::Kind::died || stop.kind == Stop::Kind::hung;
+}
+
+Judgement on_valid_step(const Stop& stop) {
+  return {Verdict::crash, (is_fatal(stop) ? "" : "it refused a valid step: ") + stop.message};
 }
 
 Judgement on_invalid_step(const reference::Invalid& invalid, const Stop* stop) {
@@ -136,6 +141,17 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
     if (conventions.hides_steps && !is_hidden && stop == nullptr && execution.stop &&
         program_.writes())
       return {Verdict::undecided, "the program did not reach its last write"};
+    const auto is_input = [&](const std::string& name) {
+      return program_.find_input(name) != nullptr;
+    };
+    if (const auto tiling = Tiling::of(program_, step, reference::lookup_in(values));
+        tiling && (!conventions.hides_steps ||
+                   std::ranges::all_of(program_.steps[step].operands(), is_input))) {
+      if (stop == nullptr)
+        return is_hidden ? Judgement{} : tiling->judge(execution.results[step], conventions);
+      tiling->result_types(conventions);
+      return on_valid_step(*stop);
+    }
     const reference::Truth& truth = truth_of(step, values, conventions);
     if (is_hidden) return {};
     if (stop == nullptr && !conventions.hides_steps &&
@@ -143,7 +159,7 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
       return {Verdict::undecided, "its exact result turns on a value that was fused away"};
     if (stop == nullptr)
       return judge_results({program_, step, values, conventions}, truth, execution.results[step]);
-    return {Verdict::crash, (is_fatal(*stop) ? "" : "it refused a valid step: ") + stop->message};
+    return on_valid_step(*stop);
   } catch (const reference::Invalid& invalid) {
     if (!restriction_of(backend, *program_.steps[step].op).refusals)
       return {Verdict::unsupported, backend.name + " does not declare refusals"};

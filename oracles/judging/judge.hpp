@@ -54,6 +54,8 @@ struct Judgement {
   bool is_joint = false;
   /// A result, and the tensor whose storage it should share but does not, or the other way round.
   std::optional<Misalias> misalias;
+  /// The step was too large to judge whole, and only some of its tiles were.
+  bool is_sampled = false;
 };
 
 /// The program's inputs and the results that an execution gave.

@@ -28,7 +28,7 @@ class KeptTruth {
 /// What the generator worked out to see that its steps are valid, so that the judge need not.
 class Foresight {
  public:
-  /// The step is no derivative, and had all its operands. So no other step bears on its truth.
+  /// The step had all its operands. If it is a derivative, this serves its program alone.
   void keep(Step step, KeptTruth truth) { kept_.emplace_back(std::move(step), std::move(truth)); }
   std::optional<KeptTruth> take(const Step& step, const reference::Values& values,
                                 const Conventions& conventions);

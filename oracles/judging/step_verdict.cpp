@@ -42,28 +42,18 @@ std::pair<int, long double> gravity(const Judgement& judgement) {
   return {-static_cast<int>(judgement.verdict), gap == 0 ? 0 : gap / at.truth.allowance()};
 }
 
-std::optional<Judgement> wrong_form(const Truth& truth, std::span<const Literal> results) {
-  if (results.size() != truth.size()) {
-    return Judgement{Verdict::wrong,
-                     fmt::format("it gave {} results, not {}", results.size(), truth.size())};
-  }
-  for (std::size_t i = 0; i < truth.size(); ++i) {
-    if (results[i].dtype == truth[i].dtype && results[i].shape == truth[i].shape) continue;
-    return Judgement{Verdict::wrong, fmt::format("it gave {}, not {}",
-                                                 type_text(results[i].dtype, results[i].shape),
-                                                 type_text(truth[i].dtype, truth[i].shape))};
-  }
-  return std::nullopt;
-}
-
 void note_accuracy(Judgement& passing, const TrueElement& truth, const Number& actual,
                    DType dtype) {
   if (truth.radius == 0 || truth.slack > 0 || truth.is_unknown()) return;
-  if (std::abs(truth.value) < float_format(dtype).smallest_normal()) return;
+  const FloatFormat& format = facts_of(dtype).format;
+  if (!is_inexact(dtype) || reference::modulus(truth.value) < format.smallest_normal()) return;
   const long double share = distance(truth, actual) / truth.allowance();
   if (share > 1) return;  // An overflow or a NaN that is admitted as such.
   passing.closeness = std::max(passing.closeness, static_cast<double>(share));
-  passing.ulps = std::max(passing.ulps.value_or(0), ulps_between(truth, actual, dtype));
+  // An ulp is more than u·|x|, so most elements cannot be the worst so far.
+  if (share * truth.allowance() >=
+      passing.ulps.value_or(0) * reference::modulus(truth.value) * format.unit_roundoff() / 2)
+    passing.ulps = std::max(passing.ulps.value_or(0), ulps_between(truth, actual, dtype));
 }
 
 Judgement judge_values(const Truth& truth, std::span<const Literal> results,
@@ -96,7 +86,7 @@ Judgement judge_values(const Truth& truth, std::span<const Literal> results,
 long double scale_of(const StepContext& context, const Truth& truth) {
   long double scale = 0;
   const auto note = [&](std::complex<long double> z) {
-    const long double magnitude = z.imag() == 0 ? std::abs(z.real()) : std::abs(z);
+    const long double magnitude = reference::modulus(z);
     if (std::isfinite(magnitude)) scale = std::max(scale, magnitude);
   };
   for (const reference::TrueTensor& tensor : truth) {
@@ -141,10 +131,36 @@ std::string doubt_about(const Truth& truth) {
 
 }  // namespace
 
+std::optional<Judgement> wrong_form(const Truth& truth, std::span<const Literal> results) {
+  if (results.size() != truth.size()) {
+    return Judgement{Verdict::wrong,
+                     fmt::format("it gave {} results, not {}", results.size(), truth.size())};
+  }
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    if (results[i].dtype == truth[i].dtype && results[i].shape == truth[i].shape) continue;
+    return Judgement{Verdict::wrong, fmt::format("it gave {}, not {}",
+                                                 type_text(results[i].dtype, results[i].shape),
+                                                 type_text(truth[i].dtype, truth[i].shape))};
+  }
+  return std::nullopt;
+}
+
 Judgement judge_results(const StepContext& context, const Truth& truth,
                         std::span<const Literal> results) {
   SecondOpinions opinions(context);
-  return judge_results(context, truth, results, opinions);
+  Judgement judgement = judge_results(context, truth, results, opinions);
+  // The doubles under a truth err by 2^-30 of an allowance. So 128 bits decide what fails or is
+  // close.
+  if (judgement.took_samples || (!judgement.mismatch && judgement.closeness < 0.999))
+    return judgement;
+  try {
+    const Truth precise =
+        reference::evaluate(context.program, context.step, reference::lookup_in(context.values),
+                            {.conventions = context.conventions, .is_precise = true});
+    return judge_results(context, precise, results, opinions);
+  } catch (const reference::Unspecified& gap) {
+    return {Verdict::undecided, fmt::format("not modelled: {}", gap.what())};
+  }
 }
 
 Judgement judge_results(const StepContext& context, const Truth& truth,

@@ -6,6 +6,10 @@
 
 namespace assay::oracles {
 
+/// The verdict, if the number, a dtype or a shape of the results is not the true one.
+std::optional<Judgement> wrong_form(const reference::Truth& truth,
+                                    std::span<const Literal> results);
+
 /// The verdict on the results that a valid step gave.
 Judgement judge_results(const StepContext& context, const reference::Truth& truth,
                         std::span<const Literal> results);

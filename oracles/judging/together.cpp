@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <tuple>
 
 #include <functional>
 #include "assay/oracles/judging/comparison.hpp"
@@ -25,15 +25,21 @@ constexpr int samples_in_a_round = 4;
 class Members {
  public:
   Members(const TrueTensor& truth, const std::vector<Number>& actual) : truth_(truth) {
-    std::set<std::pair<long double, long double>> seen;
-    const long double least = float_format(truth.dtype).smallest_normal();
+    const FloatFormat format = float_format(truth.dtype);
+    const long double least = 64.0L * format.smallest_normal() * format.unit_roundoff();
+    std::vector<std::tuple<double, double, std::size_t>> found;
     for (std::size_t k = 0; k < actual.size(); ++k) {
       const TrueElement& element = truth.elements[k];
-      if (element.radius > least * float_format(truth.dtype).unit_roundoff() * 64 &&
-          element.slack == 0 && !element.is_unknown() &&
-          std::isfinite(distance(element, actual[k])) && std::isfinite(std::abs(element.value)) &&
-          seen.emplace(element.value.real(), element.value.imag()).second)
-        places_.push_back(k);
+      if (element.radius > least && element.slack == 0 && !element.is_unknown() &&
+          std::isfinite(distance(element, actual[k])) &&
+          std::isfinite(reference::modulus(element.value)))
+        found.emplace_back(element.value.real(), element.value.imag(), k);
+    }
+    std::ranges::sort(found);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const auto& [re, im, place] = found[i];
+      if (i == 0 || re != std::get<0>(found[i - 1]) || im != std::get<1>(found[i - 1]))
+        places_.push_back(place);
     }
   }
 
@@ -57,9 +63,20 @@ class Members {
 };
 
 /// Sampling is dear, so errors of a few roundings, in the dtype or in f32, are let be.
+double negligible_error(DType dtype) {
+  return (is_16_bit_float(part_dtype(dtype)) ? 2.5 : 16) * float_format(dtype).unit_roundoff();
+}
+
+bool is_each_negligible(const TrueTensor& truth, const std::vector<Number>& actual) {
+  const double floor = negligible_error(truth.dtype);
+  return std::ranges::equal(
+      truth.elements, actual, [&](const TrueElement& element, const Number& got) {
+        return distance(element, got) <= floor * reference::modulus(element.value);
+      });
+}
+
 bool is_negligible(const Moments& seen, double size, DType dtype) {
-  const double u = float_format(dtype).unit_roundoff();
-  const double floor = is_16_bit_float(part_dtype(dtype)) ? 2.5 * u : 16 * u;
+  const double floor = negligible_error(dtype);
   return std::abs(seen.bias) <= floor &&
          (seen.root_mean_square <= floor * size || seen.root_mean_square < 0.1);
 }
@@ -102,6 +119,8 @@ std::optional<Judgement> judge_together(std::size_t result, const TrueTensor& tr
                                         const std::vector<Number>& actual,
                                         SecondOpinions& opinions) {
   if (!is_inexact(truth.dtype) || actual.size() < fewest_distinct_elements) return std::nullopt;
+  // Errors this small in every element are negligible on the whole too.
+  if (is_each_negligible(truth, actual)) return std::nullopt;
   const Members members(truth, actual);
   if (members.places().size() < fewest_distinct_elements) return std::nullopt;
   const auto true_value = [&](std::size_t k) { return truth.elements[k].value; };

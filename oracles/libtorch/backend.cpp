@@ -209,7 +209,7 @@ std::unique_ptr<Backend> make_backend(std::string name, const std::string& remar
   c10::SetStackTraceFetcher([] { return std::string(); });
   Declaration declaration{.name = std::move(name),
                           .version = TORCH_VERSION + remark,
-                          .dtypes = {all_dtypes.begin(), all_dtypes.end()},
+                          .dtypes = known_dtypes(),
                           .modes = {"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"},
                           .capabilities = {same_padding, writes}};
   for (const Signature& op : operators()) {

@@ -3,6 +3,7 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
 
+#include <torch/csrc/api/include/torch/version.h>
 #include <algorithm>
 #include <array>
 
@@ -10,10 +11,13 @@ namespace assay::oracles::libtorch {
 namespace {
 
 /// In the order of DType.
-constexpr std::array<at::ScalarType, all_dtypes.size()> scalar_types{
-    at::kBool,        at::kByte,         at::kChar,         at::kShort, at::kInt,
-    at::kLong,        at::kHalf,         at::kBFloat16,     at::kFloat, at::kDouble,
-    at::kComplexHalf, at::kComplexFloat, at::kComplexDouble};
+constexpr std::array scalar_types {
+  at::kBool, at::kByte, at::kChar, at::kShort, at::kInt, at::kLong, at::kHalf, at::kBFloat16,
+      at::kFloat, at::kDouble, at::kComplexHalf, at::kComplexFloat, at::kComplexDouble,
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 201
+      at::kFloat8_e4m3fn, at::kFloat8_e5m2,
+#endif
+};
 
 /// These follow each input's storage, so that a read past its end gives the same in every run.
 constexpr std::int64_t guard_bytes = 256;
@@ -23,7 +27,7 @@ DType dtype_of(const at::Tensor& tensor) {
   const auto* found = std::ranges::find(scalar_types, tensor.scalar_type());
   TORCH_CHECK_NOT_IMPLEMENTED(found != scalar_types.end(), "assay has no dtype for ",
                               tensor.scalar_type());
-  return all_dtypes[found - scalar_types.begin()];
+  return stored_dtypes[found - scalar_types.begin()];
 }
 
 std::span<const std::byte> storage_of(const at::Tensor& tensor) {
@@ -33,7 +37,11 @@ std::span<const std::byte> storage_of(const at::Tensor& tensor) {
 
 }  // namespace
 
-at::ScalarType scalar_type(DType dtype) { return scalar_types[static_cast<std::size_t>(dtype)]; }
+std::vector<DType> known_dtypes() {
+  return {stored_dtypes.begin(), stored_dtypes.begin() + scalar_types.size()};
+}
+
+at::ScalarType scalar_type(DType dtype) { return scalar_types.at(static_cast<std::size_t>(dtype)); }
 
 at::Scalar to_scalar(const Number& number) {
   switch (category(number)) {

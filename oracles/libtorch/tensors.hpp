@@ -14,6 +14,7 @@ using Tensors = std::vector<at::Tensor>;
 /// A program's tensors so far, by name.
 using Values = std::unordered_map<std::string, at::Tensor>;
 
+std::vector<DType> known_dtypes();
 at::ScalarType scalar_type(DType dtype);
 at::Scalar to_scalar(const Number& number);
 /// A host number as Python passes it for a tensor: of rank 0, and weak in type promotion.

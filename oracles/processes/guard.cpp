@@ -43,13 +43,16 @@ std::optional<Stop> await_rehearsal(pid_t copy, int finished, const Limits& limi
 
 class GuardedBackend final : public Backend {
  public:
-  GuardedBackend(std::unique_ptr<Backend> inner, Guard guard)
-      : inner_(std::move(inner)), guard_(std::move(guard)) {}
+  GuardedBackend(std::unique_ptr<Backend> inner, Guard guard, bool tries_batches)
+      : inner_(std::move(inner)), guard_(std::move(guard)), tries_batches_(tries_batches) {}
 
   const Declaration& declaration() const override { return inner_->declaration(); }
 
   std::vector<Execution> run_batch(std::span<const Program> programs) override {
     std::vector<Execution> executions(programs.size());
+    if (tries_batches_ && programs.size() > 1 &&
+        !guard_([&] { executions = inner_->run_batch(programs); }))
+      return executions;
     for (std::size_t i = 0; i < programs.size(); ++i) {
       if (auto stop = attempt(programs[i], executions[i]))
         executions[i] = locate_fault(programs[i], std::move(*stop));
@@ -74,6 +77,7 @@ class GuardedBackend final : public Backend {
 
   std::unique_ptr<Backend> inner_;
   Guard guard_;
+  bool tries_batches_;
 };
 
 }  // namespace
@@ -102,8 +106,9 @@ Guard rehearsing_guard(const Limits& limits) {
   };
 }
 
-std::unique_ptr<Backend> guarded(std::unique_ptr<Backend> backend, Guard guard) {
-  return std::make_unique<GuardedBackend>(std::move(backend), std::move(guard));
+std::unique_ptr<Backend> guarded(std::unique_ptr<Backend> backend, Guard guard,
+                                 bool tries_batches) {
+  return std::make_unique<GuardedBackend>(std::move(backend), std::move(guard), tries_batches);
 }
 
 }  // namespace assay::oracles

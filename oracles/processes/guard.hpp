@@ -17,7 +17,9 @@ using Guard = std::function<std::optional<Stop>(const Work&)>;
 Guard rehearsing_guard(const Limits& limits);
 
 /// `backend`, with each program run under `guard`.
-std::unique_ptr<Backend> guarded(std::unique_ptr<Backend> backend, Guard guard);
+/// With `tries_batches`, programs are guarded one by one only if their batch fails.
+std::unique_ptr<Backend> guarded(std::unique_ptr<Backend> backend, Guard guard,
+                                 bool tries_batches = false);
 
 /// For a process just forked: it dies with its parent, and leaves no core dump.
 void depend_on(pid_t parent);

@@ -71,8 +71,21 @@ void read_restrictions(const json& object, Declaration& declaration) {
 
 /// Operators by name, or true for all that can use it.
 std::set<std::string, std::less<>> read_tf32(const json& value) {
-  const std::set<std::string, std::less<>> all{"addmm", "addmv",  "baddbmm", "conv1d", "conv2d",
-                                               "dot",   "linear", "matmul",  "outer"};
+  const std::set<std::string, std::less<>> all{"addmm",
+                                               "addmv",
+                                               "baddbmm",
+                                               "conv1d",
+                                               "conv2d",
+                                               "dot",
+                                               "linear",
+                                               "matmul",
+                                               "outer",
+                                               "bmm",
+                                               "einsum",
+                                               "conv3d",
+                                               "conv_transpose1d",
+                                               "conv_transpose2d",
+                                               "conv_transpose3d"};
   if (value.is_boolean()) return value.get<bool>() ? all : decltype(all){};
   std::set<std::string, std::less<>> named;
   for (const std::string& op : read_list(value, read_text)) {
@@ -82,15 +95,33 @@ std::set<std::string, std::less<>> read_tf32(const json& value) {
   return named;
 }
 
+Narrowing read_narrowing(const json& object) {
+  Narrowing narrowing{object.value("operands", ""), object.value("result", ""),
+                      object.value("when", "")};
+  const auto is_plain = [](const std::string& to) {
+    return to.empty() || to == "f16" || to == "bf16";
+  };
+  require(
+      is_plain(narrowing.result) && (is_plain(narrowing.operands) || narrowing.operands == "q8_0"),
+      "operands round to f16, bf16 or q8_0, and results to f16 or bf16");
+  return narrowing;
+}
+
 Conventions read_conventions(const json& object) {
   Conventions conventions{object.value("flushes_subnormals", false),
                           object.value("accumulates_in_16_bits", false)};
   if (const json* ulps = member(object, "function_ulps")) ulps->get_to(conventions.function_ulps);
+  if (const json* errors = member(object, "function_errors"))
+    errors->get_to(conventions.function_errors);
   const std::string promotion = object.value("promotion", "pytorch");
   require(promotion == "pytorch" || promotion == "numpy",
           "the promotion is {:?}, not pytorch or numpy", promotion.substr(0, 40));
   conventions.numpy_promotion = promotion == "numpy";
   if (const json* tf32 = member(object, "tf32")) conventions.tf32 = read_tf32(*tf32);
+  if (const json* rounds = member(object, "rounds")) {
+    for (const auto& [op, narrowing] : rounds->items())
+      conventions.rounds[op] = read_narrowing(narrowing);
+  }
   return conventions;
 }
 
@@ -110,6 +141,11 @@ std::string declaration_line(const Declaration& declaration) {
   conventions["function_ulps"] = declaration.conventions.function_ulps;
   conventions["promotion"] = declaration.conventions.numpy_promotion ? "numpy" : "pytorch";
   if (!declaration.conventions.tf32.empty()) conventions["tf32"] = declaration.conventions.tf32;
+  if (!declaration.conventions.function_errors.empty())
+    conventions["function_errors"] = declaration.conventions.function_errors;
+  for (const auto& [op, narrowing] : declaration.conventions.rounds)
+    conventions["rounds"][op] = {
+        {"operands", narrowing.operands}, {"result", narrowing.result}, {"when", narrowing.when}};
   if (declaration.calls_per_program > 1)
     message["calls_per_program"] = declaration.calls_per_program;
   for (const auto& [op, restriction] : declaration.restrictions)

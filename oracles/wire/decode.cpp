@@ -154,10 +154,12 @@ Argument read_argument(const json& value) {
   return {Slice{read_bound(bounds.at(0)), read_bound(bounds.at(1)), read_bound(bounds.at(2))}};
 }
 
-std::vector<Job> read_request(std::string_view line) {
-  return read_message(line, [](const json& message) {
+std::vector<Job> read_request(std::string_view line, bool* is_export) {
+  return read_message(line, [&](const json& message) {
     const std::string kind = read_text(message.at("kind"));
-    require(kind == "run", "unknown kind of request '{}'", kind);
+    if (is_export != nullptr) *is_export = kind == "export";
+    require(kind == "run" || (is_export != nullptr && *is_export), "unknown kind of request '{}'",
+            kind);
     return read_list(message.at("programs"), read_job);
   });
 }

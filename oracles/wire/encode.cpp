@@ -162,6 +162,10 @@ std::string request_line(std::span<const Job> jobs, std::string_view kind) {
   return Writer::text_of(R"({"kind":")", kind, R"(","programs":)", jobs, "}");
 }
 
+std::string script_line(std::int64_t id, const std::string& script) {
+  return line_of({{"id", id}, {"script", script}});
+}
+
 std::string reply_line(std::int64_t id, const Execution& execution) {
   return Writer::text_of(R"({"id":)", id, execution, "}");
 }

@@ -35,10 +35,12 @@ inline bool ends_request(const Execution& execution) {
 std::string declaration_line(const Declaration& declaration);
 std::string request_line(std::span<const Job> jobs, std::string_view kind = "run");
 std::string reply_line(std::int64_t id, const Execution& execution);
+std::string script_line(std::int64_t id, const std::string& script);
 
 /// Each throws ProtocolError, and returns only tensors whose every element lies in their storage.
 Declaration read_declaration(std::string_view line);
-std::vector<Job> read_request(std::string_view line);
+/// With `is_export`, it takes that kind of request too, and says which it was.
+std::vector<Job> read_request(std::string_view line, bool* is_export = nullptr);
 /// The reply to an `export` request. It is empty if the back end could not write the program.
 std::string read_script(std::string_view line);
 /// Also checks that the reply answers `job`. One that ends the request keeps no results.

@@ -15,7 +15,13 @@ namespace {
 
 /// Each reply leaves before the next program starts, so that a death is laid on the right one.
 void answer(Backend& backend, std::string_view request, int out) {
-  for (const Job& job : read_request(request)) {
+  bool is_export = false;
+  for (const Job& job :
+       read_request(request, backend.declaration().exports ? &is_export : nullptr)) {
+    if (is_export) {
+      write_line(out, script_line(job.id, backend.python_of(job.program)));
+      continue;
+    }
     const Execution execution = backend.run(job.program);
     write_line(out, reply_line(job.id, execution));
     if (ends_request(execution)) return;

@@ -71,6 +71,14 @@ bool append_derivative(Draft& draft, const Signature& op) {
   const Program& program = draft.program();
   if (program.writes() && !std::ranges::all_of(program.inputs, &std::string::empty, &Input::shares))
     return false;
+  for (const Step& step : program.steps) {
+    const auto is_narrow = [&](const std::string& name) {
+      return is_8_bit_float(draft.literal(name).dtype);
+    };
+    if (std::ranges::any_of(step.operands(), is_narrow) ||
+        std::ranges::any_of(step.results, is_narrow))
+      return false;
+  }
   const std::vector<Value> ys = draw_ys(draft);
   const std::vector<Value> xs = draw_xs(draft, ys);
   if (xs.empty()) return false;

@@ -5,6 +5,7 @@
 #include "assay/core/storages.hpp"
 #include "assay/oracles/judging/kept_truth.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
+#include "assay/oracles/judging/tiles.hpp"
 #include "assay/oracles/judging/writes.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
@@ -72,7 +73,8 @@ Value Draft::sharing(const Value& other, const Shape& shape, const Layout& layou
 Value Draft::direction(const Value& like, const std::string& stem) {
   std::vector<Number> values = draw_direction(random, swarm, like.dtype, element_count(like.shape));
   const auto factors_it = [&](const Step& step) {
-    return step.op->name == "cholesky" && step.operands().front() == like.name;
+    return (step.op->name == "cholesky" || step.op->name == "eigh") &&
+           step.operands().front() == like.name;
   };
   if (stem == "t" && std::ranges::any_of(program_.steps, factors_it))
     values = hermitian(std::move(values), like.shape.back());
@@ -134,10 +136,20 @@ bool Draft::append(Step step, std::size_t results, const std::string& stem) {
   }
   bool valid = true, is_gap = false;
   try {
-    oracles::KeptTruth kept(program_, program_.steps.size() - 1, values_, conventions());
-    for (std::size_t i = 0; i < results; ++i) values_[added.results[i]] = kept.truth()[i].nearest();
-    if (scope.foresight && !added.is_derivative() && !uses_memory(program_))
-      scope.foresight->keep(added, std::move(kept));
+    if (const auto tiling = oracles::Tiling::of(program_, program_.steps.size() - 1,
+                                                reference::lookup_in(values_))) {
+      const reference::Truth types = tiling->result_types(conventions());
+      valid = std::ranges::all_of(
+          types, [&](const auto& y) { return element_count(y.shape) <= scope.max_elements; });
+      is_gap = true;
+      for (const std::string& name : added.results) values_.erase(name);
+    } else {
+      oracles::KeptTruth kept(program_, program_.steps.size() - 1, values_, conventions());
+      for (std::size_t i = 0; i < results; ++i)
+        values_[added.results[i]] = kept.truth()[i].nearest();
+      if (scope.foresight && !added.is_derivative() && !uses_memory(program_))
+        scope.foresight->keep(added, std::move(kept));
+    }
   } catch (const reference::Invalid&) {
     valid = false;
   } catch (const reference::Undefined&) {

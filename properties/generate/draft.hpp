@@ -73,7 +73,7 @@ class Draft {
 
   /// Appends the step if the reference finds it valid, specified and within the limits. Otherwise
   /// it removes the inputs made since the last step. If the scope allows, it now and then appends
-  /// one that is not modelled, which closes the draft.
+  /// one that is not modelled, which closes the draft. So does one that is too large to work out.
   bool append(Step step, std::size_t results, const std::string& stem = "y");
   /// Its last step has results of which nothing is known, so none can follow.
   bool is_closed() const { return is_closed_; }

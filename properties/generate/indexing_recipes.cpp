@@ -82,13 +82,13 @@ void scatter(Sketch& step) {
 void accumulating_scatter(Sketch& step) { scatter_from_tensor(step, false); }
 
 /// Sets a one-dimensional index, and gives the shape of what it selects.
-Shape line_index(Sketch& step, bool fills) {
+Shape line_index(Sketch& step, bool fills, bool distinct = false) {
   auto [axis, shape] = choose_axis(step);
   const std::int64_t size = shape[axis];
-  shape[axis] = index_count(step, size, false);
+  shape[axis] = index_count(step, size, distinct);
   const bool bare = shape[axis] == 1 && step.random.chance(0.3);
-  step.set("index",
-           indices(step, bare ? Shape{} : Shape{shape[axis]}, size, {.negatives = fills}, !fills));
+  step.set("index", indices(step, bare ? Shape{} : Shape{shape[axis]}, size,
+                            {.negatives = fills, .distinct = distinct}, !fills && !distinct));
   return step.subject().rank() == 0 ? Shape{} : shape;
 }
 
@@ -186,6 +186,81 @@ void index_put(Sketch& step) {
   step.set("values", value_for(step, {items}));
 }
 
+/// Sets `src` to fit what the view gives with these arguments.
+void fill_view(Sketch& step, std::string_view view, std::vector<Argument> arguments) {
+  arguments.insert(arguments.begin(), step.subject());
+  step.set("src",
+           step.companion(step.draft.shape_of({.op = find_signature(view), .arguments = arguments})
+                              .value_or(Shape{})));
+}
+
+void slice_scatter(Sketch& step) {
+  step.subject(1);
+  const auto [axis, shape] = choose_axis(step);
+  const Slice slice = draw_slice(step, shape[axis]);
+  step.set("start", slice.start ? Argument::integer(*slice.start) : Argument{});
+  step.set("end", slice.stop ? Argument::integer(*slice.stop) : Argument{});
+  step.set("step", slice.step.value_or(1));
+  Argument::List items(axis, {Slice{}});
+  items.push_back({slice});
+  fill_view(step, "subscript", {{items}});
+}
+
+void select_scatter(Sketch& step) {
+  step.subject(1);
+  const auto [axis, shape] = choose_axis(step);
+  step.set("index", step.random.between(-shape[axis], std::max<std::int64_t>(shape[axis] - 1, 0)));
+  fill_view(step, "select", {step.argument("dim"), step.argument("index")});
+}
+
+void diagonal_scatter(Sketch& step) {
+  const std::int64_t rank = step.subject(2).rank(), first = step.any_axis();
+  step.set("dim1", step.spelled(first, rank));
+  step.set("dim2", step.spelled((first + step.random.between(1, rank - 1)) % rank, rank));
+  fill_view(step, "diagonal",
+            {step.argument("offset"), step.argument("dim1"), step.argument("dim2")});
+}
+
+void masked_scatter(Sketch& step) {
+  const Shape x = step.subject().shape;
+  const Value mask = step.draft.fresh(
+      DType::boolean, step.draft.swarm.broadcasting ? draw_narrower_shape(step.random, x) : x);
+  step.set("mask", mask);
+  step.set("source", step.companion(step.random.chance(0.6)
+                                        ? x
+                                        : Shape{element_count(x) + step.random.between(0, 2)}));
+}
+
+/// Sets `dim` or leaves it out, and gives the axis and the shape that the operator then sees.
+std::pair<std::size_t, Shape> axis_or_flat(Sketch& step) {
+  if (step.subject().rank() > 0 && step.varies("dim", 0.8)) return choose_axis(step);
+  step.keep_default("dim");
+  return {0, {element_count(step.subject().shape)}};
+}
+
+void take_along_dim(Sketch& step) {
+  auto [axis, shape] = axis_or_flat(step);
+  const std::int64_t size = shape[axis];
+  for (std::int64_t& extent : shape) {
+    if (step.draft.swarm.broadcasting && step.random.chance(0.4)) extent = extent == 1 ? 2 : 1;
+  }
+  shape[axis] = index_count(step, size, false);
+  step.set("indices", indices(step, shape, size, {.axis = axis}, false));
+}
+
+void repeat_interleave(Sketch& step) {
+  const auto [axis, shape] = axis_or_flat(step);
+  if (step.random.chance(0.5)) return step.set("repeats", step.random.between(0, 3));
+  step.set("repeats", indices(step, {step.random.chance(0.85) ? shape[axis] : 1}, 4, {}));
+}
+
+void one_hot(Sketch& step) {
+  const Shape shape = step.draft.shape(0, 3);
+  const std::int64_t classes = step.random.between(1, element_count(shape) > 100 ? 3 : 20);
+  step.adopt(indices(step, shape, classes, {}, false));
+  step.set("num_classes", step.random.chance(0.7) ? classes : -1);
+}
+
 }  // namespace
 
 std::vector<Recipe> indexing_recipes() {
@@ -198,7 +273,16 @@ std::vector<Recipe> indexing_recipes() {
           {"scatter_reduce", accumulating_scatter},
           {"index_add", index_add},
           {"index_fill", index_fill},
-          {"index_put", index_put}};
+          {"index_put", index_put},
+          {"index_copy",
+           [](Sketch& step) { step.set("source", step.companion(line_index(step, false, true))); }},
+          {"slice_scatter", slice_scatter},
+          {"select_scatter", select_scatter},
+          {"diagonal_scatter", diagonal_scatter},
+          {"masked_scatter", masked_scatter},
+          {"take_along_dim", take_along_dim},
+          {"repeat_interleave", repeat_interleave},
+          {"one_hot", one_hot}};
 }
 
 }  // namespace assay::properties

@@ -2,35 +2,13 @@
 
 #include <algorithm>
 
+#include "assay/properties/generate/layer_parts.hpp"
 #include "assay/properties/generate/recipes.hpp"
 #include "assay/properties/generate/shapes.hpp"
 #include "assay/properties/generate/values.hpp"
 
 namespace assay::properties {
 namespace {
-
-/// The most products that the reference is asked for in one step.
-constexpr std::int64_t affordable = 6000;
-
-Argument none() { return {None{}}; }
-
-/// Models keep the weights of a 16-bit norm in f32.
-DType weight_dtype(Sketch& step) {
-  const DType dtype = step.subject().dtype;
-  const bool is_wide = step.op().traits.takes_wide_weights && is_16_bit_float(dtype) &&
-                       step.draft.swarm.mixed_dtypes;
-  return is_wide ? DType::f32 : dtype;
-}
-
-void maybe_weights(Sketch& step, std::initializer_list<const char*> parameters,
-                   const Shape& shape) {
-  const DType dtype = weight_dtype(step);
-  const auto weights = [&] {
-    return dtype == step.subject().dtype ? step.companion(shape) : step.draft.fresh(dtype, shape);
-  };
-  for (const char* parameter : parameters)
-    step.set(parameter, step.varies(parameter, 0.55) ? weights() : none());
-}
 
 void draw_eps(Sketch& step) {
   if (step.varies("eps", 0.3))
@@ -52,12 +30,6 @@ void over_last_axes(Sketch& step) {
   maybe_weights(step, {"weight"}, last);
   if (has_bias) maybe_weights(step, {"bias"}, last);
   draw_eps(step);
-}
-
-std::int64_t draw_divisor(Random& random, std::int64_t n) {
-  std::int64_t divisor = random.between(1, std::clamp<std::int64_t>(n, 1, 8));
-  while (n % divisor != 0) --divisor;
-  return divisor;
 }
 
 std::int64_t channels_of(Sketch& step) {
@@ -83,13 +55,6 @@ void with_statistics(Sketch& step, const char* own) {
   step.keep_default("momentum");
 }
 
-/// Now and then enough to reach a blocked kernel, where the reference can afford that.
-std::int64_t draw_outputs(Sketch& step, std::int64_t work_for_each) {
-  const std::int64_t wanted =
-      step.random.chance(0.1) ? step.random.pick({8, 17}) : step.random.between(1, 3);
-  return std::clamp<std::int64_t>(affordable / std::max<std::int64_t>(work_for_each, 1), 1, wanted);
-}
-
 void linear(Sketch& step) {
   const Shape x = step.subject(1).shape;
   const std::int64_t outputs = draw_outputs(step, element_count(x));
@@ -111,73 +76,6 @@ void embedding(Sketch& step) {
   step.set("padding_idx", step.varies("padding_idx", 0.3)
                               ? Argument::integer(step.random.between(-rows, rows - 1))
                               : none());
-}
-
-/// A value from `least` to `most[axis]` for each axis, written once where they are equal.
-Shape draw_per_axis(Sketch& step, const char* parameter, std::int64_t least, const Shape& most) {
-  Shape values(most.size(), least);
-  if (step.varies(parameter, 0.45)) {
-    for (std::size_t axis = 0; axis < most.size(); ++axis)
-      values[axis] = step.random.between(least, std::max(least, most[axis]));
-  }
-  step.set(parameter, values.front() == values.back() ? Shape{values.front()} : values);
-  return values;
-}
-
-template <std::int64_t axes>
-void convolution(Sketch& step) {
-  const Shape x = step.subject(axes + 1, axes + 2).shape;
-  const std::int64_t channels = x.end()[-axes - 1];
-  const std::int64_t groups = step.varies("groups", 0.4) ? draw_divisor(step.random, channels) : 1;
-  draw_per_axis(step, "stride", 1, Shape(axes, 3));
-  const Shape padding = draw_per_axis(step, "padding", 0, Shape(axes, 2));
-  const Shape dilation = draw_per_axis(step, "dilation", 1, Shape(axes, 2));
-  Shape weight{1, channels / groups};
-  for (std::int64_t axis = 0; axis < axes; ++axis) {
-    const std::int64_t fits = (x.end()[axis - axes] + 2 * padding[axis] - 1) / dilation[axis] + 1;
-    weight.push_back(
-        step.random.between(1, std::clamp<std::int64_t>(fits, 1, element_count(x) > 500 ? 2 : 3)));
-  }
-  weight[0] = groups * draw_outputs(step, 2 * element_count(x) *
-                                              element_count({weight.begin() + 2, weight.end()}));
-  step.set("groups", groups);
-  if (step.varies("padding", 0.12)) {
-    step.set("padding", {std::string("same")});
-    step.keep_default("stride");
-  }
-  step.set("weight", step.companion(weight));
-  maybe_weights(step, {"bias"}, {weight[0]});
-}
-
-void pool(Sketch& step) {
-  const Shape x = step.subject(3, 4).shape;
-  // A window as large as the input is how models pool globally.
-  const bool is_global = step.random.chance(0.2);
-  Shape kernel;
-  for (const std::int64_t size : std::span(x).last(2))
-    kernel.push_back(is_global ? size
-                               : step.random.between(1, std::min<std::int64_t>(size + 1, 3)));
-  step.set("kernel_size", kernel[0] == kernel[1] ? Shape{kernel[0]} : kernel);
-  if (is_global || step.random.chance(0.3)) {
-    step.set("stride", none());
-  } else {
-    draw_per_axis(step, "stride", 1, {3, 3});
-  }
-  draw_per_axis(
-      step, "padding", 0,
-      {std::min<std::int64_t>(kernel[0] / 2, 2), std::min<std::int64_t>(kernel[1] / 2, 2)});
-}
-
-void avg_pool(Sketch& step) {
-  pool(step);
-  step.set("divisor_override", step.varies("divisor_override", 0.15)
-                                   ? Argument::integer(step.random.between(1, 5))
-                                   : none());
-}
-
-void max_pool(Sketch& step) {
-  pool(step);
-  draw_per_axis(step, "dilation", 1, {2, 2});
 }
 
 /// The subject is the key, whose axis of keys is where the sums are.
@@ -240,11 +138,12 @@ void cross_entropy(Sketch& step) {
   step.set("weight", step.varies("weight", 0.4)
                          ? step.draft.fresh(step.subject().dtype, {classes}, Domain::positive)
                          : none());
-  step.set(
-      "label_smoothing",
-      {Number{step.varies("label_smoothing", 0.3) ? step.random.pick({0.1, 0.25, 1.0}) : 0.0}});
   step.keep_default("ignore_index");
-  if (step.random.chance(0.3)) return step.set("target", probabilities(step));
+  if (step.op().position_of("label_smoothing")) {
+    const bool smooths = step.varies("label_smoothing", 0.3);
+    step.set("label_smoothing", {Number{smooths ? step.random.pick({0.1, 0.25, 1.0}) : 0.0}});
+    if (step.random.chance(0.3)) return step.set("target", probabilities(step));
+  }
   const std::int64_t ignored =
       step.varies("ignore_index", 0.2) ? step.random.between(0, classes) : -100;
   const double share_ignored = step.random.pick({0.0, 0.3});
@@ -253,6 +152,35 @@ void cross_entropy(Sketch& step) {
     each = step.random.chance(share_ignored) ? ignored : step.random.between(0, classes - 1);
   step.set("ignore_index", ignored);
   step.set("target", step.draft.input(DType::i64, places, target));
+}
+
+void kl_div(Sketch& step) {
+  if (step.argument("log_target").as_flag()) return mse_loss(step);
+  step.set("target", probabilities(step));
+}
+
+void smooth_l1_loss(Sketch& step) {
+  mse_loss(step);
+  step.set("beta",
+           {Number{step.varies("beta", 0.5) ? step.random.pick({0.0, 0.1, 0.5, 3.0}) : 1.0}});
+}
+
+void normalize(Sketch& step) {
+  step.set("dim", step.spelled(step.any_axis(), step.subject().rank()));
+  step.set("p", {Number{step.varies("p", 0.3) ? step.random.pick({1.0, 1.5, 3.0}) : 2.0}});
+  draw_eps(step);
+}
+
+void glu(Sketch& step) {
+  Shape shape = step.subject(1).shape;
+  const std::int64_t axis = step.any_axis();
+  if (shape[axis]++ % 2 == 1) step.adopt(step.draft.fresh(step.subject().dtype, shape));
+  step.set("dim", step.spelled(axis, std::ssize(shape)));
+}
+
+void prelu(Sketch& step) {
+  const Shape x = step.subject().shape;
+  step.set("weight", step.companion({x.size() > 1 && step.random.chance(0.7) ? x[1] : 1}));
 }
 
 }  // namespace
@@ -266,18 +194,15 @@ std::vector<Recipe> layer_recipes() {
           {"batch_norm", [](Sketch& step) { with_statistics(step, "training"); }},
           {"linear", linear},
           {"embedding", embedding},
-          {"conv1d", convolution<1>},
-          {"conv2d", convolution<2>},
-          {"avg_pool2d", avg_pool},
-          {"max_pool2d", max_pool},
-          {"max_pool2d_with_indices",
-           [](Sketch& step) {
-             max_pool(step);
-             step.results = 2;
-           }},
           {"scaled_dot_product_attention", attention},
           {"mse_loss", mse_loss},
           {"cross_entropy", cross_entropy},
+          {"nll_loss", cross_entropy},
+          {"kl_div", kl_div},
+          {"smooth_l1_loss", smooth_l1_loss},
+          {"normalize", normalize},
+          {"glu", glu},
+          {"prelu", prelu},
           {"binary_cross_entropy_with_logits", binary_cross_entropy}};
 }
 

@@ -7,7 +7,7 @@
 namespace assay::properties {
 namespace {
 
-enum class Matrices { any, invertible, definite };
+enum class Matrices { any, invertible, definite, symmetric, oblong };
 
 /// A large diagonal keeps a matrix invertible, and a Hermitian one positive definite.
 void strengthen_diagonal(std::vector<Number>& values, std::int64_t n, double margin) {
@@ -30,9 +30,12 @@ Value draw_matrices(Sketch& step, Matrices kind) {
   if (swarm.scale == Scale::row && n > 0 && step.draft.scope.max_elements > 1024)
     shape = {step.random.between(512, 600) / (n * n) + 1};
   shape.insert(shape.end(), {n, n});
+  if (kind == Matrices::oblong && step.random.chance(0.6))
+    shape.end()[step.random.pick({-1, -2})] = step.random.between(1, 4);
   std::vector<Number> values =
       draw_values(step.random, swarm, step.draft.dtype, element_count(shape), Domain::everywhere);
-  if (kind == Matrices::definite) values = hermitian(std::move(values), n);
+  if (kind == Matrices::definite || (kind == Matrices::symmetric && step.random.chance(0.8)))
+    values = hermitian(std::move(values), n);
   if (kind == Matrices::definite || (kind == Matrices::invertible && step.random.chance(0.3)))
     strengthen_diagonal(values, n, step.random.pick({1.0, 1.0, 4.0}));
   if (kind == Matrices::any && n > 0 && swarm.zeros && !values.empty() && step.random.chance(0.5))
@@ -64,12 +67,21 @@ void solve(Sketch& step) {
   step.set("B", step.companion(b));
 }
 
+template <Matrices kind, std::size_t results>
+void factorisation(Sketch& step) {
+  matrices(step, kind);
+  step.results = results;
+}
+
 }  // namespace
 
 std::vector<Recipe> matrix_recipes() {
   return {{"det", [](Sketch& step) { matrices(step, Matrices::any); }},
           {"inv", [](Sketch& step) { matrices(step, Matrices::invertible); }},
           {"cholesky", [](Sketch& step) { matrices(step, Matrices::definite); }},
+          {"qr", factorisation<Matrices::oblong, 2>},
+          {"eigh", factorisation<Matrices::symmetric, 2>},
+          {"svd", factorisation<Matrices::oblong, 3>},
           {"solve", solve<true>},
           {"solve_triangular", solve<false>}};
 }

@@ -30,6 +30,8 @@ Swarm restricted(Swarm swarm, const oracles::Restriction& restriction) {
 std::vector<DType> dtypes_for(const Scope& scope, const Signature& op) {
   const oracles::Restriction& restriction = restriction_in(scope, op);
   std::vector<DType> dtypes = scope.dtypes;
+  if (op.takes_storage_dtypes())
+    dtypes.insert(dtypes.end(), scope.storage_dtypes.begin(), scope.storage_dtypes.end());
   std::erase_if(dtypes, [&](DType dtype) {
     return restriction.dtypes && std::ranges::count(*restriction.dtypes, dtype) == 0;
   });
@@ -73,6 +75,7 @@ std::optional<Program> try_program(Random& random, const Scope& scope, const Com
 Scope Scope::everything() {
   Scope scope{.dtypes = {all_dtypes.begin(), all_dtypes.end()},
               .modes = {all_modes.begin(), all_modes.end()}};
+  std::ranges::copy_if(stored_dtypes, std::back_inserter(scope.storage_dtypes), is_8_bit_float);
   for (const Signature& op : assay::operators()) scope.operators.push_back(&op);
   return scope;
 }
@@ -84,7 +87,8 @@ Scope Scope::within(const oracles::Declaration& backend) const {
   Scope part = *this;
   std::erase_if(part.operators,
                 [&](const Signature* op) { return lacks(backend.operators, op->name); });
-  std::erase_if(part.dtypes, [&](DType dtype) { return lacks(backend.dtypes, dtype); });
+  for (std::vector<DType>* list : {&part.dtypes, &part.storage_dtypes})
+    std::erase_if(*list, [&](DType dtype) { return lacks(backend.dtypes, dtype); });
   std::erase_if(part.modes, [&](const std::string& mode) { return lacks(backend.modes, mode); });
   part.declaration = std::make_shared<const oracles::Declaration>(backend);
   return part;

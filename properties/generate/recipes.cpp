@@ -20,9 +20,9 @@ std::string draw_out(Draft& draft, const Value& like) {
 bool try_step(Draft& draft, const Signature& op, Form form) {
   static const auto recipes = [] {
     std::unordered_map<std::string_view, void (*)(Sketch&)> all;
-    for (const auto family :
-         {elementwise_recipes, reduction_recipes, shape_recipes, indexing_recipes, creation_recipes,
-          product_recipes, layer_recipes, matrix_recipes}) {
+    for (const auto family : {elementwise_recipes, reduction_recipes, shape_recipes,
+                              indexing_recipes, creation_recipes, product_recipes, layer_recipes,
+                              matrix_recipes, window_recipes, sampling_recipes, narrow_recipes}) {
       for (const auto& [name, prepare] : family()) all.emplace(name, prepare);
     }
     return all;

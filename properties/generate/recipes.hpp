@@ -20,6 +20,9 @@ std::vector<Recipe> creation_recipes();
 std::vector<Recipe> product_recipes();
 std::vector<Recipe> layer_recipes();
 std::vector<Recipe> matrix_recipes();
+std::vector<Recipe> window_recipes();
+std::vector<Recipe> sampling_recipes();
+std::vector<Recipe> narrow_recipes();
 
 /// Where a step puts its result.
 enum class Form { plain, in_place, out };

@@ -30,6 +30,12 @@ struct Scope {
   /// A program may end in a step that the reference does not model, where only a crash counts.
   bool has_gaps = false;
 
+  /// The 8-bit floats, which only operators that take them get.
+  std::vector<DType> storage_dtypes;
+
+  /// In place of `max_elements`, for the few cases that have a real model's shapes.
+  std::int64_t max_model_elements = 1 << 20;
+
   /// Every operator, dtype and mode.
   static Scope everything();
   /// The part that a back end declares.

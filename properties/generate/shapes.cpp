@@ -42,6 +42,21 @@ void cut_down(Shape& shape, std::int64_t usual, std::int64_t most) {
   }
 }
 
+/// Rows as wide as models have them, or more rows than a grid or a short index counts.
+Shape draw_model_shape(Random& random, std::int64_t min_rank, std::int64_t max_rank,
+                       std::int64_t most) {
+  const bool is_tall = random.chance(0.3);
+  const std::int64_t width = is_tall ? random.pick({2, 3, 8, 32}) : random.pick({768, 4096, 32000});
+  const std::int64_t rows =
+      is_tall ? random.between(32769, 33000) : most / width - random.between(0, 1);
+  Shape shape(std::clamp<std::int64_t>(2, min_rank, max_rank), 1);
+  if (!shape.empty()) shape.back() = width;
+  if (!shape.empty()) shape.end()[shape.size() > 1 ? -2 : -1] *= std::max<std::int64_t>(rows, 1);
+  while (element_count(shape) > most && shape.back() > 2) shape.back() /= 2;
+  cut_down(shape, INT64_MAX, most);
+  return shape;
+}
+
 }  // namespace
 
 std::int64_t draw_small_size(Random& random, const Swarm& swarm) {
@@ -51,6 +66,7 @@ std::int64_t draw_small_size(Random& random, const Swarm& swarm) {
 
 Shape draw_shape(Random& random, const Swarm& swarm, std::int64_t min_rank, std::int64_t max_rank,
                  std::int64_t most) {
+  if (swarm.scale == Scale::model) return draw_model_shape(random, min_rank, max_rank, most);
   const std::size_t long_axes = swarm.scale == Scale::tiny    ? 0
                                 : swarm.scale == Scale::block ? 2
                                                               : 1;

@@ -166,7 +166,11 @@ Argument Sketch::draw(const Parameter& parameter) {
     case Takes::dim: return Argument::integer(spelled(any_axis(), subject().rank()));
     case Takes::dims: return draw_dims();
     case Takes::flag: return {Number{random.chance(0.5)}};
-    case Takes::dtype: return {random.pick(draft.scope.dtypes)};
+    case Takes::dtype: {
+      const std::vector<DType>& narrow = draft.scope.storage_dtypes;
+      const bool is_narrow = op_.takes_storage_dtypes() && !narrow.empty() && random.chance(0.2);
+      return {random.pick(is_narrow ? narrow : draft.scope.dtypes)};
+    }
     case Takes::choice: return {std::string(random.pick(parameter.choices))};
     default:
       throw std::logic_error(std::string(op_.name) + " needs a recipe for " +

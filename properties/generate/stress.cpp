@@ -154,6 +154,19 @@ std::optional<Program> draw_large_program(std::uint64_t seed, Scope scope, std::
   return draw_under({{}, {f32}, {.scale = Scale::threaded}, {mode}}, random, scope);
 }
 
+std::optional<Program> draw_model_program(std::uint64_t seed, Scope scope, std::int64_t elements) {
+  using enum Family;
+  Random random(seed);
+  scope.max_elements = std::min(scope.max_model_elements, elements);
+  return draw_under(
+      {{unary, binary, reductions, scans, products, activations, normalisation, losses},
+       {f32, f32, bf16, f16},
+       {.scale = Scale::model,
+        .layouts = random.chance(0.3),
+        .small_integers = random.chance(0.5)}},
+      random, scope);
+}
+
 std::optional<Program> draw_survey_program(std::uint64_t seed, Scope scope, Survey kind,
                                            std::uint64_t turn) {
   Random random(seed);

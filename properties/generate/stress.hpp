@@ -27,4 +27,7 @@ enum class Survey {
 std::optional<Program> draw_survey_program(std::uint64_t seed, Scope scope, Survey kind,
                                            std::uint64_t turn);
 
+/// One step on about so many elements, in a shape that real models have.
+std::optional<Program> draw_model_program(std::uint64_t seed, Scope scope, std::int64_t elements);
+
 }  // namespace assay::properties

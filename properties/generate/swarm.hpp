@@ -8,12 +8,13 @@
 namespace assay::properties {
 
 enum class Scale {
-  tiny,     // every size at most 4
-  vector,   // one axis with a vector body and a scalar tail
-  block,    // two such axes, which reach blocked kernels
-  row,      // a last axis of 512 or more, as a model has
-  lengthy,  // one axis past 256 or 2048, where 16-bit sums stall
-  threaded  // enough elements to start threads
+  tiny,      // every size at most 4
+  vector,    // one axis with a vector body and a scalar tail
+  block,     // two such axes, which reach blocked kernels
+  row,       // a last axis of 512 or more, as a model has
+  lengthy,   // one axis past 256 or 2048, where 16-bit sums stall
+  threaded,  // enough elements to start threads
+  model      // a real model's rows, or over 32,768 of them, or a million elements
 };
 
 /// The features that one case may use. A case with few features pushes each of them further than a

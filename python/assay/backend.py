@@ -72,7 +72,7 @@ class Backend:
             merged[op] = {**KERNEL_RESTRICTION, **given.get("*", {}), **given.get(op, {})}
         # A step that writes would pass the new kernels by.
         lost = {"writes"} if operators else set()
-        if {"conv1d", "conv2d"} & operators.keys():
+        if {"conv1d", "conv2d", "conv3d"} & operators.keys():
             lost.add("same_padding")
         changes.setdefault("capabilities", [c for c in self.capabilities if c not in lost])
         return dataclasses.replace(

@@ -1,17 +1,18 @@
 """Checks to call from a test. Each raises an AssertionError that holds the report."""
 
+import contextlib
 import inspect
 import json
 import os
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from assay import run_settings
 from assay.backend import Backend, Kernel, shipped
 from assay.functions import FunctionServer, library_of
 from assay.interpreter import Interpreter
@@ -72,6 +73,16 @@ def backend_of(
     )
 
 
+def replay_saved(folder: Path, server: Server, strict: bool) -> None:
+    """A failure that a test has saved is tried first, whatever the seed, until it passes."""
+    __tracebackhide__ = True
+    for case in sorted(folder.glob("*.case")):
+        with contextlib.suppress(Inconclusive):
+            flags = ["--oracle=none", "--config=none", *["--strict"] * strict]
+            conclude(["run", str(case), *flags], server)
+            case.unlink()
+
+
 def check_op(
     name: str,
     kernel: Kernel,
@@ -96,25 +107,29 @@ def check_op(
         "ops": name,
         "dtypes": ",".join(dtypes),
         "modes": ",".join(modes),
-        "cases": cases,
-        "seed": seed,
+        "cases": run_settings.imposed.cases or cases,
+        "seed": run_settings.imposed.seed_or(seed),
     }
     # Neither assay.toml nor a Slurm job array around the tests has a say.
     flags |= {"max-steps": 1, "oracle": "none", "config": "none", "shard": "0/1"}
     out = Path(tempfile.mkdtemp(prefix="assay-"))
     flags |= {"out": out, "replay-backend": out / "kernel.py", "python": sys.executable}
     arguments = [f"--{flag}={value}" for flag, value in flags.items()]
+    server = Interpreter(backend, open_library(backend.library))
+    saved = run_settings.folder_for(name, kernel, [repr((dtypes, modes, restriction))])
     try:
-        return conclude(
-            ["fuzz", *arguments, *["--strict"] * strict],
-            Interpreter(backend, open_library(backend.library)),
-        )
+        replay_saved(saved, server, strict)
+        return conclude(["fuzz", *arguments, *["--strict"] * strict], server)
     finally:
         # The folder stays only for the replay commands of its findings.
-        if any(out.glob("*.case")):
+        if cases_found := list(out.glob("*.case")):
             save_backend(out / "kernel.py", parts)
         else:
             shutil.rmtree(out)
+        for case in cases_found if run_settings.current_test() else []:
+            saved.mkdir(parents=True, exist_ok=True)
+            shutil.copy(case, saved)
+        run_settings.note_test(saved)
 
 
 def check_function(
@@ -162,7 +177,7 @@ def gradcheck(
     wanted = listed(modes)
     flags = {
         "modes": ",".join(mode for mode in wanted if mode != "vjp.vjp") or "vjp",
-        "seed": seed,
+        "seed": run_settings.imposed.seed_or(seed),
         "budget": budget,
         "html": html,
     }
@@ -175,20 +190,6 @@ def gradcheck(
         vjp,
         listed(mutates),
     )
-
-
-def folder_for(problem: Problem) -> Path:
-    """Each test keeps its failures apart, under the working folder if that can be written."""
-    test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
-    code = getattr(problem.kernel, "__code__", None)
-    place = (
-        test,
-        getattr(code, "co_filename", ""),
-        getattr(problem.kernel, "__qualname__", ""),
-        list(problem.sizes),
-    )
-    root = Path("." if os.access(".", os.W_OK) else tempfile.gettempdir())
-    return root / "assay-out" / f"{problem.name}-{zlib.crc32(repr(place).encode()):08x}"
 
 
 def check(
@@ -222,6 +223,9 @@ def check(
     __tracebackhide__ = True
     if (inputs is not None and example) or (sizes and inputs is None):
         raise TypeError("give either example arguments, or inputs= with its sizes=")
+    seed = run_settings.imposed.seed_or(seed)
+    if run_settings.imposed.cases:
+        cases, time = run_settings.imposed.cases, None
     try:
         problem = Problem(
             open_library("numpy"),
@@ -245,14 +249,12 @@ def check(
             problem.library = open_library(
                 library_of(function, problem.make(usual_sizes(problem), seed))
             )
-            flags = {
-                "seed": seed,
-                "time": time,
-                "cases": cases,
-                "out": out,
-                "folder": folder_for(problem),
-            }
+            folder = run_settings.folder_for(problem.name, problem.kernel, list(problem.sizes))
+            flags = {"seed": seed, "time": time, "cases": cases, "out": out, "folder": folder}
             arguments = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
-            return conclude(["check", "--first", *arguments], KernelServer(problem, seed))
+            try:
+                return conclude(["check", "--first", *arguments], KernelServer(problem, seed))
+            finally:
+                run_settings.note_test(folder)
     except BadInput as error:
         raise ValueError(str(error)) from None

@@ -31,7 +31,7 @@ RENEWED = 75
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="assay")
-    parser.add_argument("kind", choices=["backend", "function", "kernel", "scripts"])
+    parser.add_argument("kind", choices=["backend", "function", "kernel", "model", "scripts"])
     parser.add_argument("target")
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--compiler")
@@ -127,6 +127,9 @@ def main() -> None:
         arguments = parse_arguments()
         if arguments.kind == "scripts":
             return serve_scripts(arguments.target, requests, replies)
+        if arguments.kind == "model":
+            importlib.import_module("assay.models.graph").serve_model(arguments, requests, replies)
+            return None
         server = open_server(arguments)
         greeting = server.greeting()
     except BadInput as error:

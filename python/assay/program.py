@@ -19,13 +19,17 @@ class Server(Protocol):
 
 
 def find_program() -> str:
-    """$ASSAY; that of the wheel or the checkout that holds this package; or the one on the PATH."""
+    """$ASSAY; that of the wheel, the checkout or the environment; or the one on the PATH."""
     package = Path(__file__).resolve().parent
     places = [package / "bundle/bin/assay", package.parent.parent / "build/bin/assay"]
+    places.append(Path(sys.prefix, "bin/assay"))
     nearest = next((str(place) for place in places if place.exists()), "assay")
     found = shutil.which(os.environ.get("ASSAY") or nearest)
     if found is None:
-        raise FileNotFoundError("the assay program is not on the PATH; set ASSAY to its path")
+        raise FileNotFoundError(
+            "the assay program is not on the PATH; set ASSAY to its path, or install the package"
+            " that brings it, with pip install git+URL and no #subdirectory"
+        )
     return found
 
 

@@ -75,7 +75,18 @@ Scalar rounded_weight(Scalar weight) {
 Scalar adding_parts(Scalar z) {
   if (!is_complex(z.dtype())) return z;
   // As a factor, the error reaches the derivatives that pass too.
-  return z * rounding(Allowance::three_real_convolutions, z.tape().constant(z.dtype(), 1), 2);
+  const Scalar y =
+      z * rounding(Allowance::three_real_convolutions, z.tape().constant(z.dtype(), 1), 2);
+  return on_the_way(y, [&] { return 0.5 * (2.0 * y); });
+}
+
+Scalar sum_of_added_parts(std::span<const Scalar> terms) {
+  if (!is_complex(terms.front().dtype())) return sum(terms);
+  return on_the_way(sum(terms), [&] {
+    std::vector<Scalar> doubled;
+    for (const Scalar term : terms) doubled.push_back(2.0 * term);
+    return 0.5 * sum(doubled);
+  });
 }
 
 Scalar either_end(Scalar y, std::span<const Scalar> operands) {

@@ -29,6 +29,8 @@ Scalar rounded_weight(Scalar weight);
 
 /// An operand of a complex convolution.
 Scalar adding_parts(Scalar z);
+/// A sum of complex products, each of which may be twice as large on the way.
+Scalar sum_of_added_parts(std::span<const Scalar> terms);
 
 /// y = a + w·(b - a), of the operands a, b and w.
 Scalar either_end(Scalar y, std::span<const Scalar> operands);

@@ -50,7 +50,7 @@ std::span<const AllowanceEntry> allowance_table() {
        "q: f32[1,1] = 61\nk: f32[2,1] = [[63], [62.96875]]\nv: f32[2,1] = [[1], [0]]\ny = "
        "scaled_dot_product_attention(q, k, v, scale=0.5)",
        0.0008},
-      {rounded_weights, "rounded-weights", "attention in f16 and bf16",
+      {rounded_weights, "rounded-weights", "attention and interpolate in f16 and bf16",
        "The weights may be rounded to 16 bits before they multiply the values.",
        "Fused kernels feed them to a 16-bit product. That is u·w, and as much again through their "
        "sum.",
@@ -110,11 +110,27 @@ std::span<const AllowanceEntry> allowance_table() {
        "x: f64[2,2] = [[1, 0], [0, 768]]\ng: f64[2,2] = 1\ng2: f64[2,2] = 1\ny = cholesky(x)\ndx = "
        "vjp(y, x, g)\ndx2 = vjp(dx, x, g2)",
        8e-13},
+      {butterflies, "butterflies", "fft and its like",
+       "An element may pass through log₂n stages, or a convolution, each with a rounded root of 1.",
+       "So even a root that is exact, as 1 is, has the radius u·log₂(2n).", "fft/by-chirps",
+       "x: c64[3] = [1, 2, -3]\ny = fft(x)", 1e-5},
+      {orthogonal_steps, "orthogonal-steps", "qr, eigh, svd",
+       "The factors may be the exact ones of a nearby matrix, and be nearly orthogonal.",
+       "Each of up to m + n reflections or rounds of rotations moves a column by u times its "
+       "length "
+       "(Higham, theorem 19.4). Residuals are measured against the column in qr, and against the "
+       "whole matrix in the others.",
+       "engine", "x: f64[3,3] = [[4, 1, 2], [1, 3, 7], [2, 7, 5]]\nu, s, v = svd(x)", 3e-15},
+      {reflected_gamma, "reflected-gamma", "lgamma below 0, and digamma",
+       "They may be taken from a larger argument, by recurrence and by reflection.",
+       "The terms of that cancel near a root, so the library's error is relative to their sizes.",
+       "engine", "x: f64[1] = 1.46\ny = digamma(x)", 6e-15},
   });
   return table;
 }
 
 Allowances::Allowances(const Conventions& conventions) {
+  if (conventions.withdrawn.empty()) return;
   for (const AllowanceEntry& entry : allowance_table())
     withdrawn_[static_cast<std::size_t>(entry.allowance)] =
         conventions.withdrawn.contains(entry.name);

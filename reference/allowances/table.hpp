@@ -30,6 +30,9 @@ enum class Allowance {
   product_by_division,
   dropped_deviations,
   partials_by_inverse,
+  butterflies,
+  orthogonal_steps,
+  reflected_gamma,
 };
 
 struct AllowanceEntry {

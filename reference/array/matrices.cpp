@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/broadcast.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/complex_formulas.hpp"
 
 namespace assay::reference {
@@ -89,6 +91,25 @@ Array true_product(const Array& a, const Array& b) {
     for (std::int64_t k = 0; k < a.shape[1]; ++k)
       negated = negated - value_of(a({at[0], k})) * value_of(b({k, at[1]}));
     return constant_like(a, Complex{} - negated);
+  });
+}
+
+Array times(const Array& a, const Array& b) {
+  return tabulate(a, {a.shape[0], b.shape[1]}, [&](const Index& at) {
+    Line terms;
+    for (std::int64_t k = 0; k < a.shape[1]; ++k) terms.push_back(a({at[0], k}) * b({k, at[1]}));
+    return total(a, terms);
+  });
+}
+
+Array hermitian(const Array& a) {
+  return tabulate(a, a.shape, [&](const Index& at) {
+    const Scalar mirror = conj(a({at[1], at[0]}));
+    const Scalar asymmetry = a(at) - mirror;
+    if (!asymmetry.ball().is_zero())
+      throw NotModelled("the derivative at a matrix that is not Hermitian");
+    a.tape->without_tangent.push_back(asymmetry);
+    return 0.5 * (a(at) + mirror);
   });
 }
 

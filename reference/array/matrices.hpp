@@ -7,6 +7,9 @@
 namespace assay::reference {
 
 Array transposed(const Array& x);
+Array times(const Array& a, const Array& b);
+/// `a`, whose derivatives are those of a function of Hermitian matrices.
+Array hermitian(const Array& a);
 /// `f` of the matrices that broadcasting lines up. Each of its results has the shape `each`.
 Array map_matrices(const std::vector<Array>& operands, const Shape& each,
                    const std::function<Array(const std::vector<Array>&)>& f);

@@ -1,4 +1,6 @@
 #include "assay/reference/array/axes.hpp"
+#include "assay/reference/array/broadcast.hpp"
+#include "assay/reference/array/views.hpp"
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
@@ -88,6 +90,27 @@ Array softshrink(const Call& call) {
   return map(input, [&](Scalar x) { return relu(x - lambda) + negative_part(x + lambda); });
 }
 
+/// a · sigmoid(b), of the two halves of an axis.
+Array glu(const Call& call) {
+  const Array x = floating_input(call);
+  const std::int64_t axis = real_axis_of(call.integer("dim"), x), half = x.shape[axis] / 2;
+  require(x.shape[axis] % 2 == 0, "glu.size", "axis {} of {} is odd", axis, x.type());
+  return zip({sliced(x, axis, 0, half), sliced(x, axis, half, half)}, x.dtype,
+             [](Scalars v) { return v[0] * sigmoid(v[1]); });
+}
+
+/// A leaky relu, with one slope or one for each channel.
+Array prelu(const Call& call) {
+  const Array x = floating_input(call), slopes = tensor_like(call, "weight", x);
+  const std::int64_t count = std::ssize(slopes.elements);
+  require(slopes.rank() <= 1 && (count == 1 || (x.rank() > 1 && count == x.shape[1])),
+          "weights.shape", "{} has no slope for each channel of {}", slopes.type(), x.type());
+  specify_only_if_finite(slopes);
+  return tabulate(x, x.shape, [&](const Index& at) {
+    return relu(x(at)) + slopes.elements[count == 1 ? 0 : at[1]] * negative_part(x(at));
+  });
+}
+
 }  // namespace
 
 std::vector<Definition> activation_operators() {
@@ -102,6 +125,8 @@ std::vector<Definition> activation_operators() {
           {"hardswish", unary(Dtypes::floating, hardswish)},
           {"leaky_relu", leaky_relu},
           {"elu", elu},
+          {"glu", glu},
+          {"prelu", prelu},
           {"softplus", thresholded_softplus},
           {"hardtanh", hardtanh},
           {"softshrink", softshrink}};

@@ -15,7 +15,9 @@ const Formula* find_formula(std::string_view name) {
           subscript_operators, scatter_operators,        creation_operators,
           product_operators,   activation_operators,     normalisation_operators,
           layer_operators,     window_operators,         attention_operators,
-          loss_operators,      linear_algebra_operators, copy_operators}) {
+          loss_operators,      linear_algebra_operators, copy_operators,
+          placing_operators,   einsum_operators,         sampling_operators,
+          fourier_operators,   factorisation_operators,  narrow_operators}) {
       for (Definition& definition : family())
         all.emplace(definition.name, std::move(definition.formula));
     }

@@ -30,6 +30,15 @@ std::vector<Definition> window_operators();
 std::vector<Definition> attention_operators();
 std::vector<Definition> loss_operators();
 std::vector<Definition> linear_algebra_operators();
+std::vector<Definition> placing_operators();
+std::vector<Definition> einsum_operators();
+std::vector<Definition> sampling_operators();
+std::vector<Definition> fourier_operators();
+std::vector<Definition> factorisation_operators();
+std::vector<Definition> narrow_operators();
+
+/// (Σ|x|ᵖ)^(1/p), with its limits at 0 and at the infinities.
+Scalar p_norm(const Array& like, Scalars group, const Real& order);
 
 /// The formula of an operator, or null.
 const Formula* find_formula(std::string_view name);

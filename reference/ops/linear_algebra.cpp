@@ -36,14 +36,6 @@ Array square_matrices(const Call& call) {
 
 Shape last_two(const Array& x) { return {x.shape.end() - 2, x.shape.end()}; }
 
-Array times(const Array& a, const Array& b) {
-  return tabulate(a, {a.shape[0], b.shape[1]}, [&](const Index& at) {
-    Line terms;
-    for (std::int64_t k = 0; k < a.shape[1]; ++k) terms.push_back(a({at[0], k}) * b({k, at[1]}));
-    return total(a, terms);
-  });
-}
-
 /// Whether the series below shrinks fourfold with each term. For any positive v, the spectral
 /// radius of a matrix M of allowances is at most the largest (M·v)ᵢ / vᵢ, whatever its scaling.
 bool is_contraction(const Array& m) {
@@ -144,18 +136,6 @@ Array det(const Call& call) {
   if (a.shape.back() > most_rows_of_a_determinant)
     throw NotModelled("a determinant of over 12 rows, which cofactors cannot afford");
   return map_matrices({a}, {}, determinant);
-}
-
-/// Derivatives are those of a function of Hermitian matrices.
-Array hermitian(const Array& a) {
-  return tabulate(a, a.shape, [&](const Index& at) {
-    const Scalar mirror = conj(a({at[1], at[0]}));
-    const Scalar asymmetry = a(at) - mirror;
-    if (!asymmetry.ball().is_zero())
-      throw NotModelled("the derivative at a matrix that is not Hermitian");
-    a.tape->without_tangent.push_back(asymmetry);
-    return 0.5 * (a(at) + mirror);
-  });
 }
 
 /// With s = a[i,j] - Σₖ l[i,k]·conj(l[j,k]) over k < j: l[i,j] = s / l[j,j], and l[j,j] = √s.

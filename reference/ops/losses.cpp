@@ -7,6 +7,7 @@
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/exponentials.hpp"
 #include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
 namespace {
@@ -148,11 +149,72 @@ Array cross_entropy(const Call& call) {
   return meets_zero_times_infinity && y.rank() == 0 ? map(y, allow::nan_too) : y;
 }
 
+/// -weight[c] · x[c], at the target's class c. A mean divides by the sum of those weights.
+Array nll_loss(const Call& call) {
+  const Array x = call.input(), target = call.array("target");
+  specify_only_with_samples(x, x.rank() > 1 ? 1 : 0);
+  require_dtype(x.dtype, Dtypes::floating);
+  require(x.rank() > 0, "loss.rank", "{} has no axis of classes", x.type());
+  const std::int64_t axis = x.rank() == 1 ? 0 : 1, classes = x.shape[axis];
+  Array losses{x.tape, x.dtype, Reduction::over(x, {axis}, false).shape_from(x.shape)};
+  if (target.dtype != DType::i64 || target.shape != losses.shape)
+    throw NotModelled("a target that is not one class in i64 for each place");
+  const Array weight = weights_or(call, "weight", x, {classes}, 1);
+  specify_only_if_finite(weight);
+  Line counted;
+  for (const Line& line : lines_of(x, axis)) {
+    const std::int64_t own = target.elements[losses.elements.size()].integer();
+    Scalar& loss = losses.elements.emplace_back(x.constant(0));
+    if (own == call.integer("ignore_index")) continue;
+    counted.push_back(weight({position_in(own, classes, Negatives::refused)}));
+    loss = -(counted.back() * line[own]);
+  }
+  const Scalar count = total(x, counted);
+  if (call.choice("reduction") == "mean" && count.ball().is_zero() &&
+      (!counted.empty() || call.tape.assumptions().differentiates))
+    throw NotModelled("a mean whose weights add up to 0");
+  return reduced(call, losses, count);
+}
+
+/// t·log t - t·x, where 0·log 0 is 0. With `log_target`, eᵗ·(t - x).
+Array kl_div(const Call& call) {
+  const Array x = call.input(), target = tensor_like(call, "target", x);
+  require_dtype(x.dtype, Dtypes::floating);
+  const Array losses = zip({x, target}, x.dtype, [&](Scalars v) {
+    const Scalar t = v[1];
+    if (call.flag("log_target")) return exp(t) * (t - v[0]);
+    if (t.ball().is_zero() && !call.tape.assumptions().differentiates) return -(t * v[0]);
+    const Scalar y = t * log(t) - t * v[0];
+    return t.ball().is_finite() && v[0].ball().is_finite() ? y : allow::nan_too(y);
+  });
+  if (call.choice("reduction") != "batchmean") return reduced(call, losses);
+  return reduced(call, losses, x.constant(Real::integer(length_of(x, 0))));
+}
+
+/// c·(d - c/2) / β, with d = x - t and c = d kept in [-β, β]. That is d²/2β, and further out |d| -
+/// β/2.
+Array smooth_l1_loss(const Call& call) {
+  const Array x = call.input(), target = tensor_like(call, "target", x);
+  require_dtype(x.dtype, Dtypes::floating);
+  const Scalar beta = setting(call, "beta", x.dtype);
+  require(number_of(call, "beta") >= 0, "loss.beta", "beta is negative");
+  return reduced(call, zip({x, target}, x.dtype, [&](Scalars v) {
+                   const Scalar d = v[0] - v[1];
+                   if (beta.ball().is_zero()) return abs(d);
+                   const Scalar c = minimum(maximum(d, -beta), beta);
+                   const Scalar y = (c / beta) * (d - 0.5 * c);
+                   return allow::on_the_way(y, [&] { return c * (d - 0.5 * c) / beta; });
+                 }));
+}
+
 }  // namespace
 
 std::vector<Definition> loss_operators() {
   return {{"mse_loss", mse_loss},
           {"cross_entropy", cross_entropy},
+          {"nll_loss", nll_loss},
+          {"kl_div", kl_div},
+          {"smooth_l1_loss", smooth_l1_loss},
           {"binary_cross_entropy_with_logits", binary_cross_entropy}};
 }
 

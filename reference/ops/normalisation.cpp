@@ -8,6 +8,8 @@
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/casts.hpp"
 #include "assay/reference/scalar/functions.hpp"
+#include "assay/reference/scalar/parts.hpp"
+#include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
 namespace {
@@ -161,12 +163,32 @@ Formula channel_norm(const char* own, const Shape& dims) {
   };
 }
 
+/// x / max(‖x‖ₚ, eps)
+Array normalize(const Call& call) {
+  const Array x = call.input(), like{x.tape, part_dtype(x.dtype)};
+  require_dtype(x.dtype, Dtypes::inexact);
+  const double p = number_of(call, "p");
+  if (p < 1 || p > 8) throw NotModelled("a p outside [1, 8]");
+  // Libraries differ on whether a complex number is divided by a real one part by part.
+  if (is_complex(x.dtype)) specify_only_if_finite(x);
+  const Scalar eps = setting(call, "eps", like.dtype);
+  return map_lines(x, axis_of(call.integer("dim"), x.rank()), [&](Scalars line) {
+    const Scalar length = maximum(p_norm(like, line, p), eps);
+    Line unit;
+    for (const Scalar each : line)
+      unit.push_back(is_complex(x.dtype) ? compose(real(each) / length, imag(each) / length)
+                                         : each / length);
+    return unit;
+  });
+}
+
 }  // namespace
 
 std::vector<Definition> normalisation_operators() {
   return {{"layer_norm", over_last_axes<true>},
           {"rms_norm", over_last_axes<false>},
           {"group_norm", group_norm},
+          {"normalize", normalize},
           {"instance_norm", channel_norm("use_input_stats", {2})},
           {"batch_norm", channel_norm("training", {0, 2})}};
 }

@@ -44,7 +44,7 @@ std::vector<Positions> claimed_lines(const Call& call, const Array& x, std::int6
                                      std::int64_t count) {
   Array indices{x.tape, DType::i64, x.shape};
   if (x.rank() > 0) indices.shape[axis] = count;
-  const Literal* claimed = call.claimed(1);
+  const Literal* claimed = call.claimed(call.step.op->name == "argsort" ? 0 : 1);
   if (claimed == nullptr || claimed->dtype != DType::i64 ||
       claimed->size() != element_count(indices.shape))
     return {};
@@ -257,6 +257,7 @@ std::vector<Definition> order_operators() {
       {"argmin", index_alone(first_extreme<false>)},
       {"median", median},
       {"sort", sort},
+      {"argsort", [](const Call& call) { return sort(call).back(); }},
       {"topk", topk},
       {"cummax", cummax},
       {"searchsorted", searchsorted},

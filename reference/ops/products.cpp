@@ -67,6 +67,14 @@ Array dot(const Call& call) {
   return product_of(a, b);
 }
 
+Array bmm(const Call& call) {
+  const Array a = call.input(), b = call.array("mat2");
+  require_ranks(a, 3, b, 3);
+  require(a.shape[0] == b.shape[0], "matmul.inner", "the batches of {} and {} differ", a.type(),
+          b.type());
+  return product_of(a, b);
+}
+
 Array outer(const Call& call) {
   const Array a = call.input(), b = call.array("vec2");
   require_ranks(a, 1, b, 1);
@@ -129,6 +137,7 @@ std::vector<Definition> product_operators() {
   return {
       {"matmul", [](const Call& call) { return product_of(call.input(), call.array("other")); }},
       {"dot", dot},
+      {"bmm", bmm},
       {"outer", outer},
       {"addmm", scaled_product("mat1", 2, "mat2", 2)},
       {"addmv", scaled_product("mat", 2, "vec", 1)},

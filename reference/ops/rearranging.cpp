@@ -125,11 +125,31 @@ Array triangle(const Call& call) {
   });
 }
 
+/// y[c, h·r + i, w·r + j] = x[(c·r + i)·r + j, h, w]
+Array pixel_shuffle(const Call& call) {
+  const Array x = call.input();
+  const std::int64_t r = call.integer("upscale_factor");
+  if (r > (1 << 12)) throw NotModelled("a vast factor");
+  require(x.rank() >= 3 && r > 0 && x.shape.end()[-3] % (r * r) == 0, "pixel_shuffle.channels",
+          "the channels of {} make no squares of side {}", x.type(), r);
+  Shape shape = x.shape;
+  shape.end()[-3] /= r * r;
+  shape.end()[-2] *= r;
+  shape.end()[-1] *= r;
+  return tabulate(x, shape, [&](Index at) {
+    at.end()[-3] = (at.end()[-3] * r + at.end()[-2] % r) * r + at.back() % r;
+    at.end()[-2] /= r;
+    at.end()[-1] /= r;
+    return x(at);
+  });
+}
+
 }  // namespace
 
 std::vector<Definition> rearranging_operators() {
   return {{"flip", flip},
           {"roll", roll},
+          {"pixel_shuffle", pixel_shuffle},
           {"repeat", repeat},
           {"cat", cat},
           {"stack", stack},

@@ -102,27 +102,6 @@ Array variance(const Call& call) {
   });
 }
 
-/// (Σ|x|ᵖ)^(1/p), with its limits at 0 and at the infinities.
-Scalar norm(const Array& like, Scalars group, const Real& order) {
-  const Width p = order.approximate();
-  const auto is_open = [](Scalar x) { return x.ball().is_unknown() || x.ball().may_be_zero(); };
-  if (p == 0 && std::ranges::any_of(group, is_open)) return unknown(like.dtype, group);
-  if (p == 0)
-    return like.constant(static_cast<double>(
-        std::ranges::count_if(group, [](Scalar x) { return !x.ball().is_zero(); })));
-  Line terms;
-  for (const Scalar x : group) terms.push_back(p == 2 ? squared_modulus(x) : abs(x));
-  if (std::isinf(p)) return p > 0 ? largest(terms) : smallest(terms);
-  if (p == 1 || p == 2) return p == 1 ? total(like, terms) : sqrt_of_squares(total(like, terms));
-  for (Scalar& term : terms) {
-    // Such a power is beyond the range of the reference too.
-    if (std::isnormal(term.centre()) && std::abs(p * std::log2(term.centre())) > 16000)
-      return unknown(like.dtype, group);
-    term = pow(term, like.constant(order));
-  }
-  return pow(total(like, terms), like.constant(1.0 / order));
-}
-
 Array vector_norm(const Call& call) {
   const Array input = call.array("x");
   const DType dtype = call.dtype_or(input.dtype);
@@ -137,7 +116,7 @@ Array vector_norm(const Call& call) {
   const Array x = cast(input, dtype), like{x.tape, part_dtype(dtype)};
   if (p.centre < 0 || std::isinf(p.centre)) require_elements(x, reduction_of(call, x));
   return reduce(x, reduction_of(call, x), like.dtype,
-                [&](Scalars group) { return norm(like, group, p.re); });
+                [&](Scalars group) { return p_norm(like, group, p.re); });
 }
 
 /// m + log Σ exp(x - m), with m the largest x if that is finite.
@@ -160,6 +139,26 @@ Array logsumexp(const Call& call) {
 }
 
 }  // namespace
+
+Scalar p_norm(const Array& like, Scalars group, const Real& order) {
+  const Width p = order.approximate();
+  const auto is_open = [](Scalar x) { return x.ball().is_unknown() || x.ball().may_be_zero(); };
+  if (p == 0 && std::ranges::any_of(group, is_open)) return unknown(like.dtype, group);
+  if (p == 0)
+    return like.constant(static_cast<double>(
+        std::ranges::count_if(group, [](Scalar x) { return !x.ball().is_zero(); })));
+  Line terms;
+  for (const Scalar x : group) terms.push_back(p == 2 ? squared_modulus(x) : abs(x));
+  if (std::isinf(p)) return p > 0 ? largest(terms) : smallest(terms);
+  if (p == 1 || p == 2) return p == 1 ? total(like, terms) : sqrt_of_squares(total(like, terms));
+  for (Scalar& term : terms) {
+    // Such a power is beyond the range of the reference too.
+    if (std::isnormal(term.centre()) && std::abs(p * std::log2(term.centre())) > 16000)
+      return unknown(like.dtype, group);
+    term = pow(term, like.constant(order));
+  }
+  return pow(total(like, terms), like.constant(1.0 / order));
+}
 
 std::vector<Definition> reduction_operators() {
   return {

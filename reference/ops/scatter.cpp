@@ -149,6 +149,18 @@ Array index_fill(const Call& call) {
   return y;
 }
 
+Array index_copy(const Call& call) {
+  const Array x = call.input(), source = call.array("source"), index = call.array("index");
+  require(index.dtype == DType::i64, "index.dtype", "{} is no index", index.type());
+  if (source.rank() != x.rank() && source.rank() * x.rank() == 0)
+    throw NotModelled("a tensor of rank 0 beside one with axes");
+  const Array positions = select_from(positions_of(x), call, Negatives::refused);
+  require_same_dtype(x, source);
+  require(at_least_1d(source).shape == positions.shape, "index.shape",
+          "the source is {}, but must have shape {}", source.type(), shape_text(positions.shape));
+  return written(x, positions, at_least_1d(source), overwrite);
+}
+
 }  // namespace
 
 std::vector<Definition> scatter_operators() {
@@ -158,6 +170,7 @@ std::vector<Definition> scatter_operators() {
           {"scatter_reduce", scatter_reduce},
           {"index_select", index_select},
           {"index_add", index_add},
+          {"index_copy", index_copy},
           {"index_fill", index_fill}};
 }
 

@@ -38,7 +38,8 @@ Scalar sinc(Scalar x) {
   const Scalar angle = pi() * x;
   if (x.ball().is_zero() && x.ball().is_exact()) return 1.0 - angle * angle / 6.0;
   const Scalar y = sin(angle) / angle;
-  if (!y.ball().is_finite() || !x.ball().im.is_zero() || mpfr_integer_p(x.ball().re.get()) == 0)
+  if (!y.ball().is_finite() || !x.ball().im.is_zero() ||
+      (!x.ball().is_zero() && x.ball().re.last_bit() < 0))
     return y;
   // At the other whole numbers it is 0, which a π of 128 bits misses.
   Ball zero(0);
@@ -93,6 +94,10 @@ std::vector<Definition> unary_operators() {
       {"atanh", inexact_unary(Dtypes::any, atanh)},
       {"erf", inexact_unary(Dtypes::ordered, erf)},
       {"erfc", inexact_unary(Dtypes::ordered, erfc)},
+      {"erfinv", inexact_unary(Dtypes::ordered, erfinv)},
+      {"lgamma", inexact_unary(Dtypes::ordered, lgamma)},
+      {"digamma", inexact_unary(Dtypes::ordered, digamma)},
+      {"i0", inexact_unary(Dtypes::ordered, i0)},
       {"sigmoid", inexact_unary(Dtypes::any, sigmoid)},
       {"logit", logit},
       {"sinc", inexact_unary(Dtypes::any, sinc)},

@@ -14,7 +14,7 @@ bool is_complex_special(const Ball& a, const Ball& b) {
 /// in a sum or a longer product. That is exact too if a factor is a power of two, or if every part
 /// has a quarter of the digits at most.
 bool is_exact_in_any_order(const Ball& a, const Ball& b, const Precision& precision) {
-  const auto digits = [](const Real& x) { return mpfr_min_prec(x.get()); };
+  const auto digits = [](const Real& x) { return x.digits(); };
   const auto only_scales = [&](const Ball& x) { return digits(x.re) + digits(x.im) <= 1; };
   return only_scales(a) || only_scales(b) ||
          4 * std::max({digits(a.re), digits(a.im), digits(b.re), digits(b.im)}) <=
@@ -55,8 +55,14 @@ bool Precision::leaves_normal_range(Width magnitude) const {
 }
 
 Ball moved(Ball x, Width re, Width im) {
-  x.re = x.re + Real::wide(re);
-  if (!x.im.is_zero()) x.im = x.im + Real::wide(im);
+  // An error needs few digits, but those of an f64 may be below a double's range.
+  const auto briefly = [](Width error) {
+    return std::abs(error) > 0x1p-900 && std::abs(error) < 0x1p900
+               ? Real(static_cast<double>(error))
+               : Real::wide(error);
+  };
+  x.re = x.re + briefly(re);
+  if (!x.im.is_zero()) x.im = x.im + briefly(im);
   x.centre = x.re.approximate();
   return x;
 }
@@ -71,19 +77,19 @@ Ball widened(Ball x, Width extra, const Precision& precision, bool leans) {
   return moved(x, error(x.centre), error(x.im.approximate()));
 }
 
-Ball with_error(Ball x, Width roundoffs, const Precision& precision) {
+Ball with_error(Ball x, Width roundoffs, const Precision& precision, Width weight) {
   if (!x.is_finite()) return x;
   const Width bound = precision.unit_roundoff * (x.magnitude() + x.allowance()) + precision.quantum;
   if (roundoffs > 1) return widened(x, roundoffs * bound, precision, true);
-  x.radius += precision.weight * bound;
+  x.radius += weight * bound;
   if (precision.noise == nullptr || x.is_unknown()) return x;
   return moved(x, bound * precision.noise->of(x.centre),
                bound * precision.noise->of(x.im.approximate()));
 }
 
-Ball rounded(const Ball& x, const Precision& precision) {
+Ball rounded(const Ball& x, const Precision& precision, Width weight) {
   if (x.is_exact() && precision.holds(x.re) && precision.holds(x.im)) return x;
-  return with_error(x, 1, precision);
+  return with_error(x, 1, precision, weight);
 }
 
 Ball product(const Ball& a, const Ball& b, const Precision& precision) {

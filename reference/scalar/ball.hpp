@@ -32,7 +32,7 @@ struct Ball {
   static Ball unknown();
 
   Width magnitude() const {
-    return im.is_zero() ? std::abs(centre) : std::hypot(centre, im.approximate());
+    return im.is_zero() ? std::abs(centre) : modulus(centre, im.approximate());
   }
   Width allowance() const { return radii_allowed * radius + slack; }
   bool is_exact() const { return radius == 0 && slack == 0; }
@@ -51,8 +51,6 @@ struct Precision {
   Width quantum;
   bool flushes;
   Allowances allowances;
-  /// The part of a rounding's bound that goes into the radius. At 1, four times it is allowed.
-  Width weight = 1;
   /// If set, errors are also drawn and added to the values.
   Noise* noise = nullptr;
 
@@ -66,10 +64,11 @@ inline bool may_overflow(const Ball& x, const Precision& precision) {
   return x.is_finite() && x.magnitude() + x.allowance() > precision.largest;
 }
 
-/// Adds the error of `roundoffs` roundings: each is u·|x| and one quantum.
-Ball with_error(Ball x, Width roundoffs, const Precision& precision);
+/// Adds the error of `roundoffs` roundings: each is u·|x| and one quantum. `weight` is the part of
+/// a single rounding's bound that goes into the radius. At 1, four times the bound is allowed.
+Ball with_error(Ball x, Width roundoffs, const Precision& precision, Width weight = 1);
 /// Adds one rounding, unless `x` is exact and representable.
-Ball rounded(const Ball& x, const Precision& precision);
+Ball rounded(const Ball& x, const Precision& precision, Width weight = 1);
 
 /// Adds `extra` to the radius. An error that `leans` may go the same way in every element.
 Ball widened(Ball x, Width extra, const Precision& precision, bool leans = false);

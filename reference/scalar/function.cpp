@@ -24,16 +24,17 @@ Width carried_radius(const Function& f, const Ball& x) {
 /// Where f rounds to 24 digits or fewer, an f64 is true enough: it is within 2^-52 of f(x), a 2^-28
 /// part of one rounding. Cutting x to 64 bits moves it by less than that part of its own radius.
 /// The law autograd/fast-scalars holds it to MPFR's value.
-Real true_value(const Function& f, const Ball& x, DType dtype) {
-  const bool is_short = mpfr_min_prec(x.re.get()) <= 64 || x.radius > 0x1p-32L * std::abs(x.centre);
-  if (dtype != DType::f64 && f.roundoffs > 0 && is_short) {
+Real true_value(const Function& f, const Ball& x, bool may_be_short) {
+  if (f.precise == nullptr) return Real::wide(f.rough(x.centre));
+  const bool is_short = x.re.digits() <= 64 || x.radius > 0x1p-32L * std::abs(x.centre);
+  if (may_be_short && f.roundoffs > 0 && is_short) {
     if (const auto y = static_cast<double>(f.rough(x.centre)); std::isnormal(y)) return y;
   }
   return Real::of(f.precise, x.re);
 }
 
-Ball of_real(const Function& f, const Ball& x, DType dtype) {
-  Ball y = true_value(f, x, dtype);
+Ball of_real(const Function& f, const Ball& x, bool may_be_short) {
+  Ball y = true_value(f, x, may_be_short);
   y.radius = carried_radius(f, x);
   return y;
 }
@@ -65,6 +66,10 @@ Ball of_complex(const Function& f, Scalar z) {
 }  // namespace
 
 Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, Scalar like) {
+  const Precision& worked = like.tape().worked(like.dtype());
+  const auto& errors = like.tape().assumptions().conventions.function_errors;
+  if (const auto error = errors.find(name); error != errors.end())
+    return widened(with_error(y, roundoffs, worked), error->second / radii_allowed, worked, true);
   if (roundoffs == 0 || (y.is_zero() && y.is_exact())) return y;
   if (!like.tape().allows(Allowance::library_functions)) roundoffs = 1;
   const auto& declared = like.tape().assumptions().conventions.function_ulps;
@@ -72,14 +77,14 @@ Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, 
   if (const auto ulps = declared.find(name); ulps != declared.end()) {
     roundoffs = std::max(roundoffs, 2 * ulps->second / radii_allowed);
   }
-  return with_error(y, roundoffs, like.tape().worked(like.dtype()));
+  return with_error(y, roundoffs, worked);
 }
 
 Scalar Function::operator()(Scalar x) const {
   Ball y = Ball::unknown();
   if (!x.ball().is_unknown()) {
     y = is_complex(x.dtype()) ? reference::of_complex(*this, x)
-                              : of_real(*this, x.ball(), x.dtype());
+                              : of_real(*this, x.ball(), x.tape().shortens(x.dtype()));
     // The limits at infinity, such as tanh(inf) = 1, are exact in every library.
     y = x.ball().is_finite()
             ? with_function_error(y, name, is_complex(x.dtype()) ? 8 : roundoffs, x)

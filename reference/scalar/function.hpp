@@ -10,6 +10,7 @@ namespace assay::reference {
 /// A function of one scalar, and how well libraries compute it.
 struct Function {
   std::string_view name;
+  /// Null if `rough` is all there is, which then errs by far less than an f64 does.
   int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
   /// The same in 64 digits. It measures how far the operand's error moves the result, and gives
   /// the value itself in dtypes of 32 bits or fewer.

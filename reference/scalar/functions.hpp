@@ -34,6 +34,12 @@ Scalar acosh(Scalar x);
 Scalar atanh(Scalar x);
 Scalar erf(Scalar x);
 Scalar erfc(Scalar x);
+Scalar erfinv(Scalar x);
+/// log |Γ(x)|, and its derivative.
+Scalar lgamma(Scalar x);
+Scalar digamma(Scalar x);
+/// The modified Bessel function of the first kind and of order 0.
+Scalar i0(Scalar x);
 
 // These take integers too.
 Scalar floor(Scalar x);

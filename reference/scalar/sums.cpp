@@ -15,10 +15,13 @@ constexpr Width hoeffding_factor = 9;
 /// A partial sum that is a multiple of `step` takes a term with the error that rounding the term
 /// itself to such a multiple has. This is the most that those errors add up to over a run of terms.
 Width drift_at(const std::vector<Width>& terms, Width step) {
-  Width sum = 0, highest = 0, lowest = 0;
+  double sum = 0, highest = 0, lowest = 0;
+  const Width inverse = 1 / step;
   for (const Width term : terms) {
-    const Width steps = term / step;
-    sum += steps - std::rint(steps);
+    // Adding 1.5·2^63 rounds to a whole number, and far faster than rint does.
+    const Width steps = term * inverse,
+                whole = std::abs(steps) < 0x1p62 ? steps + 0x3p62L - 0x3p62L : steps;
+    sum += static_cast<double>(steps - whole);
     highest = std::max(highest, sum);
     lowest = std::min(lowest, sum);
   }
@@ -26,9 +29,10 @@ Width drift_at(const std::vector<Width>& terms, Width step) {
 }
 
 /// √Σm², over the groups of m equal terms, which may all err alike. It is √n if all differ.
-Width independent_count_root(std::vector<Width> terms) {
+Width independent_count_root(const std::vector<Width>& wide) {
+  std::vector<double> terms(wide.begin(), wide.end());
   std::ranges::sort(terms);
-  Width squares = 0, equal = 0;
+  double squares = 0, equal = 0;
   for (std::size_t i = 0; i < terms.size(); ++i) {
     equal = i > 0 && terms[i] == terms[i - 1] ? equal + 1 : 1;
     squares += 2 * equal - 1;
@@ -84,7 +88,7 @@ Ball RunningSum::total(const Precision& precision) const {
   if (count_ < 2 || !result.is_finite()) return result;
   // One addition errs by u·|result| at most, which is tighter where the two terms cancel.
   if ((count_ == 2 && !has_inner_sums_) || !precision.allowances.has(Allowance::any_order)) {
-    const bool lost_digits = std::ilogb(reach()) - last_bit_ >= Real::bits;
+    const bool lost_digits = result.is_exact() && std::ilogb(reach()) - last_bit_ >= Real::bits;
     return lost_digits ? with_error(result, 1, precision) : rounded(result, precision);
   }
   return is_exact(precision) ? result : widened(result, worst_error(precision), precision);

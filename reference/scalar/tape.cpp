@@ -8,13 +8,6 @@
 namespace assay::reference {
 namespace {
 
-constexpr std::array real_dtypes{DType::f16, DType::bf16,   DType::f32,
-                                 DType::f64, DType::f8e4m3, DType::f8e5m2};
-
-std::size_t place_of(DType dtype) {
-  return std::ranges::find(real_dtypes, part_dtype(dtype)) - real_dtypes.begin();
-}
-
 Ball ball_of(const Number& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return Real::integer(*whole);
   const std::complex<double> z = as_complex(value);
@@ -27,23 +20,26 @@ Tape::Tape(Assumptions assumptions)
     : assumptions_(std::move(assumptions)), work_limit_(work_limit()) {
   if (assumptions_.noise) noise_.emplace(*assumptions_.noise);
   const Allowances allowances(assumptions_.conventions);
-  std::ranges::transform(real_dtypes, precisions_.begin(), [&](DType dtype) {
-    Precision precision = Precision::of(dtype, assumptions_.conventions.flushes_subnormals);
+  static const auto usual = [] {
+    std::array<std::array<Precision, real_dtypes.size()>, 2> both{};
+    for (const bool flushes : {false, true})
+      std::ranges::transform(real_dtypes, both[flushes].begin(),
+                             [&](DType dtype) { return Precision::of(dtype, flushes); });
+    return both;
+  }();
+  precisions_ = usual[assumptions_.conventions.flushes_subnormals];
+  for (Precision& precision : precisions_) {
     precision.allowances = allowances;
     precision.noise = noise_ ? &*noise_ : nullptr;
-    return precision;
-  });
+  }
   std::ranges::transform(real_dtypes, worked_.begin(), [&](DType dtype) {
     Precision precision = stored(dtype == DType::f64 ? dtype : DType::f32);
-    precision.format.digits = std::min(precision.format.digits, assumptions_.most_digits);
+    if (assumptions_.most_digits >= precision.format.digits) return precision;
+    precision.format.digits = assumptions_.most_digits;
     precision.unit_roundoff = precision.format.unit_roundoff();
     return precision;
   });
 }
-
-const Precision& Tape::stored(DType dtype) const { return precisions_.at(place_of(dtype)); }
-
-const Precision& Tape::worked(DType dtype) const { return worked_.at(place_of(dtype)); }
 
 const Precision& Tape::accumulated(DType dtype) const {
   return assumptions_.conventions.accumulates_in_16_bits ? stored(dtype) : worked(dtype);
@@ -51,13 +47,14 @@ const Precision& Tape::accumulated(DType dtype) const {
 
 Scalar Tape::input(DType dtype, const Number& value) {
   Ball ball = ball_of(value);
-  if (is_inexact(dtype)) {
+  if (is_inexact(dtype) && assumptions_.conventions.flushes_subnormals) {
     const Precision& range = stored(dtype);
     for (const Width part : {ball.centre, ball.im.approximate()}) {
-      if (range.flushes && std::abs(part) < range.smallest_normal) ball.slack += std::abs(part);
+      if (std::abs(part) < range.smallest_normal) ball.slack += std::abs(part);
     }
   }
-  Node& node = record_unrounded(or_stand_in(ball, dtype), dtype);
+  if (!ball.is_finite()) ball = or_stand_in(ball, dtype);
+  Node& node = record_unrounded(ball, dtype);
   node.is_input = true;
   return Scalar(&node);
 }
@@ -83,24 +80,27 @@ Scalar Tape::constant(DType dtype, const Real& value) {
 Node& Tape::record(const Ball& ball, DType dtype, Rule rule, std::span<const Scalar> operands) {
   if (!is_stepwise() || !is_inexact(dtype)) return record_unrounded(ball, dtype, rule, operands);
   // A derivative is allowed twice the worst case of its 16-bit roundings, and a value once.
-  Precision precision = stored(dtype);
-  precision.weight = (assumptions_.differentiates ? 2 : 1) / radii_allowed;
-  const Ball kept = is_16_bit_float(part_dtype(dtype)) ? rounded(ball, precision) : ball;
-  // A sum that falls past the lowest number is a mask, whether or not it has become -inf.
-  const bool is_mask = rule.is_linear && is_floating(dtype) && kept.centre < 0;
-  const bool is_lost = distrusts_infinities() && !is_mask && may_overflow(kept, precision);
-  return record_unrounded(is_lost ? Ball::unknown() : kept, dtype, rule, operands);
+  const Precision& precision = stored(dtype);
+  const Width weight = (assumptions_.differentiates ? 2 : 1) / radii_allowed;
+  const auto keep = [&](const Ball& kept) -> Node& {
+    // A sum that falls past the lowest number is a mask, whether or not it has become -inf.
+    const bool is_mask = rule.is_linear && is_floating(dtype) && kept.centre < 0;
+    const bool is_lost = distrusts_infinities() && !is_mask && may_overflow(kept, precision);
+    return is_lost ? record_unrounded(Ball::unknown(), dtype, rule, operands)
+                   : record_unrounded(kept, dtype, rule, operands);
+  };
+  return is_16_bit_float(part_dtype(dtype)) ? keep(rounded(ball, precision, weight)) : keep(ball);
 }
 
 Node& Tape::record_unrounded(const Ball& ball, DType dtype, Rule rule,
                              std::span<const Scalar> operands) {
-  static_assert(std::is_trivially_destructible_v<Node>, "the arena runs no destructors");
   if (std::ssize(nodes_) >= work_limit_) throw TooMuchWork();
-  std::pmr::polymorphic_allocator<> allocator(&arena_);
-  auto* kept = operands.empty() ? nullptr : allocator.allocate_object<Scalar>(operands.size());
+  auto* kept = operands.empty() ? nullptr : arena_.room_for<Scalar>(operands.size());
   std::uninitialized_copy(operands.begin(), operands.end(), kept);
-  Node* node = new (allocator.allocate_object<Node>())
-      Node{ball, dtype, this, size(), rule, {kept, operands.size()}};
+  Node* node =
+      new (arena_.room_for<Node>(1)) Node{ball, dtype, this, size(), rule, {kept, operands.size()}};
+  for (Real* part : {&node->ball.re, &node->ball.im})
+    shortens(dtype) ? part->shorten() : part->lengthen();
   if (is_inexact(dtype) && !has_left_range_) {
     const Width size = ball.magnitude();
     note_size(size > 1 ? size + ball.allowance() : size, dtype);

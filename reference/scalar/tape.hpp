@@ -1,13 +1,13 @@
 #pragma once
 
 #include <array>
-#include <memory_resource>
 #include <span>
 #include <vector>
 
 #include <optional>
 #include "assay/core/conventions.hpp"
 #include "assay/core/number.hpp"
+#include "assay/reference/scalar/arena.hpp"
 #include "assay/reference/scalar/ball.hpp"
 
 namespace assay::reference {
@@ -75,6 +75,10 @@ struct Assumptions {
   std::optional<std::uint64_t> noise;
   /// No dtype is worked with more digits than this.
   int most_digits = 53;
+  /// How many derivatives are taken, one of another.
+  int order = 0;
+  /// Values of 32 bits or fewer are worked in 128 bits too, and not in doubles.
+  bool is_precise = false;
 };
 
 /// Owns the scalars of one evaluation, in the order they were computed.
@@ -86,8 +90,11 @@ class Tape {
 
   const Assumptions& assumptions() const { return assumptions_; }
   /// What values of a dtype are stored in, and what they are worked in: f32 for 16 bits.
-  const Precision& stored(DType dtype) const;
-  const Precision& worked(DType dtype) const;
+  const Precision& stored(DType dtype) const { return precisions_.at(place_of(dtype)); }
+  const Precision& worked(DType dtype) const { return worked_.at(place_of(dtype)); }
+  bool shortens(DType dtype) const {
+    return !assumptions_.is_precise && is_inexact(dtype) && part_dtype(dtype) != DType::f64;
+  }
   /// What sums add up in, and what values are kept in between primitives.
   const Precision& accumulated(DType dtype) const;
   const Precision& carried(DType dtype) const {
@@ -126,6 +133,14 @@ class Tape {
   Scalar operator[](std::size_t number) const { return Scalar(nodes_[number]); }
 
  private:
+  static constexpr std::array real_dtypes{DType::f16, DType::bf16,   DType::f32,
+                                          DType::f64, DType::f8e4m3, DType::f8e5m2};
+  static std::size_t place_of(DType dtype) {
+    const auto place =
+        static_cast<std::size_t>(part_dtype(dtype)) - static_cast<std::size_t>(DType::f16);
+    return dtype >= DType::f8e4m3 ? place - 3 : place;
+  }
+
   bool is_stepwise() const {
     return assumptions_.rounds_every_primitive ||
            (assumptions_.differentiates && allows(Allowance::backward_in_16_bits));
@@ -135,7 +150,7 @@ class Tape {
   std::int64_t work_limit_;
   std::array<Precision, 6> precisions_;
   std::array<Precision, 6> worked_;
-  std::pmr::monotonic_buffer_resource arena_;
+  Arena arena_;
   std::vector<const Node*> nodes_;
   std::optional<Noise> noise_;
   int stand_ins_ = 0;

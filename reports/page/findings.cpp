@@ -87,7 +87,9 @@ std::string finding_html(const Summary& summary, std::size_t side, const Finding
   for (const auto& [label, value] : rows)
     html += fmt::format("<dt>{}<dd>{}", markup_text(label), markup_text(value));
   return html + "</dl>" + copyable("replay command", summary.replay_command(side, finding)) +
-         value_table(finding) + script_html("As a Python script", python_script(finding)) +
+         value_table(finding) +
+         (finding.has_c() ? script_html("As a C program", c_program(finding))
+                          : script_html("As a Python script", python_script(finding))) +
          script_html("As libtorch C++", libtorch_program(finding)) + "</details>\n";
 }
 

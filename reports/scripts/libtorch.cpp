@@ -307,6 +307,10 @@ std::string libtorch_program(const fuzz::Finding& finding) {
   using namespace scripts::cpp;
   const std::optional<Program> program = program_of(finding);
   if (!program || uses_memory(*program) || is_compiled_pytorch(finding)) return "";
+  const auto has_no_function = [](const Step& step) {
+    return step.op->spelling.is_composite || step.op->spelling.home == Spelling::Home::none;
+  };
+  if (std::ranges::any_of(program->steps, has_no_function)) return "";
   std::string text = comment_on(finding, "//") + "// c++ -std=c++20 this.cpp -ltorch_cpu -lc10\n" +
                      std::string(preamble);
   const auto uses = [&](const Signature& op) {

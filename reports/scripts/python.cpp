@@ -367,7 +367,7 @@ std::string python_script(const fuzz::Finding& finding) {
   if (finding.is_trial())
     return finding.python.empty() ? "" : comment_on(finding, "#") + finding.python;
   const std::optional<Reproduced> script = reproduced(finding);
-  if (!script) return "";
+  if (!script || finding.has_c()) return "";
   return comment_on(finding, "#") +
          (finding.python.empty() ? pytorch_lines(script->program, finding) : finding.python) +
          check_lines(finding, *script);

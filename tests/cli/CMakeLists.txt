@@ -1,4 +1,2 @@
-find_package(nlohmann_json REQUIRED)
-
 assay_tests(cli assay::reports nlohmann_json::nlohmann_json)
 add_dependencies(cli_tests assay kernels-c kernels-cpp swish)

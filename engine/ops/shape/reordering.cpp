@@ -60,4 +60,17 @@ Tensor repeat(const Tensor& x, const Shape& repeats) {
   return reshape(contiguous(expand(reshape(x, spaced), tiled)), merged);
 }
 
+Tensor pixel_shuffle(const Tensor& x, std::int64_t r) {
+  const Call call{"pixel_shuffle", {x}};
+  call.require(x.rank() >= 3 && r > 0 && r <= INT32_MAX && x.shape().end()[-3] % (r * r) == 0,
+               "the channels make no squares of that side");
+  Shape shape = x.shape();
+  const std::int64_t rows = shape.end()[-2], columns = shape.back();
+  shape.end()[-3] /= r * r;
+  const std::int64_t planes = element_count({shape.begin(), shape.end() - 2});
+  shape.end()[-2] *= r;
+  shape.back() *= r;
+  return reshape(permute(reshape(x, {planes, r, r, rows, columns}), {0, 3, 1, 4, 2}), shape);
+}
+
 }  // namespace assay::engine

@@ -20,6 +20,8 @@ Bindings activations_table() {
       {"hardsigmoid", hardsigmoid},
       {"hardswish", hardswish},
       {"softshrink", softshrink},
+      {"glu", glu},
+      {"prelu", prelu},
   };
 }
 

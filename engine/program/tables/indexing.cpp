@@ -16,6 +16,15 @@ Bindings indexing_table() {
       {"index_add", index_add},
       {"index_fill", index_fill},
       {"index_put", index_put},
+      {"index_copy", index_copy},
+      {"take_along_dim", take_along_dim},
+      {"slice_scatter", slice_scatter},
+      {"select_scatter", select_scatter},
+      {"diagonal_scatter", diagonal_scatter},
+      {"masked_scatter", masked_scatter},
+      {"repeat_interleave", repeat_interleave},
+      {"nonzero", nonzero},
+      {"one_hot", one_hot},
   };
 }
 

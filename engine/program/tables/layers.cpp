@@ -12,9 +12,9 @@ Tensor padded_convolution(const Tensor& x, const Tensor& weight, const std::opti
                           std::int64_t groups) {
   if (padding == Argument{std::string("same")})
     return conv_same(axes, x, weight, bias, stride, dilation, groups);
-  return (axes == 1 ? conv1d : conv2d)(x, weight, bias, stride,
-                                       padding.is<std::string>() ? Shape{0} : padding.as_integers(),
-                                       dilation, groups);
+  return std::array{conv1d, conv2d, conv3d}[axes - 1](
+      x, weight, bias, stride, padding.is<std::string>() ? Shape{0} : padding.as_integers(),
+      dilation, groups);
 }
 
 }  // namespace
@@ -29,6 +29,18 @@ Bindings layers_table() {
       {"max_pool2d", max_pool2d},
       {"max_pool2d_with_indices", max_pool2d_with_indices},
       {"scaled_dot_product_attention", scaled_dot_product_attention},
+      {"conv3d", padded_convolution<3>},
+      {"conv_transpose1d", conv_transpose1d},
+      {"conv_transpose2d", conv_transpose2d},
+      {"conv_transpose3d", conv_transpose3d},
+      {"avg_pool1d", avg_pool1d},
+      {"avg_pool3d", avg_pool3d},
+      {"max_pool1d", max_pool1d},
+      {"max_pool3d", max_pool3d},
+      {"adaptive_avg_pool1d", adaptive_avg_pool1d},
+      {"adaptive_avg_pool2d", adaptive_avg_pool2d},
+      {"adaptive_avg_pool3d", adaptive_avg_pool3d},
+      {"adaptive_max_pool2d", adaptive_max_pool2d},
   };
 }
 

@@ -9,6 +9,9 @@ Bindings losses_table() {
       {"mse_loss", mse_loss},
       {"cross_entropy", cross_entropy},
       {"binary_cross_entropy_with_logits", binary_cross_entropy_with_logits},
+      {"nll_loss", nll_loss},
+      {"kl_div", kl_div},
+      {"smooth_l1_loss", smooth_l1_loss},
   };
 }
 

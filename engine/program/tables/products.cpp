@@ -6,8 +6,9 @@ namespace assay::engine {
 
 Bindings products_table() {
   return {
-      {"matmul", matmul}, {"dot", dot},         {"outer", outer}, {"addmm", addmm},
-      {"addmv", addmv},   {"baddbmm", baddbmm}, {"trace", trace},
+      {"matmul", matmul}, {"dot", dot},     {"outer", outer},
+      {"addmm", addmm},   {"addmv", addmv}, {"baddbmm", baddbmm},
+      {"trace", trace},   {"bmm", bmm},     {"einsum", einsum},
   };
 }
 

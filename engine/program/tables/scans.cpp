@@ -13,6 +13,7 @@ Bindings scans_table() {
       {"sort", sort},
       {"topk", topk},
       {"searchsorted", searchsorted},
+      {"argsort", argsort},
   };
 }
 

@@ -39,6 +39,7 @@ Bindings shape_table() {
       {"tril", tril},
       {"triu", triu},
       {"contiguous", contiguous},
+      {"pixel_shuffle", pixel_shuffle},
   };
 }
 

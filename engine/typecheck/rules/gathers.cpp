@@ -28,7 +28,8 @@ void check_within(Inference& in, const Shaped& x, std::int64_t free_axis) {
 Results gather(Inference& in) {
   const Shaped index = in.operand("index");
   if (!is_index_dtype(index.dtype))
-    in.check(index.dims, [](Sizes n) { return product(n) == 0; }, "the index must be i64 or i32");
+    in.check(
+        index.dims, [](Sizes n) { return product(n) == 0; }, "the index must be i64 or i32");
   check_within(in, in.first(), axis_in(in.integer("dim"), in.first().rank()));
   return {in.first().dtype, index.dims};
 }
@@ -80,6 +81,73 @@ Results index_fill(Inference& in) {
   return in.first();
 }
 
+Results index_copy(Inference& in) {
+  require(in.operand("index").dtype == DType::i64, "the index must be i64", Code::dtype);
+  return index_add(in);
+}
+
+Results into_view(Inference& in, const Shaped& view) {
+  require_same_dtype(view, in.operand("src"));
+  in.same_shape(view, in.operand("src"));
+  return in.first();
+}
+
+/// The view's parameters have the same names.
+TypeRule into(const char* view) {
+  return [view](Inference& in) { return into_view(in, (*find_type_rule(view))(in).front()); };
+}
+
+Results slice_scatter(Inference& in) {
+  Shaped view = in.first();
+  require_rank(view, 1);
+  const auto bound = [&](const char* name) {
+    return in.has(name) ? std::optional(in.integer(name)) : std::nullopt;
+  };
+  Dim& size = view.dims[axis_in(in.integer("dim"), view.rank())];
+  size = sliced_size(in, size, {bound("start"), bound("end"), bound("step")});
+  return into_view(in, view);
+}
+
+Results masked_scatter(Inference& in) {
+  require(in.operand("mask").dtype == DType::boolean, "the mask must be boolean", Code::dtype);
+  require_same_dtype(in.first(), in.operand("source"));
+  return {in.first().dtype, in.broadcast({in.first(), in.operand("mask")})};
+}
+
+/// Without `dim`, it is flattened.
+Shaped along_dim(Inference& in, const Shaped& x) {
+  return in.has("dim") ? with_an_axis(x) : Shaped{x.dtype, {in.derived(x.dims, product, "")}};
+}
+
+Results take_along_dim(Inference& in) {
+  Shaped x = along_dim(in, in.first());
+  const Shaped indices = along_dim(in, in.operand("indices"));
+  require(indices.dtype == DType::i64, "the indices must be i64", Code::dtype);
+  require_rank(indices, x.rank(), x.rank());
+  x.dims[in.has("dim") ? axis_in(in.integer("dim"), x.rank()) : 0] = in.size(1);
+  return {x.dtype, in.broadcast({x, indices})};
+}
+
+Results repeat_interleave(Inference& in) {
+  Shaped y = along_dim(in, in.first());
+  const Shaped repeats = in.operand("repeats");
+  require(is_index_dtype(repeats.dtype), "the counts must be i64 or i32", Code::dtype);
+  Dim& size = y.dims[in.has("dim") ? axis_in(in.integer("dim"), y.rank()) : 0];
+  in.broadcast_to(repeats, {y.dtype, {size}});
+  size = repeats.number ? in.scaled(size, in.integer("repeats")) : in.new_size();
+  return y;
+}
+
+Results nonzero(Inference& in) { return {DType::i64, {in.new_size(), in.size(in.first().rank())}}; }
+
+Results one_hot(Inference& in) {
+  Shaped y = in.first();
+  require(y.dtype == DType::i64, "the classes must be i64", Code::dtype);
+  y.dims.push_back(in.integer("num_classes") == -1 ? in.new_size()
+                                                   : in.size(in.integer("num_classes")));
+  return y;
+}
+
 }  // namespace
 
 void add_gather_rules(TypeRules& rules) {
@@ -89,6 +157,15 @@ void add_gather_rules(TypeRules& rules) {
                 {"scatter_reduce", scatter_reduce},
                 {"index_select", index_select},
                 {"index_add", index_add},
+                {"select_scatter", into("select")},
+                {"diagonal_scatter", into("diagonal")},
+                {"index_copy", index_copy},
+                {"slice_scatter", slice_scatter},
+                {"masked_scatter", masked_scatter},
+                {"take_along_dim", take_along_dim},
+                {"repeat_interleave", repeat_interleave},
+                {"nonzero", nonzero},
+                {"one_hot", one_hot},
                 {"index_fill", index_fill}});
 }
 

@@ -129,23 +129,88 @@ TypeRule convolution(std::int64_t axes) {
     require_shapes(in, {"bias"}, {weight.dims[0]});
     Shaped y = swept(in, {weight.dims.begin() + 2, weight.dims.end()}, "stride", false);
     Dim& channels = y.dims.end()[-axes - 1];
-    in.equal(channels, groups == 1 ? weight.dims[1]
-                                   : in.derived(
-                                         {weight.dims[1]},
-                                         [groups](Sizes n) { return Wide{n[0]} * groups; }, ""));
+    in.equal(channels, in.scaled(weight.dims[1], groups));
     channels = weight.dims[0];
     return y;
   };
 }
 
-TypeRule pool(Dtypes allowed) {
-  return [allowed](Inference& in) -> Results {
-    require_rank(in.first(), 3, 4);
+TypeRule transposed_convolution(std::int64_t axes) {
+  return [axes](Inference& in) -> Results {
+    Shaped y = in.first();
+    const Shaped weight = in.operand("weight");
+    require_rank(y, axes + 1, axes + 2);
+    require_rank(weight, axes + 2, axes + 2);
+    require_same_dtype(y, weight);
+    require_dtype(weight.dtype, Dtypes::numeric);
+    const std::int64_t groups = in.integer("groups");
+    check_groups(in, weight.dims[0], groups);
+    Dim& channels = y.dims.end()[-axes - 1];
+    in.equal(channels, weight.dims[0]);
+    channels = in.scaled(weight.dims[1], groups);
+    require_shapes(in, {"bias"}, {channels});
+    for (std::int64_t axis = 0; axis < axes; ++axis) {
+      const Wide stride = on_axis(in, "stride", axis, axes, 1),
+                 dilation = on_axis(in, "dilation", axis, axes, 1);
+      const Wide extra = on_axis(in, "output_padding", axis, axes, 0) -
+                         Wide{2} * on_axis(in, "padding", axis, axes, 0);
+      Dim& size = y.dims.end()[axis - axes];
+      size = in.derived(
+          {size, weight.dims[2 + axis]},
+          [=](Sizes n) { return (n[0] - 1) * stride + (n[1] - 1) * dilation + 1 + extra; },
+          "the padding leaves nothing");
+    }
+    return y;
+  };
+}
+
+TypeRule adaptive_pool(std::int64_t axes) {
+  return [axes](Inference& in) -> Results {
+    Shaped y = in.first();
+    require_rank(y, axes + 1, axes + 2);
+    require_dtype(y.dtype, Dtypes::floating);
+    for (std::int64_t axis = 0; axis < axes; ++axis)
+      y.dims.end()[axis - axes] = in.size(on_axis(in, "output_size", axis, axes, 0));
+    return y;
+  };
+}
+
+Results pixel_shuffle(Inference& in) {
+  Shaped y = in.first();
+  const std::int64_t r = in.integer("upscale_factor");
+  require_rank(y, 3);
+  require(r > 0 && r <= INT32_MAX, "the factor is out of range");
+  y.dims.end()[-3] =
+      in.divided(y.dims.end()[-3], r * r, "the channels make no squares of that side");
+  for (Dim& size : std::span(y.dims).last(2)) size = in.scaled(size, r);
+  return y;
+}
+
+Results glu(Inference& in) {
+  Shaped y = in.first();
+  require_dtype(y.dtype, Dtypes::floating);
+  require_rank(y, 1);
+  Dim& size = y.dims[axis_in(in.integer("dim"), y.rank())];
+  size = in.divided(size, 2, "the axis is odd");
+  return y;
+}
+
+Results prelu(Inference& in) {
+  const Shaped x = in.first(), slopes = in.operand("weight");
+  require_dtype(x.dtype, Dtypes::floating);
+  require_same_dtype(x, slopes);
+  in.broadcast_to(slopes, {x.dtype, {x.rank() > 1 ? x.dims[1] : in.size(1)}});
+  return x;
+}
+
+TypeRule pool(std::int64_t axes, Dtypes allowed) {
+  return [=](Inference& in) -> Results {
+    require_rank(in.first(), axes + 1, axes + 2);
     require_dtype(in.first().dtype, allowed);
     Dims kernel;
-    for (const int axis : {0, 1}) {
-      const std::int64_t size = on_axis(in, "kernel_size", axis, 2, 1);
-      require(on_axis(in, "padding", axis, 2, 0) <= size / 2,
+    for (std::int64_t axis = 0; axis < axes; ++axis) {
+      const std::int64_t size = on_axis(in, "kernel_size", axis, axes, 1);
+      require(on_axis(in, "padding", axis, axes, 0) <= size / 2,
               "the padding is over half the kernel");
       kernel.push_back(in.size(size));
     }
@@ -155,7 +220,7 @@ TypeRule pool(Dtypes allowed) {
 }
 
 Results pool_with_indices(Inference& in) {
-  const Shaped values = pool(Dtypes::real_numeric)(in).front();
+  const Shaped values = pool(2, Dtypes::real_numeric)(in).front();
   return std::vector<Shaped>{values, {DType::i64, values.dims}};
 }
 
@@ -195,8 +260,22 @@ void add_layer_rules(TypeRules& rules) {
                    {{"embedding"}, embedding},
                    {{"conv1d"}, convolution(1)},
                    {{"conv2d"}, convolution(2)},
-                   {{"avg_pool2d"}, pool(Dtypes::floating)},
-                   {{"max_pool2d"}, pool(Dtypes::real_numeric)},
+                   {{"conv3d"}, convolution(3)},
+                   {{"conv_transpose1d"}, transposed_convolution(1)},
+                   {{"conv_transpose2d"}, transposed_convolution(2)},
+                   {{"conv_transpose3d"}, transposed_convolution(3)},
+                   {{"avg_pool1d"}, pool(1, Dtypes::floating)},
+                   {{"avg_pool2d"}, pool(2, Dtypes::floating)},
+                   {{"avg_pool3d"}, pool(3, Dtypes::floating)},
+                   {{"max_pool1d"}, pool(1, Dtypes::real_numeric)},
+                   {{"max_pool2d"}, pool(2, Dtypes::real_numeric)},
+                   {{"max_pool3d"}, pool(3, Dtypes::real_numeric)},
+                   {{"adaptive_avg_pool1d"}, adaptive_pool(1)},
+                   {{"adaptive_avg_pool2d", "adaptive_max_pool2d"}, adaptive_pool(2)},
+                   {{"adaptive_avg_pool3d"}, adaptive_pool(3)},
+                   {{"pixel_shuffle"}, pixel_shuffle},
+                   {{"glu"}, glu},
+                   {{"prelu"}, prelu},
                    {{"max_pool2d_with_indices"}, pool_with_indices},
                    {{"scaled_dot_product_attention"}, attention}});
 }

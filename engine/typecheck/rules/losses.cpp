@@ -26,6 +26,11 @@ Results cross_entropy(Inference& in) {
   return reduced(in, places.dims);
 }
 
+Results nll_loss(Inference& in) {
+  require(in.operand("target").dtype == DType::i64, "the classes must be i64", Code::dtype);
+  return cross_entropy(in);
+}
+
 Results binary_cross_entropy(Inference& in) {
   require_same_dtype(in.first(), in.operand("target"));
   in.same_shape(in.first(), in.operand("target"));
@@ -39,6 +44,9 @@ Results binary_cross_entropy(Inference& in) {
 
 void add_loss_rules(TypeRules& rules) {
   rules.insert({{"mse_loss", mse_loss},
+                {"kl_div", mse_loss},
+                {"smooth_l1_loss", mse_loss},
+                {"nll_loss", nll_loss},
                 {"cross_entropy", cross_entropy},
                 {"binary_cross_entropy_with_logits", binary_cross_entropy}});
 }

@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include <map>
+#include "assay/core/blocks.hpp"
+#include "assay/core/equation.hpp"
 #include "assay/engine/tensor/promotion.hpp"
 #include "assay/engine/typecheck/rules.hpp"
 
@@ -59,11 +62,88 @@ Results trace(Inference& in) {
   return {as_total(in.first().dtype), {}};
 }
 
+Results bmm(Inference& in) {
+  const Shaped a = of_rank(in, 0, 3), b = of_rank(in, 1, 3);
+  in.equal(a, 0, b, 0);
+  return product_of(in, a, b);
+}
+
+Results einsum(Inference& in) {
+  const std::vector<Shaped> operands = in.operands("operands");
+  Shape ranks;
+  for (const Shaped& x : operands) {
+    require_same_dtype(operands.front(), x);
+    ranks.push_back(x.rank());
+  }
+  Equation equation;
+  try {
+    equation = parse_equation(in.step.argument("equation").as<std::string>(), ranks);
+  } catch (const BadEquation& bad) {
+    require(false, bad.what());
+  }
+  std::map<int, Dim> sizes;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    std::map<int, Dim> own;
+    for (std::int64_t axis = 0; axis < operands[i].rank(); ++axis) {
+      const Dim& size = operands[i].dims[axis];
+      in.equal(own.emplace(equation.operands[i][axis], size).first->second, size);
+      Dim& joint = sizes.emplace(equation.operands[i][axis], size).first->second;
+      joint = in.broadcast({{DType::i64, {joint}}, {DType::i64, {size}}}).front();
+    }
+  }
+  Shaped y{operands.front().dtype};
+  for (const int label : equation.result) y.dims.push_back(sizes.at(label));
+  return y;
+}
+
+Results scaled_mm(Inference& in) {
+  const Shaped y =
+      product_of(in, {DType::f32, of_rank(in, 0, 2).dims}, {DType::f32, of_rank(in, 1, 2).dims});
+  for (const char* scale : {"scale_a", "scale_b"}) in.broadcast_to(in.operand(scale), y);
+  return {in.step.argument("out_dtype").as<DType>(), y.dims};
+}
+
+/// The codes and the scales of a tensor of these sizes.
+std::vector<Shaped> blocks_for(Inference& in, const Shaped& x) {
+  const BlockFacts& facts =
+      facts_of(block_format_named(in.step.argument("format").as<std::string>()));
+  require_rank(x, 1);
+  Shaped scales{facts.scales, x.dims};
+  scales.dims.back() =
+      in.divided(x.dims.back(), block_length, "the last axis is no multiple of 32");
+  return {{facts.codes, x.dims}, scales};
+}
+
+Results quantize(Inference& in) {
+  require_same_dtype(in.first(), {DType::f32});
+  return blocks_for(in, in.first());
+}
+
+Shaped dequantized(Inference& in) {
+  const std::vector<Shaped> wanted = blocks_for(in, in.operand("codes"));
+  require_same_dtype(in.operand("codes"), wanted[0]);
+  require_same_dtype(in.operand("scales"), wanted[1]);
+  in.same_shape(in.operand("scales"), wanted[1]);
+  return {DType::f32, wanted[0].dims};
+}
+
+Results quantized_linear(Inference& in) {
+  const Shaped weight = dequantized(in);
+  require_rank(weight, 2, 2);
+  return product_of(in, in.first(), {weight.dtype, {weight.dims[1], weight.dims[0]}});
+}
+
 }  // namespace
 
 void add_product_rules(TypeRules& rules) {
   rules.insert({{"matmul", matmul},
                 {"dot", dot},
+                {"bmm", bmm},
+                {"einsum", einsum},
+                {"scaled_mm", scaled_mm},
+                {"quantize", quantize},
+                {"dequantize", dequantized},
+                {"quantized_linear", quantized_linear},
                 {"outer", outer},
                 {"addmm", added_product(2, 2)},
                 {"addmv", added_product(2, 1)},

@@ -22,7 +22,8 @@ Dims reduced(Inference& in, Empty empty = Empty::allowed) {
       continue;
     }
     if (empty == Empty::refused)
-      in.check({x.dims[axis]}, [](Sizes n) { return n[0] > 0; }, "it cannot reduce an empty axis");
+      in.check(
+          {x.dims[axis]}, [](Sizes n) { return n[0] > 0; }, "it cannot reduce an empty axis");
     if (in.flag("keepdim")) kept.push_back(in.size(1));
   }
   return kept;
@@ -122,6 +123,12 @@ Results searchsorted(Inference& in) {
   return {in.flag("out_int32") ? DType::i32 : DType::i64, values.dims};
 }
 
+Results normalize(Inference& in) {
+  require_dtype(in.first().dtype, inexact);
+  axis_in(in.integer("dim"), in.first().rank());
+  return in.first();
+}
+
 }  // namespace
 
 void add_reduction_rules(TypeRules& rules) {
@@ -142,7 +149,9 @@ void add_reduction_rules(TypeRules& rules) {
                       {{"logcumsumexp"}, logcumsumexp},
                       {{"softmax", "log_softmax"}, softmax},
                       {{"sort", "cummax"}, sort},
+                      {{"argsort"}, [](Inference& in) { return sort(in).back(); }},
                       {{"topk"}, topk},
+                      {{"normalize"}, normalize},
                       {{"searchsorted"}, searchsorted},
                   });
 }

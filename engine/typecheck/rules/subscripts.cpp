@@ -74,24 +74,13 @@ class Subscripting {
 
   void apply(const Argument& item) {
     if (item.is<None>()) return kept_.push_back(in_.size(1));
-    if (item.is<Slice>()) return kept_.push_back(sliced(x_.dims[axis_++], item.as<Slice>()));
+    if (item.is<Slice>())
+      return kept_.push_back(sliced_size(in_, x_.dims[axis_++], item.as<Slice>()));
     const Shaped index = index_type(in_, item);
     if (is_mask(index)) return apply_mask(item, index);
     if (item.is_integer()) check_position(in_, x_.dims[axis_], item.as_integer());
     if (index.rank() > 0) add_array(index);
     ++axis_;
-  }
-
-  Dim sliced(const Dim& size, const Slice& slice) {
-    const std::int64_t step = slice.step.value_or(1);
-    require(step > 0, "the step must be positive");
-    if (slice.start.value_or(0) == 0 && !slice.stop && step == 1) return size;
-    const auto length = [slice, step](Sizes n) -> Wide {
-      const auto place = [&](Wide i) { return std::clamp<Wide>(i < 0 ? i + n[0] : i, 0, n[0]); };
-      const Wide span = place(slice.stop.value_or(n[0])) - place(slice.start.value_or(0));
-      return span > 0 ? (span + step - 1) / step : 0;
-    };
-    return in_.derived({size}, length, "");
   }
 
   void apply_mask(const Argument& item, const Shaped& mask) {
@@ -146,6 +135,18 @@ Results index_put(Inference& in) {
 }
 
 }  // namespace
+
+Dim sliced_size(Inference& in, const Dim& size, const Slice& slice) {
+  const std::int64_t step = slice.step.value_or(1);
+  require(step > 0, "the step must be positive");
+  if (slice.start.value_or(0) == 0 && !slice.stop && step == 1) return size;
+  const auto length = [slice, step](Sizes n) -> Wide {
+    const auto place = [&](Wide i) { return std::clamp<Wide>(i < 0 ? i + n[0] : i, 0, n[0]); };
+    const Wide span = place(slice.stop.value_or(n[0])) - place(slice.start.value_or(0));
+    return span > 0 ? (span + step - 1) / step : 0;
+  };
+  return in.derived({size}, length, "");
+}
 
 void add_subscript_rules(TypeRules& rules) {
   rules.insert({{"subscript", subscript}, {"assign", assign}, {"index_put", index_put}});

@@ -18,6 +18,8 @@ BOOLEAN, INTEGER, FLOATING, COMPLEX = range(4)
 
 
 def category(dtype: str) -> int:
+    if dtype.startswith("f8"):
+        return FLOATING
     return sum(ORDER.index(dtype) >= ORDER.index(first) for first in ("u8", "f16", "c32"))
 
 
@@ -62,7 +64,7 @@ class Bridge:
         values = np.asarray(written)
         dtype = dtype or ("bool" if values.dtype == bool else "i64")
         values = values if category(dtype) == COMPLEX or dtype == "bool" else values.real
-        carrier = "f32" if dtype == "bf16" else dtype
+        carrier = "f32" if dtype == "bf16" or dtype.startswith("f8") else dtype
         return self.cast(
             self.library.decode(Tensor.of(carrier, values.astype(CARRIERS[carrier]))), dtype
         )

@@ -35,7 +35,8 @@ KEEP_DTYPE = """
 """
 GIVE_FLOATS = """
     reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
-    tanh asinh acosh atanh erf erfc sigmoid logit atan2 hypot xlogy copysign
+    tanh asinh acosh atanh erf erfc erfinv lgamma digamma i0 sigmoid logit
+    atan2 hypot xlogy copysign
 """
 
 

@@ -6,6 +6,7 @@ from mlx import nn
 from assay.backends.bridge import Bridge
 from assay.backends.models import ACTIVATIONS
 from assay.backends.numpy_like import assemble
+from assay.backends.transforms import FOURIER
 from assay.libraries.mlx import Adapter
 from assay.library import Array, Unsupported
 
@@ -60,6 +61,9 @@ functions = {
     **{name: getattr(mx.linalg, name) for name in ("inv", "solve", "cholesky")},
     **{name: getattr(mx.fast, name) for name in ("layer_norm", "rms_norm")},
     "convolution": convolution,
+    **{name: getattr(mx.fft, name) for name in FOURIER},
+    "eigh": mx.linalg.eigh,
+    "glu": nn.glu,
     "gelu": gelu,
     "invert": mx.bitwise_invert,
     "relu": nn.relu,
@@ -75,12 +79,20 @@ backend = assemble(
     restrictions={
         "pad": {"options": {"mode": ["constant", "replicate"]}},
         # MLX multiplies matrices of floats only.
-        **{op: {"dtypes": [*FLOATS, "c64"]} for op in ("matmul", "dot")},
-        **{op: {"dtypes": FLOATS[:3]} for op in ("conv1d", "conv2d", "layer_norm", "rms_norm")},
+        **{op: {"dtypes": [*FLOATS, "c64"]} for op in ("matmul", "dot", "bmm", "einsum")},
+        **{op: {"dtypes": ["f32", "c64"]} for op in (*FOURIER, "eigh")},
+        "repeat_interleave": {"options": {"repeats": [0, 1, 2, 3]}},
+        **{
+            op: {"dtypes": FLOATS[:3]}
+            for op in ("conv1d", "conv2d", "conv3d", "layer_norm", "rms_norm")
+        },
         **{op: {"dtypes": FLOATS[2:]} for op in ("inv", "solve", "cholesky")},
         # Its alpha and beta are C floats.
         "addmm": {"dtypes": ["f16", "bf16", "f32"]},
         # It does not say where NaN ranks.
-        **{op: {"non_finite": False} for op in ("argmax", "argmin", "max", "min", "sort")},
+        **{
+            op: {"non_finite": False}
+            for op in ("argmax", "argmin", "max", "min", "sort", "argsort")
+        },
     },
 )

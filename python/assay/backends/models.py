@@ -51,6 +51,28 @@ def convolution(
     return y if x.ndim == weight.ndim else b.functions["squeeze"](y, 0)
 
 
+def transposed_convolution(
+    b: Bridge,
+    x: Array,
+    weight: Array,
+    /,
+    stride: Ints,
+    padding: Ints,
+    output_padding: Ints,
+    dilation: Ints,
+) -> Array:
+    """A convolution of the input spread out, with the kernel mirrored."""
+    axes = weight.ndim - 2
+    stride, padding, output_padding, dilation = (
+        (each * axes)[:axes] for each in (stride, padding, output_padding, dilation)
+    )
+    before = [d * (k - 1) - p for d, k, p in zip(dilation, weight.shape[2:], padding, strict=True)]
+    after = [low + more for low, more in zip(before, output_padding, strict=True)]
+    batch = x if x.ndim == weight.ndim else x[None]
+    y = b.transposed_convolution(batch, b.swapaxes(weight, 0, 1), before, after, stride, dilation)
+    return y if x.ndim == weight.ndim else b.functions["squeeze"](y, 0)
+
+
 def solve(b: Bridge, matrix: Array, right: Array, /) -> Array:
     """PyTorch also reads a batch of vectors, and the libraries broadcast the others differently."""
     is_vector = right.ndim == 1 or tuple(right.shape) == tuple(matrix.shape[:-1])
@@ -78,7 +100,8 @@ def add_models(b: Bridge) -> None:
     )
     b.add("elu", "elu", lambda b, x, /, alpha: b.elu(x, float(alpha)))
     b.add("softshrink", "softshrink", lambda b, x, /, lambd: b.softshrink(x, float(lambd)))
-    b.add("conv1d", "convolution", convolution)
-    b.add("conv2d", "convolution", convolution)
+    for axes in (1, 2, 3):
+        b.add(f"conv{axes}d", "convolution", convolution)
+        b.add(f"conv_transpose{axes}d", "transposed_convolution", transposed_convolution)
     for kernel in (softplus, log_softmax, layer_norm, rms_norm, solve, cholesky):
         b.add(kernel.__name__, kernel.__name__, kernel)

@@ -4,6 +4,7 @@ import numpy as np
 
 from assay.backends.bridge import Bridge
 from assay.backends.numpy_like import assemble
+from assay.backends.transforms import FACTORISATIONS, FOURIER
 from assay.libraries.numpy import Adapter
 from assay.library import Array
 
@@ -36,7 +37,11 @@ functions = {
     "contiguous": contiguous,
     "logcumsumexp": logcumsumexp,
     "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
-    **{name: getattr(np.linalg, name) for name in ("det", "inv", "solve", "cholesky")},
+    **{
+        name: getattr(np.linalg, name)
+        for name in ("det", "inv", "solve", "cholesky", *FACTORISATIONS)
+    },
+    **{name: getattr(np.fft, name) for name in FOURIER},
     "update": update,
     "vector_norm": getattr(np.linalg, "vector_norm", None),
 }

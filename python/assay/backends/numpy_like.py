@@ -10,6 +10,7 @@ from assay.backends.indexing import MERGES, add_indexing
 from assay.backends.models import add_models
 from assay.backends.reductions import add_reductions
 from assay.backends.shapes import add_shapes
+from assay.backends.transforms import FOURIER, add_transforms
 
 # What NumPy's interface has no counterpart of.
 RESTRICTIONS: Restrictions = {
@@ -21,6 +22,8 @@ RESTRICTIONS: Restrictions = {
     "searchsorted": {"max_rank": 1},
     # The adapter mirrors one triangle, which changes what the gradient means.
     "cholesky": {"modes": ["value"]},
+    # Their transforms work in other dtypes than PyTorch's.
+    **{op: {"dtypes": ["f32", "f64", "c64", "c128"]} for op in FOURIER},
 }
 
 
@@ -29,6 +32,7 @@ def assemble(
 ) -> Backend:
     for add in (add_elementwise, add_reductions, add_shapes, add_indexing, add_models):
         add(bridge)
+    add_transforms(bridge, scales=bridge.library.name != "mlx")
     merged = {
         op: {**RESTRICTIONS.get(op, {}), **restrictions.get(op, {})}
         for op in ("*", *bridge.operators)

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import helper
 
 from assay.backend import KERNEL_RESTRICTION, Backend, Kernel
-from assay.libraries.onnxruntime import Adapter, Wire, apply, apply_many
+from assay.libraries.onnxruntime import ABSENT, Adapter, Wire, apply, apply_many
 from assay.library import Unsupported
 
 FLOATS = ["f16", "f32", "f64"]
@@ -139,13 +139,107 @@ def convolution(
     )
 
 
-def pool(op: str, x: Wire, size: Any, stride: Any, padding: Any, **options: Any) -> Wire:
-    window = {
-        "kernel_shape": per_axis(size, 2),
-        "strides": per_axis(stride or size, 2),
-        "pads": per_axis(padding, 2) * 2,
+def transposed_convolution(
+    x: Wire,
+    weight: Wire,
+    bias: Wire | None,
+    stride: Any,
+    padding: Any,
+    output_padding: Any,
+    groups: int,
+    dilation: Any,
+) -> Wire:
+    axes = weight.ndim - 2
+    operands = [weights(each) for each in (weight, bias) if each is not None]
+    options = {
+        "strides": per_axis(stride, axes),
+        "pads": per_axis(padding, axes) * 2,
+        "dilations": per_axis(dilation, axes),
+        "output_padding": per_axis(output_padding, axes),
     }
-    return in_a_batch(x, 4, lambda x: apply(op, x, **window, **options))
+    return in_a_batch(
+        x, weight.ndim, lambda x: apply("ConvTranspose", x, *operands, group=groups, **options)
+    )
+
+
+def pool(op: str, axes: int, x: Wire, size: Any, stride: Any, padding: Any, **options: Any) -> Wire:
+    window = {
+        "kernel_shape": per_axis(size, axes),
+        "strides": per_axis(stride or size, axes),
+        "pads": per_axis(padding, axes) * 2,
+    }
+    return in_a_batch(x, axes + 2, lambda x: apply(op, x, **window, **options))
+
+
+def average_pool(axes: int) -> Kernel:
+    return lambda x, size, stride, padding, count_include_pad: pool(
+        "AveragePool", axes, x, size, stride, padding, count_include_pad=int(count_include_pad)
+    )
+
+
+def max_pool(axes: int) -> Kernel:
+    return lambda x, size, stride, padding, dilation: pool(
+        "MaxPool", axes, x, size, stride, padding, dilations=per_axis(dilation, axes)
+    )
+
+
+def global_pool(op: str, axes: int) -> Kernel:
+    return lambda x, _ones: in_a_batch(x, axes + 2, node(op))
+
+
+def interpolate(x: Wire, size: Any, mode: str, align_corners: bool | None, antialias: bool) -> Wire:
+    if size is None:
+        raise Unsupported("a scale_factor")
+    sizes = per_axis(size, x.ndim - 2)
+    if x.dtype != np.float32 and not mode.startswith("nearest"):
+        raise Unsupported("Resize outside f32, whose scales ONNX keeps in f32")
+    coordinates = (
+        "asymmetric" if mode == "nearest" else "align_corners" if align_corners else "half_pixel"
+    )
+    return apply(
+        "Resize",
+        x,
+        ABSENT,
+        ABSENT,
+        constant([*x.shape[:2], *sizes]),
+        mode="nearest"
+        if mode.startswith("nearest")
+        else "cubic"
+        if mode == "bicubic"
+        else "linear",
+        coordinate_transformation_mode=coordinates,
+        nearest_mode="floor" if mode == "nearest" else "round_prefer_ceil",
+        antialias=int(antialias),
+        exclude_outside=int(antialias),
+        cubic_coeff_a=-0.5 if antialias else -0.75,
+    )
+
+
+def grid_sample(x: Wire, grid: Wire, mode: str, padding_mode: str, align_corners: bool) -> Wire:
+    options = {"padding_mode": padding_mode, "align_corners": int(align_corners)}
+    return apply("GridSample", x, grid, mode=mode.removeprefix("bi"), **options)
+
+
+def prelu(x: Wire, slopes: Wire) -> Wire:
+    return apply("PRelu", x, reshape(weights(slopes), [-1] + [1] * (x.ndim - 2)))
+
+
+def one_hot(x: Wire, num_classes: int) -> Wire:
+    if num_classes == -1:
+        raise Unsupported("classes that are not counted")
+    return apply("OneHot", x, constant(num_classes), constant([0, 1]))
+
+
+def class_loss(op: str) -> Kernel:
+    def kernel(
+        x: Wire, target: Wire, weight: Wire | None, ignore_index: int, reduction: str
+    ) -> Wire:
+        if x.ndim < 2 or target.dtype != np.int64:
+            raise Unsupported("no batch, or a target of probabilities")
+        operands = [x, target, *([] if weight is None else [weight])]
+        return apply(op, *operands, ignore_index=ignore_index, reduction=reduction)
+
+    return kernel
 
 
 def layer_norm(x: Wire, shape: Any, weight: Wire | None, bias: Wire | None, eps: float) -> Wire:
@@ -191,11 +285,16 @@ ON_FLOATS: dict[str, Kernel] = {
     "vector_norm": lambda x, ord, dim, keepdim: reduce(f"ReduceL{ord}", x, dim, keepdim),
     "addmm": addmm,
     "linear": linear,
-    "conv1d": convolution,
-    "conv2d": convolution,
-    "avg_pool2d": lambda x, size, stride, padding, count_include_pad: pool(
-        "AveragePool", x, size, stride, padding, count_include_pad=int(count_include_pad)
-    ),
+    **{f"conv{axes}d": convolution for axes in (1, 2, 3)},
+    **{f"conv_transpose{axes}d": transposed_convolution for axes in (1, 2, 3)},
+    **{f"avg_pool{axes}d": average_pool(axes) for axes in (1, 2, 3)},
+    **{f"adaptive_avg_pool{axes}d": global_pool("GlobalAveragePool", axes) for axes in (1, 2, 3)},
+    "adaptive_max_pool2d": global_pool("GlobalMaxPool", 2),
+    "interpolate": interpolate,
+    "grid_sample": grid_sample,
+    "prelu": prelu,
+    "nll_loss": class_loss("NegativeLogLikelihoodLoss"),
+    "cross_entropy": class_loss("SoftmaxCrossEntropyLoss"),
     "layer_norm": layer_norm,
     "batch_norm": batch_norm,
     "instance_norm": lambda x, weight, bias, eps: apply(
@@ -224,9 +323,9 @@ ON_NUMBERS: dict[str, Kernel] = {
     "topk": lambda x, k, dim, largest: apply_many(
         "TopK", 2, x, constant([k]), axis=dim, largest=int(largest)
     ),
-    "max_pool2d": lambda x, size, stride, padding, dilation: pool(
-        "MaxPool", x, size, stride, padding, dilations=per_axis(dilation, 2)
-    ),
+    **{f"max_pool{axes}d": max_pool(axes) for axes in (1, 2, 3)},
+    "bmm": node("MatMul"),
+    "einsum": lambda equation, operands: apply("Einsum", *operands, equation=equation),
     "scatter_add": lambda x, dim, index, source: scatter("add", x, dim, index, source),
 }
 ON_INTEGERS: dict[str, Kernel] = {
@@ -256,6 +355,11 @@ ON_ALL: dict[str, Kernel] = {
     "index_select": lambda x, dim, index: apply("Gather", x, reshape(index, [-1]), axis=dim),
     "gather": lambda x, dim, index: apply("GatherElements", x, index, axis=dim),
     "scatter": lambda x, dim, index, source: scatter("none", x, dim, index, source),
+    "nonzero": lambda x: apply("Transpose", apply("NonZero", x)),
+    "one_hot": one_hot,
+    "pixel_shuffle": lambda x, factor: in_a_batch(
+        x, 4, node("DepthToSpace", blocksize=factor, mode="CRD")
+    ),
     "embedding": lambda index, weight: apply("Gather", weight, index),
 }
 
@@ -270,8 +374,20 @@ restrictions: dict[str, dict[str, Any]] = {
     for op in group
 }
 # The specification says nothing of NaN's place in an order, or of these on no elements.
-for op in ("sign", "amax", "amin", "argmax", "argmin", "topk", "max_pool2d"):
+for op in (
+    "sign",
+    "amax",
+    "amin",
+    "argmax",
+    "argmin",
+    "topk",
+    *(op for op in restrictions if "max_pool" in op),
+):
     restrictions[op]["non_finite"] = False
+for op in restrictions:
+    if op.startswith("adaptive"):
+        restrictions[op]["options"] = {"output_size": [[1]]}
+restrictions["pixel_shuffle"] = {"max_rank": 4}
 for op in ("mean", "cat", "gather", "scatter", "scatter_add", "instance_norm", "det"):
     restrictions.setdefault(op, {})["empty"] = False
 restrictions["vector_norm"]["options"] = {"ord": [1, 2]}

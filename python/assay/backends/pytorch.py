@@ -96,6 +96,10 @@ operators: dict[str, Kernel] = {
     "assign": assign,
     "arange": arange,
 }
+if "scaled_mm" in operators:
+    operators["scaled_mm"] = lambda a, b, *scales, out_dtype: torch._scaled_mm(
+        a, b, *(scale.contiguous() for scale in scales), out_dtype=out_dtype
+    )
 
 writers: dict[str, Kernel] = {
     **{

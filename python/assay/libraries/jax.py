@@ -18,9 +18,7 @@ class Adapter(Library):
     name = "jax"
     version = jax.__version__
     dtypes = {
-        name: np.dtype(jnp.bfloat16 if name == "bf16" else code)
-        for name, code in CARRIERS.items()
-        if name != "c32" and not name.startswith("f8")
+        name: np.dtype(getattr(jnp, DTYPES[name].spelling)) for name in CARRIERS if name != "c32"
     }
     limits = (
         "does not accept dtype",
@@ -33,7 +31,7 @@ class Adapter(Library):
     stored_dtypes = {
         name: np.dtype(getattr(jnp, facts.spelling))
         for name, facts in DTYPES.items()
-        if name not in CARRIERS or name.startswith("f8")
+        if name not in CARRIERS
     }
 
     def __init__(self, device: str | None = None) -> None:

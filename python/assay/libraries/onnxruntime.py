@@ -44,9 +44,13 @@ class Wire:
         return self.array.ndim
 
 
+# Stands for an optional input that is left out.
+ABSENT = Wire(np.empty(0), is_constant=True, name="")
+
+
 def model_of(inputs: Sequence[Wire], outputs: Sequence[Wire]) -> bytes:
     """The graph from these inputs on. Any other array that it reads becomes a constant."""
-    nodes, constants, seen = {}, [], {wire.name for wire in inputs}
+    nodes, constants, seen = {}, [], {wire.name for wire in (*inputs, ABSENT)}
 
     def visit(wire: Wire) -> None:
         if wire.name in seen:

@@ -1,0 +1,23 @@
+# The back end is built only where there is a ggml: under ASSAY_GGML, or in the prefix that ./dev makes.
+set(ASSAY_GGML "$ENV{ASSAY_GGML}" CACHE PATH "The prefix of an installed ggml to test")
+set(prefix "${ASSAY_GGML}")
+if(NOT prefix)
+  set(prefix "${assay_environments}/ggml")
+endif()
+file(GLOB header CONFIGURE_DEPENDS "${prefix}/include/ggml-backend.h")
+if(NOT header)
+  return()
+endif()
+
+add_executable(assay-ggml blocks.cpp declaration.cpp export.cpp graph.cpp layers.cpp main.cpp operators.cpp)
+foreach(part ggml ggml-base)
+  find_library(${part}_file ${part} HINTS ${prefix}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  target_link_libraries(assay-ggml PRIVATE ${${part}_file})
+endforeach()
+target_link_libraries(assay-ggml PRIVATE assay::wire)
+target_include_directories(assay-ggml SYSTEM PRIVATE ${prefix}/include)
+# conda-forge's ggml needs the newer libstdc++ that lies beside it.
+target_link_directories(assay-ggml PRIVATE ${prefix}/lib)
+set_target_properties(assay-ggml PROPERTIES UNITY_BUILD ON)
+target_compile_options(assay-ggml PRIVATE -O1)
+assay_warnings(assay-ggml)

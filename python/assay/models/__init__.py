@@ -1,0 +1,1 @@
+"""Turns an ONNX model into small programs, for `assay run model.onnx`."""

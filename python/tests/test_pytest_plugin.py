@@ -1,0 +1,50 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = """
+import os
+import numpy as np
+import assay
+
+def neg(x):
+    return -x * np.float32(1.01 if os.path.exists("broken") else 1)
+
+def test_counts():
+    report = assay.check_op("neg", lambda x: np.negative(x), dtypes=["f32"], cases=7, seed=1)
+    print("ran", report.data["seed"], report.data["cases"])
+
+def test_operator():
+    assay.check_op("neg", neg, dtypes=["f32"], cases=40)
+
+def test_kernel():
+    assay.check(neg, np.ones(5, np.float32), reference=np.negative, modes="value", cases=20)
+"""
+
+
+def pytest_with(*flags):
+    Path("test_own.py").write_text(TESTS)
+    command = [sys.executable, "-m", "pytest", "-p", "assay.pytest_plugin", "-vs", *flags]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_command_line_replaces_a_tests_seed_and_depth():
+    assert "ran 1 7" in pytest_with("-k", "counts").stdout
+    assert "ran 0 30" in pytest_with("-k", "counts", "--assay-seed=0", "--assay-depth=30").stdout
+    drawn = pytest_with("-k", "counts", "--assay-seed=random").stdout
+    assert f"ran {re.search('--assay-seed=([0-9]+)', drawn)[1]} 7" in drawn
+    assert "--assay-depth" in pytest_with("--assay-depth=0").stderr
+
+
+def test_saved_failures_run_first_until_they_pass():
+    Path("broken").touch()
+    assert "2 failed, 1 passed" in pytest_with().stdout
+    saved = list(Path("assay-out").glob("neg-*/*.case"))
+    again = pytest_with("--assay-seed=5").stdout
+    assert re.findall(r"^test_own.py::test_(\w+)", again, re.M) == ["operator", "kernel", "counts"]
+    assert "2 failed" in again
+    assert any(case.name in again for case in saved)
+    Path("broken").unlink()
+    assert "3 passed" in pytest_with().stdout
+    assert not [file for file in Path("assay-out").rglob("*") if file.is_file()]
