@@ -12,6 +12,7 @@
 #include "assay/reports/page.hpp"
 #include "assay/reports/scripts.hpp"
 #include "assay/reports/terminal.hpp"
+#include "assay/reports/text.hpp"
 
 namespace assay::cli {
 namespace {
@@ -97,7 +98,8 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
   if (gate) std::tie(next.coverage, next.counts) = std::tie(gate->coverage, gate->counts);
   fuzz::note_causes(next, subject, CommonOptions{}.reason);
   save_text(common.baseline, fuzz::baseline_text(next));
-  fmt::print(stderr, "assay: {} now accepts {} findings\n", common.baseline, next.accepted.size());
+  fmt::print(stderr, "assay: {} now accepts {}\n", common.baseline,
+             reports::counted(std::ssize(next.accepted), "finding"));
   for (fuzz::Finding& finding : subject.findings) {
     if (summary.fails(finding)) finding.accepted = common.reason;
   }

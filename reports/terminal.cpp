@@ -38,10 +38,11 @@ std::string list_text(const std::string& title, const std::vector<std::string>& 
   return items.empty() ? "" : title + ":\n" + text + "\n";
 }
 
-std::string declaration_text(const oracles::Declaration& backend) {
+std::string declaration_text(const oracles::Declaration& backend, bool was_searched) {
   const std::vector<std::string> conventions = convention_phrases(backend);
   std::string text =
       conventions.empty() ? "" : fmt::format("  declares that {}\n", fmt::join(conventions, "; "));
+  if (!was_searched) return text;
   for (const std::string& phrase : exclusion_phrases(backend))
     text += clipped("  excludes " + phrase) + "\n";
   return text;
@@ -79,13 +80,13 @@ std::string law_counts_text(const fuzz::Tally& tally) {
   return clipped(text) + "\n";
 }
 
-std::string counts_text(const fuzz::Record& record) {
+std::string counts_text(const fuzz::Record& record, bool was_searched) {
   const fuzz::Tally& tally = record.tally;
   return fmt::format("{} ({}): {}, {}\n  steps: {}\n", one_line(record.declaration.name),
                      one_line(record.declaration.version), counted(tally.cases, "case"),
                      counted(open_findings(record), "finding"), steps_text(tally)) +
-         law_counts_text(tally) + labels_text(tally) + declaration_text(record.declaration) +
-         reasons_text(tally);
+         law_counts_text(tally) + labels_text(tally) +
+         declaration_text(record.declaration, was_searched) + reasons_text(tally);
 }
 
 std::string worst_errors_text(const std::vector<fuzz::WorstError>& all) {
@@ -148,7 +149,7 @@ std::string terminal_report(const Summary& summary) {
                                   one_line(records[1].declaration.name)),
                       replays);
   }
-  for (const fuzz::Record& record : records) text += counts_text(record);
+  for (const fuzz::Record& record : records) text += counts_text(record, summary.files.empty());
   if (summary.outcome.not_generated > 0) {
     text += fmt::format("{} cases were not generated: the filters left nothing to draw.\n",
                         summary.outcome.not_generated);

@@ -4,10 +4,11 @@ import argparse
 import contextlib
 import tempfile
 
-from ratios import campaigns, engines, gradients, growth
+from ratios import campaigns, engines, gradients, growth, judging
 
 SECTIONS = {
     "campaigns": campaigns.rows,
+    "judging": judging.rows,
     "engine": engines.rows,
     "gradcheck": gradients.rows,
     "growth": growth.rows,

@@ -17,7 +17,7 @@ def rows() -> Iterator[Row]:
     run = assay(f"fuzz --backend torch {ONE_STEP} --time 15 --json", statuses=(0, 1))
     ours = json.loads(run.output)["cases"] / run.cpu_seconds
     what = "Cases judged per CPU second on `torch`"
-    yield Row(what, f"{ours:,.0f}", f"Hypothesis {theirs:,.0f}", ours / theirs, "at least", 20)
+    yield Row(what, f"{ours:,.0f}", f"Hypothesis {theirs:,.0f}", ours / theirs, "at least", 100)
 
     one, two = (
         assay(f"fuzz --oracle none --cases 60000 --jobs {jobs}", statuses=(0, 1)).seconds

@@ -38,8 +38,10 @@ struct Passed {
 
   /// The enumerators are in the order of the parameter's choices.
   template <class Choice>
-  requires std::is_enum_v<Choice> Choice read(As<Choice>)
-  const { return static_cast<Choice>(choice_index()); }
+    requires std::is_enum_v<Choice>
+  Choice read(As<Choice>) const {
+    return static_cast<Choice>(choice_index());
+  }
 
   template <class T>
   std::optional<T> read(As<std::optional<T>>) const {

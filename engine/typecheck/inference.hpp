@@ -75,8 +75,7 @@ class Inference {
   Dim derived(const Dims& from, std::function<Wide(Sizes)> formula, const std::string& message);
   Dim scaled(const Dim& size, std::int64_t factor) {
     return factor == 1 ? size
-                       : derived(
-                             {size}, [factor](Sizes n) { return Wide{n[0]} * factor; }, "");
+                       : derived({size}, [factor](Sizes n) { return Wide{n[0]} * factor; }, "");
   }
   Dim divided(const Dim& size, std::int64_t divisor, const std::string& message) {
     return derived(

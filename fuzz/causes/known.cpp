@@ -24,6 +24,12 @@ std::string library_of(const std::string& backend) {
   return backend == "pytorch" || backend == "torch-1.13" ? "torch" : backend;
 }
 
+/// The folder of the corpus for what was found there. ggml's devices have their own kernels.
+std::string library_of(const Origin& origin) {
+  const bool is_vulkan = origin.backend_version.find("Vulkan") != std::string::npos;
+  return origin.backend == "ggml" && is_vulkan ? "ggml-vulkan" : library_of(origin.backend);
+}
+
 }  // namespace
 
 KnownDefects::KnownDefects(std::string_view text) {
@@ -55,7 +61,7 @@ std::optional<KnownDefect> KnownDefects::find(const Finding& finding) const {
       const Entry& entry = each->second;
       const bool is_compiled = finding.origin.backend == "pytorch" &&
                                finding.origin.backend_version.ends_with("compiled");
-      if ((entry.library != library_of(finding.origin.backend) &&
+      if ((entry.library != library_of(finding.origin) &&
            !(is_compiled && entry.library == "compiled")) ||
           !allows(entry.modes, finding.mode) || !allows(entry.symptoms, name(profile.symptom)) ||
           !allows(entry.inputs, name(profile.reach)) || !std::ranges::all_of(entry.needs, has) ||

@@ -3,6 +3,7 @@
 #include <ggml-alloc.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -99,7 +100,8 @@ ggml_tensor* Graph::exchanged(ggml_tensor* x, int a, int b) {
 ggml_tensor* Graph::product(ggml_tensor* a, ggml_tensor* b) {
   ggml_tensor* left = ggml_is_transposed(a) ? dense(a) : in_rows(a);
   // Models give it activations in f32 or f16.
-  ggml_tensor* right = b->type == GGML_TYPE_BF16 ? call(SPELLED(ggml_cast), b, GGML_TYPE_F32) : in_rows(b);
+  ggml_tensor* right =
+      b->type == GGML_TYPE_BF16 ? call(SPELLED(ggml_cast), b, GGML_TYPE_F32) : in_rows(b);
   ggml_tensor* y = call(SPELLED(ggml_mul_mat), left, right);
   ggml_mul_mat_set_prec(y, GGML_PREC_F32);
   lines += fmt::format("  ggml_mul_mat_set_prec({}, GGML_PREC_F32);\n", word_for(y));
@@ -122,22 +124,37 @@ ggml_tensor* Graph::output(ggml_tensor* y) {
   return y;
 }
 
-void Graph::run() {
+void Graph::place_tensors(Buffers& buffers) {
+  const std::size_t size = std::bit_ceil(ggml_backend_alloc_ctx_tensors_from_buft_size(
+      context_.get(), ggml_backend_get_default_buffer_type(backend_)));
+  ggml_backend_buffer_ptr& buffer = buffers[size];
+  if (!buffer) buffer.reset(ggml_backend_alloc_buffer(backend_, size));
+  if (!buffer) throw std::runtime_error("ggml could not allocate the tensors");
+  // What a kernel leaves unwritten is NaN. Vulkan's way to clear a buffer sets one byte in four.
+  const std::vector<std::byte> unwritten(size, std::byte{0xff});
+  ggml_tallocr room = ggml_tallocr_new(buffer.get());
+  for (ggml_tensor* x = ggml_get_first_tensor(context_.get()); x != nullptr;
+       x = ggml_get_next_tensor(context_.get(), x)) {
+    if (x->view_src != nullptr) {
+      ggml_backend_view_init(x);
+    } else {
+      ggml_tallocr_alloc(&room, x);
+      ggml_backend_tensor_set(x, unwritten.data(), 0, ggml_nbytes(x));
+    }
+  }
+}
+
+void Graph::run(Buffers& buffers) {
   // A kernel that writes past its result would otherwise break some later case.
   const std::vector<std::byte> unwritten(1 << 16, std::byte{0xff});
   ggml_tensor* guard = ggml_new_tensor_1d(context_.get(), GGML_TYPE_I8, std::ssize(unwritten));
-  buffer_.reset(ggml_backend_alloc_ctx_tensors(context_.get(), backend_));
-  if (!buffer_) throw std::runtime_error("ggml could not allocate the tensors");
-  // What a kernel leaves unwritten is NaN.
-  ggml_backend_buffer_clear(buffer_.get(), 0xff);
-  ggml_backend_tensor_set(guard, unwritten.data(), 0, unwritten.size());
+  place_tensors(buffers);
   for (const auto& [tensor, bytes] : contents)
     ggml_backend_tensor_set(tensor, bytes.data(), 0, bytes.size());
   if (const ggml_status status = ggml_backend_graph_compute(backend_, graph_);
       status != GGML_STATUS_SUCCESS)
     throw std::runtime_error(ggml_status_to_string(status));
-  if (bytes_of(guard) != unwritten)
-    throw std::runtime_error("a kernel wrote past the last tensor");
+  if (bytes_of(guard) != unwritten) throw std::runtime_error("a kernel wrote past the last tensor");
 }
 
 std::vector<std::byte> Graph::bytes_of(const ggml_tensor* dense) {

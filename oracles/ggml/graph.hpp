@@ -47,6 +47,10 @@ struct Value {
 /// Indices are i32 in ggml.
 ggml_type type_of(DType dtype);
 
+/// A device's buffers, by size. They last from graph to graph, as a model's do. Mesa 22's software
+/// driver writes to a buffer that an earlier graph has freed, which would break innocent cases.
+using Buffers = std::map<std::size_t, ggml_backend_buffer_ptr>;
+
 class Graph {
  public:
   explicit Graph(ggml_backend_t backend);
@@ -67,8 +71,10 @@ class Graph {
   Value input(const Literal& literal);
   /// Kernels check strides that ggml_is_contiguous does not, such as those of an axis of size 1.
   ggml_tensor* dense(ggml_tensor* x) {
- return ggml_is_contiguous(x) && !ggml_is_permuted(x) && x->nb[0] == ggml_type_size(x->type) ? x : call(SPELLED(ggml_cont), x);
-}
+    return ggml_is_contiguous(x) && !ggml_is_permuted(x) && x->nb[0] == ggml_type_size(x->type)
+               ? x
+               : call(SPELLED(ggml_cont), x);
+  }
   /// Most kernels take any strides between rows, and none within one.
   ggml_tensor* in_rows(ggml_tensor* x) {
     return x->nb[0] == ggml_type_size(x->type) ? x : call(SPELLED(ggml_cont), x);
@@ -82,7 +88,7 @@ class Graph {
   /// Adds a dense copy of `y` to the graph. Throws Unsupported if the device lacks a node on the
   /// way.
   ggml_tensor* output(ggml_tensor* y);
-  void run();
+  void run(Buffers& buffers);
   static std::vector<std::byte> bytes_of(const ggml_tensor* dense);
 
   std::string word_for(ggml_tensor* x) const;
@@ -92,6 +98,7 @@ class Graph {
   std::vector<std::pair<ggml_tensor*, std::vector<std::byte>>> contents;
 
  private:
+  void place_tensors(Buffers& buffers);
   static std::string word_for(ggml_type type);
   template <class Whole>
   static std::string word_for(Whole x) {
@@ -101,7 +108,6 @@ class Graph {
   ggml_backend_t backend_;
   ggml_context_ptr context_;
   ggml_cgraph* graph_;
-  ggml_backend_buffer_ptr buffer_;
   std::vector<ggml_tensor*> made_;
   std::size_t checked_ = 0;
 };

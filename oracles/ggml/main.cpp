@@ -47,7 +47,9 @@ Literal first_of_ties(const Step& step, const Literal& indices, const Value& sea
   std::vector<Number> places = indices.values();
   for (std::int64_t i = 0; i < std::ssize(places); ++i) {
     auto& place = std::get<std::int64_t>(places[i]);
-    const auto at = [&](std::int64_t j) { return x[(i / stride * length + j) * stride + i % stride]; };
+    const auto at = [&](std::int64_t j) {
+      return x[(i / stride * length + j) * stride + i % stride];
+    };
     for (std::int64_t j = 0; j < place && place < length; ++j) {
       if (at(j) == at(place)) place = j;
     }
@@ -74,7 +76,7 @@ class GgmlBackend final : public Backend {
     for (std::size_t i = 0; i < programs.size(); ++i) {
       Graph graph(backend_.get());
       const std::vector<Built> built = build(graph, programs[i], executions[i].stop);
-      if (!built.empty()) graph.run();
+      if (!built.empty()) graph.run(buffers_);
       for (const auto& [step, result, searched] : built) {
         auto& results = executions[i].results.emplace_back(results_of(*step, result));
         if (searched) results.front() = first_of_ties(*step, results.front(), *searched);
@@ -130,6 +132,7 @@ class GgmlBackend final : public Backend {
 
   ggml_backend_dev_t device_;
   ggml_backend_ptr backend_;
+  Buffers buffers_;
   Declaration declaration_;
 };
 

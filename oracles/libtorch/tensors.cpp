@@ -11,11 +11,12 @@ namespace assay::oracles::libtorch {
 namespace {
 
 /// In the order of DType.
-constexpr std::array scalar_types {
-  at::kBool, at::kByte, at::kChar, at::kShort, at::kInt, at::kLong, at::kHalf, at::kBFloat16,
-      at::kFloat, at::kDouble, at::kComplexHalf, at::kComplexFloat, at::kComplexDouble,
+constexpr std::array scalar_types{
+    at::kBool,          at::kByte,         at::kChar,          at::kShort, at::kInt,
+    at::kLong,          at::kHalf,         at::kBFloat16,      at::kFloat, at::kDouble,
+    at::kComplexHalf,   at::kComplexFloat, at::kComplexDouble,
 #if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 201
-      at::kFloat8_e4m3fn, at::kFloat8_e5m2,
+    at::kFloat8_e4m3fn, at::kFloat8_e5m2,
 #endif
 };
 

@@ -41,9 +41,8 @@ std::vector<Array> refined(const Array& a, const Plain& vectors, const std::vect
   Array lambda;
   for (int step = 0; step < a.tape->assumptions().order; ++step) {
     const Array gram = times(transposed(v), v), s = times(transposed(v), times(a, v));
-    lambda = tabulate(a, {a.shape[0]}, [&](const Index& at) {
-      return s({at[0], at[0]}) / gram({at[0], at[0]});
-    });
+    lambda = tabulate(a, {a.shape[0]},
+                      [&](const Index& at) { return s({at[0], at[0]}) / gram({at[0], at[0]}); });
     const Array e = tabulate(a, a.shape, [&](const Index& at) {
       const Scalar own = lambda({at[1]});
       return change_in(at[0] == at[1] ? 0.5 * (1.0 - gram(at))
@@ -79,7 +78,8 @@ std::vector<Array> varying_qr(const Array& given, const Factors& at, Width round
   }
   // A wide R has no inverse, so its derivative comes from R = QᵀA, also where that is 0.
   for (std::int64_t i = 0; i < least && centres.rows < centres.columns; ++i) {
-    for (std::int64_t j = 0; j < i; ++j) r({i, j}) = inner_product(q[i], selected(given, 1, j).elements);
+    for (std::int64_t j = 0; j < i; ++j)
+      r({i, j}) = inner_product(q[i], selected(given, 1, j).elements);
   }
   return {from_lines({given.tape, given.dtype, {centres.rows, least}}, 0, centres.rows, q), r};
 }

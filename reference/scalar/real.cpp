@@ -52,8 +52,7 @@ Real Real::from(View& result, bool is_inexact) {
   const bool has_vanished = mpfr_zero_p(number) && is_inexact && mpfr_underflow_p() != 0;
   if (has_vanished) mpfr_clear_underflow();
   if (exponent > limit) mpfr_set_inf(number, sign);
-  if (exponent < -limit || has_vanished)
-    mpfr_set_si_2exp(number, sign, -limit, MPFR_RNDN);
+  if (exponent < -limit || has_vanished) mpfr_set_si_2exp(number, sign, -limit, MPFR_RNDN);
   if (!mpfr_regular_p(number)) return mpfr_get_d(number, MPFR_RNDN);
   Real x;
   x.limbs_ = result.limbs_;

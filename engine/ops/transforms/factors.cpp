@@ -41,42 +41,42 @@ Tensor wide_matrices(const Call& call) {
 /// Of [Q; R]. With X = dA·R⁻¹, and T the upper half of QᴴX + XᴴQ: dR = T·R, and dQ = X - Q·T.
 Rule qr_rule(std::int64_t m, std::int64_t n) {
   const auto upper_half = [](const Tensor& x) { return triu(x) * (1 - 0.5 * unit_like(x)); };
-  return {
-      .reverse =
-          [=](const Saved& s, std::size_t, const Tensor& g) {
-            const std::vector<Tensor> f = unstacked(s.output, {m, n}), gs = unstacked(g, {m, n});
-            const Tensor t =
-                upper_half(matmul(gs[1], adjoint(f[1])) - matmul(adjoint(f[0]), gs[0]));
-            return solve_triangular(adjoint(f[1]), gs[0] + matmul(f[0], t + adjoint(t)), false,
-                                    false);
-          },
-      .forward =
-          [=](const Saved& s, std::size_t, const Tensor& tangent) {
-            const std::vector<Tensor> f = unstacked(s.output, {m, n});
-            const Tensor x = solve_triangular(f[1], tangent, true, false),
-                         p = matmul(adjoint(f[0]), x);
-            const Tensor t = upper_half(p + adjoint(p));
-            return cat({x - matmul(f[0], t), matmul(t, f[1])}, -2);
-          }};
+  return {.reverse =
+              [=](const Saved& s, std::size_t, const Tensor& g) {
+                const std::vector<Tensor> f = unstacked(s.output, {m, n}),
+                                          gs = unstacked(g, {m, n});
+                const Tensor t =
+                    upper_half(matmul(gs[1], adjoint(f[1])) - matmul(adjoint(f[0]), gs[0]));
+                return solve_triangular(adjoint(f[1]), gs[0] + matmul(f[0], t + adjoint(t)), false,
+                                        false);
+              },
+          .forward =
+              [=](const Saved& s, std::size_t, const Tensor& tangent) {
+                const std::vector<Tensor> f = unstacked(s.output, {m, n});
+                const Tensor x = solve_triangular(f[1], tangent, true, false),
+                             p = matmul(adjoint(f[0]), x);
+                const Tensor t = upper_half(p + adjoint(p));
+                return cat({x - matmul(f[0], t), matmul(t, f[1])}, -2);
+              }};
 }
 
 /// Of [V; λ]. With P = Vᴴ·dA·V: dλ is its diagonal, and dV = V·(P over the gaps).
 Rule eigh_rule(std::int64_t n) {
-  return {
-      .reverse =
-          [=](const Saved& s, std::size_t, const Tensor& g) {
-            const std::vector<Tensor> f = unstacked(s.output, {n, 1}), gs = unstacked(g, {n, 1});
-            const Tensor p = matmul(adjoint(f[0]), gs[0]);
-            const Tensor inner =
-                0.5 * (p - adjoint(p)) * inverse_gaps(f[1]) + unit_like(p) * real(gs[1]);
-            return matmul(matmul(f[0], inner), adjoint(f[0]));
-          },
-      .forward =
-          [=](const Saved& s, std::size_t, const Tensor& t) {
-            const std::vector<Tensor> f = unstacked(s.output, {n, 1});
-            const Tensor p = matmul(matmul(adjoint(f[0]), 0.5 * (t + adjoint(t))), f[0]);
-            return cat({matmul(f[0], p * inverse_gaps(f[1])), diagonal_row(p)}, -2);
-          }};
+  return {.reverse =
+              [=](const Saved& s, std::size_t, const Tensor& g) {
+                const std::vector<Tensor> f = unstacked(s.output, {n, 1}),
+                                          gs = unstacked(g, {n, 1});
+                const Tensor p = matmul(adjoint(f[0]), gs[0]);
+                const Tensor inner =
+                    0.5 * (p - adjoint(p)) * inverse_gaps(f[1]) + unit_like(p) * real(gs[1]);
+                return matmul(matmul(f[0], inner), adjoint(f[0]));
+              },
+          .forward =
+              [=](const Saved& s, std::size_t, const Tensor& t) {
+                const std::vector<Tensor> f = unstacked(s.output, {n, 1});
+                const Tensor p = matmul(matmul(adjoint(f[0]), 0.5 * (t + adjoint(t))), f[0]);
+                return cat({matmul(f[0], p * inverse_gaps(f[1])), diagonal_row(p)}, -2);
+              }};
 }
 
 /// Of [U; V; σ], for m ≥ n. With P = Uᴴ·dA·V, and E the inverse gaps of σ²: dσ is the diagonal of

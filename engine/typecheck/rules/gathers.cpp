@@ -28,8 +28,7 @@ void check_within(Inference& in, const Shaped& x, std::int64_t free_axis) {
 Results gather(Inference& in) {
   const Shaped index = in.operand("index");
   if (!is_index_dtype(index.dtype))
-    in.check(
-        index.dims, [](Sizes n) { return product(n) == 0; }, "the index must be i64 or i32");
+    in.check(index.dims, [](Sizes n) { return product(n) == 0; }, "the index must be i64 or i32");
   check_within(in, in.first(), axis_in(in.integer("dim"), in.first().rank()));
   return {in.first().dtype, index.dims};
 }

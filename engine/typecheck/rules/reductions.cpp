@@ -22,8 +22,7 @@ Dims reduced(Inference& in, Empty empty = Empty::allowed) {
       continue;
     }
     if (empty == Empty::refused)
-      in.check(
-          {x.dims[axis]}, [](Sizes n) { return n[0] > 0; }, "it cannot reduce an empty axis");
+      in.check({x.dims[axis]}, [](Sizes n) { return n[0] > 0; }, "it cannot reduce an empty axis");
     if (in.flag("keepdim")) kept.push_back(in.size(1));
   }
   return kept;

@@ -32,8 +32,7 @@ struct Factored {
     columns = a.dims.back();
     least = rows == columns
                 ? rows
-                : in.derived(
-                      {rows, columns}, [](Sizes n) { return std::min(n[0], n[1]); }, "");
+                : in.derived({rows, columns}, [](Sizes n) { return std::min(n[0], n[1]); }, "");
   }
 
   /// Vectors are real.

@@ -24,10 +24,6 @@ SPREAD = 3
 FEWEST_TOGETHER = 32
 
 
-def reader_of(values: Numbers) -> Reader:
-    return values.reshape(-1).__getitem__
-
-
 @dataclass(frozen=True)
 class Misfit:
     # The most that any test's limit is exceeded, as a factor, and which: each, spread or bias.

@@ -38,7 +38,9 @@ def clip(n: Node) -> Word:
 
 
 def is_infinite(n: Node) -> Word:
-    signs = [sign for sign, key in ((1, "detect_positive"), (-1, "detect_negative")) if n.get(key, 1)]
+    signs = [
+        sign for sign, key in ((1, "detect_positive"), (-1, "detect_negative")) if n.get(key, 1)
+    ]
     only_if(signs, "IsInf that detects nothing")
     return n.step("isinf", n[0]) if len(signs) == 2 else n.step("eq", n[0], signs[0] * np.inf)
 
@@ -63,7 +65,9 @@ def softmax(op: str) -> Translation:
     return translate
 
 
-def reduction(op: str, before: str | None = None, after: str | None = None, **options: Any) -> Translation:
+def reduction(
+    op: str, before: str | None = None, after: str | None = None, **options: Any
+) -> Translation:
     def translate(n: Node) -> Word:
         axes = n.get("axes", None, 1)
         x = n.step(before, n[0]) if before else n[0]
@@ -104,7 +108,10 @@ def cumulative_sum(n: Node) -> Word:
 
 
 def gemm(n: Node) -> Word:
-    a, b = (n.step("transpose", n[i], 0, 1) if n.get(key, 0) else n[i] for i, key in enumerate(("transA", "transB")))
+    a, b = (
+        n.step("transpose", n[i], 0, 1) if n.get(key, 0) else n[i]
+        for i, key in enumerate(("transA", "transB"))
+    )
     added = n[2] or n.constant([[0]])
     return n.step("addmm", added, a, b, beta=n.get("beta", 1.0), alpha=n.get("alpha", 1.0))
 
@@ -120,7 +127,12 @@ def fourier(n: Node) -> Word:
     axis = n.get("axis", 1 if n.opset < 20 else -2, 2) % n.rank
     parts = [n.step("select", n[0], -1, part) for part in range(n.shape()[-1])]
     op = "ifft" if n.get("inverse", 0) else "rfft" if n.get("onesided", 0) else "fft"
-    y = n.step(op, n.step("complex", *parts) if len(parts) == 2 else parts[0], n=n.get("", None, 1), dim=axis)
+    y = n.step(
+        op,
+        n.step("complex", *parts) if len(parts) == 2 else parts[0],
+        n=n.get("", None, 1),
+        dim=axis,
+    )
     return n.step("stack", [n.step("real", y), n.step("imag", y)], -1)
 
 
@@ -129,9 +141,9 @@ SELU_ALPHA, SELU_GAMMA = 1.67326319217681884765625, 1.05070102214813232421875
 ARITHMETIC: dict[str, Translation] = {
     **{
         op: same(op.lower())
-        for op in "Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Det Erf Exp Floor IsNaN Log "
-        "MatMul Mish Mul Neg Reciprocal Relu Round Sigmoid Sign Sin Sinh Softplus Sqrt Sub Tan Tanh "
-        "Where HardSwish".split()
+        for op in "Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Det Erf Exp Floor "
+        "IsNaN Log MatMul Mish Mul Neg Reciprocal Relu Round Sigmoid Sign Sin Sinh Softplus Sqrt "
+        "Sub Tan Tanh Where HardSwish".split()
     },
     **{op: same(f"logical_{op.lower()}") for op in ("And", "Or", "Xor", "Not")},
     **{f"Bitwise{op}": same(f"bitwise_{op.lower()}") for op in ("And", "Or", "Xor", "Not")},
@@ -153,12 +165,20 @@ ARITHMETIC: dict[str, Translation] = {
     "Cast": lambda n: n.cast(n[0], n.result.dtype),
     "CastLike": lambda n: n.cast(n[0], n.result.dtype),
     "Elu": lambda n: n.step("elu", n[0], n.get("alpha", 1.0)),
-    "Celu": lambda n: n.step("mul", n.step("elu", n.step("div", n[0], n.get("alpha", 1.0))), n.get("alpha", 1.0)),
-    "Selu": lambda n: n.step("mul", n.step("elu", n[0], n.get("alpha", SELU_ALPHA)), n.get("gamma", SELU_GAMMA)),
+    "Celu": lambda n: n.step(
+        "mul", n.step("elu", n.step("div", n[0], n.get("alpha", 1.0))), n.get("alpha", 1.0)
+    ),
+    "Selu": lambda n: n.step(
+        "mul", n.step("elu", n[0], n.get("alpha", SELU_ALPHA)), n.get("gamma", SELU_GAMMA)
+    ),
     "Gelu": lambda n: n.step("gelu", n[0], n.get("approximate", "none")),
     "LeakyRelu": lambda n: n.step("leaky_relu", n[0], n.get("alpha", 0.01)),
-    "PRelu": lambda n: n.step("where", n.step("lt", n[0], n.constant([0])), n.step("mul", n[0], n[1]), n[0]),
-    "ThresholdedRelu": lambda n: n.step("where", n.step("gt", n[0], n.get("alpha", 1.0)), n[0], 0.0),
+    "PRelu": lambda n: n.step(
+        "where", n.step("lt", n[0], n.constant([0])), n.step("mul", n[0], n[1]), n[0]
+    ),
+    "ThresholdedRelu": lambda n: n.step(
+        "where", n.step("gt", n[0], n.get("alpha", 1.0)), n[0], 0.0
+    ),
     "HardSigmoid": hard_sigmoid,
     "Softsign": lambda n: n.step("div", n[0], n.step("add", n.step("abs", n[0]), 1)),
     "Shrink": shrink,
@@ -178,7 +198,9 @@ ARITHMETIC: dict[str, Translation] = {
     "ArgMax": position("argmax"),
     "ArgMin": position("argmin"),
     "CumSum": cumulative_sum,
-    "TopK": lambda n: n.steps_of(2, "topk", n[0], n.result.shape[n.axis(-1)], n.axis(-1), bool(n.get("largest", 1))),
+    "TopK": lambda n: n.steps_of(
+        2, "topk", n[0], n.result.shape[n.axis(-1)], n.axis(-1), bool(n.get("largest", 1))
+    ),
     "Gemm": gemm,
     "Einsum": lambda n: n.step("einsum", n.get("equation"), n.all()),
     "DFT": fourier,

@@ -36,11 +36,18 @@ def evaluated(node: Any, model: Any, values: dict[str, Any]) -> list[Any]:
     # A subgraph may read any tensor.
     has_body = any(each.HasField("g") for each in node.attribute)
     feeds = dict(values) if has_body else {name: values[name] for name in node.input if name}
-    inputs = [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-              for name, x in feeds.items() if isinstance(x, np.ndarray)]
+    inputs = [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+        for name, x in feeds.items()
+        if isinstance(x, np.ndarray)
+    ]
     outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
-    alone = helper.make_model(helper.make_graph([node], "node", inputs, outputs), opset_imports=model.opset_import,
-                              functions=model.functions, ir_version=model.ir_version)
+    alone = helper.make_model(
+        helper.make_graph([node], "node", inputs, outputs),
+        opset_imports=model.opset_import,
+        functions=model.functions,
+        ir_version=model.ir_version,
+    )
     try:
         results = ReferenceEvaluator(alone).run(None, feeds)
     except Exception:
@@ -62,7 +69,9 @@ def translated(proto: Any, model: Any, tensors: Tensors) -> Node:
             dtype_name(value.dtype)
     except Lacking as lack:
         raise Lacking(f"assay lacks {lack}") from lack
-    for name, word in zip(proto.output, [results] if isinstance(results, str) else results, strict=False):
+    for name, word in zip(
+        proto.output, [results] if isinstance(results, str) else results, strict=False
+    ):
         tensors.words[name] = Word(word)
     return node
 
@@ -73,7 +82,9 @@ def case_of(nodes: list[Node], outputs: list[Word], folder: Path) -> str:
     for word, value in {word: x for node in nodes for word, x in node.inputs.items()}.items():
         if word not in made:
             np.save(folder / f"{word}.npy", value)
-            lines.append(f'{word}: {dtype_name(value.dtype)}{list(value.shape)} = load("{word}.npy")')
+            lines.append(
+                f'{word}: {dtype_name(value.dtype)}{list(value.shape)} = load("{word}.npy")'
+            )
     lines += [f"{', '.join(results)} = {call}" for node in nodes for results, call in node.steps]
     return "\n".join([*lines, f"return {', '.join(outputs)}"])
 
@@ -82,13 +93,18 @@ def continues(run: list[Node], node: Node, readers: dict[str, int]) -> bool:
     """Whether the node alone reads the run's result, and all of them are small."""
     outputs = run[-1].proto.output
     sizes = [x.size for each in (*run, node) for x in (each.result, *each.inputs.values())]
-    is_read = len(outputs) == 1 and readers.get(outputs[0]) == list(node.proto.input).count(outputs[0])
+    is_read = len(outputs) == 1 and readers.get(outputs[0]) == list(node.proto.input).count(
+        outputs[0]
+    )
     return is_read and len(run) < MOST_FUSED_NODES and max(sizes) <= MOST_FUSED_ELEMENTS
 
 
 def pieces_of(model: Any, tensors: Tensors, fuses: bool, folder: Path) -> list[Message]:
     readers: dict[str, int] = {}
-    for name in (*(x for node in model.graph.node for x in node.input), *(y.name for y in model.graph.output)):
+    for name in (
+        *(x for node in model.graph.node for x in node.input),
+        *(y.name for y in model.graph.output),
+    ):
         readers[name] = readers.get(name, 0) + 1
     pieces: list[Message] = []
     run: list[Node] = []
@@ -97,7 +113,11 @@ def pieces_of(model: Any, tensors: Tensors, fuses: bool, folder: Path) -> list[M
         try:
             results = evaluated(proto, model, tensors.values)
         except Exception as error:
-            cause = "it reads a node that was not run" if isinstance(error, KeyError) else f"ONNX could not run it: {error}"
+            cause = (
+                "it reads a node that was not run"
+                if isinstance(error, KeyError)
+                else f"ONNX could not run it: {error}"
+            )
             pieces.append({"node": title, "lack": cause})
             run = []
             continue

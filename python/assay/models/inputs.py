@@ -22,7 +22,7 @@ def read_tensor(file: Path) -> Any:
 
 
 def given_inputs(names: list[str], requests: list[str]) -> dict[str, Any]:
-    given = {}
+    given: dict[str, Any] = {}
     for request in requests:
         if Path(request).is_dir():
             files = {name: Path(request, f"input_{i}.pb") for i, name in enumerate(names)}
@@ -49,9 +49,13 @@ def rows_indexed_by(graph: Any, name: str) -> int:
     return min((min(tables[n.input[0]][:1]) for n in gathers if n.input[0] in tables), default=2)
 
 
-def inputs_of(graph: Any, requests: list[str], size_requests: list[str], seed: int) -> dict[str, Any]:
+def inputs_of(
+    graph: Any, requests: list[str], size_requests: list[str], seed: int
+) -> dict[str, Any]:
     weights = {each.name for each in graph.initializer}
-    declared = {each.name: each.type.tensor_type for each in graph.input if each.name not in weights}
+    declared = {
+        each.name: each.type.tensor_type for each in graph.input if each.name not in weights
+    }
     values, sizes = given_inputs(list(declared), requests), open_sizes(size_requests)
     symbols = {size.dim_param for kind in declared.values() for size in kind.shape.dim}
     if unknown := sizes.keys() - symbols:
@@ -61,14 +65,26 @@ def inputs_of(graph: Any, requests: list[str], size_requests: list[str], seed: i
         if not kind.elem_type:
             raise BadInput(f"the input {name} is no tensor")
         dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type)
-        for size, own in zip(kind.shape.dim, np.shape(values.get(name)), strict=False):
+        for size, own in zip(kind.shape.dim, np.shape(values.get(name, 0)), strict=False):
             sizes.setdefault(size.dim_param, own)
-        shape = [s.dim_value if s.HasField("dim_value") else sizes.get(s.dim_param, OPEN_SIZE) for s in kind.shape.dim]
+        shape = [
+            s.dim_value if s.HasField("dim_value") else sizes.get(s.dim_param, OPEN_SIZE)
+            for s in kind.shape.dim
+        ]
         if name not in values:
-            drawn = random.integers(rows_indexed_by(graph, name), size=shape) if dtype.kind in "iub" else random.normal(size=shape)
+            drawn = (
+                random.integers(rows_indexed_by(graph, name), size=shape)
+                if dtype.kind in "iub"
+                else random.normal(size=shape)
+            )
             values[name] = np.asarray(drawn).astype(dtype)
-        fixed = [(s.dim_value, own) for s, own in zip(kind.shape.dim, values[name].shape, strict=False) if s.dim_value]
+        fixed = [
+            (s.dim_value, own)
+            for s, own in zip(kind.shape.dim, values[name].shape, strict=False)
+            if s.dim_value
+        ]
         has_rank = not kind.HasField("shape") or len(shape) == values[name].ndim
         if values[name].dtype != dtype or not has_rank or any(a != b for a, b in fixed):
-            raise BadInput(f"--input: {name} is {values[name].dtype}{list(values[name].shape)}, and the model takes {dtype}{shape}")
+            own_type = f"{values[name].dtype}{list(values[name].shape)}"
+            raise BadInput(f"--input: {name} is {own_type}, and the model takes {dtype}{shape}")
     return values

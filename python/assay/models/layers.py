@@ -85,7 +85,10 @@ def pool(n: Node) -> Word | list[Word]:
 def layer_norm(n: Node) -> list[Word]:
     axis, eps = n.axis(-1), n.get("epsilon", 1e-5)
     shape = n.shape()[axis:]
-    weights = [n[i] if not n.has(i) or n.shape(i) == shape else n.step("expand", n[i], shape) for i in (1, 2)]
+    weights = [
+        n[i] if not n.has(i) or n.shape(i) == shape else n.step("expand", n[i], shape)
+        for i in (1, 2)
+    ]
     results = [n.step("layer_norm", n[0], shape, *weights, eps)]
     if len(n.proto.output) > 1:
         axes = range(axis, n.rank)
@@ -101,7 +104,9 @@ def batch_norm(n: Node) -> list[Word]:
         return [n.step("batch_norm", n[0], n[3], n[4], n[1], n[2], eps=eps)]
     axes = [axis for axis in range(n.rank) if axis != 1]
     statistics = n.step("mean", n[0], axes), n.step("var", n[0], axes, 0)
-    running = [n.step("lerp", own, n[3 + i], n.get("momentum", 0.9)) for i, own in enumerate(statistics)]
+    running = [
+        n.step("lerp", own, n[3 + i], n.get("momentum", 0.9)) for i, own in enumerate(statistics)
+    ]
     return [n.step("batch_norm", n[0], None, None, n[1], n[2], True, eps=eps), *running]
 
 
@@ -122,7 +127,10 @@ def local_response_norm(n: Node) -> Word:
 
 def loss(op: str) -> Translation:
     def translate(n: Node) -> list[Word]:
-        options = {"ignore_index": n.get("ignore_index", -100), "reduction": n.get("reduction", "mean")}
+        options = {
+            "ignore_index": n.get("ignore_index", -100),
+            "reduction": n.get("reduction", "mean"),
+        }
         y = n.step(op, n[0], n.constant(n.value(1), np.int64), n[2], **options)
         return [y, *(n.step("log_softmax", n[0], 1) for _ in n.proto.output[1:])]
 
@@ -132,33 +140,56 @@ def loss(op: str) -> Translation:
 def resize(n: Node) -> Word:
     """Only the coordinates and the filters that PyTorch's `interpolate` has too."""
     mode, sizes = n.get("mode", "nearest"), list(n.result.shape)
-    only_if(sizes[:2] == n.shape()[:2] and 3 <= n.rank <= 5, "a Resize of the batch or the channels")
+    only_if(
+        sizes[:2] == n.shape()[:2] and 3 <= n.rank <= 5, "a Resize of the batch or the channels"
+    )
     is_old = n.proto.op_type == "Upsample" or n.opset < 11
     coordinates = "asymmetric" if is_old else n.get("coordinate_transformation_mode", "half_pixel")
     scales = n.get("scales", [], 1 if is_old else 2)
-    is_whole = all(a * scale == b for a, b, scale in zip(n.shape()[::-1], sizes[::-1], scales[::-1], strict=False))
+    is_whole = all(
+        a * scale == b
+        for a, b, scale in zip(n.shape()[::-1], sizes[::-1], scales[::-1], strict=False)
+    )
     only_if(is_whole or len(set(scales[2:])) == 1, "scales that differ, and round the sizes")
     options: dict[str, Any] = {"size": sizes[2:]} if is_whole else {"scale_factor": scales[-1]}
     if coordinates == "pytorch_half_pixel" and min(sizes[2:]) > 1:
         coordinates = "half_pixel"
     if mode == "nearest":
         rule = coordinates, "floor" if is_old else n.get("nearest_mode", "round_prefer_floor")
-        names = {("asymmetric", "floor"): "nearest", ("half_pixel", "round_prefer_ceil"): "nearest-exact"}
+        names = {
+            ("asymmetric", "floor"): "nearest",
+            ("half_pixel", "round_prefer_ceil"): "nearest-exact",
+        }
         only_if(rule in names, f"the nearest element by {' and '.join(rule)}")
         return n.step("interpolate", n[0], mode=names[rule], **options)
     smooths = bool(n.get("antialias", 0))
     has_corners = coordinates == "align_corners"
-    only_if(coordinates == "half_pixel" or (has_corners and is_whole), f"these {coordinates} coordinates")
+    only_if(
+        coordinates == "half_pixel" or (has_corners and is_whole),
+        f"these {coordinates} coordinates",
+    )
     only_if(smooths == bool(n.get("exclude_outside", 0)), "this treatment of the edges")
-    only_if(mode == "linear" or n.get("cubic_coeff_a", -0.75) == (-0.5 if smooths else -0.75), "this cubic")
+    only_if(
+        mode == "linear" or n.get("cubic_coeff_a", -0.75) == (-0.5 if smooths else -0.75),
+        "this cubic",
+    )
     name = "bicubic" if mode == "cubic" else ("linear", "bilinear", "trilinear")[n.rank - 3]
-    return n.step("interpolate", n[0], mode=name, align_corners=has_corners, antialias=smooths, **options)
+    return n.step(
+        "interpolate", n[0], mode=name, align_corners=has_corners, antialias=smooths, **options
+    )
 
 
 def grid_sample(n: Node) -> Word:
     mode = n.get("mode", "linear")
     name = {"linear": "bilinear", "cubic": "bicubic"}.get(mode, mode)
-    return n.step("grid_sample", n[0], n[1], name, n.get("padding_mode", "zeros"), bool(n.get("align_corners", 0)))
+    return n.step(
+        "grid_sample",
+        n[0],
+        n[1],
+        name,
+        n.get("padding_mode", "zeros"),
+        bool(n.get("align_corners", 0)),
+    )
 
 
 def group_norm(n: Node) -> Word:
@@ -174,10 +205,14 @@ LAYERS: dict[str, Translation] = {
     "GlobalAveragePool": lambda n: n.step(f"adaptive_avg_pool{n.rank - 2}d", n[0], 1),
     "GlobalMaxPool": lambda n: n.step("amax", n[0], range(2, n.rank), True),
     "LayerNormalization": layer_norm,
-    "RMSNormalization": lambda n: n.step("rms_norm", n[0], n.shape()[n.axis(-1) :], n[1], n.get("epsilon", 1e-5)),
+    "RMSNormalization": lambda n: n.step(
+        "rms_norm", n[0], n.shape()[n.axis(-1) :], n[1], n.get("epsilon", 1e-5)
+    ),
     "BatchNormalization": batch_norm,
     "GroupNormalization": group_norm,
-    "InstanceNormalization": lambda n: n.step("instance_norm", n[0], weight=n[1], bias=n[2], eps=n.get("epsilon", 1e-5)),
+    "InstanceNormalization": lambda n: n.step(
+        "instance_norm", n[0], weight=n[1], bias=n[2], eps=n.get("epsilon", 1e-5)
+    ),
     "LpNormalization": lambda n: n.step("normalize", n[0], n.get("p", 2), n.axis(-1), 0.0),
     "MeanVarianceNormalization": standardised,
     "LRN": local_response_norm,

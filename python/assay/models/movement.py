@@ -127,7 +127,9 @@ def triangle(n: Node) -> Word:
 
 
 MOVEMENT: dict[str, Translation] = {
-    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"), lambda n: n.reshaped(n[0])),
+    **dict.fromkeys(
+        ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"), lambda n: n.reshaped(n[0])
+    ),
     "Transpose": lambda n: n.step("permute", n[0], n.get("perm", range(n.rank)[::-1])),
     "Expand": lambda n: n.step("expand", n[0], n.result.shape),
     "Tile": lambda n: n.step("repeat", n[0], n.value(1)),
@@ -135,7 +137,9 @@ MOVEMENT: dict[str, Translation] = {
     "Slice": sliced,
     "Split": split,
     "Gather": gather,
-    "GatherElements": lambda n: n.step("gather", n[0], n.axis(0), n.positions(1, n.shape()[n.axis(0)])),
+    "GatherElements": lambda n: n.step(
+        "gather", n[0], n.axis(0), n.positions(1, n.shape()[n.axis(0)])
+    ),
     "GatherND": gather_slices,
     "Scatter": scatter,
     "ScatterElements": scatter,
@@ -149,5 +153,7 @@ MOVEMENT: dict[str, Translation] = {
     "Trilu": triangle,
     "Dropout": dropout,
     "EyeLike": eye,
-    "Range": lambda n: n.step("arange", *(n.value(i) for i in range(3)), Word(dtype_name(n.result.dtype))),
+    "Range": lambda n: n.step(
+        "arange", *(n.value(i) for i in range(3)), Word(dtype_name(n.result.dtype))
+    ),
 }
