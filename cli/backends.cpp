@@ -86,8 +86,8 @@ std::vector<std::string> own_command(const std::string& name) {
 }
 
 oracles::Limits limits_of(const BackendOptions& options) {
-  const bool compiles = options.compile || options.backend == "jax" ||
-                        (options.backend == "ggml" && !options.device.empty());
+  const bool compiles =
+      options.compile || options.backend == "jax" || (options.backend == "ggml" && options.device);
   const std::chrono::duration<double> seconds(options.timeout.value_or(compiles ? 300 : 20));
   return {std::chrono::ceil<std::chrono::milliseconds>(seconds),
           static_cast<std::int64_t>(options.memory * (1 << 20))};

@@ -14,7 +14,9 @@ def check(kernel, **options):
 
 
 @pytest.mark.parametrize(("dtype", "scale"), [("float32", 1), ("float32", 16), ("bfloat16", 1)])
-def test_sdpa_equals_eager_attention(dtype, scale):
+def test_sdpa_equals_eager_attention(dtype, scale, monkeypatch):
+    # With AMX, oneDNN has the defect corpus/found/torch/matmul-reads-padding.case.
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     torch.manual_seed(0)
     kernel = model.llama(uses_sdpa=True).to(getattr(torch, dtype))
     for weight in kernel.parameters():

@@ -24,7 +24,7 @@ Judgement excused(const Mismatch& at, Excuse excuse, std::string_view how) {
 
 Judgement classify(const Mismatch& at, SecondOpinions& opinions) {
   if (opinions.is_explained_by_overflow(at))
-    return excused(at, Excuse::overflow, "a value on the way had overflowed");
+    return excused(at, Excuse::overflow, "an intermediate value had overflowed");
   if (opinions.is_explained_by_underflow(at))
     return excused(at, Excuse::underflow, "values below the normal range had been flushed to zero");
   if (opinions.is_explained_by_rounding_more(at))

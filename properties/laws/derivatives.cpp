@@ -140,7 +140,7 @@ struct Pulled : Derivation {
   }
 
   Judgement conclude(const Subject& subject, const std::function<Judgement(const Run&)>& f) const {
-    return run(*subject.backend, [&](const reference::Values& values) -> Judgement {
+    Judgement judgement = run(*subject.backend, [&](const reference::Values& values) -> Judgement {
       try {
         const Run results(program(), values, subject.backend->declaration().conventions);
         if (results.is_well_shaped()) return f(results);
@@ -150,6 +150,10 @@ struct Pulled : Derivation {
         return {Verdict::undecided, error.what()};
       }
     });
+    if (judgement.verdict == Verdict::wrong &&
+        overall_judgement(*subject.backend, program()).verdict == Verdict::fragile)
+      return {Verdict::undecided, "a step is fragile, which programs report"};
+    return judgement;
   }
 
   List y, x, g, d;

@@ -279,12 +279,14 @@ bool has_a_loss(const Program& program) {
   for (std::size_t step = 0; step < program.steps.size(); ++step)
     reference::advance(program, step, values);
   const DType dtype = values.at(program.steps.back().results.front()).dtype;
-  return is_inexact(dtype) && dtype != DType::c32;
+  const auto is_stored = [](const auto& named) { return is_8_bit_float(named.second.dtype); };
+  return is_inexact(dtype) && dtype != DType::c32 && std::ranges::none_of(values, is_stored);
 }
 
 std::optional<Program> draw_loss(Random& random, const Scope& scope) {
   Scope small = scope;
   small.modes = {"value"};
+  small.storage_dtypes.clear();
   small.max_elements = std::min<std::int64_t>(scope.max_elements, 64);
   std::erase_if(small.dtypes, std::not_fn(is_inexact));
   return draw_program(random.next(), small);

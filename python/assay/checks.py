@@ -73,12 +73,11 @@ def backend_of(
     )
 
 
-def replay_saved(folder: Path, server: Server, strict: bool) -> None:
+def replay_saved(folder: Path, server: Server, flags: list[str]) -> None:
     """A failure that a test has saved is tried first, whatever the seed, until it passes."""
     __tracebackhide__ = True
     for case in sorted(folder.glob("*.case")):
         with contextlib.suppress(Inconclusive):
-            flags = ["--oracle=none", "--config=none", *["--strict"] * strict]
             conclude(["run", str(case), *flags], server)
             case.unlink()
 
@@ -111,18 +110,20 @@ def check_op(
         "seed": run_settings.imposed.seed_or(seed),
     }
     # Neither assay.toml nor a Slurm job array around the tests has a say.
-    flags |= {"max-steps": 1, "oracle": "none", "config": "none", "shard": "0/1"}
     out = Path(tempfile.mkdtemp(prefix="assay-"))
-    flags |= {"out": out, "replay-backend": out / "kernel.py", "python": sys.executable}
+    flags |= {"max-steps": 1, "config": "none", "shard": "0/1", "out": out}
     arguments = [f"--{flag}={value}" for flag, value in flags.items()]
+    judging = ["--oracle=none", f"--replay-backend={out}/kernel.py", f"--python={sys.executable}"]
+    judging += ["--strict"] * strict
     server = Interpreter(backend, open_library(backend.library))
     saved = run_settings.folder_for(name, kernel, [repr((dtypes, modes, restriction))])
     try:
-        replay_saved(saved, server, strict)
-        return conclude(["fuzz", *arguments, *["--strict"] * strict], server)
+        replay_saved(saved, server, judging)
+        return conclude(["fuzz", *arguments, *judging], server)
     finally:
         # The folder stays only for the replay commands of its findings.
-        if cases_found := list(out.glob("*.case")):
+        cases_found = list(out.glob("*.case"))
+        if cases_found or any(saved.glob("*.case")):
             save_backend(out / "kernel.py", parts)
         else:
             shutil.rmtree(out)

@@ -27,6 +27,7 @@ def run(command, shown):
     quick = re.sub(r"--time \w+", "--time 3", command).replace("./dev", str(ROOT / "dev"))
     path = [Path(find_program()).parent, Path(sys.executable).parent, os.environ["PATH"]]
     settings = {**os.environ, "PATH": os.pathsep.join(map(str, path))}
+    settings["PYTEST_PLUGINS"] = "assay.pytest_plugin"
     done = subprocess.run(quick, shell=True, env=settings, capture_output=True, text=True)
     assert done.returncode in (0, 1), f"{command}\n{done.stdout}{done.stderr}"
     for line in shown:

@@ -164,6 +164,8 @@ std::string call_text(const Step& step) {
         argument.is<None>() && (parameter.name == "dim" || parameter.role == Role::written);
     if ((argument == parameter.fallback && !is_needed) || (op.name == "arange" && i < 2)) continue;
     std::string text = argument_text(argument);
+    if (parameter.name == "output_size" && argument.as_integers().size() == 1)
+      text = std::to_string(argument.as_integers().front());
     if (argument.is<Number>() && !op.spelling.takes_numbers)
       text = fmt::format("torch.tensor({})", text);
     words.push_back(parameter.fallback || parameter.takes == Takes::flag

@@ -76,7 +76,8 @@ TEST(Memory, AHiddenNanOrSignOfZeroIsOpen) {
                            "x: f32[] = 0\ns = mul(x, -1)\ny = reciprocal(s)"}) {
     const Program program = parse_program(text);
     const Values inputs = inputs_of(program);
-    const Truth truth = evaluate(program, 1, lookup_in(inputs), {{.hides_steps = true}});
+    const Truth truth = evaluate(program, 1, lookup_in(inputs),
+                                 {.conventions = {.hides_steps = true}, .is_precise = true});
     EXPECT_TRUE(truth.front().elements.back().is_unknown()) << text;
   }
 }

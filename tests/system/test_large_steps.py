@@ -28,7 +28,7 @@ def back_end(assay):
 
 def test_one_wrong_element_of_a_large_step_is_named(assay, monkeypatch):
     Path("p.case").write_text("x: f32[700,1000]\ny = exp(x)")
-    assert assay("run", "p.case", *ON_SPOILED, status=0)["sampled"] == 0
+    assert assay("run", "p.case", *ON_SPOILED, status=0)["sampled"] == {}
     monkeypatch.setenv("PLACE", "654321")
     assert "y[654,321]" in assay("run", "p.case", *ON_SPOILED, status=1)["text"]
 
@@ -37,7 +37,7 @@ def test_a_step_past_the_limit_is_sampled_and_says_so(assay, monkeypatch):
     Path("p.case").write_text("a: f32[200,100]\nb: f32[100,200]\ny = matmul(a, b)")
     flags = ["run", "p.case", *ON_SPOILED, "--max-work", "1000000"]
     report = assay(*flags, status=0)
-    assert report["sampled"] == 1 and "sample" in report["text"]
+    assert report["sampled"] == {"matmul": 1} and "sample" in report["text"]
     monkeypatch.setenv("PLACE", "-1")
     assert "y[199,199]" in assay(*flags, status=1)["text"]
 

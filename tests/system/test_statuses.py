@@ -117,11 +117,12 @@ def test_a_back_end_writes_its_own_script_and_it_is_run(assay):
     assert finding["script_reproduces"] is not None
 
 
-def test_a_step_past_the_limit_is_refused_by_name(assay):
-    Path("big.case").write_text("a: f32[2048,2048] = 1\ny = matmul(a, a)\nreturn y\n")
+def test_a_step_past_the_limit_that_cannot_be_cut_is_refused_by_name(assay):
+    step = 'y = einsum("ij,jk", [a, a])'
+    Path("big.case").write_text(f"a: f32[2048,2048] = 1\n{step}")
     message = assay("run", "big.case", "--oracle", "none", status=2, timeout=60)
-    assert "y = matmul(a, a)" in message and "--max-work" in message
-    Path("small.case").write_text("a: f32[16,16] = 1\ny = matmul(a, a)\nreturn y\n")
+    assert step in message and "--max-work" in message
+    Path("small.case").write_text(f"a: f32[16,16] = 1\n{step}")
     assay("run", "small.case", "--oracle", "none", status=0)
     assert "--max-work" in assay("run", "small.case", "--max-work", 1000, status=2)
 

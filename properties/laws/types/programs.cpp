@@ -56,7 +56,8 @@ bool follows_pytorch(const Subject& subject) {
 }
 
 bool may_depend_on_data(const Step& step) {
-  return step.op->name == "subscript" && step.operands().size() > 1;
+  return step.op->traits.sizes_by_value ||
+         (step.op->name == "subscript" && step.operands().size() > 1);
 }
 
 /// Learning the real types fails if an inferred one differs, or a kept check does not hold.
@@ -109,14 +110,15 @@ Judgement commutes_with_substitution(const Subject& subject, const Program& prog
   });
 }
 
-/// Types say nothing of the positions that an index array holds.
+/// Types say nothing of the positions or counts that an array holds.
 bool has_fault_of_type(const Program& program) {
   if (!invalid_step.holds(program)) return false;
   const Signature& op = *program.steps.back().op;
   const bool reads_array = std::ranges::any_of(op.parameters, [](const Parameter& parameter) {
     return parameter.role == Role::index && parameter.takes != Takes::integer;
   });
-  return !reads_array || fault_of(program)->rule != "index.range";
+  const std::string rule = fault_of(program)->rule;
+  return !reads_array || (rule != "index.range" && rule != "repeat.count");
 }
 
 /// How many elements a mask selects can still hide a fault from the solver.

@@ -77,6 +77,11 @@ def rounding(function: Kernel) -> Kernel:
     )
 
 
+def adaptive_pool(function: Kernel) -> Kernel:
+    """One size for every axis must be a bare number."""
+    return lambda x, sizes: function(x, sizes[0] if len(sizes) == 1 else sizes)
+
+
 def arange(start: Any, end: Any, step: Any, dtype: Any) -> Array:
     return torch.arange(*((0, start) if end is None else (start, end)), step, dtype=dtype)
 
@@ -95,6 +100,7 @@ operators: dict[str, Kernel] = {
     "subscript": lambda x, index: x[index_of(index)],
     "assign": assign,
     "arange": arange,
+    **{op: adaptive_pool(getattr(functional, op)) for op in SPELLINGS if "adaptive" in op},
 }
 if "scaled_mm" in operators:
     operators["scaled_mm"] = lambda a, b, *scales, out_dtype: torch._scaled_mm(
