@@ -59,7 +59,7 @@ Array in_16_bits(const Array& x, std::string_view dtype) {
 }
 
 /// With d the largest of a block over 127, an element moves by d/2 to its code, and d rounds to
-/// f16.
+/// f16. Equal shares of d get the same code, so their errors do not average out.
 Array in_q8_0(Array x) {
   const Precision& half = x.tape->stored(DType::f16);
   for (std::size_t first = 0; first + block_length <= x.elements.size(); first += block_length) {
@@ -68,14 +68,19 @@ Array in_q8_0(Array x) {
     for (const Scalar each : block)
       d = std::max(d, each.ball().is_finite() ? each.ball().magnitude() / 127 : unbounded);
     for (Scalar& each : block) {
-      const Width size = each.ball().magnitude();
-      const Width error =
-          std::min(size, d / 2) + (size + d / 2) * (half.unit_roundoff + half.quantum / d);
-      const Ball ball = widened(each.ball(),
-                                d > half.largest ? unbounded
-                                : size == 0      ? 0
-                                                 : error / radii_allowed,
-                                half);
+      Ball ball = each.ball();
+      const Width size = ball.magnitude();
+      if (d > half.largest) {
+        ball.radius = unbounded;
+      } else if (size > 0) {
+        const Width to_code = std::min(size, d / 2);
+        const Width of_scale = (size + d / 2) * (half.unit_roundoff + half.quantum / d);
+        ball.radius += (to_code + of_scale) / radii_allowed;
+        if (const Noise* noise = half.noise) {
+          const Width error = to_code * noise->of(size / d) + of_scale * noise->of(-d);
+          ball = moved(ball, ball.centre < 0 ? -error : error, 0);
+        }
+      }
       each = Scalar(&x.tape->record_unrounded(ball, x.dtype, passes_through, {&each, 1}));
     }
   }

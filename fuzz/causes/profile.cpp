@@ -107,13 +107,11 @@ bool note_case(Profile& profile, const Program& program) {
 }
 
 /// Words that hold a digit or name a dtype differ between the cases of one error.
-std::string error_text_of(const std::string& reason) {
+std::string error_text_of(const std::string& message) {
   static const std::set<std::string> dtypes{
       "Float", "Double", "Half",         "Long",          "Int",   "Short",  "Char",
       "Byte",  "Bool",   "ComplexFloat", "ComplexDouble", "float", "double", "int"};
-  const std::size_t start = reason.find(": ") + 2;
-  std::string line = reason.substr(start, std::min<std::size_t>(reason.find('\n') - start, 400)),
-              text;
+  std::string line = message.substr(0, std::min<std::size_t>(message.find('\n'), 400)), text;
   std::ranges::replace_if(
       line, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
   std::istringstream words(line.substr(0, line.find(" CPU")));
@@ -122,6 +120,14 @@ std::string error_text_of(const std::string& reason) {
       text += (text.empty() ? "" : " ") + word;
   }
   return text;
+}
+
+/// An exception's, or the assertion that ended the process. Other last words, such as those of
+/// malloc, say nothing of the cause.
+std::string message_in(const std::string& reason, Symptom symptom) {
+  if (symptom == Symptom::exception) return reason.substr(reason.find(": ") + 2);
+  const std::size_t start = std::min(reason.find("Assertion"), reason.find("ASSERT"));
+  return symptom == Symptom::signal && start != std::string::npos ? reason.substr(start) : "";
 }
 
 bool is_large_error(const Finding& finding, const Profile& profile) {
@@ -174,7 +180,7 @@ Profile profile_of(const Finding& finding) {
           ? Reach::extreme
       : is_ordinary ? Reach::ordinary
                     : Reach::special;
-  if (profile.symptom == Symptom::exception) profile.error_text = error_text_of(finding.reason);
+  profile.error_text = error_text_of(message_in(finding.reason, profile.symptom));
   profile.tier = tier_of(finding, profile);
   return profile;
 }

@@ -69,6 +69,20 @@ def test_causes_come_in_the_order_of_harm(assay):
     assert "times what rounding allows" in report["text"] and "radii" not in report["text"]
 
 
+def test_aborts_share_a_cause_only_if_one_assertion_failed(assay):
+    Path("faulty.py").write_text("""
+import os, assay
+def ends(words):
+    return lambda x: (os.write(2, words), os.abort())
+aligned, heap = ends(b"k.c:7: Assertion `aligned(x)' failed"), ends(b"free(): invalid pointer")
+backend = assay.Backend({"abs": aligned, "ceil": aligned, "cos": heap, "sin": heap})
+""")
+    for op in ("abs", "ceil", "cos", "sin"):
+        Path(f"{op}.case").write_text(f"x: f32[1] = 1\ny = {op}(x)")
+    report = assay("run", *Path().glob("*.case"), *ON_FAULTY, status=1)
+    assert sorted(len(cause["ids"]) for cause in report["causes"]) == [1, 1, 2]
+
+
 def test_one_reason_covers_a_cause_and_each_member_is_matched(assay):
     flags = [*FUZZ, "--baseline", "a.toml"]
     assay(*flags, "--update-baseline", status=0)

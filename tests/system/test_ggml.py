@@ -37,6 +37,16 @@ def test_a_block_of_a_model_is_right_again_and_again(assay, device):
     assert report["verdicts"]["ok"] >= 50
 
 
+def test_equal_factors_round_alike_to_their_codes(assay):
+    # Beside a 2, every 1 lies halfway between two codes, and becomes 1.008.
+    weight = f"w: i8[64,32] = {[[row] + [64] * 31 for row in range(64)]}\ns: f16[64,1] = 1"
+    step = "y = quantized_linear(x, w, s, 'q8_0')"
+    Path("p.case").write_text(f"x: f32[32] = {[2] + [1] * 31}\n{weight}\n{step}")
+    report = assay("run", "p.case", "--backend", "ggml", "--oracle", "none", status=0)
+    assert report["verdicts"]["ok"] == 1
+    assert report["outputs"]["y"]["values"][0] > 1.007 * 64 * 31
+
+
 @pytest.mark.parametrize("name", DEVICES)
 def test_each_known_defect_has_a_c_program_that_fails(name):
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
