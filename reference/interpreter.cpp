@@ -100,6 +100,9 @@ class Interpreter {
     if (hides_steps_ && minds_the_sign_of_zero(step, x))
       return kept_.emplace_back(map(x, with_open_sign));
     std::optional<Array> narrowed = narrowed_operand(step, name, x);
+    if (hides_steps_ && index_of(step) != shown_ && may_fold_a_norm(program_, step) &&
+        name != step.operands().front())
+      narrowed = with_a_norm_folded(narrowed.value_or(x));
     return narrowed ? kept_.emplace_back(std::move(*narrowed)) : x;
   }
 

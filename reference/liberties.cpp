@@ -155,4 +155,21 @@ Array narrowed_result(const Step& step, Array y) {
   return to.empty() ? y : in_16_bits(y, to);
 }
 
+bool may_fold_a_norm(const Program& program, const Step& step) {
+  const std::string_view op = step.op->name;
+  if (!op.starts_with("conv") && op != "linear" && op != "matmul") return false;
+  return std::ranges::any_of(program.steps, [&](const Step& norm) {
+    return norm.op->name == "batch_norm" && !norm.argument("training").as_flag() &&
+           norm.operands().front() == step.results.front();
+  });
+}
+
+Array with_a_norm_folded(const Array& x) {
+  if (!is_floating(x.dtype)) return x;
+  return map(x, [&](Scalar each) {
+    const Ball ball = with_error(each.ball(), 1, x.tape->stored(x.dtype));
+    return Scalar(&x.tape->record_unrounded(ball, x.dtype, passes_through, {&each, 1}));
+  });
+}
+
 }  // namespace assay::reference

@@ -157,9 +157,15 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
     if (stop == nullptr && !conventions.hides_steps &&
         turns_on_hidden_rounding(program_.steps[step], truth, values))
       return {Verdict::undecided, "its exact result turns on a value that was fused away"};
-    if (stop == nullptr)
-      return judge_results({program_, step, values, conventions}, truth, execution.results[step]);
-    return on_valid_step(*stop);
+    if (stop != nullptr) return on_valid_step(*stop);
+    Judgement judgement =
+        judge_results({program_, step, values, conventions}, truth, execution.results[step]);
+    if (!judgement.mismatch || !conventions.hides_steps || backend.restrictions.empty())
+      return judgement;
+    const std::string lack = undeclared_when_hidden(backend, program_, step, values);
+    return lack.empty() ? judgement
+                        : Judgement{Verdict::unsupported,
+                                    fmt::format("{} does not declare {}", backend.name, lack)};
   } catch (const reference::Invalid& invalid) {
     if (!restriction_of(backend, *program_.steps[step].op).refusals)
       return {Verdict::unsupported, backend.name + " does not declare refusals"};

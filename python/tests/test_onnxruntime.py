@@ -32,6 +32,35 @@ y = sum(d, dim=[2, 3])
     assert report["verdicts"]["ok"] == 5
 
 
+def test_a_norm_may_be_folded_into_its_convolution(cli):
+    # The bias cancels the product, and folding takes the small mean from the bias first.
+    case = """
+x: f32[1,1,1,1] = 3
+w: f32[1,1,1,1] = 1
+bias: f32[1] = -3
+mean: f32[1] = 1e-5
+variance: f32[1] = 1
+a = conv2d(x, w, bias)
+y = batch_norm(a, mean, variance)
+"""
+    report = cli("run", "p.case", *BACKEND, "--compile", "--json", files={"p.case": case}).json()
+    assert not report["findings"]
+    assert report["outputs"]["y"]["values"][0] != pytest.approx(-1e-5, rel=1e-4)
+
+
+def test_a_nan_that_only_a_hidden_step_gives_is_outside_the_declaration(cli):
+    case = "x: f32[1] = -1\na = sqrt(x)\nb = sign(a)\ny = neg(b)"
+    report = cli("run", "p.case", *BACKEND, "--compile", "--json", files={"p.case": case}).json()
+    assert not report["findings"]
+    assert "onnxruntime does not declare non-finite inputs for sign" in report["unsupported"]
+
+
+def test_a_bias_in_16_bits_is_added_before_the_rounding(cli):
+    case = "x: f16[2] = 1\nw: f16[1,2] = [[1, 2048]]\nb: f16[1] = 1\ny = linear(x, w, b)"
+    report = cli("run", "p.case", *BACKEND, "--json", files={"p.case": case}).json()
+    assert report["outputs"]["y"]["values"] == [2050]
+
+
 @pytest.mark.parametrize(
     "name", ["layer-norm-variance", "empty-negative-axis", "remainder-of-minimum"]
 )

@@ -82,6 +82,20 @@ TEST(Memory, AHiddenNanOrSignOfZeroIsOpen) {
   }
 }
 
+TEST(Memory, AFoldedNormRoundsTheWeightsOnceMore) {
+  const Program program = parse_program(
+      "x: f32[1,1] = 3\nw: f32[1,1] = 1\nb: f32[1] = -3\nm: f32[1] = 0\nv: f32[1] = 1\n"
+      "a = linear(x, w, b)\ny = batch_norm(a, m, v)");
+  const Values inputs = inputs_of(program);
+  const auto radius_of = [&](std::size_t step) {
+    const Truth truth = evaluate(program, step, lookup_in(inputs), {{.hides_steps = true}});
+    return static_cast<double>(truth.front().elements.front().radius) / 0x1p-24;
+  };
+  EXPECT_EQ(radius_of(0), 0);
+  // Each term is 3: the weight's rounding, the product's and the bias's.
+  EXPECT_NEAR(radius_of(1), 9, 0.01);
+}
+
 TEST(Memory, TheNotationRoundTrips) {
   const std::string text =
       "a: f32[2] = 1\nb: f32[2] = 1\nagain\na: f32[2] = [1, 2]\n"

@@ -1,5 +1,6 @@
 """The layers of models, as ONNX nodes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,13 @@ def addmm(c: Wire, a: Wire, b: Wire, beta: Any, alpha: Any) -> Wire:
 
 
 def linear(x: Wire, weight: Wire, bias: Wire | None) -> Wire:
+    if bias is not None and x.dtype == np.float16:
+        # Two nodes would round to 16 bits twice.
+        if x.ndim == 0 or weight.ndim != 2 or bias.ndim > 1:
+            raise Unsupported("f16 operands of other ranks than Gemm's")
+        rows = reshape(x, [math.prod(x.shape[:-1]), x.shape[-1]])
+        y = apply("Gemm", rows, weights(weight), weights(bias), transB=1)
+        return reshape(y, [*x.shape[:-1], weight.shape[0]])
     product = apply("MatMul", x, apply("Transpose", weights(weight)))
     return product if bias is None else apply("Add", product, weights(bias))
 
@@ -138,8 +146,8 @@ def prelu(x: Wire, slopes: Wire) -> Wire:
 
 
 def one_hot(x: Wire, num_classes: int) -> Wire:
-    if num_classes == -1:
-        raise Unsupported("classes that are not counted")
+    if num_classes == -1 or x.ndim == 0:
+        raise Unsupported("classes that are not counted, or have no axis")
     return apply("OneHot", x, constant(num_classes), constant([0, 1]))
 
 
