@@ -22,6 +22,9 @@ add_compile_options("$<$<NOT:$<CONFIG:Release>>:${assay_no_fmt_pragma}>")
 # lets loops run in vectors, and no product is fused with a sum unasked.
 add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=off)
 
+# GCC spends a tenth of its time collecting garbage, unless it may first grow to 800 MB.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=800000>)
+
 # Where ./dev keeps what it installs from conda-forge.
 set(assay_environments "$ENV{XDG_CACHE_HOME}/assay")
 if(NOT IS_ABSOLUTE "$ENV{XDG_CACHE_HOME}")

@@ -39,6 +39,8 @@ def outcome_of(test: Path, flags: list[str]) -> str:
     command += ["--oracle", "none", "--python", sys.executable, *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 2:
+        if "and the model takes bfloat16" in done.stderr:
+            return "gives integers for an input of bfloat16"
         return "has inputs that are no tensors" if "no tensor" in done.stderr else "IS REFUSED"
     report = json.loads(done.stdout)
     if report["findings"]:

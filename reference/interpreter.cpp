@@ -116,17 +116,24 @@ class Interpreter {
             }};
   }
 
-  std::vector<Array> apply(const Step& step, const Scope& scope) {
+  void check_8_bit_floats(const Step& step, const Scope& scope) {
+    const auto dtype_of = [&](const std::string& name) { return named(name, scope).dtype; };
     const auto names_byte = [](const Argument& each) {
       return each.is<DType>() && is_8_bit_float(each.as<DType>());
     };
-    const auto is_byte = [&](const std::string& name) {
-      return is_8_bit_float(named(name, scope).dtype);
-    };
-    if ((!step.op->takes_storage_dtypes() || tape_.assumptions().differentiates) &&
-        (std::ranges::any_of(step.arguments, names_byte) ||
-         std::ranges::any_of(step.operands(), is_byte)))
+    const std::vector<std::string> names = step.operands();
+    if (std::ranges::none_of(step.arguments, names_byte) &&
+        std::ranges::none_of(names, is_8_bit_float, dtype_of))
+      return;
+    if (!step.op->takes_storage_dtypes() || tape_.assumptions().differentiates)
       throw NotModelled("arithmetic in 8 bits");
+    if (step.op->family == Family::shape &&
+        std::ranges::adjacent_find(names, std::not_equal_to{}, dtype_of) != names.end())
+      throw NotModelled("the promotion of an 8-bit float");
+  }
+
+  std::vector<Array> apply(const Step& step, const Scope& scope) {
+    check_8_bit_floats(step, scope);
     if (step.op->name == "as_strided") return {memory_.strided(index_of(step), made_in(scope))};
     if (hides_steps_) require_separate(step, operands(step, scope));
     try {

@@ -13,9 +13,7 @@ namespace {
 
 using Places = std::vector<std::int64_t>;
 
-const std::string& first_operand(const Step& step) {
-  return step.arguments.front().as<Name>().text;
-}
+std::string first_operand(const Step& step) { return step.operands().front(); }
 
 bool has_repeats(const Places& places) {
   return std::set(places.begin(), places.end()).size() < places.size();
@@ -42,6 +40,7 @@ std::size_t Memory::maker_of(const std::string& name) const {
 
 Memory::Sharing Memory::sharing_of(const Step& step) {
   const std::string_view op = step.op->name;
+  if (op == "einsum" && step.operands().size() == 1) return Sharing::unsure;
   if (!step.op->traits.view && op != "to") return Sharing::none;
   if (op == "subscript") {
     const auto& items = step.argument("index").as<Argument::List>();
@@ -238,6 +237,12 @@ void Memory::check_derivative(std::size_t index) {
   // Whether autograd links two inputs on one storage turns on how they were made.
   if (!std::ranges::all_of(program_.inputs, &std::string::empty, &Input::shares))
     throw Undefined("a derivative through writes, where inputs share a storage");
+  for (const Step& step : program_.steps) {
+    const Input* input =
+        step.writes() ? program_.find_input(home_of(step.target()).family) : nullptr;
+    if (input != nullptr && has_repeats(view_of(input->name).places))
+      throw Undefined("a derivative through a write to an input that overlaps itself");
+  }
 }
 
 }  // namespace assay::reference

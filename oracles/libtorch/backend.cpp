@@ -132,7 +132,8 @@ constexpr std::array limits{"not implemented",
 
 /// Autograd may refuse a derivative through a write, and so says.
 constexpr std::array write_limits{"modified by an inplace operation", "modified inplace",
-                                  "don't support automatic differentiation"};
+                                  "don't support automatic differentiation",
+                                  "triggered with a negative slope"};
 
 Stop stop_for(const std::exception& error, const Program& program) {
   const auto* own = dynamic_cast<const c10::Error*>(&error);

@@ -10,6 +10,7 @@ REFUSED_DERIVATIVES = (
     "modified by an inplace operation",
     "modified inplace",
     "don't support automatic differentiation",
+    "triggered with a negative slope",
 )
 
 

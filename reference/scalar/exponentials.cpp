@@ -42,7 +42,14 @@ std::vector<Scalar> softmax(std::span<const Scalar> line) {
   const Scalar shift = fixed(largest(line));
   std::vector<Scalar> weights;
   for (const Scalar x : line) weights.push_back(share(x, shift));
-  const Scalar all = sum(weights);
+  Scalar all = sum(weights);
+  // A backward pass starts from weights that add up to 1, and forms t - Σ y·t.
+  if (all.tape().assumptions().differentiates) {
+    all = allow::on_the_way(all, [&] {
+      for (Scalar& weight : weights) weight = weight / fixed(all);
+      return sum(weights);
+    });
+  }
   for (Scalar& weight : weights) weight = weight / all;
   return weights;
 }

@@ -83,6 +83,17 @@ TEST(Judge, CallsAFailureWithAnExcuseFragile) {
   EXPECT_EQ(verdict("x: bf16[512] = 1\ny = sum(x)", "bf16[] = 256"), Verdict::wrong);
 }
 
+TEST(Judge, ExplainsAnOverflowInTheUsualGradientOfSoftmax) {
+  const auto with = [](const std::string& cotangent) {
+    return "x: f32[2] = [-2.4, 0.69]\ng: f32[2] = " + cotangent +
+           "\ny = softmax(x, 0)\nd = vjp(y, x, g)";
+  };
+  EXPECT_EQ(verdict(with("[1.867e38, -1.699e38]"), "f32[2] = [inf, -1.4844366e37]"),
+            Verdict::fragile);
+  EXPECT_EQ(verdict(with("[1.867e37, -1.699e37]"), "f32[2] = [inf, -1.4844366e36]"),
+            Verdict::wrong);
+}
+
 TEST(Judge, AdmitsAnySubgradientAndNoMore) {
   const std::string kink = "x: f32[] = 0\ng: f32[] = 1\ny = relu(x)\nd = vjp(y, x, g)";
   for (const char* slope : {"0", "0.5", "1"})

@@ -54,6 +54,10 @@ TEST(Memory, OverlapsAreUndefinedAndMisfitsInvalid) {
   EXPECT_THROW(output_of("x: i32[2] = 1\ny = mul_(x, 0.5)"), Invalid);
   EXPECT_THROW(output_of(five + "a: f32[1] = 1\ny = add_(a, x)"), Invalid);
   EXPECT_THROW(output_of(five + "a = neg(x)\nb = reshape(a, [5, 1])\ny = neg_(b)"), NotModelled);
+  EXPECT_THROW(output_of(five + "a = einsum('i->i', [x])\nb = neg_(a)\ny = abs(x)"), NotModelled);
+  EXPECT_THROW(output_of("x: f32[2] strides(0) = 1\ng: f32[1] = 1\na = x[:1]\nb = neg_(a)\n"
+                         "y = vjp(a, x, g)"),
+               Undefined);
 }
 
 TEST(Memory, AnIndexOfHiddenValuesIsDecidedOnlyWhereTheyLieApart) {

@@ -56,14 +56,15 @@ def inputs_of(
     declared = {
         each.name: each.type.tensor_type for each in graph.input if each.name not in weights
     }
+    for name, kind in declared.items():
+        if not kind.elem_type:
+            raise BadInput(f"the input {name} is no tensor")
     values, sizes = given_inputs(list(declared), requests), open_sizes(size_requests)
     symbols = {size.dim_param for kind in declared.values() for size in kind.shape.dim}
     if unknown := sizes.keys() - symbols:
         raise BadInput(f"--size: the model has no size {min(unknown)}")
     random = np.random.default_rng(seed)
     for name, kind in sorted(declared.items(), key=lambda item: item[0] not in values):
-        if not kind.elem_type:
-            raise BadInput(f"the input {name} is no tensor")
         dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type)
         for size, own in zip(kind.shape.dim, np.shape(values.get(name, 0)), strict=False):
             sizes.setdefault(size.dim_param, own)
