@@ -221,7 +221,12 @@ class Interpreter {
         if (!is_inexact(results[i].dtype)) continue;
         const Array& own = scope[step.results[i]] = map(results[i], copy);
         const Scalar zero = own.constant(0);
-        for (const Scalar x : own.elements) seeds.push_back({x, x.ball().is_unknown() ? x : zero});
+        for (std::size_t k = 0; k < own.elements.size(); ++k) {
+          // A later step's partial at a NaN is NaN.
+          const bool spoils = index != steps.back() && results[i].elements[k].node().may_be_nan;
+          const Scalar x = own.elements[k];
+          seeds.push_back({x, x.ball().is_unknown() ? x : spoils ? undetermined(zero) : zero});
+        }
       }
     }
     return seeds;

@@ -17,9 +17,10 @@ using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 template <class T>
 using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-/// Eigen's vectorised complex division squares the divisor, and overflows. This type has none.
+/// Nothing overflows on the way in these: not elimination, nor Eigen's complex division, which
+/// squares the divisor.
 template <class T>
-using Worked = std::conditional_t<std::same_as<T, Complex>, std::complex<long double>, T>;
+using Worked = std::conditional_t<std::same_as<T, Complex>, std::complex<long double>, long double>;
 
 template <class T>
 Matrix<Worked<T>> matrix_at(const Tensor& dense, std::int64_t place) {

@@ -120,23 +120,26 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, Sampling mode, Outside p
   Shape shape(grid.shape().begin(), grid.shape().end() - 1);
   const std::int64_t points = element_count({shape.begin() + 1, shape.end()});
   shape.insert(shape.begin() + 1, x.shape()[1]);
-  const Tensor coordinates =
-      reshape(where(isfinite(grid), widest(grid), -2), {shape[0], 1, points, 1, axes});
+  const Tensor coordinates = reshape(where(lt(abs(widest(grid)), 0x1p40), widest(grid), -0x1p40),
+                                     {shape[0], 1, points, 1, axes});
   // [batch, 1, points, corners], which each axis multiplies by its taps.
-  Tensor places = zeros({1}, DType::i64), weights = ones({1}, DType::f64);
+  Tensor places = zeros({1}, DType::i64), weights = ones({1}, DType::f64),
+         counts = ones({1}, DType::boolean);
   for (std::int64_t axis = 0; axis < axes; ++axis) {
     const std::int64_t size = x.shape()[2 + axis];
     call.require(size > 0, "an axis is empty");
-    const Tensor position = select(coordinates, -1, axes - 1 - axis) *
-                                (0.5 * static_cast<double>(align_corners ? size - 1 : size)) +
-                            0.5 * static_cast<double>(size - 1);
+    const Tensor position = (select(coordinates, -1, axes - 1 - axis) + 1) *
+                                (0.5 * static_cast<double>(align_corners ? size - 1 : size)) -
+                            (align_corners ? 0 : 0.5);
     const Tensor first = (mode == Sampling::nearest ? round(position) : floor(position)).detached();
-    Tensor own = mode == Sampling::nearest
-                     ? ones_like(position)
-                     : cat(neighbour_weights(position - first, mode == Sampling::bicubic), -1);
+    const Tensor own =
+        mode == Sampling::nearest
+            ? ones_like(position)
+            : cat(neighbour_weights(position - first, mode == Sampling::bicubic), -1);
     const Tensor taps = first + (arange(own.shape().back()) - (mode == Sampling::bicubic ? 1 : 0));
     const Tensor inside = folded(taps, size, padding, align_corners);
-    if (padding == Outside::zeros) own = where(eq(taps, inside), own, 0);
+    const Tensor is_seen = eq(padding == Outside::zeros ? taps : inside, inside);
+    counts = flatten(logical_and(unsqueeze(counts, -1), unsqueeze(is_seen, -2)), -2);
     places = flatten(unsqueeze(places * size, -1) + unsqueeze(inside, -2), -2);
     weights = flatten(unsqueeze(weights, -1) * unsqueeze(own, -2), -2);
   }
@@ -144,7 +147,7 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, Sampling mode, Outside p
   corners[1] = shape[1];
   const Tensor picked =
       reshape(take_along_dim(flatten(widest(x), 2), flatten(places, 2), 2), corners);
-  return to(reshape(sum(picked * weights, {-1}), shape), x.dtype());
+  return to(reshape(sum(where(counts, picked * weights, 0), {-1}), shape), x.dtype());
 }
 
 }  // namespace assay::engine

@@ -37,7 +37,11 @@ bool could_give(const TrueElement& emulated, const Mismatch& at) {
 }
 
 bool overflow_could_give(const TrueElement& emulated, const Mismatch& at) {
-  if (emulated.overflow == Overflow::none) return false;
+  // A score that overflowed downwards leaves no infinity, only a weight of 0.
+  if (emulated.overflow == Overflow::none) {
+    return !has_no_value(emulated) && !admits(emulated, at.truth.nearest(at.dtype), at.dtype) &&
+           admits(emulated, at.actual, at.dtype);
+  }
   const double actual = as_double(at.actual);
   // An infinity on the way is NaN once a correction or a zero has met it.
   if (emulated.overflow == Overflow::earlier && std::isnan(std::abs(as_complex(at.actual))))

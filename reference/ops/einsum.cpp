@@ -110,7 +110,12 @@ Array einsum(const Call& call) {
   const bool regroups =
       assumed.rounds_every_primitive ||
       (assumed.range_fault != RangeFault::none && assumed.range_fault != RangeFault::overflows);
-  return (regroups ? pair_by_pair : summed_products)(equation, operands);
+  const Array plain = summed_products(equation, operands);
+  if (!regroups) return plain;
+  return zip({pair_by_pair(equation, operands), plain}, plain.dtype, [](Scalars y) {
+    return y[0].node().overflow == Overflow::none && y[1].node().overflow != Overflow::none ? y[1]
+                                                                                            : y[0];
+  });
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "assay/reference/ops/varying_factors.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/parts.hpp"
+#include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
 namespace {
@@ -165,6 +166,9 @@ std::vector<Array> factors_of_one(const Problem& p, const std::vector<std::vecto
     };
     if (std::ranges::any_of(results, has_pole))
       throw NotModelled("the derivative of factors whose values are equal or zero");
+    // So does a derivative that is not finite, from any element to all.
+    const Scalar whole = sum(map(p.matrix, [](Scalar x) { return 0.0 * x; }).elements);
+    for (Array& x : results) x = map(x, [&](Scalar each) { return select_over(each, whole); });
   } else if (!std::ranges::all_of(p.matrix.elements, &Ball::is_exact, &Scalar::ball)) {
     results = results_of(p, own, unbounded);
   } else if (claims.empty() || is_right(p, claim)) {

@@ -262,7 +262,10 @@ Array grid_sample(const Call& call) {
     point.erase(point.begin() + 1);
     std::vector<const Taps*> own;
     for (point.push_back(axes); point.back()-- > 0;) own.push_back(&taps[grid.position(point)]);
-    return weighted_sum(x, at, own);
+    // Where no tap is left, libraries still multiply the derivative by 0.
+    Scalar y = weighted_sum(x, at, own);
+    for (point.back() = 0; point.back() < axes; ++point.back()) y = select_over(y, grid(point));
+    return y;
   });
 }
 

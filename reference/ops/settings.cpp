@@ -49,6 +49,8 @@ void specify_only_with_samples(const Array& x, std::int64_t batch) {
 
 void specify_only_if_finite(const Array& x) {
   for (const Scalar each : x.elements) {
+    // What a range fault made so was finite.
+    if (each.node().overflow != Overflow::none) continue;
     if (!each.ball().is_finite() || each.ball().is_unknown())
       throw NotModelled("this operator on a value that is not finite");
   }

@@ -76,6 +76,16 @@ std::vector<Array> varying_qr(const Array& given, const Factors& at, Width round
     for (Scalar& each : rest) each = each / r({j, j});
     q.push_back(rest);
   }
+  // dR = T·R mixes the rows of a column, as projecting its own product Q·R does.
+  for (std::int64_t j = 1; j < least; ++j) {
+    Line rebuilt;
+    for (std::int64_t row = 0; row < centres.rows; ++row) {
+      Line terms;
+      for (std::int64_t k = 0; k <= j; ++k) terms.push_back(q[k][row] * r({k, j}));
+      rebuilt.push_back(sum(terms));
+    }
+    for (std::int64_t i = 0; i < j; ++i) r({i, j}) = inner_product(q[i], rebuilt);
+  }
   // A wide R has no inverse, so its derivative comes from R = QᵀA, also where that is 0.
   for (std::int64_t i = 0; i < least && centres.rows < centres.columns; ++i) {
     for (std::int64_t j = 0; j < i; ++j)

@@ -64,7 +64,7 @@ std::vector<Scalar> running_products(std::span<const Scalar> factors) {
         tape.assumptions().range_fault == RangeFault::none)
       next = undetermined(next);
     before = with_rule(next, {product_rule}, std::array{before, factor});
-    const Width size = factor.ball().magnitude();
+    const Width size = factor.ball().magnitude() + factor.ball().slack;
     if (size > 0 && size < unbounded) (size > 1 ? large : small) *= size;
     products.push_back(with_partial_products(before, large, small));
   }

@@ -25,7 +25,7 @@ void flush(Node& node) {
   Ball& ball = node.ball;
   node.has_underflowed = true;
   if (fault_of(node) == RangeFault::flushes_all) ball = Ball(ball.re * 0);
-  if (fault_of(node) != RangeFault::flushes_some) return;
+  if (fault_of(node) != RangeFault::flushes_some || ball.slack >= ball.magnitude()) return;
   ball = moved(ball, -ball.centre / 2, -ball.im.approximate() / 2);
   ball.slack += ball.magnitude();
 }
@@ -66,7 +66,11 @@ Scalar with_partial_sums(Node& node, const RunningSum& sum) {
   node.tape->note_size(std::max(rise, sum.fall()), node.dtype);
   if (!reorders(fault_of(node))) return Scalar(&node);
   const Width largest = node.tape->carried(node.dtype).largest;
-  const bool rises = rise > largest, falls = sum.fall() > largest;
+  // The reach leaves out terms that have overflowed already.
+  const Width infinity =
+      node.overflow != Overflow::none && std::isinf(node.ball.centre) ? node.ball.centre : 0;
+  const bool rises = rise > largest || infinity > 0, falls = sum.fall() > largest || infinity < 0;
+  if (infinity != 0 && !(rises && falls)) return Scalar(&node);
   if (rises && (fault_of(node) == RangeFault::overflows_up || !falls)) {
     overflow(node, 1, Overflow::earlier);
   } else if (falls) {
@@ -87,8 +91,13 @@ Scalar with_partial_products(Scalar product, Width large, Width small) {
     overflow(node, node.ball.centre, Overflow::earlier);
   if (small < range.smallest_normal && node.ball.is_finite()) {
     node.has_underflowed = true;
-    // Digits that a subnormal lost may have been rounded up too.
-    if (fault_of(node) == RangeFault::flushes_some) node.ball.slack += node.ball.magnitude();
+    // A subnormal may have been rounded up too, so it lies between 0 and twice the product.
+    if (Ball& ball = node.ball;
+        fault_of(node) == RangeFault::flushes_some && ball.magnitude() > 0) {
+      const Width growth = large * small / ball.magnitude() - 1;
+      ball = moved(ball, growth * ball.centre, growth * ball.im.approximate());
+      ball.slack = std::max(ball.slack, ball.magnitude());
+    }
     if (fault_of(node) == RangeFault::flushes_all) flush(node);
   }
   return Scalar(&node);

@@ -35,7 +35,11 @@ Partial norm_partial(double p) {
     const Tensor norm = where(vanishes, 1, s.output);
     if (p == 2) return d * where(vanishes, 0, conj(x) / norm);
     const Tensor flat = logical_or(vanishes, eq(x, 0));
-    return d * where(flat, 0, conj(sgn(x)) * pow(where(flat, 1, abs(x) / norm), p - 1));
+    // A ratio near the end of the range loses digits, so there each side is raised by itself.
+    const Tensor size = where(flat, norm, abs(x));
+    const Tensor is_far = gt(abs(log2(size.detached() / norm.detached())), 300);
+    const Tensor ratio = pow(size / where(is_far, 1, norm), p - 1);
+    return d * where(flat, 0, conj(sgn(x)) * ratio / pow(where(is_far, norm, 1), p - 1));
   };
 }
 

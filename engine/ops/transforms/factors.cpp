@@ -25,10 +25,10 @@ std::vector<Tensor> unstacked(const Tensor& x, const Shape& heights) {
   return split_with_sizes(x, heights, -2);
 }
 
-/// 1 / (row[j] - row[i]), and 0 on the diagonal.
-Tensor inverse_gaps(const Tensor& row) {
+/// x[i, j] / (row[j] - row[i]), and 0 on the diagonal.
+Tensor over_gaps(const Tensor& x, const Tensor& row) {
   const Tensor is_diagonal = eye(columns_of(row), {}, DType::boolean);
-  return where(is_diagonal, 0, 1 / where(is_diagonal, 1, row - transpose(row, -2, -1)));
+  return where(is_diagonal, 0, x / where(is_diagonal, 1, row - transpose(row, -2, -1)));
 }
 
 Tensor wide_matrices(const Call& call) {
@@ -68,14 +68,14 @@ Rule eigh_rule(std::int64_t n) {
                                           gs = unstacked(g, {n, 1});
                 const Tensor p = matmul(adjoint(f[0]), gs[0]);
                 const Tensor inner =
-                    0.5 * (p - adjoint(p)) * inverse_gaps(f[1]) + unit_like(p) * real(gs[1]);
+                    over_gaps(0.5 * (p - adjoint(p)), f[1]) + unit_like(p) * real(gs[1]);
                 return matmul(matmul(f[0], inner), adjoint(f[0]));
               },
           .forward =
               [=](const Saved& s, std::size_t, const Tensor& t) {
                 const std::vector<Tensor> f = unstacked(s.output, {n, 1});
                 const Tensor p = matmul(matmul(adjoint(f[0]), 0.5 * (t + adjoint(t))), f[0]);
-                return cat({matmul(f[0], p * inverse_gaps(f[1])), diagonal_row(p)}, -2);
+                return cat({matmul(f[0], over_gaps(p, f[1])), diagonal_row(p)}, -2);
               }};
 }
 
@@ -87,10 +87,11 @@ Rule svd_rule(std::int64_t m, std::int64_t n) {
               [=](const Saved& s, std::size_t, const Tensor& g) {
                 const std::vector<Tensor> f = unstacked(s.output, {m, n, 1}),
                                           gs = unstacked(g, {m, n, 1});
-                const Tensor e = inverse_gaps(square(f[2])), j = matmul(adjoint(f[0]), gs[0]);
+                const Tensor j = matmul(adjoint(f[0]), gs[0]);
                 const Tensor inner =
-                    e * (with_adjoint(j, -1) * f[2] +
-                         adjoint(f[2]) * with_adjoint(matmul(adjoint(f[1]), gs[1]), -1)) +
+                    over_gaps(with_adjoint(j, -1) * f[2] +
+                                  adjoint(f[2]) * with_adjoint(matmul(adjoint(f[1]), gs[1]), -1),
+                              square(f[2])) +
                     unit_like(j) * real(gs[2]);
                 const Tensor within = matmul(f[0], inner);
                 return matmul(m == n ? within : within + (gs[0] - matmul(f[0], j)) / f[2],
@@ -99,13 +100,13 @@ Rule svd_rule(std::int64_t m, std::int64_t n) {
           .forward =
               [=](const Saved& s, std::size_t, const Tensor& t) {
                 const std::vector<Tensor> f = unstacked(s.output, {m, n, 1});
-                const Tensor e = inverse_gaps(square(f[2])), moved = matmul(t, f[1]),
+                const Tensor squares = square(f[2]), moved = matmul(t, f[1]),
                              p = matmul(adjoint(f[0]), moved);
-                const Tensor within = matmul(f[0], e * with_adjoint(p * f[2], 1));
-                return cat(
-                    {m == n ? within : within + (moved - matmul(f[0], p)) / f[2],
-                     matmul(f[1], e * with_adjoint(adjoint(f[2]) * p, 1)), real(diagonal_row(p))},
-                    -2);
+                const Tensor within = matmul(f[0], over_gaps(with_adjoint(p * f[2], 1), squares));
+                return cat({m == n ? within : within + (moved - matmul(f[0], p)) / f[2],
+                            matmul(f[1], over_gaps(with_adjoint(adjoint(f[2]) * p, 1), squares)),
+                            real(diagonal_row(p))},
+                           -2);
               }};
 }
 

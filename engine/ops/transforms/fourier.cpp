@@ -4,7 +4,10 @@
 #include "assay/engine/kernels/factorisations.hpp"
 #include "assay/engine/ops/binary.hpp"
 #include "assay/engine/ops/casts.hpp"
+#include "assay/engine/ops/creation.hpp"
+#include "assay/engine/ops/logic.hpp"
 #include "assay/engine/ops/shape.hpp"
+#include "assay/engine/ops/ternary.hpp"
 #include "assay/engine/ops/transforms.hpp"
 #include "assay/engine/tensor/geometry.hpp"
 
@@ -38,10 +41,8 @@ Tensor fourier(const Call& call, Form form, std::optional<std::int64_t> given, s
   Tensor y = to(transpose(to(x, inexact_dtype(x.dtype())), dim, -1), DType::c128);
   y = pad(y, {0, (gives_reals ? half : n) - size});
   // The real part of the result stands for the mirrored half, if the terms that have one count
-  // twice.
-  if (gives_reals)
-    y = pad(y, {0, n - half}) +
-        (n > 2 ? pad(narrow(y, -1, 1, (n - 1) / 2), {1, n - 1 - (n - 1) / 2}) : Operand(0));
+  // twice. The others are their own mirror images, and so real.
+  if (gives_reals) y = pad(where(eq(2 * arange(half) % n, 0), real(y), y + y), {0, n - half});
   y = transformed(y, form.is_inverse);
   if (form.is_real) y = gives_reals ? real(y) : narrow(y, -1, 0, half);
   if (norm == Scaling::ortho) y /= std::sqrt(static_cast<double>(n));

@@ -131,6 +131,7 @@ Results repeat_interleave(Inference& in) {
   Shaped y = along_dim(in, in.first());
   const Shaped repeats = in.operand("repeats");
   require(is_index_dtype(repeats.dtype), "the counts must be i64 or i32", Code::dtype);
+  require(!repeats.number || in.integer("repeats") >= 0, "a count cannot be negative");
   Dim& size = y.dims[in.has("dim") ? axis_in(in.integer("dim"), y.rank()) : 0];
   in.broadcast_to(repeats, {y.dtype, {size}});
   size = repeats.number ? in.scaled(size, in.integer("repeats")) : in.new_size();
