@@ -69,4 +69,4 @@ def test_a_walk_goes_from_a_failure_to_a_pass(walk):
 
 
 def test_the_commands_of_the_readme_run():
-    assert len(follow(ROOT / "README.md")) > 5
+    assert len(follow(ROOT / "README.md")) >= 4

@@ -107,9 +107,10 @@ std::span<const AllowanceEntry> allowance_table() {
        "Partials may be taken by multiplying with an inverse W.",
        "Every partial, even one that is zero, then errs by n·u times the size of those products.",
        "engine",
-       "x: f64[2,2] = [[1, 0], [0, 768]]\ng: f64[2,2] = 1\ng2: f64[2,2] = 1\ny = cholesky(x)\ndx = "
+       "x: f64[2,2] = [[1, 0], [0, 3000]]\ng: f64[2,2] = 1\ng2: f64[2,2] = 1\ny = cholesky(x)\ndx "
+       "= "
        "vjp(y, x, g)\ndx2 = vjp(dx, x, g2)",
-       8e-13},
+       3e-12},
       {butterflies, "butterflies", "fft and its like",
        "An element may pass through log₂n stages, or a convolution, each with a rounded root of 1.",
        "So even a root that is exact, as 1 is, has the radius u·log₂(2n).", "fft/by-chirps",
