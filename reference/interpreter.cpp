@@ -219,14 +219,12 @@ class Interpreter {
       for (std::size_t i = 0; i < results.size(); ++i) {
         // Masks and indices are constants, and stay as the back end had them.
         if (!is_inexact(results[i].dtype)) continue;
-        const Array& own = scope[step.results[i]] = map(results[i], copy);
+        // A later step's partials at a NaN are NaN.
+        const Array& own = scope[step.results[i]] = map(results[i], [&](Scalar x) {
+          return index != steps.back() && x.node().may_be_nan ? undetermined(x) : copy(x);
+        });
         const Scalar zero = own.constant(0);
-        for (std::size_t k = 0; k < own.elements.size(); ++k) {
-          // A later step's partial at a NaN is NaN.
-          const bool spoils = index != steps.back() && results[i].elements[k].node().may_be_nan;
-          const Scalar x = own.elements[k];
-          seeds.push_back({x, x.ball().is_unknown() ? x : spoils ? undetermined(zero) : zero});
-        }
+        for (const Scalar x : own.elements) seeds.push_back({x, x.ball().is_unknown() ? x : zero});
       }
     }
     return seeds;

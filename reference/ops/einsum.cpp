@@ -112,9 +112,10 @@ Array einsum(const Call& call) {
       (assumed.range_fault != RangeFault::none && assumed.range_fault != RangeFault::overflows);
   const Array plain = summed_products(equation, operands);
   if (!regroups) return plain;
-  return zip({pair_by_pair(equation, operands), plain}, plain.dtype, [](Scalars y) {
-    return y[0].node().overflow == Overflow::none && y[1].node().overflow != Overflow::none ? y[1]
-                                                                                            : y[0];
+  const Width wanted = assumed.range_fault == RangeFault::overflows_up ? unbounded : -unbounded;
+  return zip({pair_by_pair(equation, operands), plain}, plain.dtype, [&](Scalars y) {
+    const auto overflows = [](Scalar x) { return x.node().overflow != Overflow::none; };
+    return overflows(y[1]) && (!overflows(y[0]) || y[1].centre() == wanted) ? y[1] : y[0];
   });
 }
 

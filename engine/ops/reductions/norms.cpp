@@ -35,11 +35,13 @@ Partial norm_partial(double p) {
     const Tensor norm = where(vanishes, 1, s.output);
     if (p == 2) return d * where(vanishes, 0, conj(x) / norm);
     const Tensor flat = logical_or(vanishes, eq(x, 0));
-    // A ratio near the end of the range loses digits, so there each side is raised by itself.
     const Tensor size = where(flat, norm, abs(x));
-    const Tensor is_far = gt(abs(log2(size.detached() / norm.detached())), 300);
-    const Tensor ratio = pow(size / where(is_far, 1, norm), p - 1);
-    return d * where(flat, 0, conj(sgn(x)) * ratio / pow(where(is_far, norm, 1), p - 1));
+    // The base is at most 1, so its derivatives stay in range.
+    if (p < 0) return d * where(flat, 0, conj(sgn(x)) * pow(norm / size, 1 - p));
+    // A subnormal base would lose digits that a negative exponent shows.
+    const Tensor divides_later = lt(size / norm, p < 1 ? 0x1p-1000 : 0);
+    const Tensor power = pow(size / where(divides_later, 1, norm), p - 1);
+    return d * where(flat, 0, conj(sgn(x)) * power / pow(where(divides_later, norm, 1), p - 1));
   };
 }
 
