@@ -19,7 +19,7 @@ from opinfo.samples import op_infos, samples_of
 
 FACTORS = {torch.float32: 1.0001, torch.bfloat16: 1.1}
 # Other functions, that share a name with one of our operators.
-NAMESAKES = {"cholesky", "linalg.diagonal", "nn.functional.unfold"}
+NAMESAKES = {"cholesky", "svd", "linalg.diagonal", "nn.functional.unfold"}
 MOST_SAMPLES = 12
 # The reference is naive, and the larger samples only repeat the smaller.
 MOST_ELEMENTS = 20000

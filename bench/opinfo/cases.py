@@ -22,6 +22,9 @@ DTYPES = {
 }
 # They say where a tensor lives, which a case leaves to the back end.
 PLACEMENT = {"device", "layout", "requires_grad", "pin_memory"}
+# A sample may ask these for a second result, or for another form. A case has the plain one.
+WITH_ONE_RESULT = {"max_pool1d", "max_pool3d", "adaptive_max_pool2d", "nonzero"}
+FORMS = {"return_indices", "as_tuple"}
 # These take their sizes one by one too.
 VARIADIC = {"reshape", "permute", "expand", "repeat"}
 
@@ -53,8 +56,14 @@ class Writer:
 def positional(op: str, sample: Any) -> list[Any]:
     """In the order of the function, where OpInfo has another."""
     first, rest = sample.input, list(sample.args)
-    if op in {"where", "embedding"}:
+    if op in {"where", "embedding", "einsum"}:
         return [rest[0], first, *rest[1:]]
+    if op.startswith("adaptive") and isinstance(rest[0], list | tuple):
+        # None keeps a size.
+        kept = first.shape[-len(rest[0]) :]
+        return [first, [own if n is None else n for n, own in zip(rest[0], kept, strict=True)]]
+    if op.startswith("adaptive"):
+        return [first, rest[0]]
     if op in {"narrow", "linspace"}:
         # These take a tensor of rank 0 for a number.
         return [x.item() if torch.is_tensor(x) and x.dim() == 0 else x for x in (first, *rest)]
@@ -75,7 +84,10 @@ def case_texts(op: str, sample: Any, outputs: list[torch.Tensor]) -> tuple[str, 
     """The case of the value, and that of a gradient if there is one."""
     writer = Writer()
     arguments = [writer.argument(each) for each in positional(op, sample)]
-    given = {k: writer.argument(v) for k, v in sample.kwargs.items() if k not in PLACEMENT}
+    dropped = PLACEMENT | FORMS if op in WITH_ONE_RESULT else PLACEMENT
+    given = {k: writer.argument(v) for k, v in sample.kwargs.items() if k not in dropped}
+    if op in WITH_ONE_RESULT:
+        outputs = outputs[:1]
     results = [f"y{i}" for i in range(len(outputs))]
     call = ", ".join([*arguments, *(f"{name}={value}" for name, value in given.items())])
     step = f"{', '.join(results)} = {op}({call})"

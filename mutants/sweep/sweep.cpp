@@ -70,6 +70,17 @@ Rung lowest_caught(const fuzz::Cell& cell, Rung known, const std::function<bool(
   return high;
 }
 
+/// A factorisation has many right answers, so its truth follows from the one that is given.
+Verdict verdict_on_factors(const oracles::StepContext& at, const std::vector<Literal>& answers) {
+  reference::Values values = at.values;
+  for (std::size_t i = 0; i < answers.size(); ++i)
+    values[at.program.steps[at.step].results[i]] = answers[i];
+  const reference::Truth truth =
+      reference::evaluate(at.program, at.step, reference::lookup_in(values));
+  return oracles::judge_results({at.program, at.step, values, at.conventions}, truth, answers)
+      .verdict;
+}
+
 void plant(SweepTable& table, const oracles::StepContext& at, const reference::Truth& truth,
            std::int64_t place) {
   const auto result = std::ranges::find_if(truth, is_floating, &reference::TrueTensor::dtype);
@@ -77,13 +88,16 @@ void plant(SweepTable& table, const oracles::StepContext& at, const reference::T
   const fuzz::Cell cell{std::string(at.program.steps.front().op->name),
                         std::string(name(result->dtype)), mode_of(at.program, at.step)};
   const std::vector<const Literal*> operands = operands_under(at);
+  const std::string_view op = at.program.steps[at.step].op->name;
+  const bool gives_factors = op == "qr" || op == "eigh" || op == "svd";
   oracles::SecondOpinions opinions(at);
   std::map<Rung, bool> outcomes;
   const auto is_caught = [&](Rung rung) {
     if (!outcomes.contains(rung)) {
-      const Verdict verdict =
-          oracles::judge_results(at, truth, scaled_answers(truth, error_at(cell, rung)), opinions)
-              .verdict;
+      const std::vector<Literal> answers = scaled_answers(truth, error_at(cell, rung));
+      const Verdict verdict = gives_factors
+                                  ? verdict_on_factors(at, answers)
+                                  : oracles::judge_results(at, truth, answers, opinions).verdict;
       outcomes[rung] = verdict == Verdict::wrong || verdict == Verdict::imprecise;
     }
     return outcomes[rung];

@@ -40,6 +40,7 @@ std::pair<int, int> score_in(const SweepTable& table, std::size_t planting, std:
 }  // namespace
 
 double target_of(const fuzz::Cell& cell) {
+  if (cell.dtype.starts_with("f8")) return cell.dtype == "f8e4m3" ? 0x1p-3 : 0x1p-2;
   if (cell.dtype == "f16" || cell.dtype == "bf16") return cell.mode == "value" ? 0.02 : 0.05;
   return cell.mode != "value" ? 1e-4 : 64 * (cell.dtype == "f32" ? 0x1p-23 : 0x1p-52);
 }

@@ -202,13 +202,14 @@ Results factorise(const Call& call) {
   require(a.rank() > 1 && (method != Method::eigh || a.shape.back() == a.shape.end()[-2]),
           "matrix.square", "{} holds no matrices that it takes", a.type());
   specify_only_if_finite(a);
-  specify_only_with_elements(a);
   const Shape batch(a.shape.begin(), a.shape.end() - 2), each(a.shape.end() - 2, a.shape.end());
   if (std::ranges::max(each) > 64) throw NotModelled("a matrix of over 64 rows or columns");
   const auto problem_at = [&](std::size_t place) {
-    const Scalars elements =
-        Scalars(a.elements).subspan(place * element_count(each), element_count(each));
-    const Array matrix{a.tape, a.dtype, each, {elements.begin(), elements.end()}};
+    // An empty batch gets a matrix of zeros, for the shapes of its factors.
+    auto next = place * element_count(each);
+    const Array matrix = tabulate(a, each, [&](const Index&) {
+      return a.elements.empty() ? a.constant(0) : a.elements[next++];
+    });
     return Problem{method, method == Method::eigh ? mirrored_triangle(call, matrix) : matrix,
                    method == Method::qr ? call.choice("mode") == "complete" && each[0] > each[1]
                                         : method == Method::svd && call.flag("full_matrices")};
@@ -222,6 +223,9 @@ Results factorise(const Call& call) {
     y.shape.insert(y.shape.end(), shape.begin(), shape.end());
     if (claimed != nullptr && claimed->shape == y.shape) claims.push_back(claimed->values());
   }
+  if (std::ranges::all_of(results, [](const Array& y) { return element_count(y.shape) == 0; }))
+    return results;
+  specify_only_with_elements(a);
   if (claims.size() < results.size()) claims.clear();
   for (std::int64_t place = 0; place < element_count(batch); ++place) {
     const std::vector<Array> parts = factors_of_one(problem_at(place), claims, place);
