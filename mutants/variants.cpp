@@ -240,7 +240,7 @@ Tensor without_the_deviations(const Call& call, const Tensor& x, const Tensor&) 
 
 /// Bluestein's: with w(j) = exp(-πi·j²/n), y[k] = w(k)·Σ x[j]·w(j)·conj(w(k - j)).
 Tensors by_chirps(const Call& call) {
-  const Tensors engines = call.results();
+  Tensors engines = call.results();
   const Tensor x = call.x();
   if (x.dtype() != DType::c64 || x.rank() != 1 || x.is_traced() || call.has("n") ||
       call.has("norm") || x.size() == 0)

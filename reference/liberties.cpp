@@ -152,7 +152,8 @@ std::optional<Array> narrowed_operand(const Step& step, const std::string& name,
 
 Array narrowed_result(const Step& step, Array y) {
   const std::string_view to = narrowing_of(step, y.tape->assumptions().conventions).result;
-  return to.empty() ? y : in_16_bits(y, to);
+  if (!to.empty()) y = in_16_bits(y, to);
+  return y;
 }
 
 bool may_fold_a_norm(const Program& program, const Step& step) {

@@ -15,6 +15,7 @@ std::vector<Step> steps_on_one_tensor(const Signature& op, const std::vector<DTy
   std::vector<Step> steps{{{"y"}, &op, {{Name{"x"}}}}};
   for (const Parameter& parameter : std::span(op.parameters).subspan(1)) {
     std::vector<Argument> values;
+    values.reserve(parameter.choices.size());
     for (const std::string_view word : parameter.choices) values.push_back({std::string(word)});
     if (values.empty() && parameter.fallback) values.push_back(*parameter.fallback);
     for (const DType dtype : op.name == "to" ? dtypes : std::vector<DType>{})

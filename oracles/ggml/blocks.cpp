@@ -43,8 +43,8 @@ Value quantize(const Call& c) {
 /// As models read their embeddings.
 Value dequantize(const Call& c) {
   const Value w = packed(c);
-  std::vector<Number> rows;
-  for (std::int64_t row = 0; row < ggml_nrows(w.tensor); ++row) rows.emplace_back(row);
+  std::vector<Number> rows(ggml_nrows(w.tensor));
+  for (std::int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = row;
   ggml_tensor* matrix = c.graph.reshaped(w, {std::ssize(rows), w.tensor->ne[0]}).tensor;
   ggml_tensor* all = c.graph.input(Literal::of(DType::i32, {std::ssize(rows)}, rows)).tensor;
   return c.graph.reshaped(w.with(c.graph.call(SPELLED(ggml_get_rows), matrix, all)), w.shape());

@@ -28,7 +28,10 @@ Literal box_of(const Literal& x, const Shape& origin, const Shape& shape) {
       position += (origin[axis] + at[axis]) * x.layout.strides[axis];
     }
     if (is_inside) std::memcpy(&box.storage[i * bytes], &x.storage[position * bytes], bytes);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++at[axis] == shape[axis];) at[axis] = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++at[axis] < shape[axis]) break;
+      at[axis] = 0;
+    }
   }
   return box;
 }

@@ -110,7 +110,7 @@ Array einsum(const Call& call) {
   const bool regroups =
       assumed.rounds_every_primitive ||
       (assumed.range_fault != RangeFault::none && assumed.range_fault != RangeFault::overflows);
-  const Array plain = summed_products(equation, operands);
+  Array plain = summed_products(equation, operands);
   if (!regroups) return plain;
   const Width wanted = assumed.range_fault == RangeFault::overflows_up ? unbounded : -unbounded;
   return zip({pair_by_pair(equation, operands), plain}, plain.dtype, [&](Scalars y) {

@@ -108,7 +108,7 @@ bool is_right(const Problem& p, const Factors& f) {
 }
 
 /// Each vector is free up to a sign or a phase, which is taken from the claim.
-Factors turned_like(const Problem& p, Factors own, const Factors& claim) {
+Factors turned_like(const Problem& p, const Factors& own, const Factors& claim) {
   const Plain overlap = own.left.adjoint() * claim.left;
   Plain left = Plain::identity(own.left.columns), right = Plain::identity(own.right.columns);
   for (std::int64_t j = 0; j < left.rows; ++j) {

@@ -201,8 +201,8 @@ Array resize(const Call& call) {
       taps[a].push_back(taps_of(call, x, axes[a], i));
   }
   return tabulate(x, shape, [&](const Index& at) {
-    std::vector<const Taps*> own;
-    for (std::size_t a = 0; a < axes.size(); ++a) own.push_back(&taps[a][at[2 + a]]);
+    std::vector<const Taps*> own(axes.size());
+    for (std::size_t a = 0; a < axes.size(); ++a) own[a] = &taps[a][at[2 + a]];
     return weighted_sum(x, at, own);
   });
 }
@@ -255,6 +255,7 @@ Array grid_sample(const Call& call) {
   Shape shape(grid.shape.begin(), grid.shape.end() - 1);
   shape.insert(shape.begin() + 1, x.shape[1]);
   std::vector<Taps> taps;
+  taps.reserve(grid.elements.size());
   for (const Scalar coordinate : grid.elements)
     taps.push_back(grid_taps(call, coordinate, x.shape.end()[-1 - std::ssize(taps) % axes]));
   return tabulate(x, shape, [&](const Index& at) {

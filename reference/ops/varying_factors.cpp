@@ -95,8 +95,8 @@ std::vector<Array> varying_qr(const Array& given, const Factors& at, Width round
 }
 
 std::vector<Array> varying_eigh(const Array& a, const Factors& at, Width rounding) {
-  std::vector<Width> values;
-  for (std::int64_t i = 0; i < a.shape[0]; ++i) values.push_back(at.middle(i, i).real());
+  std::vector<Width> values(a.shape[0]);
+  for (std::int64_t i = 0; i < a.shape[0]; ++i) values[i] = at.middle(i, i).real();
   const Width error = rounding * at.middle.norm();
   return refined(blurred(a, error), at.left, values, error, rounding);
 }
@@ -108,8 +108,8 @@ std::vector<Array> varying_svd(const Array& given, const Factors& at, Width roun
         varying_svd(transposed(given), {at.right, at.middle, at.left}, rounding);
     return {transposed(mirrored[2]), mirrored[1], transposed(mirrored[0])};
   }
-  std::vector<Width> squares;
-  for (std::int64_t i = 0; i < given.shape[1]; ++i) squares.push_back(std::norm(at.middle(i, i)));
+  std::vector<Width> squares(given.shape[1]);
+  for (std::int64_t i = 0; i < given.shape[1]; ++i) squares[i] = std::norm(at.middle(i, i));
   const Width size = at.middle.norm();
   const Array a = blurred(given, rounding * size);
   const Array v =

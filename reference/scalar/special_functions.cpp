@@ -44,7 +44,10 @@ Width psi(Width x) {
   }
   // ψ(x) = ψ(x + 1) - 1/x, and far out ψ(x) = log x - 1/2x - Σ B₂ₖ / (2k·x²ᵏ).
   Width total = 0;
-  for (; x < 40; x += 1) total += sign * factorial / std::pow(x, n + 1);
+  while (x < 40) {
+    total += sign * factorial / std::pow(x, n + 1);
+    x += 1;
+  }
   total += n == 0 ? std::log(x) : sign * factorial / n / std::pow(x, n);
   constexpr std::array<std::pair<int, Width>, 7> series{{{1, 1.0L / 2},
                                                          {2, 1.0L / 12},
