@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 #include "assay/cli/commands.hpp"
 #include "assay/core/notation.hpp"
@@ -99,7 +100,7 @@ std::string read_case_text(const std::string& file) {
   }
   std::ifstream in(file, std::ios::binary);
   if (!in) throw UsageError(fmt::format("cannot read {}: {}", file, std::strerror(errno)));
-  return {std::istreambuf_iterator<char>(in), {}};
+  return (std::ostringstream() << in.rdbuf()).str();
 }
 
 void save_text(const std::filesystem::path& file, const std::string& text) {

@@ -78,7 +78,8 @@ class FileRun {
   const std::string& file_;
 };
 
-constexpr std::size_t files_in_a_batch = 32;
+/// The engine is rehearsed in a copy of this process, which costs as much as ten small cases.
+constexpr std::size_t files_in_a_batch = 128;
 
 void run_files(const CommonOptions& common, std::span<const std::string> files,
                const fuzz::Lineup& lineup, reports::Summary& summary) {

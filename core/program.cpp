@@ -30,7 +30,9 @@ std::vector<std::string> Step::operands() const {
   return names;
 }
 
-bool Program::writes() const { return std::ranges::any_of(steps, &Step::writes); }
+bool Program::writes() const {
+  return std::ranges::any_of(steps, [](const Step& step) { return step.writes(); });
+}
 
 const Input* Program::find_input(std::string_view name) const {
   const auto found = std::ranges::find(inputs, name, &Input::name);

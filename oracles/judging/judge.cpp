@@ -116,11 +116,18 @@ reference::Values values_of(const Program& program, const Execution& execution) 
   return values;
 }
 
+Judge::Judge(const Program& program, Foresight* foresight)
+    : program_(program),
+      foresight_(uses_memory(program) ? nullptr : foresight),
+      updates_statistics_(std::ranges::any_of(
+          program.steps, [](const Step& step) { return !written_by(step).empty(); })),
+      remembered_(program.steps.size()) {}
+
 const reference::Truth& Judge::truth_of(std::size_t step, const reference::Values& values,
                                         const Conventions& conventions) {
   std::optional<KeptTruth>& last = remembered_[step];
   if (last && !last->holds_for(values, conventions)) last.reset();
-  if (!last && foresight_ != nullptr && !uses_memory(program_))
+  if (!last && foresight_ != nullptr)
     last = foresight_->take(program_.steps[step], values, conventions);
   if (!last) last.emplace(program_, step, values, conventions);
   return last->truth();
@@ -133,7 +140,7 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
   if (stop != nullptr && stop->kind == Stop::Kind::unsupported)
     return {Verdict::unsupported, stop->message};
   try {
-    if (meets_a_write(program_, program_.steps[step]))
+    if (updates_statistics_ && meets_a_write(program_, program_.steps[step]))
       throw reference::NotModelled("running statistics that are not an input of their own");
     // The steps that read it work it out again. A program that was cut short has other writes.
     const bool is_hidden = stop == nullptr && execution.results[step].empty();

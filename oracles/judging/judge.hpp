@@ -65,8 +65,7 @@ reference::Values values_of(const Program& program, const Execution& execution);
 class Judge {
  public:
   /// Both must outlive the judge.
-  explicit Judge(const Program& program, Foresight* foresight = nullptr)
-      : program_(program), foresight_(foresight), remembered_(program.steps.size()) {}
+  explicit Judge(const Program& program, Foresight* foresight = nullptr);
 
   /// One judgement for each step that was reached, each on the operands that the back end had.
   /// A step that was fused away is `ok` if the steps that read it are.
@@ -80,6 +79,7 @@ class Judge {
 
   const Program& program_;
   Foresight* foresight_;
+  bool updates_statistics_;
   std::vector<std::optional<KeptTruth>> remembered_;
 };
 

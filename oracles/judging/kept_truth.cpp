@@ -24,13 +24,19 @@ bool KeptTruth::holds_for(const reference::Values& values, const Conventions& co
          });
 }
 
+void Foresight::keep(Step step, KeptTruth truth) {
+  std::string name = step.results.front();
+  kept_.emplace(std::move(name), std::pair(std::move(step), std::move(truth)));
+}
+
 std::optional<KeptTruth> Foresight::take(const Step& step, const reference::Values& values,
                                          const Conventions& conventions) {
-  const auto found = std::ranges::find_if(kept_, [&](const auto& entry) {
-    return entry.first == step && entry.second.holds_for(values, conventions);
+  const auto [first, last] = kept_.equal_range(step.results.front());
+  const auto found = std::find_if(first, last, [&](const auto& entry) {
+    return entry.second.first == step && entry.second.second.holds_for(values, conventions);
   });
-  if (found == kept_.end()) return std::nullopt;
-  KeptTruth truth = std::move(found->second);
+  if (found == last) return std::nullopt;
+  KeptTruth truth = std::move(found->second.second);
   kept_.erase(found);
   return truth;
 }

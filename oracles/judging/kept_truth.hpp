@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -29,13 +29,14 @@ class KeptTruth {
 class Foresight {
  public:
   /// The step had all its operands. If it is a derivative, this serves its program alone.
-  void keep(Step step, KeptTruth truth) { kept_.emplace_back(std::move(step), std::move(truth)); }
+  void keep(Step step, KeptTruth truth);
   std::optional<KeptTruth> take(const Step& step, const reference::Values& values,
                                 const Conventions& conventions);
   void forget() { kept_.clear(); }
 
  private:
-  std::list<std::pair<Step, KeptTruth>> kept_;
+  /// By the name of the step's first result.
+  std::multimap<std::string, std::pair<Step, KeptTruth>> kept_;
 };
 
 }  // namespace assay::oracles
