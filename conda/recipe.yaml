@@ -24,7 +24,7 @@ requirements:
     - eigen 3.4.*
     - fmt
     - libsqlite
-    - libtorch 2.14.1 cpu*
+    - libtorch ==2.14.1 cpu*
     - libzip
     - mpfr
     - nlohmann_json
