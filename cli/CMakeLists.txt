@@ -4,7 +4,7 @@ assay_headers(assay cli PRIVATE)
 assay_warnings(assay)
 assay_unity(assay)
 assay_cold(assay)
-target_link_libraries(assay PRIVATE assay::reports assay::mutants CLI11::CLI11 PkgConfig::TOML)
+target_link_libraries(assay PRIVATE assay::reports assay::mutants CLI11::CLI11 tomlplusplus::tomlplusplus)
 # Of the copies of an inline function the linker keeps the first, which must be an optimised one.
 target_link_options(assay PRIVATE
                     "LINKER:--whole-archive" "$<TARGET_FILE:assay_reference>" "$<TARGET_FILE:assay_judging>"

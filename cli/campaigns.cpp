@@ -1,6 +1,7 @@
 #include "assay/cli/campaigns.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,6 +1,7 @@
 #include "assay/cli/gradcheck_inputs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

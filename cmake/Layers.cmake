@@ -19,7 +19,7 @@ endfunction()
 # Most of a file's compile time is the standard library's headers, so they are compiled once.
 set(assay_common_headers <algorithm> <array> <chrono> <cmath> <complex> <filesystem> <functional>
     <map> <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
-    <fmt/format.h>)
+    <fmt/format.h> <fmt/ranges.h>)
 
 # Cold code is not optimised, which needs a precompiled header of its own.
 file(CONFIGURE OUTPUT cold_headers.cpp CONTENT "")

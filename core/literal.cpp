@@ -1,6 +1,7 @@
 #include "assay/core/literal.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cassert>

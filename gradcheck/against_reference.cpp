@@ -1,6 +1,7 @@
 #include "assay/gradcheck/against_reference.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

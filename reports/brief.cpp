@@ -1,6 +1,7 @@
 #include "assay/reports/brief.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

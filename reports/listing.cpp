@@ -1,6 +1,7 @@
 #include "assay/reports/listing.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "assay/reports/declaration.hpp"
 #include "assay/reports/json_text.hpp"

@@ -1,6 +1,7 @@
 #include "assay/core/notation/advice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

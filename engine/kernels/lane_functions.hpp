@@ -6,13 +6,20 @@
 #include <cmath>
 #include <complex>
 
+// Most of the vector functions came with glibc 2.35.
+#if __GLIBC_PREREQ(2, 35)
+#define ASSAY_IN_VECTORS [[gnu::simd("notinbranch")]]
+#else
+#define ASSAY_IN_VECTORS
+#endif
+
 // For a float, std::f calls a built-in that the attribute does not reach.
-#define ASSAY_ON_LANES(NAME)                                             \
-  extern "C" [[gnu::simd("notinbranch")]] double NAME(double) noexcept;  \
-  extern "C" [[gnu::simd("notinbranch")]] float NAME##f(float) noexcept; \
-  namespace assay::engine::lanes {                                       \
-  inline float NAME(float x) { return ::NAME##f(x); }                    \
-  auto NAME(auto x) { return std::NAME(x); }                             \
+#define ASSAY_ON_LANES(NAME)                                 \
+  extern "C" ASSAY_IN_VECTORS double NAME(double) noexcept;  \
+  extern "C" ASSAY_IN_VECTORS float NAME##f(float) noexcept; \
+  namespace assay::engine::lanes {                           \
+  inline float NAME(float x) { return ::NAME##f(x); }        \
+  auto NAME(auto x) { return std::NAME(x); }                 \
   }
 // NOLINTBEGIN(readability-redundant-declaration)
 ASSAY_ON_LANES(exp)
@@ -35,3 +42,4 @@ ASSAY_ON_LANES(erf)
 ASSAY_ON_LANES(erfc)
 // NOLINTEND(readability-redundant-declaration)
 #undef ASSAY_ON_LANES
+#undef ASSAY_IN_VECTORS

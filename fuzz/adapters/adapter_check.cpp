@@ -1,6 +1,7 @@
 #include "assay/fuzz/adapters/adapter_check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

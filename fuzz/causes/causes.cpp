@@ -1,6 +1,7 @@
 #include "assay/fuzz/causes/causes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

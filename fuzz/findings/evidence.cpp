@@ -1,6 +1,7 @@
 #include "assay/fuzz/findings/evidence.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

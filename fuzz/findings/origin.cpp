@@ -1,6 +1,7 @@
 #include "assay/fuzz/findings/origin.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <fstream>

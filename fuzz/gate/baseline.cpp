@@ -1,6 +1,7 @@
 #include "assay/fuzz/gate/baseline.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include "assay/fuzz/causes/causes.hpp"

@@ -1,6 +1,7 @@
 // A baseline as TOML.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

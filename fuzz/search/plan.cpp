@@ -1,6 +1,7 @@
 #include "assay/fuzz/search/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "assay/oracles/ggml/operators.hpp"
 
 namespace assay::oracles::ggml {

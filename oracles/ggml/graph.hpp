@@ -3,6 +3,7 @@
 // One ggml graph. Every call that builds it is also written down as C.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ggml-backend.h>
 #include <ggml-cpp.h>
 

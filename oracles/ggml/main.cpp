@@ -1,5 +1,7 @@
 // The back end `ggml`. Its one argument names the device.
 
+#include <fmt/ranges.h>
+
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "assay/oracles/judging/together.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

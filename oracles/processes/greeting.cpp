@@ -1,6 +1,7 @@
 #include "assay/oracles/processes/greeting.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <system_error>
 

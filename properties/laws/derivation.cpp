@@ -1,6 +1,7 @@
 #include "assay/properties/laws/derivation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "assay/reference/types/terms.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
