@@ -34,7 +34,7 @@ requirements:
     - setuptools
     - tomlplusplus
     - zlib
-  run: [python, numpy >=1.24]
+  run: [python, numpy >=1.24, rapidcheck]
 
 tests:
   - script:
