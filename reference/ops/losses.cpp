@@ -58,7 +58,8 @@ Scalar surprise(Scalar share, Scalar log_p) {
       !log_p.ball().is_unknown() && log_p.centre() - log_p.ball().allowance() < lowest;
   if (!is_masked || !share.ball().is_zero() || !share.ball().is_exact()) return -(share * log_p);
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) {
-                        return i == 0 ? unknown(y.dtype(), {&t, 1}) : -(t * y.operand(0));
+                        return i == 0 ? unknown(y.dtype(), std::array{t, y.operand(1)})
+                                      : -(t * y.operand(0));
                       },
                       true};
   return with_rule(share.constant(0), rule, std::array{share, log_p});
