@@ -117,8 +117,14 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   require_type(call, "target", target, logits.dtype(), logits.shape());
   const Tensor x = widest(logits);
   const Tensor t = widest(target);
-  const Tensor losses =
-      (t - 1) * logsigmoid(-x) - (pos_weight ? t * widest(*pos_weight) : t) * logsigmoid(x);
+  const Tensor positive = pos_weight ? t * widest(*pos_weight) : t;
+  Tensor losses = (t - 1) * logsigmoid(-x) - positive * logsigmoid(x);
+  if (pos_weight) {
+    // Where the coefficients cancel the loss is linear, and two sigmoids would only add rounding.
+    const Tensor both = positive + (1 - t), z = where(eq(both, 0), x, 0), is_low = lt(z, 0);
+    const Tensor line = where(is_low, -positive, 1 - t) * z;
+    losses = where(eq(both, 0), line - both * logsigmoid(where(is_low, -z, z)), losses);
+  }
   return reduced(weight ? losses * widest(*weight) : losses, reduction, logits.dtype());
 }
 

@@ -37,13 +37,7 @@ Scalar binary_loss(Scalars v) {
   if (!(t.ball().is_finite() && p.ball().is_finite())) return unknown(x.dtype(), v);
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar g) {
     const Scalar x = y.operand(0), t = y.operand(1), p = y.operand(2);
-    if (i == 0) {
-      // Term by term, the sigmoids round even where their coefficients cancel.
-      const Scalar both = p * t + (1.0 - t);
-      const Width roundings = both.ball().is_zero() ? 8 : 0;
-      return g *
-             (both * sigmoid(x) - allow::rounding(Allowance::distributed_terms, p * t, roundings));
-    }
+    if (i == 0) return g * ((p * t + (1.0 - t)) * sigmoid(x) - p * t);
     return g * (i == 1 ? p * softplus(-x) - softplus(x) : t * softplus(-x));
   }};
   const Scalar loss = p * t * softplus(-x) + (1.0 - t) * softplus(x);
