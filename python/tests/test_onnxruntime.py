@@ -62,6 +62,21 @@ def test_a_bias_in_16_bits_is_added_before_the_rounding(cli):
 
 
 @pytest.mark.parametrize(
+    "case, values",
+    [
+        ("x: i64[] = 1\ny = one_hot(x, 3)", [0, 1, 0]),
+        (
+            "x: f16[1,2] = 1\nw: f16[1,2] = [[1, 2048]]\nb: f16[1,1] = 1\ny = linear(x, w, b)",
+            [2050],
+        ),
+    ],
+)
+def test_ranks_that_one_node_lacks_are_still_run(cli, case, values):
+    report = cli("run", "p.case", *BACKEND, "--json", files={"p.case": case}).json()
+    assert report["outputs"]["y"]["values"] == values and not report["unsupported"]
+
+
+@pytest.mark.parametrize(
     "name", ["layer-norm-variance", "empty-negative-axis", "remainder-of-minimum"]
 )
 def test_a_finding_exports_its_model_and_a_script_that_fails(cli, tmp_path, name):

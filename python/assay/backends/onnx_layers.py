@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from onnx import helper
+from onnx import TensorProto, helper
 
 from assay.backend import Kernel
 from assay.backends.onnx_nodes import (
@@ -30,7 +30,8 @@ def linear(x: Wire, weight: Wire, bias: Wire | None) -> Wire:
     if bias is not None and x.dtype == np.float16:
         # Two nodes would round to 16 bits twice.
         if x.ndim == 0 or weight.ndim != 2 or bias.ndim > 1:
-            raise Unsupported("f16 operands of other ranks than Gemm's")
+            wide = (apply("Cast", each, to=TensorProto.FLOAT) for each in (x, weight, bias))
+            return apply("Cast", linear(*wide), to=TensorProto.FLOAT16)
         rows = reshape(x, [math.prod(x.shape[:-1]), x.shape[-1]])
         y = apply("Gemm", rows, weights(weight), weights(bias), transB=1)
         return reshape(y, [*x.shape[:-1], weight.shape[0]])
@@ -146,8 +147,10 @@ def prelu(x: Wire, slopes: Wire) -> Wire:
 
 
 def one_hot(x: Wire, num_classes: int) -> Wire:
-    if num_classes == -1 or x.ndim == 0:
-        raise Unsupported("classes that are not counted, or have no axis")
+    if num_classes == -1:
+        raise Unsupported("classes that are not counted")
+    if x.ndim == 0:
+        return reshape(one_hot(reshape(x, [1]), num_classes), [num_classes])
     return apply("OneHot", x, constant(num_classes), constant([0, 1]))
 
 
