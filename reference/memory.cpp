@@ -241,7 +241,7 @@ void Memory::check_derivative(std::size_t index) {
     const Input* input =
         step.writes() ? program_.find_input(home_of(step.target()).family) : nullptr;
     if (input != nullptr && has_repeats(view_of(input->name).places))
-      throw Undefined("a derivative through a write to an input that overlaps itself");
+      throw NotModelled("a derivative through a write to an input that overlaps itself");
   }
 }
 

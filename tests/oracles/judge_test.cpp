@@ -163,6 +163,23 @@ TEST(Judge, KnowsWhenAStopIsRight) {
   EXPECT_EQ(verdict(invalid, "f32[] = 2"), Verdict::wrong);
 }
 
+TEST(Judge, AStepThatIsNotModelledNeverPassesAndMayNotCrash) {
+  const std::string joined = "a: f8e4m3[1] = 1\nb: f32[1] = 2\ny = cat([a, b])";
+  EXPECT_EQ(verdict(joined, "f32[2] = 42"), Verdict::undecided);
+  EXPECT_EQ(verdict(joined, Stop::Kind::died), Verdict::crash);
+
+  const Program written = parse_program(
+      "x: f32[2] strides(0) = 1\ng: f32[1] = 1\na = x[:1]\nb = neg_(a)\ny = vjp(a, x, g)");
+  const auto gives = [](const Shape& shape, double value) {
+    return std::vector{Literal::of(DType::f32, shape, std::vector<Number>(shape[0], value))};
+  };
+  Execution execution{.results = {gives({1}, 1), gives({1}, -1)}};
+  execution.stop = Stop{Stop::Kind::died, "killed"};
+  EXPECT_EQ(Judge(written)(execution, {}).back().verdict, Verdict::crash);
+  execution = {.results = {gives({1}, 1), gives({1}, -1), gives({2}, 42)}};
+  EXPECT_EQ(Judge(written)(execution, {}).back().verdict, Verdict::undecided);
+}
+
 TEST(Judge, BlamesOnlyTheFirstBadStep) {
   const Program program =
       parse_program("x: f32[] = 1\ng: f32[] = 1\na = neg(x)\nb = abs(a)\nd = vjp(b, x, g)");

@@ -57,7 +57,7 @@ TEST(Memory, OverlapsAreUndefinedAndMisfitsInvalid) {
   EXPECT_THROW(output_of(five + "a = einsum('i->i', [x])\nb = neg_(a)\ny = abs(x)"), NotModelled);
   EXPECT_THROW(output_of("x: f32[2] strides(0) = 1\ng: f32[1] = 1\na = x[:1]\nb = neg_(a)\n"
                          "y = vjp(a, x, g)"),
-               Undefined);
+               NotModelled);
 }
 
 TEST(Memory, AnIndexOfHiddenValuesIsDecidedOnlyWhereTheyLieApart) {
