@@ -121,12 +121,13 @@ std::unique_ptr<oracles::Backend> open_backend(const std::string& name,
   return oracles::process_backend(command_of(name, options), limits_of(options));
 }
 
-fuzz::Lineup open_lineup(const BackendOptions& options) {
-  fuzz::Lineup lineup{.subject = open_backend(options.backend, options),
-                      .judges_oracle = options.backend == "engine"};
-  if (options.backend == "engine") lineup.equip = properties::engine_subject;
-  if (oracle_name(options) != "none") lineup.oracle = open_backend(oracle_name(options), options);
-  return lineup;
+fuzz::BackendSet open_backend_set(const BackendOptions& options) {
+  fuzz::BackendSet backend_set{.subject = open_backend(options.backend, options),
+                               .judges_oracle = options.backend == "engine"};
+  if (options.backend == "engine") backend_set.equip = properties::engine_subject;
+  if (oracle_name(options) != "none")
+    backend_set.oracle = open_backend(oracle_name(options), options);
+  return backend_set;
 }
 
 std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options) {

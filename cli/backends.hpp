@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include "assay/cli/commands.hpp"
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 
 namespace assay::cli {
 
@@ -21,7 +21,7 @@ std::vector<std::string> backend_flags(const std::string& name, const BackendOpt
 /// Those flags for the back end and for its oracle.
 std::vector<std::vector<std::string>> replay_flags(const BackendOptions& options);
 
-fuzz::Lineup open_lineup(const BackendOptions& options);
+fuzz::BackendSet open_backend_set(const BackendOptions& options);
 
 /// Where the data that comes with the program lies.
 std::filesystem::path shared_folder();

@@ -12,11 +12,11 @@
 namespace assay::cli {
 namespace {
 
-reports::History::Answer answer_of(const fuzz::Lineup& lineup, const fuzz::Finding& wanted,
+reports::History::Answer answer_of(const fuzz::BackendSet& backend_set, const fuzz::Finding& wanted,
                                    std::uint64_t seed) {
   using enum reports::History::Answer;
   const fuzz::Replayed replayed =
-      fuzz::replay(lineup, {.program = wanted.program, .rate = wanted.rate}, seed);
+      fuzz::replay(backend_set, {.program = wanted.program, .rate = wanted.rate}, seed);
   if (!replayed.finding) return replayed.status() == fuzz::Status::fixed ? good : unjudged;
   return replayed.finding->verdict == Verdict::crash ? crashes : bad;
 }
@@ -45,10 +45,10 @@ int bisect_command(CommonOptions common, const std::vector<std::string>& places,
   for (const fuzz::Finding& finding : findings) history.rows.push_back({finding.id});
   for (const std::string& python : pythons) {
     common.backends.python = python;
-    const fuzz::Lineup lineup = open_lineup(common.backends);
-    history.versions.push_back(lineup.subject->declaration().version);
+    const fuzz::BackendSet backend_set = open_backend_set(common.backends);
+    history.versions.push_back(backend_set.subject->declaration().version);
     for (std::size_t i = 0; i < findings.size(); ++i)
-      history.rows[i].answers.push_back(answer_of(lineup, findings[i], common.seed));
+      history.rows[i].answers.push_back(answer_of(backend_set, findings[i], common.seed));
   }
   for (std::size_t i = 0; i < findings.size() && store; ++i) {
     const auto [first, last] = history.rows[i].bad_range();

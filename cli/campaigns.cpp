@@ -86,8 +86,8 @@ const std::atomic<bool>& catch_interrupts() {
   return interrupted;
 }
 
-fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenLineup& open_lineup) {
-  return {plan, open_lineup, &catch_interrupts()};
+fuzz::Crew start_crew(const fuzz::Plan& plan, const fuzz::OpenBackendSet& open_backend_set) {
+  return {plan, open_backend_set, &catch_interrupts()};
 }
 
 fuzz::Watcher watcher_for(const std::filesystem::path& out) {

@@ -11,10 +11,10 @@
 namespace assay::cli {
 
 int export_command(const CommonOptions& common, const std::string& file, Export form) {
-  fuzz::Lineup lineup = open_lineup(common.backends);
-  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
-  const Case loaded = load_case(file, common.seed, lineup.subject->declaration().conventions);
-  auto finding = fuzz::replay(lineup, {text_of(loaded)}, common.seed).finding;
+  fuzz::BackendSet backend_set = open_backend_set(common.backends);
+  backend_set.protect(oracles::rehearsing_guard(limits_of(common.backends)));
+  const Case loaded = load_case(file, common.seed, backend_set.subject->declaration().conventions);
+  auto finding = fuzz::replay(backend_set, {text_of(loaded)}, common.seed).finding;
   if (!finding)
     throw UsageError(fmt::format("{} does not fail on {}: --backend names another", file,
                                  common.backends.backend));

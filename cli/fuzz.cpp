@@ -12,13 +12,13 @@ namespace {
 int exhaust(const CommonOptions& common, const FuzzOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const fuzz::Plan plan = plan_of(common, options);
-  fuzz::Lineup lineup = open_lineup(common.backends);
-  lineup.judges_oracle = false;
-  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)));
+  fuzz::BackendSet backend_set = open_backend_set(common.backends);
+  backend_set.judges_oracle = false;
+  backend_set.protect(oracles::rehearsing_guard(limits_of(common.backends)));
   reports::Summary summary = empty_summary(common);
   fuzz::Record& record =
-      summary.outcome.records.emplace_back(fuzz::Record{lineup.subject->declaration()});
-  summary.worst_errors = fuzz::try_every_value(lineup, plan.scope, common.seed, record);
+      summary.outcome.records.emplace_back(fuzz::Record{backend_set.subject->declaration()});
+  summary.worst_errors = fuzz::try_every_value(backend_set, plan.scope, common.seed, record);
   place_findings(options.out.value_or(default_out), summary.outcome, true);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
   return conclude(common, summary);
@@ -43,7 +43,7 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
 
   if (!options.shard) plan.shard = implied_shard(store ? store->runs() : std::vector<fuzz::Run>{});
   reports::Summary summary = empty_summary(common);
-  fuzz::Crew crew = start_crew(plan, [&] { return open_lineup(common.backends); });
+  fuzz::Crew crew = start_crew(plan, [&] { return open_backend_set(common.backends); });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
   summary.outcome =
       store ? fuzz::resume_campaign(crew, *store, summary.backend_flags, watcher_for(out))

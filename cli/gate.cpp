@@ -53,9 +53,9 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
 
   reports::Summary summary = empty_summary(common);
   fuzz::Crew crew = start_crew(plan, [&] {
-    fuzz::Lineup lineup = open_lineup(common.backends);
-    lineup.judges_oracle = false;
-    return lineup;
+    fuzz::BackendSet backend_set = open_backend_set(common.backends);
+    backend_set.judges_oracle = false;
+    return backend_set;
   });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
   fuzz::Record corpus = replay_corpus(crew, files);

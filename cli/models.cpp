@@ -25,17 +25,17 @@ Json read_model(oracles::ChildProcess& reader, const std::string& file) {
 
 class ModelRun {
  public:
-  ModelRun(const fuzz::Lineup& lineup, reports::Summary& summary)
-      : lineup_(lineup), summary_(summary) {}
+  ModelRun(const fuzz::BackendSet& backend_set, reports::Summary& summary)
+      : backend_set_(backend_set), summary_(summary) {}
 
   void judge(const std::string& node, Program program) {
     for (Input& input : program.inputs) {
       if (const auto earlier = computed.find(input.name); earlier != computed.end())
         input.literal = earlier->second;
     }
-    const oracles::Execution execution = lineup_.subject->run(program);
+    const oracles::Execution execution = backend_set_.subject->run(program);
     const std::vector<oracles::Judgement> judgements =
-        oracles::Judge(program)(execution, lineup_.subject->declaration());
+        oracles::Judge(program)(execution, backend_set_.subject->declaration());
     fuzz::Record& record = summary_.outcome.records.front();
     record.tally.add(program, judgements);
     const auto failed = std::ranges::find_if(judgements, is_finding, &oracles::Judgement::verdict);
@@ -60,8 +60,8 @@ class ModelRun {
  private:
   void enter(const std::string& node, const fuzz::Failure& failure) {
     fuzz::Record& record = summary_.outcome.records.front();
-    fuzz::Finding finding =
-        fuzz::describe(failure, lineup_.judged().front(), lineup_.witnesses_for(0), summary_.seed);
+    fuzz::Finding finding = fuzz::describe(failure, backend_set_.judged().front(),
+                                           backend_set_.witnesses_for(0), summary_.seed);
     finding.id = fmt::format("{}-{}", record.findings.size() + 1, finding.id);
     const auto is_graver = [&](const fuzz::Finding& earlier) {
       return earlier.is_grave(false) || !finding.is_grave(false);
@@ -73,14 +73,14 @@ class ModelRun {
     record.findings.push_back(std::move(finding));
   }
 
-  const fuzz::Lineup& lineup_;
+  const fuzz::BackendSet& backend_set_;
   reports::Summary& summary_;
 };
 
 }  // namespace
 
 void run_model(const CommonOptions& common, const ModelOptions& options, const std::string& file,
-               const fuzz::Lineup& lineup, reports::Summary& summary) {
+               const fuzz::BackendSet& backend_set, reports::Summary& summary) {
   std::vector<std::string> arguments{"model", "--seed", std::to_string(common.seed)};
   for (const std::string& input : options.inputs) arguments.push_back("--input=" + input);
   for (const std::string& size : options.sizes) arguments.push_back("--size=" + size);
@@ -88,7 +88,7 @@ void run_model(const CommonOptions& common, const ModelOptions& options, const s
   arguments.insert(arguments.end(), {"--", file});
   const auto reader = oracles::connect(python_command(common.backends, arguments));
   const Json model = read_model(*reader, file);
-  ModelRun run(lineup, summary);
+  ModelRun run(backend_set, summary);
   for (const Json& piece : model.at("pieces")) {
     const std::string node = piece.at("node");
     try {

@@ -32,11 +32,11 @@ reports::FileOutputs outputs_of(const std::string& file, const Program& program,
   return outputs;
 }
 
-/// Judges one file on every side of the lineup.
+/// Judges one file on every side of the backend_set.
 class FileRun {
  public:
-  FileRun(const fuzz::Lineup& lineup, reports::Summary& summary, const std::string& file)
-      : lineup_(lineup), summary_(summary), file_(file) {}
+  FileRun(const fuzz::BackendSet& backend_set, reports::Summary& summary, const std::string& file)
+      : backend_set_(backend_set), summary_(summary), file_(file) {}
 
   /// `executions` has one for each side.
   void operator()(const Program& program, std::vector<oracles::Execution> executions,
@@ -55,7 +55,7 @@ class FileRun {
   }
 
   void operator()(const properties::SharedCase& law_case) {
-    const std::vector<fuzz::Subject> subjects = lineup_.judged();
+    const std::vector<fuzz::Subject> subjects = backend_set_.judged();
     for (std::size_t side = 0; side < subjects.size(); ++side) {
       const oracles::Judgement judgement = fuzz::check(*law_case, subjects[side]);
       summary_.outcome.records[side].tally.add(law_case->law(), judgement);
@@ -67,13 +67,13 @@ class FileRun {
  private:
   void enter(std::size_t side, const fuzz::Failure& failure) {
     std::vector<fuzz::Finding>& findings = summary_.outcome.records[side].findings;
-    findings.push_back(fuzz::describe(failure, lineup_.judged()[side], lineup_.witnesses_for(side),
-                                      summary_.seed));
+    findings.push_back(fuzz::describe(failure, backend_set_.judged()[side],
+                                      backend_set_.witnesses_for(side), summary_.seed));
     findings.back().case_file = file_;
     ++summary_.outcome.records[side].tally.hits[findings.back().id];
   }
 
-  const fuzz::Lineup& lineup_;
+  const fuzz::BackendSet& backend_set_;
   reports::Summary& summary_;
   const std::string& file_;
 };
@@ -82,13 +82,13 @@ class FileRun {
 constexpr std::size_t files_in_a_batch = 128;
 
 void run_files(const CommonOptions& common, std::span<const std::string> files,
-               const fuzz::Lineup& lineup, reports::Summary& summary) {
+               const fuzz::BackendSet& backend_set, reports::Summary& summary) {
   std::vector<oracles::Foresight> foresights(files.size());
   std::vector<properties::SharedCase> law_cases(files.size());
   std::vector<Program> programs;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    Case loaded =
-        load_case(files[i], common.seed, lineup.subject->declaration().conventions, &foresights[i]);
+    Case loaded = load_case(files[i], common.seed, backend_set.subject->declaration().conventions,
+                            &foresights[i]);
     if (auto* program = std::get_if<Program>(&loaded)) {
       programs.push_back(std::move(*program));
     } else {
@@ -96,13 +96,13 @@ void run_files(const CommonOptions& common, std::span<const std::string> files,
     }
   }
   std::vector<std::vector<oracles::Execution>> executions(programs.size());
-  for (const fuzz::Subject& subject : lineup.judged()) {
+  for (const fuzz::Subject& subject : backend_set.judged()) {
     std::size_t next = 0;
     for (oracles::Execution& each : subject.backend->run_batch(programs))
       executions[next++].push_back(std::move(each));
   }
   for (std::size_t i = 0, next = 0; i < files.size(); next += law_cases[i++] ? 0 : 1) {
-    FileRun run(lineup, summary, files[i]);
+    FileRun run(backend_set, summary, files[i]);
     law_cases[i] ? run(law_cases[i])
                  : run(programs[next], std::move(executions[next]), foresights[i]);
   }
@@ -117,12 +117,12 @@ int run_command(const CommonOptions& common, const std::vector<std::string>& fil
       (!model.inputs.empty() || !model.sizes.empty() || model.out))
     throw UsageError("--input, --size and --out are for a .onnx file");
   const auto start = std::chrono::steady_clock::now();
-  fuzz::Lineup lineup = open_lineup(common.backends);
-  if (std::ranges::any_of(files, is_model)) lineup.judges_oracle = false;
-  lineup.protect(oracles::rehearsing_guard(limits_of(common.backends)), true);
+  fuzz::BackendSet backend_set = open_backend_set(common.backends);
+  if (std::ranges::any_of(files, is_model)) backend_set.judges_oracle = false;
+  backend_set.protect(oracles::rehearsing_guard(limits_of(common.backends)), true);
 
   reports::Summary summary = empty_summary(common);
-  for (const fuzz::Subject& subject : lineup.judged())
+  for (const fuzz::Subject& subject : backend_set.judged())
     summary.outcome.records.push_back({subject.backend->declaration()});
   for (std::vector<std::string>& flags : summary.backend_flags) {
     // The seed gives the values that a file leaves out.
@@ -132,11 +132,11 @@ int run_command(const CommonOptions& common, const std::vector<std::string>& fil
   std::ranges::copy_if(files, std::back_inserter(case_files), std::not_fn(is_model));
   for (std::span rest(case_files); !rest.empty();) {
     const auto batch = rest.first(std::min(rest.size(), files_in_a_batch));
-    run_files(common, batch, lineup, summary);
+    run_files(common, batch, backend_set, summary);
     rest = rest.subspan(batch.size());
   }
   for (const std::string& file : files) {
-    if (is_model(file)) run_model(common, model, file, lineup, summary);
+    if (is_model(file)) run_model(common, model, file, backend_set, summary);
   }
   name_stages(common.backends, {}, summary);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;

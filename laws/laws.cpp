@@ -31,8 +31,8 @@ Result run(fuzz::Plan plan, oracles::Backend& backend, const Options& options) {
   plan.seed = options.seed;
   plan.cases = options.cases;
   const auto start = std::chrono::steady_clock::now();
-  const fuzz::Lineup lineup{std::make_unique<Borrowed>(backend)};
-  fuzz::Search search(plan, lineup);
+  const fuzz::BackendSet backend_set{std::make_unique<Borrowed>(backend)};
+  fuzz::Search search(plan, backend_set);
   reports::Summary summary{.outcome = {.records = {{backend.declaration()}}},
                            .seed = options.seed,
                            .strict = options.strict};

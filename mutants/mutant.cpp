@@ -47,7 +47,7 @@ class MutantBackend final : public oracles::Backend {
 
 }  // namespace
 
-fuzz::Lineup Mutant::lineup() const {
+fuzz::BackendSet Mutant::backend_set() const {
   return {.subject = std::make_unique<MutantBackend>(*this),
           .equip = [replace = replace_part](oracles::Backend& backend) {
             properties::Subject subject = properties::engine_subject(backend);

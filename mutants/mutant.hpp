@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 #include "assay/mutants/call.hpp"
 
 namespace assay::mutants {
@@ -21,7 +21,7 @@ struct Mutant {
 
   std::string name() const { return place + "/" + change; }
   bool is_operator() const { return !replace_part; }
-  fuzz::Lineup lineup() const;
+  fuzz::BackendSet backend_set() const;
 };
 
 using Mutants = std::vector<Mutant>;

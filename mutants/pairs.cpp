@@ -14,9 +14,9 @@
 namespace assay::mutants {
 namespace {
 
-fuzz::Record gate_record(const fuzz::Lineup& lineup, const fuzz::Plan& plan) {
+fuzz::Record gate_record(const fuzz::BackendSet& backend_set, const fuzz::Plan& plan) {
   fuzz::Record record;
-  fuzz::Search search(plan, lineup);
+  fuzz::Search search(plan, backend_set);
   for (std::int64_t block = 0; block < search.plan().block_count(); ++block) {
     search.run_block(block, 0, std::nullopt, [&](const fuzz::Batch& batch) {
       record.tally += batch.outcome.records.front().tally;
@@ -28,18 +28,18 @@ fuzz::Record gate_record(const fuzz::Lineup& lineup, const fuzz::Plan& plan) {
 }
 
 fuzz::Baseline baseline_for(const Mutant& mutant, const fuzz::Plan& plan) {
-  const fuzz::Record record = gate_record(mutant.lineup(), plan);
+  const fuzz::Record record = gate_record(mutant.backend_set(), plan);
   fuzz::Baseline baseline = fuzz::Acceptance({}, {}).updated(record, false, "Planted.");
   baseline.counts = fuzz::operator_counts(record.tally);
   return baseline;
 }
 
 bool fails_gate(const Mutant& mutant, const fuzz::Baseline& baseline, const fuzz::Plan& plan) {
-  const fuzz::Lineup lineup = mutant.lineup();
+  const fuzz::BackendSet backend_set = mutant.backend_set();
   std::vector<std::optional<fuzz::Replayed>> replayed;
   for (const fuzz::Replay& request : fuzz::Acceptance::replays_for(baseline))
-    replayed.emplace_back(fuzz::replay(lineup, request, plan.seed));
-  fuzz::Record record = gate_record(lineup, plan);
+    replayed.emplace_back(fuzz::replay(backend_set, request, plan.seed));
+  fuzz::Record record = gate_record(backend_set, plan);
   const fuzz::Review review = fuzz::Acceptance(baseline, std::move(replayed)).apply(record);
   return !review.worse.empty() ||
          std::ranges::any_of(record.findings, [](const fuzz::Finding& finding) {

@@ -15,7 +15,7 @@ namespace {
 std::unique_ptr<oracles::Backend> backend_named(std::string_view name) {
   if (name == "engine") return oracles::engine_backend();
   const Mutants all = variants();
-  return all.at(std::ranges::find(all, name, &Mutant::name) - all.begin()).lineup().subject;
+  return all.at(std::ranges::find(all, name, &Mutant::name) - all.begin()).backend_set().subject;
 }
 
 /// Adds `error` to every element of the last step's first result.

@@ -20,8 +20,8 @@ std::vector<fuzz::Plan> blocks_that_reach(const Mutant& mutant, const fuzz::Plan
 }
 
 void search_on(Score& score, const fuzz::Plan& plan) {
-  const fuzz::Lineup lineup = score.mutant->lineup();
-  fuzz::Search search(plan, lineup, 1);
+  const fuzz::BackendSet backend_set = score.mutant->backend_set();
+  fuzz::Search search(plan, backend_set, 1);
   for (std::int64_t block = 0; !score.finding && block < search.plan().block_count(); ++block) {
     search.run_block(block, 0, std::nullopt, [&](const fuzz::Batch& one_case) {
       ++score.cases;

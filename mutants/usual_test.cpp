@@ -67,7 +67,7 @@ bool agrees(const oracles::Execution& got, const oracles::Execution& wanted) {
 
 bool usual_test_fails(const Mutant& mutant, std::uint64_t seed) {
   const std::unique_ptr<oracles::Backend> right = oracles::engine_backend();
-  const fuzz::Lineup lineup = mutant.lineup();
+  const fuzz::BackendSet backend_set = mutant.backend_set();
   const properties::Scope scope{.operators = {find_signature(mutant.place)},
                                 .dtypes = {DType::f32},
                                 .modes = {"value"},
@@ -81,7 +81,7 @@ bool usual_test_fails(const Mutant& mutant, std::uint64_t seed) {
     const oracles::Execution value = right->run(program);
     if (value.stop) continue;
     add_gradients_of_the_sum(program, value.results.front().front());
-    if (!agrees(lineup.subject->run(program), right->run(program))) return true;
+    if (!agrees(backend_set.subject->run(program), right->run(program))) return true;
     ++done;
   }
   return false;

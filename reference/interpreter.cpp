@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <list>
-#include "assay/reference/liberties.hpp"
+#include "assay/reference/between_steps.hpp"
 #include "assay/reference/memory.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"

@@ -8,7 +8,7 @@
 #include "assay/core/notation.hpp"
 #include "assay/core/storages.hpp"
 #include "assay/fuzz/findings/diagnosis.hpp"
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 #include "assay/oracles/judging/comparison.hpp"
 #include "assay/oracles/judging/prefix.hpp"
 #include "assay/oracles/judging/tiles.hpp"

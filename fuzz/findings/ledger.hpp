@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 #include "assay/fuzz/search/outcome.hpp"
 
 namespace assay::fuzz {
@@ -10,8 +10,10 @@ namespace assay::fuzz {
 /// Turns one back end's failures into findings.
 class Ledger {
  public:
-  Ledger(const Lineup& lineup, std::size_t side, std::uint64_t seed)
-      : subject_(lineup.judged()[side]), witnesses_(lineup.witnesses_for(side)), seed_(seed) {}
+  Ledger(const BackendSet& backend_set, std::size_t side, std::uint64_t seed)
+      : subject_(backend_set.judged()[side]),
+        witnesses_(backend_set.witnesses_for(side)),
+        seed_(seed) {}
 
   /// Hangs are never forgotten: shrinking one takes several times the time limit.
   void forget();

@@ -42,9 +42,9 @@ Finding after_replay(const Finding& known, const Replayed& replayed) {
   return now;
 }
 
-Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed) {
+Replayed replay(const BackendSet& backend_set, const Replay& request, std::uint64_t seed) {
   if (is_trial_text(request.program)) return {};
-  const Subject subject = lineup.judged().at(request.side);
+  const Subject subject = backend_set.judged().at(request.side);
   Replayed replayed;
   std::optional<Failure> failure;
   bool passed = false;
@@ -63,7 +63,7 @@ Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed)
     replayed.is_open = std::chrono::steady_clock::now() > end;
   }
   if (!failure) return replayed;
-  replayed.finding = describe(*failure, subject, lineup.witnesses_for(request.side), seed);
+  replayed.finding = describe(*failure, subject, backend_set.witnesses_for(request.side), seed);
   if (passed) replayed.finding->status = Status::flaky;
   if (replayed.finding->status == Status::flaky)
     replayed.finding->rate = measure_rate(*failure, subject);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "assay/fuzz/findings/finding.hpp"
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 #include "assay/fuzz/search/tally.hpp"
 
 namespace assay::fuzz {
@@ -30,6 +30,6 @@ struct Replayed {
 Finding after_replay(const Finding& known, const Replayed& replayed);
 
 /// Throws NotationError.
-Replayed replay(const Lineup& lineup, const Replay& request, std::uint64_t seed);
+Replayed replay(const BackendSet& backend_set, const Replay& request, std::uint64_t seed);
 
 }  // namespace assay::fuzz

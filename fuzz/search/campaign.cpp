@@ -62,8 +62,8 @@ Outcome run_campaign(Crew& crew, const Watcher& watcher) {
   return outcome;
 }
 
-Outcome run_campaign(const Plan& plan, const OpenLineup& open_lineup) {
-  Crew crew(plan, open_lineup);
+Outcome run_campaign(const Plan& plan, const OpenBackendSet& open_backend_set) {
+  Crew crew(plan, open_backend_set);
   return run_campaign(crew);
 }
 

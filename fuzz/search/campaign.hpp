@@ -13,7 +13,7 @@ struct Watcher {
 
 /// Runs the crew's plan. The outcome is the same for any number of jobs.
 Outcome run_campaign(Crew& crew, const Watcher& watcher = {});
-Outcome run_campaign(const Plan& plan, const OpenLineup& open_lineup);
+Outcome run_campaign(const Plan& plan, const OpenBackendSet& open_backend_set);
 
 /// Replays the store's findings, then runs the plan from where the store says it stopped. A plan
 /// with a number of cases that are all done starts over, since the code may have changed.

@@ -6,10 +6,12 @@
 
 namespace assay::fuzz {
 
-Crew::Crew(Plan plan, OpenLineup open_lineup, const std::atomic<bool>* interrupted)
-    : plan_(std::move(plan)), open_lineup_(std::move(open_lineup)), interrupted_(interrupted) {
+Crew::Crew(Plan plan, OpenBackendSet open_backend_set, const std::atomic<bool>* interrupted)
+    : plan_(std::move(plan)),
+      open_backend_set_(std::move(open_backend_set)),
+      interrupted_(interrupted) {
   for (int job = 0; job < plan_.jobs; ++job)
-    posts_.push_back({std::make_unique<Worker>(plan_, open_lineup_, false)});
+    posts_.push_back({std::make_unique<Worker>(plan_, open_backend_set_, false)});
   while (!greeting_) {
     if (is_interrupted()) throw oracles::StartError("interrupted before the back end had started");
     listen();
@@ -53,7 +55,7 @@ void Crew::hear(Post& post, Message message, std::vector<Heard>& heard) {
   if (post.job) heard.push_back({*post.job, std::move(message), post.worker->is_careful()});
   if (is_last) post.job.reset();
   // What ended one worker will come again, so its successor is careful for good.
-  if (died) post = {std::make_unique<Worker>(plan_, open_lineup_, true)};
+  if (died) post = {std::make_unique<Worker>(plan_, open_backend_set_, true)};
 }
 
 Crew::Post* Crew::idle_post() {

@@ -9,9 +9,9 @@ namespace assay::fuzz {
 /// Supervises the workers of a plan, and replaces those that die.
 class Crew {
  public:
-  /// Waits for the first worker. Throws oracles::StartError, with whatever `open_lineup` threw.
-  /// Everything ends early once `interrupted` is true.
-  Crew(Plan plan, OpenLineup open_lineup, const std::atomic<bool>* interrupted = nullptr);
+  /// Waits for the first worker. Throws oracles::StartError, with whatever `open_backend_set`
+  /// threw. Everything ends early once `interrupted` is true.
+  Crew(Plan plan, OpenBackendSet open_backend_set, const std::atomic<bool>* interrupted = nullptr);
 
   const Plan& plan() const { return plan_; }
   const Greeting& greeting() const { return *greeting_; }
@@ -46,7 +46,7 @@ class Crew {
   bool is_busy() const;
 
   Plan plan_;
-  OpenLineup open_lineup_;
+  OpenBackendSet open_backend_set_;
   const std::atomic<bool>* interrupted_;
   std::vector<Post> posts_;
   std::optional<Greeting> greeting_;

@@ -58,7 +58,7 @@ Program program_on(const Step& step, DType dtype, std::span<const Number> values
 }
 
 /// On the element at fault alone if that fails too, or else on a vector around it.
-Failure smallest_failure(const Lineup& lineup, const Program& program,
+Failure smallest_failure(const BackendSet& backend_set, const Program& program,
                          const oracles::Judgement& judgement) {
   const Literal& x = program.inputs.front().literal;
   const std::vector<Number> values = x.values();
@@ -68,7 +68,7 @@ Failure smallest_failure(const Lineup& lineup, const Program& program,
     const Program part =
         program_on(program.steps.front(), x.dtype,
                    std::span(values).subspan(first, std::min(count, values.size())));
-    if (const oracles::Judgement again = oracles::judge(*lineup.subject, part).front();
+    if (const oracles::Judgement again = oracles::judge(*backend_set.subject, part).front();
         again.verdict == judgement.verdict)
       return {part, 0, again};
   }
@@ -91,9 +91,9 @@ void measure(WorstError& worst, const Literal& x, const reference::TrueTensor& t
   }
 }
 
-std::optional<WorstError> try_step_on(const Lineup& lineup, const Step& step, DType dtype,
+std::optional<WorstError> try_step_on(const BackendSet& backend_set, const Step& step, DType dtype,
                                       std::uint64_t seed, Record& record) {
-  const oracles::Declaration& declared = lineup.subject->declaration();
+  const oracles::Declaration& declared = backend_set.subject->declaration();
   const Program program =
       program_on(step, dtype,
                  every_value(dtype, step, oracles::restriction_of(declared, *step.op).non_finite));
@@ -109,7 +109,7 @@ std::optional<WorstError> try_step_on(const Lineup& lineup, const Step& step, DT
   } catch (const std::logic_error&) {
     return std::nullopt;  // The operator does not take this dtype.
   }
-  const oracles::Execution execution = lineup.subject->run(program);
+  const oracles::Execution execution = backend_set.subject->run(program);
   const std::vector<oracles::Judgement> judgements =
       oracles::Judge(program, &foresight)(execution, declared);
   record.tally.add(program, judgements);
@@ -118,8 +118,8 @@ std::optional<WorstError> try_step_on(const Lineup& lineup, const Step& step, DT
       execution.results[0][0].shape == truth[0].shape)
     measure(worst, program.inputs[0].literal, truth[0], execution.results[0][0]);
   if (!is_finding(worst.verdict)) return worst;
-  Finding finding = describe(smallest_failure(lineup, program, judgements.front()),
-                             lineup.judged().front(), lineup.witnesses_for(0), seed);
+  Finding finding = describe(smallest_failure(backend_set, program, judgements.front()),
+                             backend_set.judged().front(), backend_set.witnesses_for(0), seed);
   ++record.tally.hits[finding.id];
   absorb(record.findings, std::move(finding));
   return worst;
@@ -127,9 +127,10 @@ std::optional<WorstError> try_step_on(const Lineup& lineup, const Step& step, DT
 
 }  // namespace
 
-std::vector<WorstError> try_every_value(const Lineup& lineup, const properties::Scope& scope,
-                                        std::uint64_t seed, Record& record) {
-  const oracles::Declaration& declared = lineup.subject->declaration();
+std::vector<WorstError> try_every_value(const BackendSet& backend_set,
+                                        const properties::Scope& scope, std::uint64_t seed,
+                                        Record& record) {
+  const oracles::Declaration& declared = backend_set.subject->declaration();
   const properties::Scope part = scope.within(declared);
   std::vector<WorstError> rows;
   for (const Signature* op : part.operators) {
@@ -139,7 +140,7 @@ std::vector<WorstError> try_every_value(const Lineup& lineup, const properties::
             std::ranges::count(is_8_bit_float(dtype) ? part.storage_dtypes : part.dtypes, dtype) >
             0;
         if (!is_wanted || dtype == DType::boolean || byte_size(dtype) > 2) continue;
-        if (auto row = try_step_on(lineup, step, dtype, seed, record))
+        if (auto row = try_step_on(backend_set, step, dtype, seed, record))
           rows.push_back(std::move(*row));
       }
     }

@@ -2,7 +2,7 @@
 
 // Casts and unary operators, on every value of the dtypes of 8 and 16 bits.
 
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 #include "assay/fuzz/search/outcome.hpp"
 #include "assay/properties/generate/scope.hpp"
 
@@ -21,7 +21,8 @@ struct WorstError {
 };
 
 /// The findings and the counts go to `record`.
-std::vector<WorstError> try_every_value(const Lineup& lineup, const properties::Scope& scope,
-                                        std::uint64_t seed, Record& record);
+std::vector<WorstError> try_every_value(const BackendSet& backend_set,
+                                        const properties::Scope& scope, std::uint64_t seed,
+                                        Record& record);
 
 }  // namespace assay::fuzz

@@ -11,14 +11,14 @@ constexpr Seconds slow_batch{1};
 
 }  // namespace
 
-Search::Search(const Plan& plan, const Lineup& lineup, std::int64_t largest_batch)
-    : lineup_(lineup),
-      subjects_(lineup.judged()),
+Search::Search(const Plan& plan, const BackendSet& backend_set, std::int64_t largest_batch)
+    : backend_set_(backend_set),
+      subjects_(backend_set.judged()),
       plan_(plan.within(subjects_.front())),
       largest_batch_(largest_batch) {
   plan_.scope.foresight = std::make_shared<oracles::Foresight>();
   for (std::size_t side = 0; side < subjects_.size(); ++side)
-    ledgers_.emplace_back(lineup, side, plan.seed);
+    ledgers_.emplace_back(backend_set, side, plan.seed);
 }
 
 void Search::run_block(std::int64_t number, std::int64_t counted, std::optional<Seconds> left,
@@ -75,7 +75,7 @@ Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
     if (const auto* program = std::get_if<Program>(&each)) programs.push_back(*program);
   }
   const std::vector<std::vector<Trial>> trials =
-      try_programs(lineup_, programs, plan_.scope.foresight.get());
+      try_programs(backend_set_, programs, plan_.scope.foresight.get());
   batch_size_ = Clock::now() - start > slow_batch ? 1 : std::min(2 * batch_size_, largest_batch_);
   for (std::size_t i = 0; i < programs.size(); ++i)
     explorer.learn(programs[i], trials.front()[i].judgements);

@@ -18,13 +18,13 @@ struct Batch {
 /// These many cases are drawn before any of them runs, so that they can go in one request.
 inline constexpr std::int64_t round_size = 16;
 
-/// Runs the blocks of a plan on one lineup, in this process.
+/// Runs the blocks of a plan on one backend_set, in this process.
 class Search {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// `lineup` must outlive it.
-  Search(const Plan& plan, const Lineup& lineup, std::int64_t largest_batch = round_size);
+  /// `backend_set` must outlive it.
+  Search(const Plan& plan, const BackendSet& backend_set, std::int64_t largest_batch = round_size);
 
   const Plan& plan() const { return plan_; }
 
@@ -41,7 +41,7 @@ class Search {
                                    Tally& tally) const;
   bool is_past(Seconds grace) const { return deadline_ && Clock::now() >= *deadline_ + grace; }
 
-  const Lineup& lineup_;
+  const BackendSet& backend_set_;
   std::vector<Subject> subjects_;
   Plan plan_;
   std::vector<Ledger> ledgers_;

@@ -67,7 +67,7 @@ class Courier {
 
 }  // namespace
 
-Worker::Worker(const Plan& plan, const OpenLineup& open_lineup, bool careful)
+Worker::Worker(const Plan& plan, const OpenBackendSet& open_backend_set, bool careful)
     : limits_(plan.limits), careful_(careful) {
   void* shared =
       ::mmap(nullptr, sizeof(Stopwatch), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -88,7 +88,7 @@ Worker::Worker(const Plan& plan, const OpenLineup& open_lineup, bool careful)
   // The reference takes and frees megabytes for one case, and fresh pages are slow.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
-  serve(plan, open_lineup);
+  serve(plan, open_backend_set);
 }
 
 Worker::~Worker() {
@@ -102,7 +102,7 @@ Worker::~Worker() {
   ::munmap(stopwatch_, sizeof(Stopwatch));
 }
 
-void Worker::serve(const Plan& plan, const OpenLineup& open_lineup) const {
+void Worker::serve(const Plan& plan, const OpenBackendSet& open_backend_set) const {
   const auto say = [&](const Message& message) { send_line(socket_, encoded(message)); };
   bool rehearses = careful_;
   const auto guard = [&, rehearsing = oracles::rehearsing_guard(plan.limits)](
@@ -114,17 +114,17 @@ void Worker::serve(const Plan& plan, const OpenLineup& open_lineup) const {
     return std::nullopt;
   };
   try {
-    Lineup lineup = open_lineup();
-    lineup.protect(guard);
-    Search search(plan, lineup);
+    BackendSet backend_set = open_backend_set();
+    backend_set.protect(guard);
+    Search search(plan, backend_set);
     Greeting greeting{.block_count = search.plan().block_count()};
-    for (const Subject& subject : lineup.judged())
+    for (const Subject& subject : backend_set.judged())
       greeting.declarations.push_back(subject.backend->declaration());
     say({.greeting = greeting});
     Courier courier(socket_);
     do_tasks(socket_, [&](const Task& task) {
       rehearses = careful_ || task.replay;
-      if (task.replay) return say({.replayed = replay(lineup, *task.replay, plan.seed)});
+      if (task.replay) return say({.replayed = replay(backend_set, *task.replay, plan.seed)});
       search.run_block(task.block, task.counted, task.left,
                        [&](const Batch& batch) { courier.deliver(batch, careful_); });
     });

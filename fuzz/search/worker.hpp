@@ -7,12 +7,12 @@
 
 namespace assay::fuzz {
 
-/// A forked process with a lineup of its own, as its supervisor sees it.
+/// A forked process with a backend_set of its own, as its supervisor sees it.
 class Worker {
  public:
   /// A `careful` worker rehearses each case of a back end in its own process, which is slow.
   /// Any other is only watched, and a crash or a limit ends it.
-  Worker(const Plan& plan, const OpenLineup& open_lineup, bool careful);
+  Worker(const Plan& plan, const OpenBackendSet& open_backend_set, bool careful);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
@@ -29,7 +29,7 @@ class Worker {
   /// When the case under way began, or zero. Both processes see it.
   using Stopwatch = std::atomic<std::chrono::steady_clock::duration>;
 
-  [[noreturn]] void serve(const Plan& plan, const OpenLineup& open_lineup) const;
+  [[noreturn]] void serve(const Plan& plan, const OpenBackendSet& open_backend_set) const;
   std::optional<oracles::Stop> overrun();
   int kill_and_reap();
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "assay/core/storages.hpp"
-#include "assay/oracles/judging/aftermath.hpp"
+#include "assay/oracles/judging/final_state.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
 #include "assay/oracles/judging/tiles.hpp"
@@ -209,7 +209,7 @@ std::vector<Judgement> Judge::operator()(const Execution& execution, const Decla
   std::set<std::size_t> seen;
   if (execution.aftermath && !execution.stop &&
       std::ranges::none_of(judgements, is_finding, &Judgement::verdict))
-    seen = enter(judge_aftermath(program_, *execution.aftermath, values, backend.conventions),
+    seen = enter(judge_final_state(program_, *execution.aftermath, values, backend.conventions),
                  judgements);
   settle_fused_steps(program_, execution, seen, judgements);
   if (judgements.size() < reached || program_.writes()) return judgements;

@@ -174,7 +174,7 @@ class Interpreter:
                     made.update(zip(step["results"], results, strict=True))
         except Exception as error:
             return {**reply, "stop": self.stop_for(error, program)}
-        return {**reply, **memory.aftermath(made, with_results=True)}
+        return {**reply, **memory.final_state(made, with_results=True)}
 
     def run(self, program: Message) -> Message:
         if "uses_memory" in program and "writes" in self.backend.capabilities:

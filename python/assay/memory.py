@@ -35,7 +35,7 @@ class Memory:
                 storage = self.storages[owners[name]]
                 self.inputs[name] = storage.as_strided(tensor.shape, tensor.strides, tensor.offset)
 
-    def aftermath(self, results: Mapping[str, Array], with_results: bool) -> Message:
+    def final_state(self, results: Mapping[str, Array], with_results: bool) -> Message:
         """What is left in the storages, and which tensors lie on which."""
         firsts: dict[str, Array] = {}
         aliases = {}

@@ -176,7 +176,7 @@ class Compiler(Interpreter):
     def run_whole(self, program: Message) -> Message:
         memory, arguments, leaves = self.prepare(program, program["inputs"])
         shown = self.call_compiled(program, arguments)
-        aftermath = memory.aftermath(shown, with_results=False)
+        final_state = memory.final_state(shown, with_results=False)
         encoded = {name: self.library.encode(array).message() for name, array in shown.items()}
         if "through" in (last := program["steps"][-1]):
             values = {**arguments, **shown}
@@ -192,7 +192,7 @@ class Compiler(Interpreter):
             [encoded[name] for name in step["results"] if name in encoded]
             for step in program["steps"]
         ]
-        return {"results": results, **aftermath}
+        return {"results": results, **final_state}
 
     def stop_at(self, error: Exception, program: Message) -> Message:
         """A compiler does not say which step it refused. If the eager library stops, that does."""

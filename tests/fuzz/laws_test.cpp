@@ -22,7 +22,7 @@ Plan plan_of(std::string_view prefix, std::int64_t cases) {
 }
 
 Record record_of(const Plan& plan, const Spoiled& spoiled = {}) {
-  return run_campaign(plan, [&] { return spoiled.lineup(); }).records.front();
+  return run_campaign(plan, [&] { return spoiled.backend_set(); }).records.front();
 }
 
 std::vector<std::string> law_names() {
@@ -64,17 +64,17 @@ TEST_P(EveryLaw, IsBrokenShrunkAndReplayedOnASpoiledSubject) {
   EXPECT_LE(finding.elements, 4) << finding.program;
 
   const properties::SharedCase saved = properties::parse_law_case(finding.program);
-  const Failure again = Failure::of(saved, saved->check(spoiled.lineup().judged().front()));
+  const Failure again = Failure::of(saved, saved->check(spoiled.backend_set().judged().front()));
   EXPECT_EQ(Traits::of(again).id(), finding.id);
-  EXPECT_EQ(saved->check(Spoiled{}.lineup().judged().front()).verdict, Verdict::ok);
+  EXPECT_EQ(saved->check(Spoiled{}.backend_set().judged().front()).verdict, Verdict::ok);
 }
 
 TEST(Laws, HoldOnTheReference) {
-  const auto lineup = [] { return Lineup{oracles::reference_backend()}; };
+  const auto backend_set = [] { return BackendSet{oracles::reference_backend()}; };
   Plan plan = plan_of("", 1100);
-  const Lineup plain = lineup();
+  const BackendSet plain = backend_set();
   std::erase_if(plan.laws, [&](const Law* law) { return !law->concerns(plain.judged().front()); });
-  const Record record = run_campaign(plan, lineup).records.front();
+  const Record record = run_campaign(plan, backend_set).records.front();
   expect_no_finding(record);
   EXPECT_GT(record.tally.verdicts[Verdict::ok], 900);
 }
@@ -95,7 +95,7 @@ TEST(Laws, ALostNanPayloadBreaksARoundTrip) {
   Spoiled spoiled;
   spoiled.carriers.npy = [](const Literal& x) { return Literal::of(x.dtype, x.shape, x.values()); };
   const auto saved = properties::parse_law_case("law: roundtrip/npy\nx: f16[] = nan");
-  EXPECT_THAT(saved->check(spoiled.lineup().judged().front()).reason,
+  EXPECT_THAT(saved->check(spoiled.backend_set().judged().front()).reason,
               testing::HasSubstr("payload"));
 }
 

@@ -38,7 +38,7 @@ class SpoiledBackend : public oracles::Backend {
 };
 
 inline Record campaign_on(const Fault& fault, const Plan& plan) {
-  return run_campaign(plan, [&] { return Lineup{std::make_unique<SpoiledBackend>(fault)}; })
+  return run_campaign(plan, [&] { return BackendSet{std::make_unique<SpoiledBackend>(fault)}; })
       .records.front();
 }
 

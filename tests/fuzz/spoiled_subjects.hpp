@@ -28,7 +28,7 @@ struct Spoiled {
   properties::ScalarFunctions scalars = properties::reference_scalar_functions();
   properties::TypeLibrary types = properties::engine_type_library();
 
-  Lineup lineup() const {
+  BackendSet backend_set() const {
     return {.subject = std::make_unique<SpoiledBackend>(fault),
             .equip = [this](oracles::Backend& backend) {
               return Subject{&backend, &carriers, &nested, &tape, &scalars, &types};

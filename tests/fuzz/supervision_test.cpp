@@ -26,7 +26,7 @@ Outcome outcome_with(const std::function<void()>& disaster, const Plan& plan) {
   const Fault fault{.after = [&](const Step& step, const auto&, Literal& result) {
     if (step.op->name == "tanh" && result.size() > 1) disaster();
   }};
-  return run_campaign(plan, [&] { return Lineup{std::make_unique<SpoiledBackend>(fault)}; });
+  return run_campaign(plan, [&] { return BackendSet{std::make_unique<SpoiledBackend>(fault)}; });
 }
 
 void expect_one_crash(const Outcome& outcome, const std::string& cause, std::int64_t cases) {
@@ -75,7 +75,7 @@ TEST(Supervision, ACrashInsideALawIsAFinding) {
     if (x.size() > 1) std::abort();
     return x;
   };
-  const Record record = run_campaign(plan, [&] { return spoiled.lineup(); }).records.front();
+  const Record record = run_campaign(plan, [&] { return spoiled.backend_set(); }).records.front();
   EXPECT_EQ(record.tally.cases, 20);
   ASSERT_EQ(record.findings.size(), 1);
   EXPECT_THAT(record.findings[0].reason, testing::HasSubstr("SIGABRT"));

@@ -1,4 +1,4 @@
-#include "assay/oracles/judging/aftermath.hpp"
+#include "assay/oracles/judging/final_state.hpp"
 
 #include <fmt/format.h>
 
@@ -97,9 +97,9 @@ std::optional<Misalias> first_misalias(const Program& program, const Aftermath& 
 
 }  // namespace
 
-std::vector<FinalJudgement> judge_aftermath(const Program& program, const Aftermath& aftermath,
-                                            const reference::Values& values,
-                                            const Conventions& conventions) {
+std::vector<FinalJudgement> judge_final_state(const Program& program, const Aftermath& aftermath,
+                                              const reference::Values& values,
+                                              const Conventions& conventions) {
   Homes homes;
   try {
     homes = reference::homes_of(program, reference::lookup_in(values));

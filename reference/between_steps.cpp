@@ -1,4 +1,4 @@
-#include "assay/reference/liberties.hpp"
+#include "assay/reference/between_steps.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "assay/fuzz/search/lineup.hpp"
+#include "assay/fuzz/search/backend_set.hpp"
 
 namespace assay::fuzz {
 
-void Lineup::protect(const oracles::Guard& by, bool tries_batches) {
+void BackendSet::protect(const oracles::Guard& by, bool tries_batches) {
   if (subject->needs_guard()) guard = by;
   for (auto* backend : {&subject, &oracle}) {
     if (*backend && (*backend)->needs_guard())
@@ -10,23 +10,23 @@ void Lineup::protect(const oracles::Guard& by, bool tries_batches) {
   }
 }
 
-std::vector<Subject> Lineup::judged() const {
+std::vector<Subject> BackendSet::judged() const {
   std::vector<Subject> subjects{equip(*subject)};
   subjects.front().guard = guard;
   if (judges_oracle && oracle) subjects.push_back({oracle.get()});
   return subjects;
 }
 
-std::vector<Subject> Lineup::witnesses_for(std::size_t side) const {
+std::vector<Subject> BackendSet::witnesses_for(std::size_t side) const {
   if (side > 0) return {judged().front()};
   if (oracle) return {Subject{oracle.get()}};
   return {};
 }
 
-std::vector<std::vector<Trial>> try_programs(const Lineup& lineup,
+std::vector<std::vector<Trial>> try_programs(const BackendSet& backend_set,
                                              std::span<const Program> programs,
                                              oracles::Foresight* foresight) {
-  const std::vector<Subject> subjects = lineup.judged();
+  const std::vector<Subject> subjects = backend_set.judged();
   std::vector<std::vector<Trial>> trials(subjects.size());
   for (std::size_t side = 0; side < subjects.size(); ++side) {
     for (oracles::Execution& execution : subjects[side].backend->run_batch(programs))

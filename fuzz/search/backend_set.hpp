@@ -9,7 +9,7 @@
 namespace assay::fuzz {
 
 /// The back ends of one worker.
-struct Lineup {
+struct BackendSet {
   std::unique_ptr<oracles::Backend> subject;
   /// Shown beside the subject in every finding. It may be null.
   std::unique_ptr<oracles::Backend> oracle;
@@ -29,7 +29,7 @@ struct Lineup {
   std::vector<Subject> witnesses_for(std::size_t side) const;
 };
 
-using OpenLineup = std::function<Lineup()>;
+using OpenBackendSet = std::function<BackendSet()>;
 
 /// One program on one back end.
 struct Trial {
@@ -38,7 +38,7 @@ struct Trial {
 };
 
 /// The trials of each judged back end, in the order of the programs.
-std::vector<std::vector<Trial>> try_programs(const Lineup& lineup,
+std::vector<std::vector<Trial>> try_programs(const BackendSet& backend_set,
                                              std::span<const Program> programs,
                                              oracles::Foresight* foresight = nullptr);
 

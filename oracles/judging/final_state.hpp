@@ -12,8 +12,8 @@ struct FinalJudgement {
 };
 
 /// Judges the final contents of every storage, and which results alias what. Every step finished.
-std::vector<FinalJudgement> judge_aftermath(const Program& program, const Aftermath& aftermath,
-                                            const reference::Values& values,
-                                            const Conventions& conventions);
+std::vector<FinalJudgement> judge_final_state(const Program& program, const Aftermath& aftermath,
+                                              const reference::Values& values,
+                                              const Conventions& conventions);
 
 }  // namespace assay::oracles
