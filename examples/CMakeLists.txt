@@ -30,14 +30,20 @@ endfunction()
 assay_starter_example(kernels-c backends/kernels.c c)
 assay_starter_example(kernels-cpp backends/kernels.cpp cpp)
 assay_starter_example(swish gradcheck/swish.cpp cpp)
+assay_starter_example(row-sum kernels/row_sum.c c)
 
 find_program(RUSTC rustc)
-if(RUSTC)
+function(assay_rust_example name source)
   file(GLOB starter ${PROJECT_SOURCE_DIR}/starters/rust/*.rs)
-  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels-rust)
-  add_custom_command(OUTPUT ${program} DEPENDS backends/kernels.rs ${starter}
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+  add_custom_command(OUTPUT ${program} DEPENDS ${source} ${starter}
                      COMMAND ${RUSTC} --edition 2021 -O $<$<BOOL:${ASSAY_WERROR}>:-Dwarnings>
-                             -o ${program} ${CMAKE_CURRENT_SOURCE_DIR}/backends/kernels.rs
+                             -o ${program} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
                      COMMAND_EXPAND_LISTS)
-  add_custom_target(kernels-rust-example ALL DEPENDS ${program})
+  add_custom_target(${name}-example ALL DEPENDS ${program})
+endfunction()
+
+if(RUSTC)
+  assay_rust_example(kernels-rust backends/kernels.rs)
+  assay_rust_example(gate gradcheck/gate.rs)
 endif()

@@ -121,14 +121,21 @@ static inline int assay_read_sizes(const assay_json* list, int64_t* sizes) {
   return count;
 }
 
+/* NULL if the starter lacks the tensor's dtype. */
+static inline const DLDataType* assay_read_dtype(const assay_json* tensor) {
+  const char* name = assay_json_member(tensor, "dtype")->text;
+  for (size_t i = 0; i < sizeof assay_dtypes / sizeof *assay_dtypes; ++i) {
+    if (strcmp(assay_dtypes[i].name, name) == 0) return &assay_dtypes[i].type;
+  }
+  return NULL;
+}
+
 static inline void assay_read_input(assay_call* call, const assay_json* input) {
   const char* hex = assay_json_member(input, "data")->text;
   const size_t bytes = strlen(hex) / 2;
-  int dtype = 0;
-  while (strcmp(assay_dtypes[dtype].name, assay_json_member(input, "dtype")->text) != 0) ++dtype;
   const assay_json* name = assay_json_member(input, "name");
   assay_value* value =
-      assay_new_value(call, name != NULL ? name->text : "", assay_dtypes[dtype].type);
+      assay_new_value(call, name != NULL ? name->text : "", *assay_read_dtype(input));
   unsigned char* data = (unsigned char*)calloc(bytes + 1, 1);
   for (size_t i = 0; i < 2 * bytes; ++i)
     data[i / 2] = 16 * data[i / 2] + hex[i] - (hex[i] <= '9' ? '0' : 'a' - 10);
@@ -146,12 +153,15 @@ static inline const char* assay_element(const DLTensor* tensor, int64_t flat) {
   return (const char*)assay_data(tensor) + place * tensor->dtype.bits / 8;
 }
 
-static inline void assay_echo(assay_call* call) {
-  const DLTensor* x = call->inputs[0];
+static inline const DLTensor* assay_dense_copy(assay_call* call, const DLTensor* x) {
   const int width = x->dtype.bits / 8;
-  char* y = (char*)assay_result_like(call, x)->data;
-  for (int64_t i = 0; i < assay_size(x); ++i) memcpy(y + i * width, assay_element(x, i), width);
+  DLTensor* y = assay_result_like(call, x);
+  for (int64_t i = 0; i < assay_size(x); ++i)
+    memcpy((char*)y->data + i * width, assay_element(x, i), width);
+  return y;
 }
+
+static inline void assay_echo(assay_call* call) { assay_dense_copy(call, call->inputs[0]); }
 
 static inline void assay_write_tensor(FILE* out, const DLTensor* tensor) {
   int dtype = 0;
@@ -164,9 +174,25 @@ static inline void assay_write_tensor(FILE* out, const DLTensor* tensor) {
   fputs("], \"data\": \"", out);
   for (int64_t i = 0; i < assay_size(tensor); ++i) {
     const unsigned char* element = (const unsigned char*)assay_element(tensor, i);
-    for (int byte = 0; byte < tensor->dtype.bits / 8; ++byte) fprintf(out, "%02x", element[byte]);
+    for (int byte = 0; byte < tensor->dtype.bits / 8; ++byte) {
+      putc("0123456789abcdef"[element[byte] / 16], out);
+      putc("0123456789abcdef"[element[byte] % 16], out);
+    }
   }
   fputs("\"}", out);
+}
+
+static inline void assay_write_text(FILE* out, const char* text) {
+  putc('"', out);
+  for (const unsigned char* c = (const unsigned char*)text; *c != '\0'; ++c)
+    fprintf(out, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+  putc('"', out);
+}
+
+static inline void assay_write_unsupported(FILE* out, const char* reason) {
+  fputs("\"stop\": {\"kind\": \"unsupported\", \"message\": ", out);
+  assay_write_text(out, reason);
+  fputs("}", out);
 }
 
 static inline const DLTensor* assay_find(const assay_call* call, const char* name) {
@@ -234,10 +260,8 @@ static inline void assay_run_program(FILE* out, const assay_json* program,
   }
   fputs("]", out);
   if (call.unsupported != NULL) {
-    fputs(", \"stop\": {\"kind\": \"unsupported\", \"message\": \"", out);
-    for (const char* c = call.unsupported; *c != '\0'; ++c)
-      fprintf(out, strchr("\"\\\n\r\t", *c) ? "\\u%04x" : "%c", *c);
-    fputs("\"}", out);
+    fputs(", ", out);
+    assay_write_unsupported(out, call.unsupported);
   }
   fputs("}\n", out);
   fflush(out);

@@ -1,16 +1,17 @@
 #pragma once
 
-// A back end or a function for gradcheck, in C++20. It stands on the C starter, so copy both
-// folders. docs/backends.md walks through it.
+// A back end or one function, in C++20. It stands on the C starter, so copy both folders.
+// docs/backends.md walks through it.
 
 #include <functional>
 #include <map>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "../c/assay_backend.h"
+#include "../c/assay_function.h"
 
 namespace assay::starter {
 
@@ -52,20 +53,27 @@ class Call {
 
 using Kernel = std::function<void(Call&)>;
 
+namespace protocol {
+
+inline void run(const Kernel& kernel, assay_call* raw) {
+  // The C starter reads it after the exception is gone.
+  static std::string reason;
+  try {
+    Call call(*raw);
+    kernel(call);
+  } catch (const Unsupported& unsupported) {
+    raw->unsupported = (reason = unsupported.what()).c_str();
+  }
+}
+
+}  // namespace protocol
+
 /// `dtypes` and `restrictions` are as for assay_serve. Any other exception than Unsupported ends
 /// the process, which is a finding.
 inline int serve(const char* name, std::map<std::string, Kernel> kernels,
                  const char* dtypes = R"("f32")", const char* restrictions = ASSAY_PLAIN) {
   static const std::map<std::string, Kernel> served = std::move(kernels);
-  const auto run = [](assay_call* raw) {
-    static std::string reason;
-    try {
-      Call call(*raw);
-      served.at(raw->op)(call);
-    } catch (const Unsupported& unsupported) {
-      raw->unsupported = (reason = unsupported.what()).c_str();
-    }
-  };
+  const auto run = [](assay_call* raw) { protocol::run(served.at(raw->op), raw); };
   std::vector<assay_operator> operators;
   operators.reserve(served.size() + 1);
   for (const auto& entry : served) operators.push_back({entry.first.c_str(), run});
@@ -73,67 +81,13 @@ inline int serve(const char* name, std::map<std::string, Kernel> kernels,
   return assay_serve(name, operators.data(), dtypes, restrictions);
 }
 
-namespace protocol {
-
-/// Runs a kernel on dense copies of the lists' tensors, and writes its results as a list.
-inline void run_on(const Kernel& kernel, std::initializer_list<const assay_json*> lists,
-                   FILE* out) {
-  assay_call raw{};
-  std::vector<const DLTensor*> inputs;
-  for (const assay_json* list : lists) {
-    for (const assay_json* tensor = list->first; tensor != nullptr; tensor = tensor->next) {
-      assay_read_input(&raw, tensor);
-      raw.inputs[0] = &raw.values->tensor;
-      assay_echo(&raw);
-      inputs.push_back(&raw.values->tensor);
-    }
-  }
-  if (inputs.size() > ASSAY_MOST_OPERANDS) throw std::length_error("too many tensors");
-  for (const DLTensor* input : inputs) raw.inputs[raw.input_count++] = input;
-  const assay_value* last_input = raw.values;
-  Call call(raw);
-  kernel(call);
-  std::vector<const DLTensor*> results;
-  for (const assay_value* value = raw.values; value != last_input; value = value->older)
-    results.insert(results.begin(), &value->tensor);
-  for (const DLTensor* result : results) {
-    fputs(result == results.front() ? "" : ", ", out);
-    assay_write_tensor(out, result);
-  }
-  assay_free_values(&raw);
-}
-
-}  // namespace protocol
-
-/// For `assay gradcheck --backend exec:COMMAND --input ...`. `backward` gets the inputs and then
-/// the cotangents, and gives one gradient for each inexact input. The first input must have
-/// `dtype`.
+/// As assay_serve_function. `backward` may be nullptr.
 inline int serve_function(const char* name, const Kernel& forward, const Kernel& backward,
                           const std::string& dtype) {
-  FILE* out = assay_take_output();
-  fprintf(out, "{\"protocol\": 1, \"name\": \"%s\", \"inputs\": []}\n", name);
-  char* line = nullptr;
-  for (std::size_t capacity = 0; fflush(out) == 0 && getline(&line, &capacity, stdin) > 0;) {
-    char* at = line;
-    assay_json* request = assay_json_parse(&at);
-    const std::string mode = assay_json_member(request, "mode")->text;
-    const assay_json* inputs = assay_json_member(request, "inputs");
-    if ((mode != "value" && mode != "vjp") ||
-        assay_json_member(inputs->first, "dtype")->text != dtype) {
-      fprintf(out,
-              R"({"stop": {"kind": "unsupported", "message": "it has values and vjp in %s"}})"
-              "\n",
-              dtype.c_str());
-    } else {
-      fprintf(out, R"({"%s": [)", mode == "vjp" ? "derivatives" : "outputs");
-      protocol::run_on(mode == "vjp" ? backward : forward,
-                       {inputs, assay_json_member(request, "directions")}, out);
-      fputs("]}\n", out);
-    }
-    assay_json_free(request);
-  }
-  free(line);
-  return 0;
+  static const std::pair<Kernel, Kernel> served{forward, backward};
+  const assay_kernel run_forward = [](assay_call* raw) { protocol::run(served.first, raw); };
+  const assay_kernel run_backward = [](assay_call* raw) { protocol::run(served.second, raw); };
+  return assay_serve_function(name, run_forward, backward ? run_backward : nullptr, dtype.c_str());
 }
 
 }  // namespace assay::starter

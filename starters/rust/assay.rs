@@ -1,5 +1,6 @@
 //! A back end in Rust, for dense f32 tensors, on the standard library alone. Write one function
-//! for each operator, list them, and call `serve`. docs/backends.md walks through it.
+//! for each operator, list them, and call `serve`; or give one of your own to `serve_function`.
+//! docs/backends.md walks through it.
 
 #![allow(dead_code)]
 
@@ -64,6 +65,10 @@ fn tensor_text(tensor: &Tensor) -> String {
     format!(r#"{{"dtype": "f32", "shape": {:?}, "data": "{hex}"}}"#, tensor.shape)
 }
 
+fn unsupported_text(why: &str) -> String {
+    format!(r#""stop": {{"kind": "unsupported", "message": {why:?}}}"#)
+}
+
 fn names_in<'a>(argument: &Json<'a>) -> Vec<&'a str> {
     match argument.find("tensor") {
         Some(name) => vec![name.text],
@@ -87,7 +92,7 @@ fn run_program(program: &Json, kernels: &HashMap<&str, Kernel>) -> String {
                 values.extend(step.at("results").items.iter().map(|name| name.text).zip(tensors));
             }
             Err(why) => {
-                stop = format!(r#", "stop": {{"kind": "unsupported", "message": {why:?}}}"#);
+                stop = format!(", {}", unsupported_text(why));
                 break;
             }
         }
@@ -123,6 +128,49 @@ pub fn serve(name: &str, operators: &[(&str, Kernel)], restrictions: &str) -> io
         for program in &Json::parse(&mut line?.as_str()).at("programs").items {
             writeln!(out, "{}", run_program(program, &kernels))?;
         }
+    }
+    Ok(())
+}
+
+/// The inside of the reply to a `call` request, or why there is none.
+fn run_call(
+    request: &Json,
+    forward: Kernel,
+    backward: Option<Kernel>,
+) -> Result<String, &'static str> {
+    if request.find("of").map_or(false, |role| role.text != "function") {
+        return Err("it serves no reference");
+    }
+    let (inputs, mode) = (&request.at("inputs").items, request.at("mode").text);
+    let (kernel, cotangents) = match mode {
+        "value" => (forward, &[][..]),
+        "vjp" => (backward.ok_or("it has no backward pass")?, &request.at("directions").items[..]),
+        _ => return Err("it has no forward mode and no second derivatives"),
+    };
+    let given = inputs.iter().chain(cotangents);
+    if given.clone().any(|tensor| tensor.at("dtype").text != "f32") {
+        return Err("it takes f32 alone");
+    }
+    let tensors: Vec<_> = given.map(read_tensor).collect();
+    let results = kernel(&Call { inputs: tensors.iter().collect(), arguments: request })?;
+    if mode == "value" {
+        let texts: Vec<_> = results.iter().map(tensor_text).collect();
+        return Ok(format!(r#""outputs": [{}]"#, texts.join(", ")));
+    }
+    assert!(results.len() == inputs.len(), "the backward pass must give a gradient for each input");
+    let gradient = |at: &Json| tensor_text(&results[at.text.parse::<usize>().expect("a position")]);
+    let texts: Vec<_> = request.at("wrt").items.iter().map(gradient).collect();
+    Ok(format!(r#""derivatives": [{}]"#, texts.join(", ")))
+}
+
+/// Serves one function. `backward` gets the inputs and then a cotangent for each output, and gives
+/// a gradient for each input.
+pub fn serve_function(name: &str, forward: Kernel, backward: Option<Kernel>) -> io::Result<()> {
+    let mut out = take_output()?;
+    writeln!(out, r#"{{"protocol": 1, "name": {name:?}, "inputs": []}}"#)?;
+    for line in io::stdin().lines() {
+        let reply = run_call(&Json::parse(&mut line?.as_str()), forward, backward);
+        writeln!(out, "{{{}}}", reply.unwrap_or_else(unsupported_text))?;
     }
     Ok(())
 }

@@ -1,2 +1,6 @@
 assay_tests(cli assay::reports nlohmann_json::nlohmann_json)
-add_dependencies(cli_tests assay kernels-c kernels-cpp swish)
+add_executable(scaled-pick scaled_pick.c)
+target_include_directories(scaled-pick PRIVATE ${PROJECT_SOURCE_DIR}/starters/c)
+target_link_libraries(scaled-pick PRIVATE dlpack::dlpack)
+assay_warnings(scaled-pick)
+add_dependencies(cli_tests assay kernels-c kernels-cpp swish row-sum scaled-pick)

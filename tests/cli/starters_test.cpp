@@ -13,9 +13,11 @@ struct Example {
 
 void PrintTo(const Example& example, std::ostream* out) { *out << example.language; }
 
-std::string backend_flag(const std::string& program, const std::string& environment = "") {
-  return " --backend " + reports::shell_word("exec:" + environment +
-                                             reports::shell_word(ASSAY_BIN_DIR "/" + program));
+std::string backend_flag(const std::string& program, const std::string& environment = "",
+                         const std::string& arguments = "") {
+  return " --backend " +
+         reports::shell_word("exec:" + environment +
+                             reports::shell_word(ASSAY_BIN_DIR "/" + program) + arguments);
 }
 
 class Starter : public Command, public testing::WithParamInterface<Example> {};
@@ -48,6 +50,54 @@ TEST_F(Command, GradcheckTakesAFunctionInAnyLanguage) {
   const Finished spoiled = assay(gradcheck + backend_flag("swish", "BUG=1 "));
   EXPECT_EQ(spoiled.status, 1);
   EXPECT_THAT(spoiled.out, testing::ContainsRegex("at +x.[0-2],[0-3]., the derivative of output"));
+}
+
+TEST_F(Command, AFunctionInCIsHeldToItsTwin) {
+  const std::string gradcheck =
+      "gradcheck --input 'x=f32[3,11]' --reference " +
+      reports::shell_word(ASSAY_SOURCE_DIR "/examples/kernels/row_sum.case");
+  EXPECT_EQ(assay(gradcheck + backend_flag("row-sum")).status, 0);
+  EXPECT_EQ(assay(gradcheck + backend_flag("row-sum", "BUG=1 ")).status, 1);
+}
+
+TEST_F(Command, AFunctionInCSaysWhatItDoesNotTake) {
+  const std::pair<std::string, std::string> lacks[] = {
+      {"--input 'x=f32[3]'", "it takes one matrix"},
+      {"--input 'x=f64[3,2]'", "its first input must be f32"},
+      {"--input 'x=f32[3,2]' --input 'y=f8e4m3[2]'", "a dtype that the starter lacks"},
+      {"--input 'x=f32[3,2]' --modes jvp", "it has no forward mode"},
+      {"--input 'x=f32[3,2]' --reference served", "it serves no reference"}};
+  for (const auto& [flags, words] : lacks) {
+    const Finished done = assay("gradcheck " + flags + backend_flag("row-sum"));
+    EXPECT_GE(done.status, 2) << flags;
+    EXPECT_THAT(done.out + done.err, testing::HasSubstr(words));
+  }
+}
+
+TEST_F(Command, AFunctionInCGivesTheGradientsThatAreAskedFor) {
+  const std::string gradcheck =
+      "gradcheck --input 'x=f32[30]' --input 'at=i64[]' --input 'w=f32[4]'";
+  for (const char* wrt : {"", " --wrt x", " --wrt w"})
+    EXPECT_EQ(assay(gradcheck + wrt + backend_flag("scaled-pick")).status, 0) << wrt;
+  const Finished none = assay(gradcheck + backend_flag("scaled-pick", "", " none"));
+  EXPECT_EQ(none.status, 3);
+  EXPECT_THAT(none.out, testing::HasSubstr("it has no backward pass"));
+  const Finished too_few = assay(gradcheck + backend_flag("scaled-pick", "", " short"));
+  EXPECT_EQ(too_few.status, 1);
+  EXPECT_THAT(too_few.out, testing::HasSubstr("gave 1 gradients for 2 inexact inputs"));
+}
+
+TEST_F(Command, AFunctionInRustGivesTheGradientsThatAreAskedFor) {
+  if (!std::filesystem::exists(ASSAY_BIN_DIR "/gate"))
+    GTEST_SKIP() << "there is no compiler for it";
+  const std::string gradcheck = "gradcheck --input 'x=f32[5]' --input 'w=f32[5]'";
+  EXPECT_EQ(assay(gradcheck + backend_flag("gate")).status, 0);
+  EXPECT_EQ(assay(gradcheck + " --wrt x" + backend_flag("gate", "BUG=1 ")).status, 0);
+  EXPECT_EQ(assay(gradcheck + " --wrt w" + backend_flag("gate", "BUG=1 ")).status, 1);
+  EXPECT_THAT(assay("gradcheck --input 'x=f32[5]' --input 'w=f32[4]'" + backend_flag("gate")).err,
+              testing::HasSubstr("it takes two tensors of one shape"));
+  EXPECT_THAT(assay("gradcheck --input 'x=f32[5]' --input 'w=f64[5]'" + backend_flag("gate")).err,
+              testing::HasSubstr("it takes f32 alone"));
 }
 
 TEST_F(Command, GradcheckTakesACaseFileWithOrWithoutDerivativeSteps) {
