@@ -10,7 +10,7 @@ import numpy as np
 from assay.backend import Backend, Kernel, named_options
 from assay.library import Array, Arrays, Library, Unsupported
 from assay.memory import REFUSED_DERIVATIVES, Memory
-from assay.wire import Message, Tensor
+from assay.wire import CARRIERS, Message, Tensor
 
 Values = dict[str, Array]
 
@@ -43,6 +43,7 @@ class Interpreter:
         self.options = {op: named_options(kernel) for op, kernel in self.kernels.items()}
         # The outline of the latest compiled program, that program, and the results that it shows.
         self.latest: tuple[str, Callable[..., Arrays], list[str]] | None = None
+        self.dtype_limits: list[str] | None = None
 
     def greeting(self) -> Message:
         version = self.library.version + ", compiled" * self.fuses
@@ -158,8 +159,21 @@ class Interpreter:
         values.update(zip(step["results"], results, strict=True))
         return results
 
+    def limits_on_dtypes(self) -> list[str]:
+        """The words in which the device refuses to hold a dtype, as Apple's GPUs do for f64."""
+        # A spoiled device refuses every dtype, and that is no excuse.
+        if self.dtype_limits is None and self.library.is_alive():
+            self.dtype_limits = []
+            for dtype in CARRIERS.keys() & self.library.dtypes.keys():
+                try:
+                    self.library.decode(Tensor.of(dtype, np.zeros(1, CARRIERS[dtype])))
+                except Exception as error:
+                    self.dtype_limits += filter(None, str(error).splitlines()[:1])
+        return self.dtype_limits or []
+
     def stop_for(self, error: Exception, program: Message) -> Message:
-        return self.library.stop_for(error, REFUSED_DERIVATIVES if writes(program) else ())
+        limits = [*self.limits_on_dtypes(), *(REFUSED_DERIVATIVES if writes(program) else ())]
+        return self.library.stop_for(error, limits)
 
     def run_in_memory(self, program: Message) -> Message:
         reply: Message = {"results": []}
@@ -187,7 +201,7 @@ class Interpreter:
                 results = self.advance(program, step, values)
                 reply["results"].append([self.library.encode(each).message() for each in results])
         except Exception as error:
-            return {**reply, "stop": self.library.stop_for(error)}
+            return {**reply, "stop": self.library.stop_for(error, self.limits_on_dtypes())}
         if self.library.mutable:
             reply["modified_inputs"] = [
                 name
@@ -240,5 +254,5 @@ class Interpreter:
             try:
                 return {**reply, "results": self.run_compiled(program, program["steps"][:count])}
             except Exception as error:
-                reply["stop"] = self.library.stop_for(error)
+                reply["stop"] = self.library.stop_for(error, self.limits_on_dtypes())
         return reply
