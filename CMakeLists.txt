@@ -35,7 +35,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(Layers)
 
-foreach(layer core reference engine oracles properties fuzz gradcheck reports mutants laws cli)
+foreach(layer core reference engine oracles properties fuzz checking gradcheck reports mutants laws cli)
   add_subdirectory(${layer})
 endforeach()
 

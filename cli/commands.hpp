@@ -102,9 +102,11 @@ struct CheckOptions {
   std::vector<std::string> inputs, sizes, modes, wrt, mutates, keep, dtypes;
   /// A saved trial, to judge in place of any other.
   std::string replay;
-  /// For `assay.check`: where failures are kept without a campaign, and that one is enough.
+  /// For `assay.check`: the test's folder. Without a campaign, failures are kept beside it.
   std::string folder;
   bool stops_at_first = false;
+  /// What a symbol with no --size runs to. Kernels go wrong past 2^15 rows and 2^16 elements.
+  std::int64_t largest_size = 70'000;
 };
 
 int check_command(CommonOptions common, const FuzzOptions& campaign, const CheckOptions& options);

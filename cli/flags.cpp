@@ -109,19 +109,20 @@ void add_check(CLI::App& command, CheckOptions& options, CommonOptions& common) 
     return command.add_option(flag, values, help)->allow_extra_args(false);
   };
   command.add_option("KERNEL", options.target,
-                     "FILE.py:FUNCTION, or a KernelBench solution's file");
-  command.add_option("--reference", options.reference,
-                     "FILE.py:FUNCTION: its plain twin. Or a KernelBench problem's file");
+                     "FILE.py:FUNCTION, exec:COMMAND, or a KernelBench solution's file");
+  command.add_option(
+      "--reference", options.reference,
+      "Its plain twin: FILE.py:FUNCTION, FILE.case, or a KernelBench problem's file");
   CLI::Option* maker = command.add_option(
       "--inputs", options.maker, "FILE.py:MAKER, which takes the sizes and returns the arguments");
   add_list("--input", options.inputs,
            "One argument, such as 'x=bf16[n,2*d]', 't=i64[n] in 0..d-1' or w=w.npy; or a .npz, "
            ".safetensors or .pt file")
       ->excludes(maker);
-  add_list("--size", options.sizes, "What one size may be: n=1..2048 or d=64,100,4096");
-  add_list("--modes", options.modes, "vjp (the default), jvp, or value alone")
+  add_list("--size", options.sizes, "What one size may be: n=1..2048, d=64,100,4096 or k=8..512/8");
+  add_list("--modes", options.modes, "vjp (the default), jvp, vjp.vjp, or value alone")
       ->delimiter(',')
-      ->check(CLI::IsMember({"vjp", "jvp", "value"}));
+      ->check(CLI::IsMember({"vjp", "jvp", "vjp.vjp", "value"}));
   add_list("--wrt", options.wrt, "Only these arguments get derivatives")->delimiter(',');
   add_list("--mutates", options.mutates, "The arguments that it may write, or cotangents")
       ->delimiter(',');

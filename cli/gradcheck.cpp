@@ -4,22 +4,16 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
-#include "assay/cli/gradcheck_inputs.hpp"
+#include "assay/cli/problems.hpp"
 #include "assay/cli/progress.hpp"
-#include "assay/core/outline.hpp"
-#include "assay/gradcheck/process_function.hpp"
+#include "assay/gradcheck/against_itself.hpp"
 #include "assay/gradcheck/program_function.hpp"
-#include "assay/oracles/backends/engine_backend.hpp"
 #include "assay/reports/gradcheck.hpp"
 
 namespace assay::cli {
 namespace {
 
 using gradcheck::Report;
-
-bool is_python(const std::string& target) {
-  return target.ends_with(".py") || target.find(".py:") != std::string::npos;
-}
 
 /// Counts evaluations for the report, and shows the count as it grows.
 class Counter {
@@ -33,7 +27,6 @@ class Counter {
   }
 
   gradcheck::Function counted(gradcheck::Function function) {
-    if (!function) return nullptr;
     return [this, function = std::move(function)](const gradcheck::Call& call) {
       count();
       return function(call);
@@ -62,71 +55,65 @@ class CountedBackend final : public oracles::Backend {
   Counter& counter_;
 };
 
-std::vector<std::string> function_command(const BackendOptions& backends,
-                                          const GradcheckOptions& options) {
-  if (options.target.empty()) {
-    if (own_command(backends.backend).empty())
-      throw UsageError("gradcheck needs FILE.case, FILE.py:FUNCTION or --backend exec:COMMAND");
-    if (backends.device) throw UsageError("--device needs a Python function");
-    return own_command(backends.backend);
-  }
-  if (options.maker.empty() && options.inputs.empty())
-    throw UsageError("a Python function needs --inputs FILE.py:MAKER or --input");
-  std::vector<std::string> arguments{"function"};
-  const auto add = [&](const char* flag, const std::string& value) {
-    if (!value.empty()) arguments.push_back(fmt::format("--{}={}", flag, value));
-  };
-  add("inputs", options.maker);
-  add("vjp", options.vjp);
-  add("reference", is_python(options.reference) ? options.reference : "");
-  add("library", options.library);
-  add("mutates", options.mutates);
-  add("device", backends.device.value_or(""));
-  arguments.insert(arguments.end(), {"--", options.target});
-  return python_command(backends, arguments);
-}
-
-/// Its inputs are replaced in every call, so their sizes may be symbols.
-Program reference_program(const std::string& file) {
-  const std::string text = read_case_text(file);
-  try {
-    Outline outline = parse_outline(text, std::filesystem::path(file).parent_path());
-    Program program{.steps = std::move(outline.steps), .outputs = std::move(outline.outputs)};
-    for (const DeclaredInput& input : outline.inputs) program.inputs.push_back({input.name});
-    return program;
-  } catch (const NotationError& error) {
-    throw bad_case(file, text, error);
-  }
+CheckOptions as_check(const GradcheckOptions& options) {
+  CheckOptions check{.target = options.target,
+                     .reference = options.reference,
+                     .maker = options.maker,
+                     .vjp = options.vjp,
+                     .library = options.library,
+                     .inputs = options.inputs,
+                     .modes = options.modes,
+                     .wrt = options.wrt};
+  if (!options.mutates.empty()) check.mutates = {options.mutates};
+  if (check.modes.empty()) check.modes = {"vjp"};
+  if (options.order == 2) check.modes.emplace_back("vjp.vjp");
+  return check;
 }
 
 void check_function(const CommonOptions& common, const GradcheckOptions& options,
-                    const gradcheck::Options& how, Report& report) {
-  // A bad --input should be refused before a library is loaded.
-  described_inputs(options.inputs, common.seed, 0);
-  const gradcheck::Served served = gradcheck::serve_function(
-      function_command(common.backends, options), limits_of(common.backends).time);
-  const auto inputs = [&](int trial) {
-    gradcheck::Leaves leaves = described_inputs(options.inputs, common.seed, trial);
-    leaves.insert(leaves.end(), served.inputs.begin(), served.inputs.end());
-    choose_leaves(leaves, options.wrt);
-    return leaves;
-  };
-  const auto engine = oracles::engine_backend();
-  gradcheck::Function reference = options.reference.empty() ? nullptr : served.reference;
-  if (reference && !is_python(options.reference) && options.reference != "served")
-    reference = gradcheck::program_function(*engine, reference_program(options.reference));
-  Counter counter(report, options.reference.empty() ? how.budget : INT64_MAX);
-  report.function = served.name;
-  report.results =
-      gradcheck::check(counter.counted(served.function), counter.counted(reference), inputs, how);
+                    gradcheck::Options how, Report& report) {
+  if (options.target.empty() && own_command(common.backends.backend).empty())
+    throw UsageError("gradcheck needs FILE.case, FILE.py:FUNCTION or --backend exec:COMMAND");
+  checking::Problem problem;
+  const gradcheck::Function function =
+      open_problem(problem, common, as_check(options), {.is_one_point = true});
+  // A function with no derivative is told so when one is asked for.
+  problem.facts.has_derivatives = true;
+  problem.facts.borrows_backward = false;
+  problem.apply_options(problem.plain);
+  gradcheck::Leaves leaves;
+  for (const checking::Argument& each : problem.plain) {
+    Literal value = each.values.literal();
+    if (!each.strides.empty())
+      value = Literal::of(value.dtype, value.shape, value.values(), {each.strides});
+    leaves.push_back({each.name, std::move(value), each.has_derivative});
+  }
+  if (problem.python)
+    how.against_float64 = std::bind_front(gradcheck::against_float64, std::ref(problem));
+  Counter counter(report, how.budget);
+  report.function = problem.facts.name;
+  report.results = gradcheck::check(counter.counted(function), leaves, how);
   for (const std::string& mode : how.modes) {
-    if (gradcheck::outcome_of(report.results) == gradcheck::Outcome::fail) break;
-    const auto memory = served.check_memory({mode, inputs(0)});
-    if (memory && memory->outcome == gradcheck::Outcome::fail) report.results.push_back(*memory);
-    if (memory && memory->outcome == gradcheck::Outcome::pass)
-      std::ranges::copy(memory->notes, std::back_inserter(report.results.back().notes));
+    if (!problem.python || gradcheck::outcome_of(report.results) != gradcheck::Outcome::pass) break;
+    const gradcheck::Result memory = gradcheck::in_other_layouts(problem, mode);
+    if (memory.outcome == gradcheck::Outcome::fail) report.results.push_back(memory);
+    std::ranges::copy(memory.notes, std::back_inserter(report.results.back().notes));
   }
   report.outcome = gradcheck::outcome_of(report.results);
+}
+
+/// Marks the inexact leaves that --wrt names.
+void choose_leaves(gradcheck::Leaves& leaves, const std::vector<std::string>& wrt) {
+  std::vector<std::string> paths;
+  for (gradcheck::Leaf& leaf : leaves) {
+    if (leaf.wrt) paths.push_back(leaf.path);
+    leaf.wrt &= wrt.empty() || std::ranges::count(wrt, leaf.path) > 0;
+  }
+  for (const std::string& name : wrt) {
+    if (std::ranges::count(paths, name) == 0)
+      throw UsageError(fmt::format("--wrt: no floating-point input is named {}; there are {}", name,
+                                   fmt::join(paths, ", ")));
+  }
 }
 
 /// The reference's bounds are proved, so its pass stands where finite differences cannot tell.
@@ -153,19 +140,29 @@ void check_case(const CommonOptions& common, const GradcheckOptions& options,
 }  // namespace
 
 int gradcheck_command(const CommonOptions& common, const GradcheckOptions& options) {
+  const bool is_case = !options.target.empty() && !names_python(options.target) &&
+                       !options.target.starts_with("exec:");
+  if (!options.reference.empty() && !is_case) {
+    CommonOptions reporting = common;
+    reporting.html = options.html;
+    CheckOptions check = as_check(options);
+    check.stops_at_first = true;
+    check.largest_size = 300;
+    return check_command(reporting, {}, check);
+  }
   gradcheck::Options how{.order = options.order,
                          .seed = common.seed,
                          .budget = options.budget,
                          .traces_steps = !options.html.empty()};
   if (!options.modes.empty()) how.modes = options.modes;
-  if (options.reference.empty() && std::ranges::count(how.modes, "value") > 0)
+  if (std::ranges::count(how.modes, "value") > 0)
     throw UsageError("--modes value needs a --reference");
   Report report;
   how.evaluations_left = [&] { return how.budget - report.evaluations; };
-  how.tries_kinks = options.target.empty() || is_python(options.target);
-  (options.target.empty() || is_python(options.target) ? check_function : check_case)(
-      common, options, how, report);
-  fmt::print("{}", common.json ? reports::gradcheck_json(report) : reports::gradcheck_text(report));
+  how.tries_kinks = !is_case;
+  is_case ? check_case(common, options, how, report) : check_function(common, options, how, report);
+  fmt::print("{}", common.json ? reports::json_text(reports::gradcheck_json(report))
+                               : reports::gradcheck_text(report));
   if (!options.html.empty()) save_text(options.html, reports::gradcheck_html(report));
   return std::array{0, 3, 1}[static_cast<std::size_t>(report.outcome)];
 }

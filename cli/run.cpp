@@ -32,7 +32,7 @@ reports::FileOutputs outputs_of(const std::string& file, const Program& program,
   return outputs;
 }
 
-/// Judges one file on every side of the backend_set.
+/// Judges one file on every back end.
 class FileRun {
  public:
   FileRun(const fuzz::BackendSet& backend_set, reports::Summary& summary, const std::string& file)

@@ -19,8 +19,8 @@ foreach(adapter ${adapters})
   endif()
 endforeach()
 
-set(layers core reference engine oracles properties fuzz gradcheck reports laws)
-foreach(library ${layers} wire judging generator)
+set(layers core reference engine oracles properties fuzz checking gradcheck reports laws)
+foreach(library ${layers} wire judging samples generator)
   set_target_properties(assay_${library} PROPERTIES EXPORT_NAME ${library})
   install(TARGETS assay_${library} EXPORT assay DESTINATION lib/assay COMPONENT development
           INCLUDES DESTINATION include)
@@ -41,7 +41,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3-numpy)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-numpy, python3-cloudpickle")
 # For find_package(assay).
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libdlpack-dev, libzip-dev, libmpfr-dev, \
 librapidcheck-dev, libsqlite3-dev, libtomlplusplus-dev")

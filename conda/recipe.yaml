@@ -34,7 +34,7 @@ requirements:
     - setuptools
     - tomlplusplus
     - zlib
-  run: [python, numpy >=1.24, rapidcheck]
+  run: [python, numpy >=1.24, cloudpickle >=2, rapidcheck]
 
 tests:
   - script:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/gradcheck/against_itself.hpp"
 #include "assay/gradcheck/kinks.hpp"
 #include "assay/gradcheck/search.hpp"
 
@@ -26,7 +27,6 @@ Result concluded(std::string title, const std::function<Result()>& attempt) {
 /// (inputs, cotangents) ↦ gradients, whose first derivatives are the function's second.
 Function gradient_of(const Function& function, std::size_t input_count) {
   return [=](const Call& call) {
-    if (call.rounding > 0) return Answer{};
     Call inner{"vjp", call.inputs};
     for (const Leaf& cotangent : std::span(call.inputs).subspan(input_count))
       inner.directions.push_back(cotangent.value);
@@ -138,15 +138,12 @@ class Checker {
     });
   }
 
-  /// Its own narrow results must not count as rounding here.
   Result against_itself() {
-    const Function in_float64 = [&](const Call& call) {
-      const bool is_wide = part_dtype(chosen_tensors(call.inputs).front().dtype) == DType::f64;
-      return is_wide || call.rounding > 0 ? function_(call) : Answer{};
-    };
     return concluded(title_ + " against its own float64", [&] {
-      return check_against_reference(
-          function_, in_float64, [&](int) { return inputs_; }, mode_, random_);
+      if (options_.against_float64) return options_.against_float64(title_);
+      checking::Problem problem;
+      set_up(problem, function_, inputs_);
+      return against_float64(problem, mode_);
     });
   }
 
@@ -160,37 +157,25 @@ class Checker {
 
 }  // namespace
 
-std::vector<Result> check(const Function& function, const Function& reference,
-                          const InputSource& inputs, const Options& options) {
-  if (chosen_places(inputs(0)).empty())
+std::vector<Result> check(const Function& function, const Leaves& inputs, const Options& options) {
+  if (chosen_places(inputs).empty())
     throw BadFunction("there is no floating-point input to differentiate by");
   std::vector<Result> results;
-  Random random(options.seed);
   std::vector<Checker> checkers;
-  const auto add = [&](const Function& f, const Function& plain, const InputSource& source,
-                       const std::string& mode, const std::string& title) {
-    if (!plain)
-      return checkers.emplace_back(f, source(0), mode, title, options).add_results(results);
-    results.push_back(
-        concluded((mode == "value" ? "values" : "values and " + title) + " against the reference",
-                  [&] { return check_against_reference(f, plain, source, mode, random); }));
-  };
-  for (const std::string& mode : options.modes) add(function, reference, inputs, mode, mode);
+  checkers.reserve(options.modes.size());
+  for (const std::string& mode : options.modes)
+    checkers.emplace_back(function, inputs, mode, mode, options).add_results(results);
   if (options.order == 2 && outcome_of(results) != Outcome::fail) {
-    const std::size_t count = inputs(0).size();
-    const InputSource lifted = [&](int trial) {
-      Random own(options.seed + 1);
-      return with_cotangents(function, inputs(trial), own);
-    };
-    if (options.evaluations_left() > 0 || reference) {
-      add(gradient_of(function, count), reference ? gradient_of(reference, count) : nullptr, lifted,
-          "vjp", "vjp.vjp");
+    if (options.evaluations_left() > 0) {
+      Random random(options.seed + 1);
+      Checker(gradient_of(function, inputs.size()), with_cotangents(function, inputs, random),
+              "vjp", "vjp.vjp", options)
+          .add_results(results);
     } else {
       results.push_back(concluded("vjp.vjp", []() -> Result { throw OutOfBudget(); }));
     }
   }
-  for (Checker& checker :
-       std::span(checkers).first(std::min(checkers.size(), options.modes.size()))) {
+  for (Checker& checker : checkers) {
     if (outcome_of(results) == Outcome::pass && options.tries_kinks) checker.add_kinks(results);
   }
   return results;

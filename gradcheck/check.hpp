@@ -2,7 +2,7 @@
 
 // Everything that `assay gradcheck` does with a function. docs/gradcheck.md is the manual.
 
-#include "assay/gradcheck/against_reference.hpp"
+#include "assay/gradcheck/problem.hpp"
 
 namespace assay::gradcheck {
 
@@ -15,11 +15,12 @@ struct Options {
   /// Whether it also tries inputs with zeros and with ties.
   bool tries_kinks = false;
   std::function<std::int64_t()> evaluations_left = [] { return INT64_MAX; };
+  /// Judges the function against itself in float64, in a mode. By default it is taken as opaque.
+  std::function<Result(const std::string&)> against_float64;
 };
 
-/// By finite differences, or against `reference` if there is one. Throws BadFunction.
-std::vector<Result> check(const Function& function, const Function& reference,
-                          const InputSource& inputs, const Options& options);
+/// By finite differences. Throws BadFunction.
+std::vector<Result> check(const Function& function, const Leaves& inputs, const Options& options);
 
 Outcome outcome_of(std::span<const Result> results);
 

@@ -31,9 +31,8 @@ struct Call {
   Tensors cotangents;
   /// Asks for `names` and `modified_inputs` too.
   bool describe = false;
-  /// If not 0, asks for the n-th sample of the errors that a right implementation makes on this
-  /// call, in place of its results. A function that cannot tell gives none.
-  int rounding = 0;
+  /// In "value", asks for the exact outputs too.
+  bool wants_all = false;
 };
 
 struct Answer {

@@ -4,7 +4,6 @@
 #include <fstream>
 
 #include <unistd.h>
-#include <set>
 #include "assay/gradcheck/components.hpp"
 #include "assay/oracles/processes/greeting.hpp"
 #include "assay/oracles/wire/json.hpp"
@@ -41,42 +40,20 @@ class Connection {
   }
 
   /// A process that died is started again, since it may only have refused these inputs.
-  Answer call(const char* role, const Call& call) {
+  Answer call(const Call& call) {
     if (!child_ && oracles::names_descriptors(command_))
       return {.stop = Stop{Stop::Kind::died, "lost its connection"}};
-    if (call.rounding > 0 && !capabilities_.contains("roundings")) return {};
     if (!child_) start();
     files_sent_ = 0;
-    child_->send(wire::line_of(request(role, call)));
+    child_->send(wire::line_of(request(call)));
     const auto reply = child_->receive({time_limit_, INT64_MAX});
     if (const Stop* stop = std::get_if<Stop>(&reply)) return lost(stop->kind, stop->message);
     try {
       return wire::read_message(std::get<std::string_view>(reply),
-                                [&](const json& message) { return read_answer(message); });
+                                [&](const json& message) { return read_answer(message, call); });
     } catch (const wire::ProtocolError& error) {
       return lost(Stop::Kind::died, fmt::format("broke the protocol: {}", error.what()));
     }
-  }
-
-  std::optional<Result> check_memory(const Call& call) {
-    if (!child_ || !capabilities_.contains("memory")) return std::nullopt;
-    json message = request("function", call);
-    message["kind"] = "memory";
-    child_->send(wire::line_of(message));
-    const auto reply = child_->receive({10 * time_limit_, INT64_MAX});
-    Result result{"layouts and memory"};
-    if (const Stop* stop = std::get_if<Stop>(&reply)) {
-      result.reason =
-          "in another layout, the function " + lost(stop->kind, stop->message).stop->message;
-    } else {
-      const json found = json::parse(std::get<std::string_view>(reply));
-      result.reason = found.value("failure", "");
-      result.notes = found.value("notes", std::vector<std::string>{});
-      if (found.contains("stop"))
-        result.notes.push_back("not judged: " + wire::read_stop(found["stop"]).message);
-    }
-    result.outcome = result.reason.empty() ? Outcome::pass : Outcome::fail;
-    return result;
   }
 
  private:
@@ -94,7 +71,6 @@ class Connection {
     for (const json& input : greeting.at("inputs"))
       served.inputs.push_back(
           {wire::read_text(input.at("name")), wire::read_tensor(input), input.value("wrt", true)});
-    capabilities_ = greeting.value("capabilities", std::set<std::string>{});
     if (greeting.value("files", false) && folder_.empty()) {
       // Files there are shared memory, and never reach a disk.
       std::error_code absent;
@@ -123,9 +99,9 @@ class Connection {
     return message;
   }
 
-  json request(const char* role, const Call& call) {
+  json request(const Call& call) {
     json message{{"kind", "call"},
-                 {"of", role},
+                 {"of", "function"},
                  {"mode", call.mode},
                  {"wrt", chosen_places(call.inputs)},
                  {"describe", call.describe},
@@ -133,7 +109,6 @@ class Connection {
                  {"inputs", json::array()},
                  {"directions", json::array()},
                  {"cotangents", json::array()}};
-    if (call.rounding > 0) message["rounding"] = call.rounding;
     for (const Leaf& leaf : call.inputs)
       message["inputs"].emplace_back(tensor_json(leaf.value))["name"] = leaf.path;
     for (const Literal& direction : call.directions)
@@ -160,7 +135,7 @@ class Connection {
     return literal;
   }
 
-  Answer read_answer(const json& message) const {
+  Answer read_answer(const json& message, const Call& call) const {
     if (const json* stop = wire::member(message, "stop")) return {.stop = wire::read_stop(*stop)};
     const auto tensors = [&](const char* key) {
       return wire::read_list(message.value(key, json::array()),
@@ -169,7 +144,9 @@ class Connection {
     Answer answer{tensors("outputs"), tensors("derivatives"),
                   message.value("names", std::vector<std::string>{}),
                   message.value("modified_inputs", std::vector<std::size_t>{})};
-    std::erase_if(answer.outputs, [](const Literal& output) { return !is_inexact(output.dtype); });
+    if (!call.wants_all)
+      std::erase_if(answer.outputs,
+                    [](const Literal& output) { return !is_inexact(output.dtype); });
     return answer;
   }
 
@@ -177,7 +154,6 @@ class Connection {
   std::chrono::milliseconds time_limit_;
   std::unique_ptr<oracles::ChildProcess> child_;
   fs::path folder_;
-  std::set<std::string> capabilities_;
   int files_sent_ = 0;
 };
 
@@ -187,9 +163,7 @@ Served serve_function(const std::vector<std::string>& command,
                       std::chrono::milliseconds time_limit) {
   const auto connection = std::make_shared<Connection>(command, time_limit);
   Served served = connection->start();
-  served.function = std::bind_front(&Connection::call, connection, "function");
-  served.reference = std::bind_front(&Connection::call, connection, "reference");
-  served.check_memory = std::bind_front(&Connection::check_memory, connection);
+  served.function = std::bind_front(&Connection::call, connection);
   return served;
 }
 

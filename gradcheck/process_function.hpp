@@ -3,7 +3,6 @@
 #include <chrono>
 
 #include "assay/gradcheck/function.hpp"
-#include "assay/gradcheck/report.hpp"
 
 namespace assay::gradcheck {
 
@@ -13,10 +12,6 @@ struct Served {
   /// The inputs that it brings, if any.
   Leaves inputs;
   Function function;
-  /// It works only if the process has one.
-  Function reference;
-  /// Tries other layouts, and watches its memory, if the process can.
-  std::function<std::optional<Result>(const Call&)> check_memory;
 };
 
 /// Throws oracles::StartError.

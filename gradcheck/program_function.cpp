@@ -45,9 +45,14 @@ Program program_for(Program program, const Call& call) {
     throw BadFunction(fmt::format("the case file has {} inputs, and the function {}",
                                   program.inputs.size(), call.inputs.size()));
   Names xs;
+  const bool go_by_name =
+      std::ranges::is_permutation(call.inputs, program.inputs, {}, &Leaf::path, &Input::name);
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-    program.inputs[i].literal = call.inputs[i].value;
-    if (call.inputs[i].wrt) xs.push_back(program.inputs[i].name);
+    const Leaf& leaf = call.inputs[i];
+    Input& input = go_by_name ? *std::ranges::find(program.inputs, leaf.path, &Input::name)
+                              : program.inputs[i];
+    input.literal = leaf.value;
+    if (leaf.wrt) xs.push_back(input.name);
   }
   if (call.mode == "vjp.vjp") {
     const Names cotangents = add_inputs(program, call.cotangents);
@@ -148,8 +153,7 @@ void check_function(oracles::Backend& backend, const Program& program, const Lea
   const Function function = program_function(backend, program);
   const Answer value = function({.mode = "value", .inputs = leaves, .describe = true});
   if (value.stop) return to_judge.push_back(program);
-  std::ranges::move(
-      check(function, nullptr, [&](int) { return leaves; }, options), std::back_inserter(results));
+  std::ranges::move(check(function, leaves, options), std::back_inserter(results));
   Program inexact = program;
   inexact.outputs = value.names;
   std::ranges::move(derivative_programs(inexact, leaves, value.outputs, options),
@@ -160,9 +164,10 @@ void check_function(oracles::Backend& backend, const Program& program, const Lea
 
 /// Which outputs are inexact is known only after a run.
 Function program_function(oracles::Backend& backend, Program program) {
-  return [&backend, program = std::move(program), has_run = false](const Call& call) mutable {
-    if (call.rounding > 0) return Answer{};
-    if (!std::exchange(has_run, true)) drop_exact_outputs(backend, program, call.inputs);
+  return [&backend, whole = std::move(program),
+          inexact = std::optional<Program>()](const Call& call) mutable {
+    if (!inexact) drop_exact_outputs(backend, inexact.emplace(whole), call.inputs);
+    const Program& program = call.wants_all ? whole : *inexact;
     const Program asked = program_for(program, call);
     const oracles::Execution execution = backend.run(asked);
     if (execution.stop) return Answer{.stop = execution.stop};

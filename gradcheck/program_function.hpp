@@ -6,8 +6,8 @@
 
 namespace assay::gradcheck {
 
-/// The program's outputs as a function of its inputs, which are matched by position. The back end
-/// must outlive it.
+/// The program's outputs as a function of its inputs, which go by name, or else in order. The back
+/// end must outlive it.
 Function program_function(oracles::Backend& backend, Program program);
 
 /// Checks each derivative step, or else every output by every inexact input, against the reference

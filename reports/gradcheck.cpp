@@ -73,14 +73,14 @@ std::string gradcheck_text(const gradcheck::Report& report) {
                             name(report.outcome), report.evaluations);
 }
 
-std::string gradcheck_json(const gradcheck::Report& report) {
+Json gradcheck_json(const gradcheck::Report& report) {
   Json json{{"function", report.function},
             {"verdict", name(report.outcome)},
             {"evaluations", report.evaluations},
             {"checks", Json::array()},
             {"text", gradcheck_text(report)}};
   for (const Result& result : report.results) json["checks"].push_back(result_json(result));
-  return json_text(json);
+  return json;
 }
 
 }  // namespace assay::reports

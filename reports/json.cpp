@@ -178,7 +178,9 @@ Json outputs_json(const FileOutputs& file) {
 
 }  // namespace
 
-std::string json_report(const Summary& summary) {
+std::string json_report(const Summary& summary) { return json_text(summary_json(summary)); }
+
+Json summary_json(const Summary& summary) {
   const fuzz::Outcome& outcome = summary.outcome;
   Json json = record_json(outcome.records.front());
   json["findings"] = findings_json(summary, 0);
@@ -217,7 +219,7 @@ std::string json_report(const Summary& summary) {
     json["outputs"] = outputs_json(file);
     json["files"].push_back({{"file", file.file}, {"outputs", outputs_json(file)}});
   }
-  return json_text(json);
+  return json;
 }
 
 }  // namespace assay::reports

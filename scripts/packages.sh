@@ -28,13 +28,13 @@ install_environment() {
   local prefix=$environments/$1 client packages
   case $1 in
     libtorch-2.14.1) packages=('libtorch=2.14.1=cpu*') ;;
-    pytorch) packages=(python=3.13 pytorch-cpu=2.14.1 numpy pytest) ;;
-    jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3) ;;
+    pytorch) packages=(python=3.13 pytorch-cpu=2.14.1 numpy pytest cloudpickle) ;;
+    jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3 cloudpickle) ;;
     onnxruntime) packages=(python=3.12 'onnxruntime=1.24=*cpu*' numpy pytest onnx) ;;
     ggml) packages=('llama.cpp=9222=cpu*') ;;
     bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;
     # Triton's interpreter cannot loop to a run-time bound with a later NumPy.
-    triton) packages=(python=3.13 pytorch-cpu=2.14.1 'numpy<2.4' pytest triton=3.6) ;;
+    triton) packages=(python=3.13 pytorch-cpu=2.14.1 'numpy<2.4' pytest triton=3.6 cloudpickle) ;;
     workflows) packages=(shellcheck actionlint) ;;
   esac
   local records=("$prefix/conda-meta/${packages[-1]%%=*}"-*.json)

@@ -18,7 +18,7 @@ struct Batch {
 /// These many cases are drawn before any of them runs, so that they can go in one request.
 inline constexpr std::int64_t round_size = 16;
 
-/// Runs the blocks of a plan on one backend_set, in this process.
+/// Runs the blocks of a plan on one set of back ends, in this process.
 class Search {
  public:
   using Clock = std::chrono::steady_clock;

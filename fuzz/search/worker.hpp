@@ -7,7 +7,7 @@
 
 namespace assay::fuzz {
 
-/// A forked process with a backend_set of its own, as its supervisor sees it.
+/// A forked process with back ends of its own, as its supervisor sees it.
 class Worker {
  public:
   /// A `careful` worker rehearses each case of a back end in its own process, which is slow.

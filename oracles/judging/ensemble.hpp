@@ -21,6 +21,27 @@ struct Moments {
   double root_mean_square = 0;
 };
 
+/// How far past the samples' moments a right result may lie.
+struct Strictness {
+  /// In standard deviations of the samples.
+  double deviations;
+  /// The factor on their root mean square.
+  double spread;
+};
+
+/// Student's t with 32 degrees of freedom exceeds 8.9 with a chance of 4e-10.
+inline constexpr Strictness judged_once{8.9, 4};
+/// For a misfit that counts only if it comes again on two of three other draws, which cubes its
+/// chance. Three times the samples' errors is what nine roundings for each of theirs would give.
+inline constexpr Strictness drawn_again{4, 3};
+
+/// All elements may lean one way by `least_bias`. `least` stands in for samples that show less.
+Moments limits_of(std::span<const Moments> samples, double least_bias, const Moments& least,
+                  const Strictness& strictness);
+
+std::string bias_phrase(const Moments& seen, const Moments& limits);
+std::string spread_phrase(const Moments& seen, const Moments& limits);
+
 /// What the errors of a right implementation look like, learnt from samples of them.
 class Ensemble {
  public:
@@ -35,8 +56,6 @@ class Ensemble {
 
   void add_sample(std::span<const double> errors);
   int samples() const { return static_cast<int>(samples_.size()); }
-  /// Errors that a right implementation has, and that the samples lack.
-  void add_known(const Moments& known) { known_ = known; }
 
   Moments limits() const;
   /// A phrase for each moment that is past its limit.
@@ -48,7 +67,6 @@ class Ensemble {
   double size_;
   bool has_enough_elements_;
   std::vector<Moments> samples_;
-  Moments known_;
 };
 
 }  // namespace assay::oracles

@@ -135,7 +135,7 @@ std::variant<std::string_view, Stop> ChildProcess::receive(const Limits& limits,
       transfer(polling_period);
       continue;
     }
-    const std::int64_t bytes = id_ == 0 ? 0 : memory_of_group(id_) + std::int64_t(lines_.size());
+    const std::int64_t bytes = id_ == 0 ? 0 : memory() + std::int64_t(lines_.size());
     if (const auto stop = limits.overrun(Clock::now() - start, bytes)) {
       // Something that a dead child started may still hold its output open.
       if (id_ != 0 && has_exited(id_)) return Stop{Stop::Kind::died, await_exit()};

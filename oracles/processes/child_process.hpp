@@ -31,6 +31,8 @@ class ChildProcess {
   /// The next line, valid until the next call. After a Stop the child is of no more use.
   /// `awaited` is how many lines are due, this one included.
   std::variant<std::string_view, Stop> receive(const Limits& limits, std::size_t awaited = 1);
+  /// What it holds now, as Limits counts that.
+  std::int64_t memory() const { return id_ == 0 ? 0 : memory_of_group(id_); }
   /// Whether the last Stop was for its memory.
   bool outgrew() const { return outgrew_; }
   /// `message`, and under it the end of the child's error output.

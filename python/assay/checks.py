@@ -2,7 +2,9 @@
 
 import contextlib
 import inspect
+import itertools
 import json
+import numbers
 import os
 import shutil
 import sys
@@ -14,16 +16,15 @@ from typing import Any
 
 from assay import run_settings
 from assay.backend import Backend, Kernel, shipped
-from assay.functions import FunctionServer, library_of
+from assay.checking.server import CheckServer
+from assay.checking.target import Target, name_of
 from assay.interpreter import Interpreter
-from assay.keepsake import save_backend
-from assay.kernels.drawing import usual_sizes
-from assay.kernels.problem import Problem, listed
-from assay.kernels.server import KernelServer
 from assay.library import library_among, open_library
-from assay.loading import BadInput
+from assay.pickling import save_backend
 from assay.program import Server, run_served
 from assay.seeding import keeping_generators
+
+Names = Sequence[int | str] | int | str | None
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,15 @@ class Inconclusive(Exception):
     """Nothing failed, but too little was decided for a pass. The message gives advice."""
 
 
+class Refused(ValueError, RuntimeError):
+    """The check cannot be made as it was described. The message names the cause."""
+
+
 def conclude(arguments: Sequence[str], server: Server) -> Report:
     __tracebackhide__ = True
     done = run_served(arguments, server)
     if done.returncode not in (0, 1, 3):
-        raise RuntimeError(done.stderr.strip() or f"assay ended with status {done.returncode}")
+        raise Refused(done.stderr.strip() or f"assay ended with status {done.returncode}")
     data = json.loads(done.stdout)
     report = Report(data["text"], data)
     if done.returncode != 0:
@@ -133,26 +138,35 @@ def check_op(
         run_settings.note_test(saved)
 
 
-def check_function(
-    function: Any,
-    inputs: Sequence[Any],
-    kwargs: Mapping[str, Any] | None,
-    wrt: Sequence[int | str] | int | str | None,
-    flags: Mapping[str, Any],
-    vjp: Callable[..., Any] | None,
-    mutates: Sequence[str],
-) -> Report:
-    __tracebackhide__ = True
-    server = FunctionServer(
-        library_of(function, (inputs, kwargs)), function, inputs, kwargs or {}, vjp
+def listed(names: Any) -> list[Any]:
+    return (
+        list(names)
+        if isinstance(names, Iterable) and not isinstance(names, str)
+        else [names] * (names is not None)
     )
-    server.mutates = mutates
-    names = server.subjects["function"].names
-    chosen = [wrt] if isinstance(wrt, int | str) else wrt or []
-    arguments = [f"--wrt={names[each] if isinstance(each, int) else each}" for each in chosen]
-    arguments += [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
-    with keeping_generators():
-        return conclude(["gradcheck", *arguments], server)
+
+
+def size_text(name: str, allowed: Iterable[int] | int) -> str:
+    given = [] if isinstance(allowed, range) else listed(allowed)
+    if not all(isinstance(size, numbers.Integral) for size in given):
+        raise ValueError(f"the sizes for {name} must be integers")
+    sizes: Sequence[int] = sorted({int(size) for size in given})
+    if isinstance(allowed, range):
+        sizes = allowed if allowed.step > 0 else allowed[::-1]
+    if not sizes:
+        raise ValueError(f"no size is allowed for {name}")
+    step = sizes[1] - sizes[0] if len(sizes) > 1 else 1
+    if isinstance(sizes, range) or all(b - a == step for a, b in itertools.pairwise(sizes)):
+        return f"{name}={sizes[0]}..{sizes[-1]}/{step}"
+    return f"{name}={','.join(map(str, sizes))}"
+
+
+def run_check(command: Sequence[str], flags: Mapping[str, Any], target: Target) -> Report:
+    """A flag may have no value, one, or a list of them."""
+    __tracebackhide__ = True
+    arguments = [f"--{flag}={value}" for flag, values in flags.items() for value in listed(values)]
+    with keeping_generators(), CheckServer(target) as server:
+        return conclude([*command, *arguments], server)
 
 
 def gradcheck(
@@ -160,7 +174,7 @@ def gradcheck(
     /,
     *inputs: Any,
     kwargs: Mapping[str, Any] | None = None,
-    wrt: Sequence[int | str] | int | str | None = None,
+    wrt: Names = None,
     modes: Sequence[str] | str = ("vjp",),
     seed: int = 0,
     order: int = 1,
@@ -177,20 +191,16 @@ def gradcheck(
     __tracebackhide__ = True
     wanted = listed(modes)
     flags = {
-        "modes": ",".join(mode for mode in wanted if mode != "vjp.vjp") or "vjp",
+        "modes": [mode for mode in wanted if mode != "vjp.vjp"],
+        "order": 2 if "vjp.vjp" in wanted else order,
+        "wrt": wrt,
+        "mutates": mutates,
         "seed": run_settings.imposed.seed_or(seed),
         "budget": budget,
         "html": html,
     }
-    return check_function(
-        function,
-        inputs,
-        kwargs,
-        wrt,
-        {**flags, "order": 2 if "vjp.vjp" in wanted else order},
-        vjp,
-        listed(mutates),
-    )
+    target = Target(function, function, lambda: inputs, True, kwargs or {}, vjp)
+    return run_check(["gradcheck"], flags, target)
 
 
 def check(
@@ -201,10 +211,10 @@ def check(
     inputs: Callable[..., Any] | None = None,
     sizes: Mapping[str, Iterable[int]] | None = None,
     kwargs: Mapping[str, Any] | None = None,
-    wrt: Sequence[int | str] | int | str | None = None,
+    wrt: Names = None,
     modes: Sequence[str] | str = ("vjp",),
-    mutates: Sequence[int | str] | str | None = None,
-    keep: Sequence[int | str] | str | None = None,
+    mutates: Names = None,
+    keep: Names = None,
     precision: str | None = None,
     dtypes: Any = None,
     strict: bool = False,
@@ -227,35 +237,29 @@ def check(
     seed = run_settings.imposed.seed_or(seed)
     if run_settings.imposed.cases:
         cases, time = run_settings.imposed.cases, None
+    maker, test = inputs or (lambda: example), run_settings.current_test()
+    target = Target(
+        function, reference, maker, inputs is None, kwargs or {}, vjp, reference_vjp, context=test
+    )
+    flags = {
+        "size": [size_text(*each) for each in (sizes or {}).items()],
+        "modes": modes,
+        "wrt": wrt,
+        "mutates": mutates,
+        "keep": keep,
+        "precision": precision,
+        "dtypes": [getattr(each, "__name__", each) for each in listed(dtypes)],
+        "seed": seed,
+        "time": time,
+        "cases": cases,
+        "out": out and os.fspath(out),
+        "folder": run_settings.folder_for(name_of(function), function, list(sizes or ())),
+    }
     try:
-        problem = Problem(
-            open_library("numpy"),
-            function,
-            reference,
-            inputs or (lambda: example),
-            is_example=inputs is None,
-            sizes=sizes or {},  # type: ignore[arg-type]
-            keywords=kwargs or {},
-            modes=[mode for each in listed(modes) for mode in each.split(",")],
-            wrt=listed(wrt),
-            mutates=listed(mutates),
-            keep=listed(keep),
-            precision=precision,
-            dtypes=dtypes if isinstance(dtypes, list | tuple) else [dtypes] * (dtypes is not None),
-            strict=strict,
-            backward=vjp,
-            reference_backward=reference_vjp,
-        )
-        with keeping_generators():
-            problem.library = open_library(
-                library_of(function, problem.make(usual_sizes(problem), seed))
-            )
-            folder = run_settings.folder_for(problem.name, problem.kernel, list(problem.sizes))
-            flags = {"seed": seed, "time": time, "cases": cases, "out": out, "folder": folder}
-            arguments = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
-            try:
-                return conclude(["check", "--first", *arguments], KernelServer(problem, seed))
-            finally:
-                run_settings.note_test(folder)
-    except BadInput as error:
-        raise ValueError(str(error)) from None
+        report = run_check(["check", "--first", *["--strict"] * strict], flags, target)
+    except AssertionError as failed:
+        for finding in failed.args[0].data["findings"] if out is None else ():
+            run_settings.note_test(Path(finding["case_file"]).parent)
+        raise
+    run_settings.left_out.extend(report.data["checks"][0]["notes"])
+    return report

@@ -12,11 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from assay.dtypes import Numbers
 from assay.wire import Message, Tensor
 
 Array = Any
 Arrays = Sequence[Array]
 ArrayFunction = Callable[..., list[Array]]
+# Takes a cotangent or None for each output, and for the second order a direction for each gradient.
+# Gives the gradients, and then their derivatives by the inputs and by the cotangents.
+Pull = Callable[[Arrays, Arrays], tuple[Arrays, Arrays]]
 
 # Each library's name here, and the name that it is imported by. NumPy comes last: all use it.
 MODULES = {"pytorch": "torch", "jax": "jax", "mlx": "mlx", "numpy": "numpy"}
@@ -64,20 +68,52 @@ class Library(ABC):
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         raise Unsupported(f"{self.name} has no forward mode")
 
-    def gradients(
-        self, function: ArrayFunction, xs: Arrays, cotangents_for: Callable[[Arrays], Arrays]
-    ) -> Arrays:
-        """`function` gives integers too. `cotangents_for` gets all, and answers the inexact."""
-        cotangents = cotangents_for(function(*xs))
+    def pullback(self, function: ArrayFunction, xs: Arrays) -> Pull:
+        """Makes the forward pass of a function whose outputs may be integers too."""
+        function(*xs)
 
-        def inexact(*xs: Array) -> list[Array]:
-            return [y for y in function(*xs) if self.is_inexact(y)]
+        def pull(cotangents: Arrays, tangents: Arrays) -> tuple[Arrays, Arrays]:
+            used = [place for place, g in enumerate(cotangents) if g is not None]
 
-        return self.vjp(inexact, xs, cotangents, nested=False)[1]
+            def chosen(*xs: Array) -> list[Array]:
+                outputs = function(*xs)
+                return [outputs[place] for place in used]
 
-    def tracked(self, x: Array, mode: str) -> Array:
-        """As a call in this mode gets it."""
-        return x
+            def gradients(*points: Array) -> list[Array]:
+                return list(
+                    self.vjp(chosen, points[: len(xs)], points[len(xs) :], bool(tangents))[1]
+                )
+
+            points = [*xs, *(cotangents[place] for place in used)]
+            if not tangents:
+                return gradients(*points), []
+            return self.vjp(gradients, points, tangents, nested=False)
+
+        return pull
+
+    def bits(self, array: Array) -> Numbers:
+        """Its elements, in the NumPy type that carries their bits. It may be a view."""
+        return self.encode(array).values()
+
+    def strides_of(self, array: Array) -> Sequence[int]:
+        """Empty if it is dense, or has strides that a request cannot give."""
+        return ()
+
+    def place_for_f64(self, like: Array) -> Array:
+        """`like`, or an array on the host if its device has no f64."""
+        return like
+
+    def device_fault(self, arrays: Arrays) -> Exception | None:
+        """Waits for the arrays' devices, and gives the error of one that a kernel has spoiled."""
+        return None
+
+    def as_shipped(self) -> AbstractContextManager[object]:
+        """In it, compiled code never falls back to other code."""
+        return nullcontext()
+
+    def compilations(self) -> int:
+        """How often the library has compiled something."""
+        return 0
 
     def refilled(self, x: Array, source: Array) -> Array:
         """The values and the derivatives of `source`, where steps may write them: in `x`."""
@@ -116,9 +152,10 @@ class Library(ABC):
         return nullcontext()
 
     def dtype_of(self, array: Array) -> str:
-        for name, dtype in (self.dtypes | self.stored_dtypes).items():
-            if dtype == array.dtype:
-                return name
+        for known in (self.dtypes, self.stored_dtypes):
+            for name, dtype in known.items():
+                if dtype == array.dtype:
+                    return name
         raise TypeError(f"assay has no dtype {array.dtype}")
 
     def is_inexact(self, array: Array) -> bool:

@@ -14,12 +14,11 @@ from typing import IO, cast
 import numpy as np
 
 from assay.backend import Backend, shipped
+from assay.checking.command import load_target
+from assay.checking.server import CheckServer
 from assay.export.dialects import DIALECTS
 from assay.export.exporter import Exporter
-from assay.functions import FunctionServer, load_function
 from assay.interpreter import Interpreter
-from assay.kernels.command import load_kernel
-from assay.kernels.server import KernelServer
 from assay.library import SHIPPED, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
 from assay.scripts import serve_scripts
@@ -31,15 +30,15 @@ RENEWED = 75
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="assay")
-    parser.add_argument("kind", choices=["backend", "function", "kernel", "model", "scripts"])
+    parser.add_argument("kind", choices=["backend", "check", "model", "scripts"])
     parser.add_argument("target")
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--compiler")
-    parser.add_argument("--strict", action="store_true")
+    parser.add_argument("--described", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library", "precision"):
+    for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library"):
         parser.add_argument(f"--{option}")
-    for option in ("input", "size", "modes", "wrt", "mutates", "keep", "dtypes"):
+    for option in ("input", "size"):
         parser.add_argument(f"--{option}", action="append", default=[])
     return parser.parse_args()
 
@@ -71,11 +70,9 @@ def try_out(library: Library, compiles: bool) -> None:
         raise BadInput(f"the {part} fails on x * x + x: {str(error).strip()[:2000]}") from error
 
 
-def open_server(arguments: argparse.Namespace) -> Interpreter | FunctionServer | KernelServer:
-    if arguments.kind == "kernel":
-        return load_kernel(arguments)
-    if arguments.kind == "function":
-        return load_function(arguments)
+def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
+    if arguments.kind == "check":
+        return CheckServer(load_target(arguments)).__enter__()
     # JAX would take a GPU unasked, and three quarters of its memory in each worker.
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     if arguments.target == "jax" and arguments.device is None:
@@ -144,8 +141,6 @@ def main() -> None:
     if forks:
         greeting["capabilities"].append("renews")
     greet(greeting, replies)
-    if isinstance(server, KernelServer):
-        server.say = lambda message: say(message, replies)
     if forks:
         become_worker(replies)
 

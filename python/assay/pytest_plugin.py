@@ -1,6 +1,8 @@
 """Gives pytest a seed and a depth for every check, and runs the tests that failed before first."""
 
 import random
+from collections.abc import Generator
+from typing import Any
 
 import pytest
 
@@ -33,7 +35,24 @@ def pytest_unconfigure() -> None:
     run_settings.imposed = run_settings.Settings()
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport() -> Generator[None, Any, None]:
+    """On the report, the notes reach the summary from xdist's workers too."""
+    report = (yield).get_result()
+    report.assay_left_out = list(dict.fromkeys(run_settings.left_out))
+    run_settings.left_out.clear()
+
+
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    passed = [
+        each
+        for each in terminalreporter.stats.get("passed", [])
+        if getattr(each, "assay_left_out", None)
+    ]
+    if passed:
+        terminalreporter.section("what assay's passing checks left out")
+    for report in passed:
+        terminalreporter.write_line("\n  ".join([report.nodeid, *report.assay_left_out]))
     if run_settings.imposed.seed is not None:
         terminalreporter.write_line(f"assay ran with --assay-seed={run_settings.imposed.seed}")
 

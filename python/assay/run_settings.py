@@ -3,6 +3,7 @@
 import os
 import tempfile
 import zlib
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,8 @@ class Settings:
 
 
 imposed = Settings()
+# What the passing checks of the current test did not judge, for pytest's summary.
+left_out: deque[str] = deque(maxlen=100)
 
 
 def current_test() -> str:

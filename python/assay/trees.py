@@ -1,47 +1,62 @@
-"""Nested tuples, lists and dicts, as a list of leaves and a way back."""
+"""Nested tuples, lists, dicts and dataclasses, as leaves with the keys that lead to them."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 IsLeaf = Callable[[Any], bool]
+Keys = tuple[Any, ...]
 
 
-def leaves(tree: Any, path: str, is_leaf: IsLeaf) -> Iterator[tuple[str, Any]]:
-    """Each leaf with its path, such as `params['l1']['w']`. Anything else is passed over."""
-    if is_leaf(tree):
-        yield path, tree
-    elif isinstance(tree, Mapping):
-        for key, part in tree.items():
-            yield from leaves(part, f"{path}[{key!r}]", is_leaf)
-    elif isinstance(tree, tuple | list):
-        for index, part in enumerate(tree):
-            yield from leaves(part, f"{path}[{index}]", is_leaf)
-
-
-def rebuilt(tree: Any, replacements: Iterator[Any], is_leaf: IsLeaf) -> Any:
-    """The same structure, with the next replacement at each leaf."""
-    if is_leaf(tree):
-        return next(replacements)
-    if isinstance(tree, Mapping):
-        result = copy.copy(tree) if isinstance(tree, dict) else {}
-        result.update({key: rebuilt(part, replacements, is_leaf) for key, part in tree.items()})
-        return result
+def parts_of(tree: Any) -> Iterable[tuple[Any, Any]] | None:
     if isinstance(tree, tuple | list):
-        parts = [rebuilt(part, replacements, is_leaf) for part in tree]
-        return type(tree)(*parts) if hasattr(tree, "_fields") else type(tree)(parts)
-    return tree
+        return enumerate(tree)
+    if isinstance(tree, Mapping):
+        return tree.items()
+    if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
+        return [(each.name, getattr(tree, each.name)) for each in dataclasses.fields(tree)]
+    return vars(tree).items() if isinstance(tree, SimpleNamespace) else None
 
 
-def aligned(tree: Any, other: Any, is_leaf: IsLeaf) -> Iterator[Any]:
-    """What `other` has at each leaf of `tree`. None stands for a whole subtree."""
+def leaves(tree: Any, is_leaf: IsLeaf, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """Whatever has no parts is a leaf too."""
+    parts = None if is_leaf(tree) else parts_of(tree)
+    if parts is None:
+        yield keys, tree
+    for key, part in parts or ():
+        yield from leaves(part, is_leaf, (*keys, key))
+
+
+def path_text(root: str, keys: Keys) -> str:
+    """Such as `params['l1']['w']`."""
+    return root + "".join([f"[{key!r}]" for key in keys])
+
+
+def mapped(tree: Any, is_leaf: IsLeaf, change: Callable[[Any], Any]) -> Any:
+    """A copy of the structure, in which what `is_leaf` takes is changed."""
     if is_leaf(tree):
-        yield other
-    elif isinstance(tree, Mapping):
-        for key, part in tree.items():
-            yield from aligned(part, None if other is None else other.get(key), is_leaf)
-    elif isinstance(tree, tuple | list):
-        for index, part in enumerate(tree):
-            yield from aligned(
-                part, other[index] if other is not None and index < len(other) else None, is_leaf
-            )
+        return change(tree)
+    if (parts := parts_of(tree)) is None:
+        return tree
+    changed = {key: mapped(part, is_leaf, change) for key, part in parts}
+    if isinstance(tree, tuple | list):
+        values = list(changed.values())
+        return type(tree)(*values) if hasattr(tree, "_fields") else type(tree)(values)
+    if isinstance(tree, Mapping) and not isinstance(tree, dict):
+        return changed
+    result = copy.copy(tree)
+    for key, part in changed.items():
+        if isinstance(result, dict):
+            result[key] = part
+        else:
+            object.__setattr__(result, key, part)
+    return result
+
+
+def part_at(tree: Any, keys: Keys) -> Any:
+    """None if there is none."""
+    for key in keys:
+        tree = dict(parts_of(tree) or ()).get(key)
+    return tree

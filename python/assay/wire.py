@@ -2,7 +2,6 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -19,7 +18,6 @@ Message = dict[str, Any]
 CARRIERS = {
     name: facts.carrier for name, facts in DTYPES.items() if name not in ("u16", "u32", "u64")
 }
-LARGEST_INLINE_BYTES = 1 << 16
 
 
 def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
@@ -37,10 +35,7 @@ class Tensor:
     @classmethod
     def read(cls, message: Message) -> "Tensor":
         carrier = DTYPES[message["dtype"]].carrier
-        if "file" in message:
-            storage = np.fromfile(message["file"], carrier)
-        else:
-            storage = np.frombuffer(bytearray.fromhex(message["data"]), carrier)
+        storage = np.frombuffer(bytearray.fromhex(message["data"]), carrier)
         shape, strides = tuple(message["shape"]), tuple(message["strides"])
         return cls(message["dtype"], storage, shape, strides, message["offset"])
 
@@ -56,8 +51,11 @@ class Tensor:
 
     def values(self) -> NDArray[Any]:
         """A view of the storage."""
-        strides = [stride * self.storage.itemsize for stride in self.strides]
-        return np.lib.stride_tricks.as_strided(self.storage[self.offset :], self.shape, strides)
+        if 0 in self.shape:
+            return np.empty(self.shape, self.storage.dtype)
+        size = self.storage.itemsize
+        strides = [stride * size for stride in self.strides]
+        return np.ndarray(self.shape, self.storage.dtype, self.storage, self.offset * size, strides)
 
     def copy(self) -> "Tensor":
         return Tensor(self.dtype, self.storage.copy(), self.shape, self.strides, self.offset)
@@ -65,18 +63,14 @@ class Tensor:
     def equals(self, other: "Tensor") -> bool:
         return self.shape == other.shape and self.values().tobytes() == other.values().tobytes()
 
-    def message(self, folder: str | None = None) -> Message:
-        layout = {
+    def message(self) -> Message:
+        return {
             "dtype": self.dtype,
             "shape": self.shape,
             "strides": self.strides,
             "offset": self.offset,
+            "data": self.storage.tobytes().hex(),
         }
-        if folder is None or self.storage.nbytes <= LARGEST_INLINE_BYTES:
-            return {**layout, "data": self.storage.tobytes().hex()}
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            file.write(self.storage.tobytes())
-        return {**layout, "file": file.name}
 
 
 def say(message: Message, replies: IO[str]) -> None:

@@ -124,10 +124,10 @@ def test_refusals_and_the_domain_are_counted():
     assert "dense only" in failure(kernel, abs(rows(5, 40)), **options, strict=True)["reason"]
 
 
-def test_a_random_function_is_inconclusive():
+def test_a_random_reference_is_inconclusive():
     noise = np.random.default_rng(0)
     with pytest.raises(assay.Inconclusive, match="random"):
-        assay.check(lambda x: x * noise.random(x.shape, "f4"), rows(4, 9), reference=abs)
+        assay.check(abs, rows(4, 9), reference=lambda x: x * noise.random(x.shape, "f4"))
 
 
 def test_what_is_kept_and_what_may_be_written():
@@ -141,7 +141,7 @@ def test_what_is_kept_and_what_may_be_written():
 
     inputs = rows(3, 9), np.full(9, 2, "f4")
     options = {
-        "reference": lambda p, scale: np.multiply(p, scale, out=p).shape,
+        "reference": lambda p, scale: np.copyto(p, p * scale),
         "mutates": "p",
         "keep": "scale",
     }

@@ -63,7 +63,7 @@ def test_a_reference_is_tried_at_many_sizes(cli, tmp_path, reference):
         assert run(cli, "times", "times_back", *TYPES, "--reference", reference).status == 0
         done = run(cli, "times", "tail_back", *TYPES, "--reference", reference)
     assert done.status == 1
-    assert "f32[67]" in done.out
+    assert "d = 65" in done.out
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
+from assay.dtypes import Numbers
 from assay.library import Array, Library
 from assay.wire import CARRIERS, Tensor
 
@@ -46,12 +46,24 @@ class Adapter(Library):
 
             return filled
 
-        with mock.patch.multiple(np, empty=filling(np.empty), empty_like=filling(np.empty_like)):
+        usual = {name: getattr(np, name) for name in ("empty", "empty_like")}
+        vars(np).update({name: filling(each) for name, each in usual.items()})
+        try:
             yield
+        finally:
+            vars(np).update(usual)
+
+    def bits(self, array: Array) -> Numbers:
+        return np.asarray(array)
+
+    def strides_of(self, array: Array) -> Sequence[int]:
+        is_odd = any(step < 0 or step % array.itemsize for step in array.strides)
+        return (
+            ()
+            if array.flags.c_contiguous or is_odd
+            else [step // array.itemsize for step in array.strides]
+        )
 
     def encode(self, array: Array) -> Tensor:
         array = np.asarray(array)
-        strides = (
-            () if array.flags.c_contiguous else [step // array.itemsize for step in array.strides]
-        )
-        return Tensor.of(self.dtype_of(array), array, strides)
+        return Tensor.of(self.dtype_of(array), array, self.strides_of(array))

@@ -1,14 +1,14 @@
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.nn import Parameter
 
-from assay.dtypes import DTYPES
-from assay.library import Array, ArrayFunction, Arrays, Library, Unsupported
+from assay.dtypes import DTYPES, Numbers
+from assay.libraries.torch_watch import CompiledCode, filling_fresh_memory
+from assay.library import Array, ArrayFunction, Arrays, Library, Pull, Unsupported
 from assay.wire import Message, Tensor
 
 
@@ -26,6 +26,32 @@ CARRIERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
 CARRIERS |= dict.fromkeys(BYTES.values(), torch.uint8)
 
 
+NAMES = {dtype: name for name, dtype in present(*DTYPES).items()}
+
+
+def has_f64(device: torch.device) -> bool:
+    try:
+        return bool(
+            device.type == "cpu" or torch.ones(1, dtype=torch.float64, device=device).numel()
+        )
+    except (TypeError, RuntimeError):
+        return False
+
+
+def gradients_of(ys: Arrays, xs: Arrays, gs: Arrays, create_graph: bool = False) -> list[Array]:
+    roots = [(y, g) for y, g in zip(ys, gs, strict=True) if g is not None and y.requires_grad]
+    found = [None] * len(xs)
+    if roots:
+        found = torch.autograd.grad(
+            [y for y, _ in roots],
+            xs,
+            [g for _, g in roots],
+            create_graph=create_graph,
+            allow_unused=True,
+        )
+    return [x.new_zeros(x.shape) if d is None else d for x, d in zip(xs, found, strict=True)]
+
+
 class Alias(torch.autograd.Function):
     """The same memory, as a tensor that is no leaf and no view, and so may be written."""
 
@@ -36,32 +62,6 @@ class Alias(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, cotangent: torch.Tensor) -> torch.Tensor:
         return cotangent
-
-
-class FillingMode(TorchDispatchMode):
-    def __init__(self, value: float) -> None:
-        super().__init__()
-        self.value = value
-
-    def __torch_dispatch__(
-        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        result = function(*args, **(kwargs or {}))
-        return result.fill_(self.value) if "empty" in function.__name__ else result
-
-
-@contextmanager
-def filling_with_nan() -> Iterator[None]:
-    """PyTorch does so while it is deterministic. Its public switch would import the compiler."""
-    was_on, only_warned = (
-        torch.are_deterministic_algorithms_enabled(),
-        torch.is_deterministic_algorithms_warn_only_enabled(),
-    )
-    torch._C._set_deterministic_algorithms(True, warn_only=only_warned or not was_on)
-    try:
-        yield
-    finally:
-        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
 class Adapter(Library):
@@ -97,6 +97,7 @@ class Adapter(Library):
         self.device = torch.empty(0, device=device).device
         self.version = f"{torch.__version__}, {self.device}"
         self.compiler = "inductor"
+        self.compiled_code = CompiledCode()
 
     def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
         context: AbstractContextManager[object] = (
@@ -117,13 +118,23 @@ class Adapter(Library):
         storage = torch.from_numpy(tensor.storage).view(dtype).to(device)
         return storage.as_strided(tensor.shape, tensor.strides, tensor.offset).detach()
 
+    def dtype_of(self, array: Array) -> str:
+        return NAMES.get(array.dtype) or super().dtype_of(array)
+
+    def bits(self, array: Array) -> Numbers:
+        plain = array.detach() if array.layout == torch.strided else array.detach().to_dense()
+        plain = plain.clone() if plain._is_zerotensor() else plain
+        if plain.dtype in CARRIERS:
+            plain = plain.resolve_conj().resolve_neg().cpu().view(CARRIERS[plain.dtype])
+        bits: Numbers = (plain if plain.is_cpu else plain.cpu()).numpy(force=True)
+        return bits
+
+    def strides_of(self, array: Array) -> Sequence[int]:
+        return () if array.layout != torch.strided or array.is_contiguous() else array.stride()
+
     def encode(self, array: Array) -> Tensor:
         plain = array.detach().to_dense().resolve_conj().resolve_neg().cpu()
-        plain = plain.clone() if plain._is_zerotensor() else plain
-        values = plain.view(CARRIERS.get(plain.dtype, plain.dtype)).numpy()
-        return Tensor.of(
-            self.dtype_of(array), values, () if plain.is_contiguous() else plain.stride()
-        )
+        return Tensor.of(self.dtype_of(array), self.bits(plain), self.strides_of(plain))
 
     def vjp(
         self, function: ArrayFunction, xs: Arrays, gs: Arrays, nested: bool
@@ -133,40 +144,48 @@ class Adapter(Library):
             # An alias is a node of its own: this derivative stops at it, and an outer one goes on.
             xs = [x[...] if x.requires_grad else x.detach().requires_grad_()[...] for x in xs]
             ys = function(*xs)
-            roots = [(y, g) for y, g in zip(ys, gs, strict=True) if y.requires_grad]
-            found = [None] * len(xs)
-            if roots:
-                found = torch.autograd.grad(
-                    [y for y, _ in roots],
-                    xs,
-                    [g for _, g in roots],
-                    create_graph=nested,
-                    allow_unused=True,
-                )
-        return ys, [
-            x.new_zeros(x.shape) if d is None else d for x, d in zip(xs, found, strict=True)
-        ]
+            return ys, gradients_of(ys, xs, gs, nested)
 
-    def gradients(
-        self, function: ArrayFunction, xs: Arrays, cotangents_for: Callable[[Arrays], Arrays]
-    ) -> Arrays:
-        """In one forward pass, which may write its arguments."""
+    def pullback(self, function: ArrayFunction, xs: Arrays) -> Pull:
+        """In one forward pass, which may write its arguments. A parameter stays one."""
+        leaves = [(x if type(x) is Parameter else x.detach()).requires_grad_() for x in xs]
         with torch.enable_grad():
-            leaves = [x.detach().requires_grad_() for x in xs]
-            ys = function(*map(Alias.apply, leaves))
-            inexact = [y for y in ys if self.is_array(y) and self.is_inexact(y)]
-            roots = [
-                (y, g) for y, g in zip(inexact, cotangents_for(ys), strict=True) if y.requires_grad
-            ]
-            if not roots:
-                return [x.new_zeros(x.shape) for x in xs]
-            found = torch.autograd.grad(
-                [y for y, _ in roots], leaves, [g for _, g in roots], allow_unused=True
-            )
-        return [x.new_zeros(x.shape) if d is None else d for x, d in zip(xs, found, strict=True)]
+            ys = function(*[x if type(x) is Parameter else Alias.apply(x) for x in leaves])
 
-    def tracked(self, x: Array, mode: str) -> Array:
-        return Alias.apply(x.detach().requires_grad_()) if mode == "vjp" else x
+        def pull(cotangents: Arrays, tangents: Arrays) -> tuple[Arrays, Arrays]:
+            if not tangents:
+                return gradients_of(ys, leaves, cotangents), []
+            tracked = [None if g is None else g.detach().requires_grad_() for g in cotangents]
+            with torch.enable_grad():
+                first = gradients_of(ys, leaves, tracked, create_graph=True)
+            return first, gradients_of(
+                first, leaves + [g for g in tracked if g is not None], tangents
+            )
+
+        return pull
+
+    def place_for_f64(self, like: Array) -> Array:
+        return (
+            like
+            if has_f64(self.device if like is None else like.device)
+            else torch.empty(0, device="cpu")
+        )
+
+    def device_fault(self, arrays: Arrays) -> Exception | None:
+        try:
+            for device in {each.device for each in arrays if not each.is_cpu}:
+                if device.type in ("cuda", "xpu"):
+                    getattr(torch, device.type).synchronize(device)
+                (torch.ones(1, device=device) + 1).cpu()
+        except Exception as error:
+            return error
+        return None
+
+    def as_shipped(self) -> AbstractContextManager[object]:
+        return self.compiled_code
+
+    def compilations(self) -> int:
+        return self.compiled_code.count()
 
     def refilled(self, x: Array, source: Array) -> Array:
         return source if 0 in x.stride() else x.copy_(source)
@@ -187,7 +206,7 @@ class Adapter(Library):
         )
 
     def filling_fresh_memory(self, value: float) -> AbstractContextManager[object]:
-        return filling_with_nan() if math.isnan(value) else FillingMode(value)
+        return filling_fresh_memory(value)
 
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         with forward_ad.dual_level():

@@ -1,0 +1,120 @@
+#include "assay/checking/coverage.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace assay::checking {
+namespace {
+
+std::string advice_for(const std::string& reason, bool is_refusal) {
+  if (is_refusal) return "declare only the sizes and modes that the kernel takes";
+  if (reason.starts_with("the maker") || reason.starts_with("the reference raised"))
+    return "declare only the sizes that it takes";
+  if (reason.ends_with("can be compared"))
+    return "return arrays or numbers, or write them into the arguments";
+  if (reason.ends_with("domain")) return "name in `keep` the arguments that must stay in it";
+  return "let the reference work in float32, or check the function's parts one by one";
+}
+
+}  // namespace
+
+void Coverage::add(const Trial& trial, const Judgement& judgement, Depth depth, bool is_stand_in) {
+  const bool is_judged =
+      judgement.verdict != Verdict::undecided && judgement.verdict != Verdict::unsupported;
+  trials_ += is_stand_in ? 0 : 1;
+  judged_ += is_judged ? 1 : 0;
+  judged_by_mode_[trial.mode] += is_judged ? 1 : 0;
+  if (!is_judged) ++reasons_[{judgement.reason, judgement.verdict == Verdict::unsupported}];
+  for (const std::string& note : std::set(judgement.notes.begin(), judgement.notes.end()))
+    ++notes_[note];
+  if (judgement.is_final) final_reason_ = judgement.reason;
+  if (judgement.verdict != Verdict::ok) return;
+  measured_ += depth == Depth::measuring ? 1 : 0;
+  for (const auto& [subject, shown] : judgement.sensitivities) {
+    oracles::Sensitivity& least = sensitivities_[subject];
+    least = {std::min(least.scale, shown.scale), std::min(least.scatter, shown.scatter)};
+  }
+  for (const auto& [name, size] : trial.sizes) {
+    if (largest_.find(name) == nullptr || *largest_.find(name) < size)
+      largest_ = largest_.with(name, size);
+  }
+}
+
+void Coverage::add_refused_layout(const std::string& argument, const std::string& layout) {
+  refused_[argument].insert(layout);
+}
+
+Trial Coverage::without_refused(Trial trial) const {
+  std::erase_if(trial.layouts, [&](const auto& each) {
+    return refused_.contains(each.first) && refused_.at(each.first).contains(each.second);
+  });
+  return trial;
+}
+
+std::optional<oracles::Sensitivity> Coverage::sensitivity() const {
+  if (sensitivities_.empty()) return std::nullopt;
+  oracles::Sensitivity weakest{0, 0};
+  for (const auto& [subject, shown] : sensitivities_)
+    weakest = {std::max(weakest.scale, shown.scale), std::max(weakest.scatter, shown.scatter)};
+  return weakest;
+}
+
+/// One element of bf16 may be 8% out after a few roundings, and 8 bits allow far more.
+double Coverage::required_sensitivity() const {
+  return std::clamp(32 * problem_.roundoff(), 0.05, 0.5);
+}
+
+bool Coverage::is_sensitive() const {
+  return measured_ > 0 &&
+         sensitivity().value_or(oracles::Sensitivity{0, 0}).scale <= required_sensitivity();
+}
+
+std::string Coverage::shortfall() const {
+  if (is_final() || trials_ == 0) return final_reason_;
+  std::string cause;
+  if (!reasons_.empty()) {
+    const auto& [reason, is_refusal] =
+        std::ranges::max_element(reasons_, {}, [](const auto& each) { return each.second; })->first;
+    cause = fmt::format(" ({}); {}", reason, advice_for(reason, is_refusal));
+  }
+  for (const std::string& mode : problem_.options.modes) {
+    if (judged_by_mode_.contains(mode) && judged_by_mode_.at(mode) == 0) {
+      return fmt::format("no trial in the mode {} could be judged{}{}", mode, cause,
+                         mode == "value" ? "" : ", or check the mode value alone");
+    }
+  }
+  if (2 * judged_ < trials_)
+    return fmt::format("only {} of {} trials could be judged{}", judged_, trials_, cause);
+  if (measured_ == 0) return "no trial on the values as they were made could be judged" + cause;
+  for (const auto& [subject, shown] : sensitivities_) {
+    if (shown.scale <= required_sensitivity()) continue;
+    const bool is_narrow = problem_.roundoff() > 1e-6;
+    return fmt::format("in {}, rounding could hide an error of {:.3g}%; {}", subject,
+                       100 * required_sensitivity(),
+                       is_narrow ? "check it in float32, or check its parts one by one"
+                                 : "its terms cancel on these inputs, so give others, or leave it "
+                                   "out of `wrt` or of the results");
+  }
+  return "";
+}
+
+Names Coverage::notes() const {
+  Names notes = problem_.facts.notes;
+  if (!problem_.options.precision.empty())
+    notes.push_back("it may round operands to " + problem_.options.precision);
+  if (judged_by_mode_.size() == judged_by_mode_.count("value") &&
+      problem_.options.modes != Names{"value"} &&
+      std::ranges::none_of(problem_.plain, &Argument::has_derivative))
+    notes.emplace_back("no argument has a derivative, so only values were judged");
+  for (const auto& [note, count] : notes_)
+    notes.push_back(count >= judged_ ? note : fmt::format("in {} of the trials, {}", count, note));
+  for (const auto& [argument, layouts] : refused_) {
+    notes.push_back(fmt::format("the kernel refuses {} where it is {}, so that was not tried again",
+                                argument, fmt::join(layouts, ", or ")));
+  }
+  return notes;
+}
+
+}  // namespace assay::checking

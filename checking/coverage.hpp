@@ -1,0 +1,44 @@
+// What the trials of a check have shown, and what they have left out.
+#pragma once
+
+#include "assay/checking/judge.hpp"
+
+namespace assay::checking {
+
+class Coverage {
+ public:
+  explicit Coverage(const Problem& problem) : problem_(problem) {}
+
+  /// A trial that stands in for one that could not be judged takes its place.
+  void add(const Trial& trial, const Judgement& judgement, Depth depth, bool is_stand_in);
+  void add_refused_layout(const std::string& argument, const std::string& layout);
+  /// Without the layouts that the kernel is known to refuse.
+  Trial without_refused(Trial trial) const;
+
+  int measured() const { return measured_; }
+  bool is_final() const { return !final_reason_.empty(); }
+  /// The smallest relative errors that would have shown, in the result where they are largest.
+  std::optional<oracles::Sensitivity> sensitivity() const;
+  bool is_sensitive() const;
+  /// For each size, the largest in a trial that passed.
+  const Sizes& largest() const { return largest_; }
+  /// Why the trials are no pass, though none failed, with advice. It is empty if they are one.
+  std::string shortfall() const;
+  Names notes() const;
+
+ private:
+  double required_sensitivity() const;
+
+  const Problem& problem_;
+  std::int64_t trials_ = 0, judged_ = 0;
+  std::map<std::string, std::int64_t> judged_by_mode_, notes_;
+  /// Why trials were not judged, and whether that was the kernel's refusal.
+  std::map<std::pair<std::string, bool>, std::int64_t> reasons_;
+  std::map<std::string, std::set<std::string>> refused_;
+  std::map<std::string, oracles::Sensitivity> sensitivities_;
+  int measured_ = 0;
+  Sizes largest_;
+  std::string final_reason_;
+};
+
+}  // namespace assay::checking

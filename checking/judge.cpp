@@ -1,0 +1,336 @@
+#include "assay/checking/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "assay/checking/ignored.hpp"
+#include "assay/checking/opaque_samples.hpp"
+#include "assay/checking/python_process.hpp"
+
+namespace assay::checking {
+namespace {
+
+/// A tensor inside the reference may have this many elements, or 4 times the first trial's work.
+constexpr double most_recorded_elements = 0x1p26;
+/// Enough of an array's numbers to tell its size.
+constexpr std::size_t telling_numbers = 1024;
+
+struct OutsideTheDomain : Undecided {
+  OutsideTheDomain() : Undecided("the values are outside the reference's domain") {}
+};
+
+struct RandomReference : Undecided {
+  RandomReference()
+      : Undecided("the reference is random: seed it, or pass its random numbers as an argument") {}
+};
+
+template <class Test>
+bool has_any(const Array& array, const Test& test) {
+  bool found = false;
+  for_each_stretch(array, [&](std::size_t, std::span<const double> values) {
+    found = found || std::ranges::any_of(values, test);
+  });
+  return found;
+}
+
+/// The size of x · dL/dx in the argument where that is largest. A kernel may take one derivative
+/// from such products of the others, as linear attention takes that of its gate.
+double largest_terms(const Call& call, const Expectation& expected) {
+  double most = 0;
+  for (const Expected& each : expected.results) {
+    if (each.result.key.kind != Key::Kind::gradient) continue;
+    const Array& x = call.arguments[each.result.key.index].values;
+    most = std::max(most, oracles::size_of(x.some_numbers(telling_numbers)) *
+                              oracles::size_of(each.truth.some_numbers(telling_numbers)));
+  }
+  return most;
+}
+
+/// How much larger than usual the terms of a result may be.
+double growth_of(const Call& call) {
+  double all = 1, larger = 1, most = 0;
+  for (const double growth : call.growths) {
+    all *= growth;
+    larger *= growth > 2 ? growth : 1;
+    most = std::max(most, growth);
+  }
+  return larger > 1 ? std::min(larger, most * most) : all;
+}
+
+std::string number_of(const Array& array, std::size_t part) {
+  if (!array.type->is_inexact()) return std::to_string(array.integers()[part]);
+  return fmt::format("{:#}", array.at(part));
+}
+
+}  // namespace
+
+Judge::Judge(Problem& problem, Trial plain)
+    : problem_(problem),
+      plain_(std::move(plain)),
+      reference_(problem),
+      bottom_(problem.memory->top()) {}
+
+void Judge::learn_from_the_plain_trial() {
+  for (const Expected& each : expected_.results)
+    usual_sizes_[each.result.key] = oracles::size_of(each.truth.some_numbers(telling_numbers));
+  usual_terms_ = largest_terms(call_, expected_);
+  most_elements_ = std::max(most_recorded_elements, 4 * expected_.work);
+}
+
+void Judge::prepare(const Trial& trial) {
+  if (!most_elements_ && trial != plain_) prepare(plain_);
+  problem_.memory->set_top(bottom_);
+  call_ = Call::of(problem_, trial);
+  put_nan_where_ignored(problem_, reference_, call_);
+  try {
+    expected_ = reference_.expect(call_, most_elements_.value_or(1e300));
+  } catch (const ReferenceFailed& failed) {
+    if (trial == plain_) throw NoTruth("the reference failed:\n" + failed.text);
+    throw;
+  }
+  if (trial == plain_) learn_from_the_plain_trial();
+  for (const Expected& each : expected_.results) {
+    const auto [kind, place] = each.result.key;
+    if (kind != Key::Kind::contents || !problem_.written.insert(call_.arguments[place].name).second)
+      continue;
+    problem_.apply_options(problem_.plain);
+    if (trial.layout_of(call_.arguments[place].name) != nullptr)
+      throw Undecided("the reference writes an argument that it had left alone");
+  }
+  require_the_domain();
+}
+
+/// On the values as they were made, only the elements that are not finite go unjudged.
+void Judge::require_the_domain() {
+  if (call_.trial.is_as_made()) return;
+  const auto has_masks = [&] {
+    return std::ranges::any_of(call_.arguments, [](const Argument& each) {
+      return has_any(each.values, [](double x) { return std::isinf(x); });
+    });
+  };
+  for (Expected& each : expected_.results) {
+    if (!has_any(each.truth, [](double x) { return !std::isfinite(x); })) continue;
+    if (each.result.key.is_derivative()) {
+      each.truth = problem_.memory->allocate(*each.truth.type, each.truth.shape);
+      each.truth.write(0, std::vector<double>(each.truth.count(), NAN));
+    } else if (has_any(each.truth, [](double x) { return std::isnan(x); }) || !has_masks()) {
+      throw OutsideTheDomain();
+    }
+  }
+}
+
+/// Samples of a reference's operators show the terms that it has. A derivative may be regrouped
+/// into sums that it has not, and an opaque reference shows no terms at all.
+double Judge::hidden_terms(const Expected& result, double terms) const {
+  const Key& key = result.result.key;
+  const double usual = usual_sizes_.contains(key) ? usual_sizes_.at(key) : 0;
+  const double growth = growth_of(call_),
+               own_growth = usual_terms_ > 0 ? terms / usual_terms_ : growth;
+  if (expected_.is_recorded)
+    return key.is_derivative() && expected_.arithmetic.has_sums ? 4 * usual * own_growth : 0;
+  if (!key.is_derivative()) return usual * std::min(growth, 1.0);
+  const auto& [working, narrow] =
+      std::tie(expected_.arithmetic.working, expected_.arithmetic.narrow);
+  const double narrowed = narrow ? narrow->unit_roundoff() / working.unit_roundoff() / 2 : 0;
+  return usual * (4 * std::max(growth, own_growth) + narrowed * std::min(growth, 1.0));
+}
+
+oracles::Comparison Judge::comparison_of(const Observation& seen) const {
+  const double terms = largest_terms(call_, expected_);
+  std::vector<oracles::Claim> claims;
+  for (const Expected& each : expected_.results) {
+    const bool has_own = expected_.is_native && expected_.arithmetic.allows("own-errors");
+    claims.push_back({each.name, seen.results[claims.size()], each.truth,
+                      has_own ? std::optional(each.result.values) : std::nullopt,
+                      each.result.key.is_derivative(), hidden_terms(each, terms)});
+  }
+  std::vector<Array> inputs;
+  inputs.reserve(call_.arguments.size());
+  for (const Argument& each : call_.arguments) inputs.push_back(each.values);
+  return {std::move(claims), reference_.sampler(call_, expected_), expected_.arithmetic,
+          std::move(inputs)};
+}
+
+/// A kernel may refuse a layout that its maker never gave, and nothing else unless it says so.
+Judgement Judge::of_raised(const Raised& raised) {
+  using enum Raised::Kind;
+  if (raised.kind == misuse) throw std::runtime_error("the kernel failed:\n" + raised.text);
+  if (raised.kind == memory) throw Undecided(raised.line);
+  const bool is_refusal =
+      raised.kind == unsupported || (raised.kind == error && call_.trial.moves_arguments());
+  if (is_refusal && !problem_.options.strict) return {Verdict::unsupported, raised.line};
+  const std::string place = raised.is_backward ? "the backward pass" : "the kernel";
+  Failure failure{.kind = Failure::Kind::error, .subject = place, .verdict = Verdict::crash};
+  if (raised.kind >= signal) {
+    failure.kind = raised.kind == hang ? Failure::Kind::hang : Failure::Kind::signal;
+    failure.reason = "the kernel " + raised.text;
+  } else {
+    failure.reason = fmt::format(
+        "{} {} {}", place, raised.kind == device ? "spoiled the device:" : "raised", raised.line);
+    failure.hints = {
+        raised.text.substr(raised.text.size() - std::min<std::size_t>(raised.text.size(), 2000))};
+  }
+  if (raised.kind == device) {
+    failure.kind = Failure::Kind::device;
+    is_spoiled_ = !problem_.kernel->renew();
+  } else if (raised.kind == error && !is_refusal) {
+    failure.hints.emplace_back(
+        "to refuse such a call, raise assay.Unsupported or leave its sizes out");
+  }
+  return {Verdict::crash, failure.reason, failure};
+}
+
+/// Two calls of the reference differ grossly. Sums in another order do not.
+bool Judge::is_random(const oracles::Comparison& comparison, std::size_t claim) {
+  const Expected& first = expected_.results[claim];
+  if (!expected_.is_native) return false;
+  return std::ranges::any_of(reference_.results_of(call_), [&](const Result& again) {
+    return again.key == first.result.key && !again.values.has_same_bits(first.result.values) &&
+           (again.values.shape != first.truth.shape ||
+            comparison.excess_of(claim, again.values) > 1);
+  });
+}
+
+/// By chance a few terms may cancel in the reference and not in the kernel. That does not happen
+/// again on two of three other draws, and a defect does.
+bool Judge::repeats(Trial trial, const Key& key) {
+  int found = 0;
+  for (int turn = 1; turn <= 3 && found < 2 && found >= turn - 2; ++turn) {
+    trial.seed += 1000;
+    const std::optional<Failure> failure = (*this)(trial, Depth::quick).failure;
+    found += failure && (failure->kind != Failure::Kind::value || failure->key == key) ? 1 : 0;
+  }
+  return found == 2;
+}
+
+Failure Judge::failure_of(const oracles::WrongClaim& wrong, const Observation& seen) const {
+  const Expected& result = expected_.results[wrong.claim];
+  const std::size_t part = wrong.misfit.index;
+  return {Failure::Kind::value,
+          result.name,
+          wrong.reason,
+          result.result.key,
+          wrong.hints,
+          wrong.verdict,
+          wrong.excess,
+          wrong.error,
+          wrong.misfit,
+          result.truth.part_name(part),
+          number_of(seen.results[wrong.claim], part),
+          number_of(result.truth, part)};
+}
+
+Sizes Judge::first_call_like(const Trial& trial) const {
+  const auto found = first_calls_by_sizes_.find(trial.sizes.text());
+  return found == first_calls_by_sizes_.end() ? trial.sizes : found->second;
+}
+
+void Judge::decide(Depth depth, Judgement& judgement) {
+  std::string types;
+  for (const Argument& each : call_.arguments)
+    types += each.is_given() ? each.values.type_text() : "";
+  // A campaign meets new sizes without end.
+  if (first_calls_by_sizes_.size() > 1 << 16) first_calls_ = first_calls_by_sizes_ = {};
+  first_calls_by_sizes_[call_.trial.sizes.text()] =
+      first_calls_.try_emplace(types, call_.trial.earlier.value_or(call_.trial.sizes))
+          .first->second;
+  const Observation seen = observe(problem_, call_, expected_);
+  if (seen.raised) judgement = of_raised(*seen.raised);
+  judgement.work = expected_.work;
+  judgement.compilations = seen.compilations;
+  judgement.notes = expected_.notes;
+  std::ranges::copy(seen.notes, std::back_inserter(judgement.notes));
+  if (seen.raised || (judgement.failure = seen.failure)) return;
+  if (std::ranges::all_of(seen.results, [](const Array& each) { return each.count() == 0; }))
+    throw Undecided("the reference gives and writes nothing that can be compared");
+  if (const auto slope = problem_.facts.borrows_backward ? wrong_slope(problem_, call_, expected_)
+                                                         : std::nullopt) {
+    judgement.failure = {
+        Failure::Kind::slope, expected_.find(slope->key)->name,
+        fmt::format("along a random line its slope is {:.6g}, and the reference's {:.6g}",
+                    slope->given, slope->expected),
+        slope->key};
+    return;
+  }
+  oracles::Comparison comparison = comparison_of(seen);
+  const std::optional<oracles::WrongClaim> wrong = comparison.verdict(depth == Depth::quick);
+  if (!wrong && depth == Depth::measuring)
+    judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
+  if (!wrong) return;
+  judgement.failure = failure_of(*wrong, seen);
+  if (is_random(comparison, wrong->claim)) throw RandomReference();
+  if (depth == Depth::quick) return;
+  // Fresh memory holds NaN. If that NaN goes when it holds a number, it was never written.
+  const Observation again = observe(problem_, call_, expected_, 0.5);
+  const bool is_whole = !again.raised && !again.failure;
+  if (again.raised && again.raised->kind >= Raised::Kind::device)
+    judgement = of_raised(*again.raised);
+  if (!is_whole) return;
+  const Array &first = seen.results[wrong->claim], &second = again.results[wrong->claim];
+  if (std::isnan(first.at(wrong->misfit.index)) && !std::isnan(second.at(wrong->misfit.index)))
+    judgement.failure->reason = "it comes from memory that was never written";
+  // Chance in the rounding gives the same answer twice. A race does not.
+  const bool is_unsteady = wrong->excess > 2 && comparison.excess_of(wrong->claim, second) <= 1;
+  if (wrong->excess > oracles::gross_excess || is_unsteady ||
+      repeats(call_.trial, judgement.failure->key))
+    return;
+  judgement.unconfirmed = judgement.failure;
+  throw Undecided("a small misfit did not come again on other draws");
+}
+
+Judgement Judge::operator()(const Trial& trial, Depth depth) {
+  Judgement judgement;
+  try {
+    if (is_spoiled_) throw Undecided("the device was spoiled");
+    prepare(trial);
+    decide(depth, judgement);
+  } catch (const Undecided& cause) {
+    judgement.verdict = Verdict::undecided;
+    judgement.reason = cause.what();
+    judgement.failure.reset();
+    judgement.is_final = dynamic_cast<const RandomReference*>(&cause) != nullptr;
+    judgement.is_outside_the_domain = dynamic_cast<const OutsideTheDomain*>(&cause) != nullptr ||
+                                      dynamic_cast<const ReferenceFailed*>(&cause) != nullptr;
+  }
+  if (const auto& failure = judgement.failure)
+    std::tie(judgement.verdict, judgement.reason) = std::tie(failure->verdict, failure->reason);
+  return judgement;
+}
+
+Names Judge::cures(const Trial& trial, const Failure& failure) {
+  Names hints;
+  if (failure.kind != Failure::Kind::value) return hints;
+  if (problem_.options.precision.empty() && problem_.dtype() == "f32" && failure.error < 0.1) {
+    problem_.options.precision = "tf32";
+    const bool passes = (*this)(trial, Depth::full).verdict == Verdict::ok;
+    problem_.options.precision.clear();
+    // A far smaller error is not TF32's, though that would excuse it too.
+    if (passes && expected_.has_products && failure.error > 0x1p-15)
+      hints.emplace_back(
+          "the error has the size of TF32's: if the kernel multiplies in that, pass "
+          "precision=\"tf32\"");
+  }
+  if (trial.values.contains(parameters_name)) {
+    hints.emplace_back(
+        "it needs other parameters than the module has: if the kernel holds its own copy of them, "
+        "pass keep=\"parameters\"");
+  }
+  return hints;
+}
+
+/// A spoiled device can make nothing anew, but the latest call is the one that spoiled it.
+std::string Judge::script(const Trial& trial, const Failure& failure,
+                          const std::string& data_file) try {
+  if (!problem_.python) return "";
+  if (!is_spoiled_) prepare(trial);
+  if (is_spoiled_)
+    call_.trial = {call_.trial.seed, call_.trial.mode, call_.trial.sizes, call_.trial.values,
+                   call_.trial.layouts};
+  return problem_.python->script(KernelCalls::of(problem_, call_, expected_), expected_, failure,
+                                 data_file);
+} catch (const Undecided&) {
+  return "";
+}
+
+}  // namespace assay::checking

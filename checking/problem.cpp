@@ -1,0 +1,133 @@
+#include "assay/checking/problem.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace assay::checking {
+namespace {
+
+/// FNV-1a.
+std::uint64_t hash_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
+  return hash;
+}
+
+bool is_among(const Argument& argument, const Names& roots) {
+  return std::ranges::any_of(roots, [&](const std::string& root) {
+    return (root == parameters_name && !argument.is_given()) || lies_under(argument.name, root) ||
+           std::ranges::any_of(argument.aliases,
+                               [&](const std::string& alias) { return lies_under(alias, root); });
+  });
+}
+
+}  // namespace
+
+const std::map<std::string, FloatFormat>& precisions() {
+  static const std::map<std::string, FloatFormat> formats{{"tf32", {11, -126, 127}},
+                                                          {"bf16", float_format(DType::bf16)},
+                                                          {"f16", float_format(DType::f16)},
+                                                          {"e4m3", float_format(DType::f8e4m3)},
+                                                          {"e5m2", float_format(DType::f8e5m2)}};
+  return formats;
+}
+
+Random random_for(std::uint64_t seed, std::string_view name) {
+  return Random(Random(seed).next() ^ hash_of(name));
+}
+
+bool lies_under(std::string_view path, std::string_view root) {
+  return path.starts_with(root) &&
+         (path.size() == root.size() || path[root.size()] == '[' || path[root.size()] == '.');
+}
+
+Sizes Problem::usual_sizes() const {
+  Sizes sizes;
+  for (const AllowedSizes& allowed : options.sizes) {
+    const std::int64_t* own = facts.defaults.find(allowed.name());
+    const std::int64_t middling =
+        std::max<std::int64_t>(3, 48 / std::ssize(options.sizes)) + 3 * std::ssize(sizes);
+    sizes.emplace_back(allowed.name(),
+                       allowed.nearest(static_cast<double>(own != nullptr ? *own : middling)));
+  }
+  return sizes;
+}
+
+std::vector<Argument> Problem::arguments(const Sizes& sizes, std::uint64_t seed, Slot slot) const {
+  std::vector<Argument> found = is_example ? plain : maker(sizes, seed, slot);
+  if (!is_example)
+    std::ranges::copy_if(plain, std::back_inserter(found), std::not_fn(&Argument::is_given));
+  apply_options(found);
+  return found;
+}
+
+/// If any argument of PyTorch requires a gradient, only those that do get one.
+void Problem::apply_options(std::vector<Argument>& arguments) const {
+  const bool are_marked = std::ranges::any_of(
+      arguments, [](const Argument& each) { return each.is_given() && each.requires_grad; });
+  for (Argument& each : arguments) {
+    const Encoding& type = *each.values.type;
+    const bool is_wanted =
+        options.wrt.empty() ? each.requires_grad ||
+                                  (each.is_given() && !are_marked && !is_among(each, options.fixed))
+                            : is_among(each, options.wrt);
+    each.is_kept = is_among(each, options.keep);
+    each.may_be_written = each.role >= Argument::Role::buffer || written.contains(each.name) ||
+                          is_among(each, options.mutates);
+    each.has_derivative = is_wanted && type.is_inexact() && type.bytes > 1 &&
+                          facts.has_derivatives && each.role != Argument::Role::lone;
+  }
+}
+
+void Problem::require_known_names() const {
+  for (const auto& [option, roots] :
+       {std::pair("wrt", &options.wrt), {"mutates", &options.mutates}, {"keep", &options.keep}}) {
+    for (const std::string& root : *roots) {
+      if ((roots == &options.mutates && root == cotangents_name) ||
+          (roots == &options.keep && root == parameters_name) ||
+          std::ranges::any_of(plain, [&](const Argument& each) { return is_among(each, {root}); }))
+        continue;
+      Names known;
+      for (const Argument& each : std::span(plain).first(std::min<std::size_t>(plain.size(), 20)))
+        known.push_back(each.name);
+      throw std::runtime_error(fmt::format("{}: no array is named {}; there are {}", option, root,
+                                           fmt::join(known, ", ")));
+    }
+  }
+}
+
+bool Problem::may_write_cotangents() const {
+  return std::ranges::count(options.mutates, cotangents_name) > 0;
+}
+
+std::string Problem::dtype() const {
+  const auto first = std::ranges::find_if(
+      plain, [](const Argument& each) { return each.values.type->is_inexact(); });
+  return first == plain.end() ? "" : std::string(first->values.type->name);
+}
+
+double Problem::roundoff() const {
+  double most = options.precision.empty() ? 0 : precisions().at(options.precision).unit_roundoff();
+  for (const Argument& each : plain) {
+    if (each.values.type->is_inexact())
+      most = std::max(most, each.values.type->format.unit_roundoff());
+  }
+  return most;
+}
+
+std::string Problem::fingerprint() const {
+  std::string text = facts.identity + options.precision + (options.strict ? "strict" : "");
+  for (const Argument& each : plain) {
+    text += fmt::format("\n{} {} {}", each.name, each.values.type->name,
+                        options.sizes.empty() ? shape_text(each.values.shape) : "");
+  }
+  for (const AllowedSizes& allowed : options.sizes) text += "\n" + allowed.name();
+  for (const Names* names :
+       {&options.modes, &options.wrt, &options.mutates, &options.keep, &options.dtypes})
+    text += fmt::format("\n{}", fmt::join(*names, ","));
+  return fmt::format("{:09}", Random(hash_of(text)).next() % 1'000'000'000);
+}
+
+}  // namespace assay::checking

@@ -1,0 +1,161 @@
+#include "assay/checking/trial.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "assay/properties/generate/variations.hpp"
+
+namespace assay::checking {
+namespace {
+
+void read_line(SavedTrial& saved, const std::string& line) {
+  if (line.starts_with("kernel:")) {
+    saved.kernel = line.substr(std::min<std::size_t>(8, line.size()));
+    return;
+  }
+  const std::size_t colon = line.rfind(':');
+  const auto trimmed = [](const std::string& text) {
+    return fmt::format("{}", fmt::join(split(text, " "), " "));
+  };
+  const std::string key = trimmed(line.substr(0, colon)), value = trimmed(line.substr(colon + 1));
+  Trial& trial = saved.trial;
+  if (key == "check") {
+    saved.check = value;
+  } else if (key == "seed" && integer_in(value) >= 0) {
+    trial.seed = integer_in(value);
+  } else if (key == "mode" &&
+             std::set<std::string>{"value", "vjp", "jvp", "vjp.vjp"}.contains(value)) {
+    trial.mode = value;
+  } else if (key == "sizes") {
+    trial.sizes = Sizes::parse(value);
+  } else if (key == "earlier call" || key == "first call") {
+    trial.needs_earlier = key == "earlier call";
+    trial.earlier = value == "yes" ? Sizes{} : Sizes::parse(value);
+  } else if (key == "later call") {
+    trial.later = value == "yes";
+  } else if (const Names counts = split(value, " of "); key == "fails" && counts.size() == 2) {
+    saved.rate = {integer_in(counts[0]), integer_in(counts[1])};
+  } else if (key.starts_with("layout of ")) {
+    properties::layout_of_kind(value, {});
+    trial.layouts[key.substr(10)] = value;
+  } else if (key.starts_with("values of ")) {
+    std::ranges::for_each(trial.values[key.substr(10)] = split(value, ","), properties::family_of);
+  } else {
+    throw std::invalid_argument("`assay check` writes no such line");
+  }
+}
+
+}  // namespace
+
+bool Trial::has_values(const std::string& name, std::string_view kind) const {
+  return values.contains(name) && std::ranges::count(values.at(name), kind) > 0;
+}
+
+const std::string* Trial::layout_of(const std::string& name) const {
+  return layouts.contains(name) ? &layouts.at(name) : nullptr;
+}
+
+std::set<std::string> Trial::features() const {
+  std::set<std::string> found;
+  for (const auto& [name, kinds] : values) {
+    for (const std::string& kind : kinds)
+      found.insert(fmt::format("{}", fmt::join(split(properties::family_of(kind), " "), ".")));
+  }
+  if (layouts.contains(cotangents_name)) found.insert("strided.cotangent");
+  if (moves_arguments()) found.insert("strided");
+  if ((earlier && needs_earlier) || later) found.insert("history");
+  return found;
+}
+
+Names Trial::needs(std::span<const AllowedSizes> allowed) const {
+  Names phrases;
+  for (const AllowedSizes& range : allowed) {
+    if (const std::int64_t* size = sizes.find(range.name());
+        size != nullptr && *size != range.least())
+      phrases.push_back(fmt::format("{} = {}", range.name(), *size));
+  }
+  const auto add = [&](const std::string& name, const std::string& words) {
+    phrases.push_back((name == parameters_name   ? "the parameters are "
+                       : name != cotangents_name ? name + " is "
+                       : mode == "jvp"           ? "the tangent is "
+                                                 : "the cotangent is ") +
+                      words);
+  };
+  for (const auto& [name, kinds] : values) add(name, fmt::format("{}", fmt::join(kinds, " and ")));
+  for (const auto& [name, layout] : layouts) add(name, layout);
+  if (earlier && needs_earlier) {
+    Sizes other = *earlier;
+    std::erase_if(other, [&](const auto& size) { return std::ranges::count(sizes, size) > 0; });
+    phrases.push_back("an earlier call with " + (other.empty() ? "other values" : other.text()));
+  }
+  if (later) phrases.emplace_back("a later call");
+  return phrases;
+}
+
+std::vector<Trial> Trial::simpler(std::span<const AllowedSizes> allowed) const {
+  std::vector<Trial> found{{seed, mode, sizes}};
+  const auto next = [&]() -> Trial& { return found.emplace_back(*this); };
+  found.push_back({seed, mode, sizes, values, layouts});
+  next().layouts.clear();
+  next().values.clear();
+  next().mode = "value";
+  found.back().values.erase(cotangents_name);
+  found.back().layouts.erase(cotangents_name);
+  if (mode == "vjp.vjp") next().mode = "vjp";
+  next().earlier.reset();
+  next().later = false;
+  if (earlier) next().earlier = sizes;
+  for (const auto& layout : layouts) {
+    next().layouts = {layout};
+    next().layouts.erase(layout.first);
+  }
+  for (const auto& [name, kinds] : values) {
+    next().values.erase(name);
+    for (const std::string& kind : kinds) next().values[name] = {kind};
+  }
+  for (int halvings = 0; halvings < 32; ++halvings) {
+    for (const AllowedSizes& range : allowed) {
+      const std::int64_t* size = sizes.find(range.name());
+      const std::int64_t place = size == nullptr ? 0 : range.place_of(static_cast<double>(*size));
+      if (place >> halvings == 0) continue;
+      const std::int64_t smaller = range[place - (place >> halvings)];
+      next().sizes = sizes.with(range.name(), smaller);
+      if (earlier && std::ranges::count(*earlier, std::pair(range.name(), *size)) > 0)
+        found.back().earlier = earlier->with(range.name(), smaller);
+    }
+  }
+  return found;
+}
+
+std::string SavedTrial::text() const {
+  std::string text = fmt::format("kernel: {}\n", kernel);
+  if (!check.empty()) text += fmt::format("check: {}\n", check);
+  text += fmt::format("seed: {}\nmode: {}\n", trial.seed, trial.mode);
+  if (!trial.sizes.empty()) text += fmt::format("sizes: {}\n", trial.sizes.text());
+  for (const auto& [name, kinds] : trial.values)
+    text += fmt::format("values of {}: {}\n", name, fmt::join(kinds, ", "));
+  for (const auto& [name, layout] : trial.layouts)
+    text += fmt::format("layout of {}: {}\n", name, layout);
+  if (trial.earlier)
+    text += fmt::format("{} call: {}\n", trial.needs_earlier ? "earlier" : "first",
+                        trial.earlier->empty() ? "yes" : trial.earlier->text());
+  if (trial.later) text += "later call: yes\n";
+  if (rate) text += fmt::format("fails: {} of {}\n", rate->failures, rate->runs);
+  return text;
+}
+
+SavedTrial SavedTrial::parse(std::string_view text) {
+  SavedTrial saved;
+  for (const std::string& line : split(text, "\n")) {
+    try {
+      if (!line.starts_with('#')) read_line(saved, line);
+    } catch (const std::invalid_argument& error) {
+      throw std::runtime_error(fmt::format("the trial's line '{}': {}", line, error.what()));
+    }
+  }
+  return saved;
+}
+
+}  // namespace assay::checking

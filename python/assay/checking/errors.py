@@ -1,0 +1,67 @@
+"""Says what kind of exception a call ended in. The program decides what that means."""
+
+from assay.checking.calls import Call
+from assay.checking.target import signature_of
+from assay.library import Unsupported, traceback_text
+from assay.wire import Message
+
+# No check of a kernel's arguments raises these.
+MISTAKES = (
+    NameError,
+    AttributeError,
+    TypeError,
+    LookupError,
+    ImportError,
+    ZeroDivisionError,
+    SyntaxError,
+)
+
+
+def first_line(error: BaseException) -> str:
+    line = str(error).strip().partition("\n")[0][:160]
+    return f"{type(error).__name__}: {line}".removesuffix(": ")
+
+
+def raised(kind: str, error: BaseException) -> Message:
+    return {"kind": kind, "line": first_line(error), "text": traceback_text(error)}
+
+
+def is_misuse(call: Call) -> bool:
+    """Whether the function takes no such arguments."""
+    signature = signature_of(call.function.function)
+    try:
+        if signature is not None:
+            signature.bind(*call.form.positional, **call.form.keywords)
+    except TypeError:
+        return True
+    return False
+
+
+def kind_of(error: BaseException, call: Call) -> str:
+    """A compiler or an interpreter may wrap what was first raised."""
+    causes = [error]
+    while (cause := causes[-1].__cause__) is not None and cause not in causes:
+        causes.append(cause)
+    is_lacking = isinstance(error, NotImplementedError) or any(
+        words in str(error) for words in call.library.limits
+    )
+    if any(isinstance(each, Unsupported) for each in causes) or (is_lacking and call.is_deriving):
+        return "unsupported"
+    if "MemoryError" in type(error).__name__ or "can't allocate memory" in str(error):
+        return "memory"
+    if isinstance(error, TypeError) and is_misuse(call):
+        return "misuse"
+    return (
+        "mistake" if isinstance(error, MISTAKES) or isinstance(causes[-1], NameError) else "error"
+    )
+
+
+def ending_of(error: BaseException | None, call: Call) -> Message | None:
+    """A device reports an illegal address only at a later operator, so it is always asked."""
+    if fault := call.library.device_fault([each.array for each in call.held]):
+        ending = raised("device", fault)
+    elif error is not None:
+        ending = raised(kind_of(error, call), error)
+    else:
+        return None
+    return ending | {"backward": call.is_deriving and call.request["mode"] != "jvp"}

@@ -1,0 +1,139 @@
+"""Runs a tape again, with every float in f64."""
+
+from typing import Any
+
+import torch
+
+from assay.checking.tape import Operation, Place, Tape, mapped, tensors_in, whole_storage
+from assay.libraries.pytorch import has_f64
+
+CPU = torch.device("cpu")
+
+
+class Replay:
+    """One run of a tape. A subclass disturbs it."""
+
+    def __init__(self, tape: Tape, real: torch.dtype = torch.float64) -> None:
+        self.tape, self.real = tape, real
+        self.live: dict[int, torch.Tensor] = {}
+        devices = {x.device for x in tape.constants.values()}
+        self.is_on_host = not all(map(has_f64, devices))
+        # The operators that have no f64 form.
+        self.native: set[str] = set()
+
+    def constant(self, x: torch.Tensor, storage: int) -> torch.Tensor:
+        return x
+
+    def operand(self, step: int, x: torch.Tensor, place: Place) -> torch.Tensor:
+        return x
+
+    def result(self, step: int, y: torch.Tensor, place: Place) -> torch.Tensor:
+        return y
+
+    def wide(self, dtype: torch.dtype) -> torch.dtype:
+        return (
+            torch.complex128
+            if dtype.is_complex
+            else self.real
+            if dtype.is_floating_point
+            else dtype
+        )
+
+    def widened(self, x: torch.Tensor) -> torch.Tensor:
+        return (x.cpu() if self.is_on_host else x).to(self.wide(x.dtype), copy=True)
+
+    def view(self, place: Place) -> torch.Tensor:
+        if place.storage not in self.live:
+            x = self.widened(self.tape.constants[place.storage])
+            self.live[place.storage] = (
+                self.constant(x, place.storage) if x.is_floating_point() else x
+            )
+        x, native = self.live[place.storage], self.tape.dtypes[place.storage]
+        if native != place.dtype:
+            is_paired = native.is_complex or place.dtype.is_complex
+            x, wide = whole_storage(x), self.wide(place.dtype)
+            x = x.view(wide) if is_paired else x.to(native).view(place.dtype).to(wide)
+        x = x.as_strided(place.shape, place.strides, place.offset)
+        x = x.conj() if place.is_conjugate else x
+        return torch._neg_view(x) if place.is_negated else x
+
+    def finished(self, step: int, y: torch.Tensor, place: Place) -> torch.Tensor:
+        """A cast to 8 bits is part of the formula, and no mere rounding."""
+        if not place.is_inexact:
+            return y
+        y = y.to(place.dtype) if place.dtype.itemsize == 1 else y
+        return self.result(step, y.to(self.wide(place.dtype)), place)
+
+    def apply(self, step: int, operation: Operation, is_native: bool) -> Any:
+        def read(value: Any) -> Any:
+            if isinstance(value, torch.dtype):
+                return value if is_native else self.wide(value)
+            if isinstance(value, torch.device):
+                return CPU if self.is_on_host else value
+            x = self.view(value)
+            if value.is_inexact and value not in operation.written:
+                x = self.operand(step, x, value)
+            return x.to(value.dtype) if is_native else x
+
+        kinds = (Place, torch.dtype, torch.device)
+        arguments = mapped(operation.arguments, kinds, read)
+        if not operation.drawn:
+            keywords = {
+                name: mapped(value, kinds, read) for name, value in operation.keywords.items()
+            }
+            return operation.function(*arguments, **keywords)
+        drawn = [self.widened(y) for y in operation.drawn]
+        if operation.name == "native_dropout":
+            x, rate, is_training = arguments
+            return x * drawn[1] / (1 - rate if is_training is not False and rate < 1 else 1), drawn[
+                1
+            ]
+        return [
+            self.view(place).copy_(y) for place, y in zip(operation.written, drawn, strict=False)
+        ] or drawn
+
+    def perform(self, step: int, operation: Operation) -> None:
+        try:
+            made = self.apply(step, operation, False)
+        except (RuntimeError, ValueError):
+            if operation.written or all(
+                place.dtype.itemsize > 2 for place in operation.operands if place.is_inexact
+            ):
+                raise
+            made = self.apply(step, operation, True)
+            self.native.add(operation.name)
+        for place, y in zip(operation.fresh, tensors_in(made), strict=True):
+            if place is None:
+                continue
+            if y.shape != place.shape:
+                raise ValueError("rounding changes a shape inside the reference")
+            y = self.finished(step, y, place)
+            if (y.stride(), y.storage_offset()) != (place.strides, place.offset) or y.is_conj():
+                span = 1 + sum(
+                    max(size - 1, 0) * step
+                    for size, step in zip(place.shape, place.strides, strict=True)
+                )
+                y = (
+                    y.new_zeros(place.offset + span)
+                    .as_strided(place.shape, place.strides, place.offset)
+                    .copy_(y)
+                )
+            self.live[place.storage] = y
+        for place in operation.written:
+            x = self.view(place)
+            if (y := self.finished(step, x, place)) is not x:
+                x.copy_(y)
+        for storage in operation.frees:
+            self.live.pop(storage, None)
+
+    def run(self) -> list[torch.Tensor]:
+        usual = torch.get_default_dtype()
+        torch.set_default_dtype(self.real)
+        try:
+            for step, operation in enumerate(self.tape.operations):
+                self.perform(step, operation)
+        finally:
+            torch.set_default_dtype(usual)
+        results = [self.view(place) for place in self.tape.results]
+        self.live = {}
+        return results

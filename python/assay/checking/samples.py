@@ -1,0 +1,116 @@
+"""The truth and its samples, from the tape of a PyTorch reference."""
+
+import torch
+
+from assay.checking import roundings as rules
+from assay.checking.replay import Replay
+from assay.checking.rounded import Rounded
+from assay.checking.tape import Place, Tape
+from assay.dtypes import Numbers
+from assay.wire import Message
+
+
+class Uncancelled(Replay):
+    """Gives each term of a derivative a random sign, so that a sum shows the size of its terms."""
+
+    def __init__(self, tape: Tape, seed: int) -> None:
+        super().__init__(tape)
+        self.generator = torch.Generator().manual_seed(seed)
+        # Every other sample keeps the signs within a row, whose terms may share an error.
+        self.keeps_rows = seed % 2 == 0
+        self.derived = set(tape.directions)
+        for operation in tape.operations:
+            if any(place.storage in self.derived for place in operation.operands):
+                self.derived.update(place.storage for place in operation.results)
+
+    def operand(self, step: int, x: torch.Tensor, place: Place) -> torch.Tensor:
+        operation = self.tape.operations[step]
+        adds = operation.name in rules.ADDITIONS or rules.mixes_elements(operation)
+        if not adds or place.storage not in self.derived:
+            return x
+        # Signs alone would let two equal terms cancel in every other sample.
+        shape = (*x.shape[:-1], 1) if self.keeps_rows and x.ndim else x.shape
+        factors = torch.empty(shape, device="cpu").uniform_(-1, 1, generator=self.generator)
+        return x * factors.add_(factors.sign(), alpha=0.45).to(x.device)
+
+
+class Untied(Replay):
+    """Breaks ties by far less than any rounding: by a ramp up, a ramp down, or at random."""
+
+    def __init__(self, tape: Tape, request: Message, focus: Numbers | None) -> None:
+        super().__init__(tape)
+        self.seed, self.in_inputs = request["seed"], request["sample"] == "nudged"
+        self.generator = torch.Generator().manual_seed(self.seed)
+        self.focus = focus
+        self.focused = None if focus is None else tape.arguments[request["argument"]].storage
+
+    def nudged(self, x: torch.Tensor) -> torch.Tensor:
+        if x.is_complex() or not x.numel():
+            return x
+        sign, pattern = (1, -1)[self.seed % 2], torch.empty(x.shape, device="cpu")
+        if self.focus is not None:
+            pattern.uniform_(0.5, 1, generator=self.generator).mul_(
+                torch.from_numpy(self.focus)
+            ).mul_(sign)
+        elif self.seed < 2:
+            torch.linspace(sign / 2, sign, x.numel(), out=pattern.view(-1), device="cpu")
+        else:
+            pattern.normal_(generator=self.generator)
+        size = x.abs().nan_to_num_(0.0, 0.0)
+        return x + 1e-10 * torch.where(size > 0, size, float(size.mean()) or 1) * pattern.to(
+            x.device
+        )
+
+    def constant(self, x: torch.Tensor, storage: int) -> torch.Tensor:
+        is_meant = (
+            storage == self.focused and self.focus is not None and self.focus.size == x.numel()
+        )
+        return self.nudged(x) if self.in_inputs and (self.focus is None or is_meant) else x
+
+    def operand(self, step: int, x: torch.Tensor, place: Place) -> torch.Tensor:
+        operation = self.tape.operations[step]
+        is_open = operation.name in rules.ORDERINGS and not operation.keywords.get("stable")
+        return self.nudged(x) if is_open and not self.in_inputs else x
+
+
+class Samples:
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+        self.has_products = any(each.name in rules.PRODUCTS for each in tape.operations)
+        self.roundings: list[rules.Rounding] | None = None
+        self.notes: list[str] = []
+        if self.has_products and any(
+            rules.uses_tf32(each, tape.device) for each in tape.operations
+        ):
+            self.notes.append(
+                "PyTorch's settings allow TF32 on this device, so its rounding was allowed"
+            )
+
+    def facts(self) -> Message:
+        return {
+            "work": self.tape.work,
+            "sums": rules.has_sums(self.tape),
+            "products": self.has_products,
+            "rounded_factor": rules.has_rounded_factor(self.tape),
+        }
+
+    def truth(self) -> list[torch.Tensor]:
+        replay = Replay(self.tape)
+        truth = replay.run()
+        self.notes += [
+            f"{name} has no float64 form, so its own result was taken as true"
+            for name in sorted(replay.native)
+        ]
+        return truth
+
+    def draw(self, request: Message, focus: Numbers | None) -> list[torch.Tensor]:
+        kind = request["sample"]
+        if kind == "terms":
+            return Uncancelled(self.tape, request["seed"]).run()
+        if kind in ("rounded", "wide"):
+            if self.roundings is None:
+                withdrawn = request["withdrawn"] + ["equal-terms"] * (not request["equal_terms"])
+                self.roundings = rules.roundings_of(self.tape, "narrow" in request, withdrawn)
+            return Rounded(self.tape, self.roundings, request).run()
+        has_orderings = any(each.name in rules.ORDERINGS for each in self.tape.operations)
+        return Untied(self.tape, request, focus).run() if kind == "nudged" or has_orderings else []

@@ -1,1 +1,0 @@
-"""Fuzzes one kernel against its plain twin, for `assay check`."""
