@@ -131,9 +131,9 @@ Reply Reference::run(const Call& call, Request request, bool is_wide, Directions
     return own;
   };
   const bool is_reverse = request.mode.starts_with("vjp");
-  if (!is_reverse || is_wide || latest_sizes_ != call.trial.sizes) latest_outputs_.clear();
+  if (is_wide || latest_sizes_ != call.trial.sizes) latest_outputs_.clear();
   std::ranges::for_each(request.inputs, widen);
-  request.directions = taken(latest_outputs_);
+  request.directions = taken(is_reverse ? latest_outputs_ : std::vector<Result>{});
   Reply reply = problem_.reference->call(request);
   if (!is_reverse || reply.raised) return reply;
   std::vector<Result> outputs = reply.results;

@@ -36,6 +36,7 @@ class PythonProcess::Function final : public Callee {
         {"withdrawn", arithmetic.withdrawn}};
     if (arithmetic.narrow) message["narrow"] = Messages::of(*arithmetic.narrow);
     if (arithmetic.precision) message["precision"] = Messages::of(*arithmetic.precision);
+    if (request.most > 0) message["most"] = request.most;
     if (!request.focus.empty()) {
       const Array focus =
           messages_.memory.allocate(Encoding::of(DType::u8), {std::ssize(request.focus)});

@@ -111,7 +111,7 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
 int conclude(const CommonOptions& common, reports::Summary summary, const Printer& printer) {
   for (fuzz::Record& record : summary.outcome.records) {
     // Each file that `run` is given gets an answer of its own.
-    fuzz::arrange(record, known_defects(), summary.files.empty());
+    if (!record.findings.empty()) fuzz::arrange(record, known_defects(), summary.files.empty());
   }
   summary.shows_all = common.shows_all || !summary.files.empty();
   if (summary.time == 0) summary.time = fuzz::seconds_since_1970();

@@ -4,11 +4,12 @@ import argparse
 import contextlib
 import tempfile
 
-from ratios import campaigns, engines, gradients, growth, judging
+from ratios import campaigns, checks, engines, gradients, growth, judging
 
 SECTIONS = {
     "campaigns": campaigns.rows,
     "judging": judging.rows,
+    "check": checks.rows,
     "engine": engines.rows,
     "gradcheck": gradients.rows,
     "growth": growth.rows,

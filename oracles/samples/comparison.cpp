@@ -31,9 +31,7 @@ Comparison::Comparison(std::vector<Claim> claims, Sampler sampler, Arithmetic ar
       sampler_(std::move(sampler)),
       arithmetic_(std::move(arithmetic)),
       inputs_(std::move(inputs)),
-      misfits_(claims_.size()),
-      samples_(claims_.size()),
-      term_samples_(claims_.size()) {
+      misfits_(claims_.size()) {
   for (const Claim& claim : claims_) {
     if (claim.given.count() > 0) suspects_.push_back(judges_.size());
     if (claim.given.type->is_inexact())
@@ -87,42 +85,30 @@ bool Comparison::still_misfits() {
   return !suspects_.empty();
 }
 
-void Comparison::draw(const SampleRequest& request, bool for_all,
+void Comparison::draw(const SampleRequest& request,
                       const std::function<void(std::size_t, const Array&)>& take) {
   const std::vector<Array> sample = sampler_(request);
-  for (std::size_t claim = 0; claim < sample.size(); ++claim) {
-    if (sample[claim].shape != claims_.at(claim).truth.shape)
+  for (const std::size_t claim : sample.empty() ? std::vector<std::size_t>{} : suspects_) {
+    if (sample.at(claim).shape != claims_[claim].truth.shape)
       throw Undecided("rounding changes the shape of a result");
-    if (for_all || std::ranges::count(suspects_, claim) > 0) take(claim, sample[claim]);
+    take(claim, sample[claim]);
   }
 }
 
-void Comparison::sample_up_to(int count, bool for_all) {
-  for (int seed = 1; seed <= count; ++seed) {
-    const auto lacks_it = [&](std::size_t claim) { return samples_[claim] < seed; };
-    if (for_all ? std::ranges::min(samples_) >= seed : std::ranges::none_of(suspects_, lacks_it))
-      continue;
-    draw({Kind::rounded, seed}, for_all, [&](std::size_t claim, const Array& sample) {
-      if (!lacks_it(claim)) return;
+void Comparison::sample_up_to(int count) {
+  while (samples_ < count) {
+    draw({Kind::rounded, ++samples_}, [&](std::size_t claim, const Array& sample) {
       std::visit([&](auto& judge) { judge.add_sample(sample); }, judges_[claim]);
-      samples_[claim] = seed;
     });
   }
 }
 
-void Comparison::add_terms(int count, bool for_all) {
-  for (int seed = 1; seed <= count && arithmetic_.allows("cancelling-terms"); ++seed) {
-    const auto lacks_it = [&](std::size_t claim) {
-      return claims_[claim].is_derivative && term_samples_[claim] < seed &&
-             (for_all || std::ranges::count(suspects_, claim) > 0);
-    };
-    bool is_wanted = false;
-    for (std::size_t claim = 0; claim < claims_.size(); ++claim) is_wanted |= lacks_it(claim);
-    if (!is_wanted) continue;
-    draw({Kind::terms, seed}, true, [&](std::size_t claim, const Array& sample) {
-      if (!lacks_it(claim)) return;
-      model_of(claim)->add_terms(sample);
-      term_samples_[claim] = seed;
+void Comparison::add_terms(int count) {
+  const auto is_derivative = [&](std::size_t claim) { return claims_[claim].is_derivative; };
+  while (term_samples_ < count && arithmetic_.allows("cancelling-terms") &&
+         std::ranges::any_of(suspects_, is_derivative)) {
+    draw({Kind::terms, ++term_samples_}, [&](std::size_t claim, const Array& sample) {
+      if (is_derivative(claim)) model_of(claim)->add_terms(sample);
     });
   }
 }
@@ -142,7 +128,7 @@ void Comparison::allow_overflows() {
 }
 
 void Comparison::allow_kinks(int seed) {
-  draw({Kind::wide, seed}, false, [&](std::size_t claim, const Array& sample) {
+  draw({Kind::wide, seed}, [&](std::size_t claim, const Array& sample) {
     ErrorModel* model = model_of(claim);
     if (model != nullptr && arithmetic_.allows("overflow-on-the-way"))
       model->allow_non_finite(&sample);
@@ -163,7 +149,7 @@ void Comparison::follow_ties(std::size_t claim, double largest) {
     if (std::ranges::count(request.focus, 1) == 0) return;
     std::size_t fresh = 0;
     for (int turn = 0; turn < 2; ++turn, ++request.seed) {
-      draw(request, false, [&](std::size_t drawn, const Array& sample) {
+      draw(request, [&](std::size_t drawn, const Array& sample) {
         if (drawn != claim) return;
         const ErrorModel::Jumps jumps = model.add_jumps(sample, 1);
         fresh += jumps.fresh;
@@ -192,11 +178,11 @@ void Comparison::allow_ties(int count) {
   const auto is_derivative = [&](std::size_t claim) { return claims_[claim].is_derivative; };
   for (int seed = 0; seed < count; ++seed) {
     if (std::ranges::any_of(suspects_, is_derivative)) {
-      draw({Kind::nudged, seed}, false, [&](std::size_t claim, const Array& sample) {
+      draw({Kind::nudged, seed}, [&](std::size_t claim, const Array& sample) {
         if (is_derivative(claim)) take(claim, sample);
       });
     }
-    draw({Kind::reordered, seed}, false, take);
+    draw({Kind::reordered, seed}, take);
   }
   for (const auto& [claim, ties] : found) {
     ErrorModel& model = *model_of(claim);
@@ -303,15 +289,41 @@ std::optional<WrongClaim> Comparison::verdict(bool is_quick) {
   return fits() ? std::nullopt : std::optional(gravest());
 }
 
-std::map<std::string, Sensitivity> Comparison::sensitivities(int samples) {
+/// Fewer elements show less, so what shows in some shows in all.
+std::map<std::string, Sensitivity> Comparison::sensitivities(int samples) const {
+  constexpr std::size_t most = 1 << 13;
+  const auto flat = [](std::vector<double>& values) {
+    return Array{&Encoding::of(DType::f64),
+                 {std::ssize(values)},
+                 reinterpret_cast<std::byte*>(values.data())};
+  };
+  std::vector<std::vector<double>> truths(claims_.size());
+  std::map<std::size_t, ErrorModel> models;
+  bool has_derivatives = false;
+  for (std::size_t place = 0; place < claims_.size(); ++place) {
+    const Claim& claim = claims_[place];
+    if (!claim.given.type->is_inexact() || claim.given.count() == 0) continue;
+    models.try_emplace(place, flat(truths[place] = claim.truth.some_numbers(most)), std::nullopt,
+                       rules_for(claim));
+    has_derivatives |= claim.is_derivative;
+  }
+  const auto add = [&](Kind kind, int seed) {
+    const std::vector<Array> sample = sampler_({.kind = kind, .seed = seed, .most = most});
+    for (auto& [place, model] : models) {
+      if (sample.empty() || (kind == Kind::terms && !claims_[place].is_derivative)) continue;
+      std::vector<double> values = sample.at(place).some_numbers(most);
+      if (values.size() != truths[place].size())
+        throw Undecided("rounding changes the shape of a result");
+      kind == Kind::terms ? model.add_terms(flat(values)) : model.add_sample(flat(values));
+    }
+  };
+  for (int seed = 1; seed <= samples && !models.empty(); ++seed) add(Kind::rounded, seed);
+  for (int seed = 1; seed <= 2 && has_derivatives; ++seed) add(Kind::terms, seed);
   std::map<std::string, Sensitivity> found;
-  if (claims_.empty()) return found;
-  sample_up_to(samples, true);
-  add_terms(2, true);
-  for (std::size_t claim = 0; claim < claims_.size(); ++claim) {
-    const ErrorModel* model = model_of(claim);
-    if (model != nullptr && claims_[claim].given.count() > 0 && !model->is_nil())
-      found[claims_[claim].name] = smallest_errors_shown(*model, claims_[claim].given);
+  for (const auto& [place, model] : models) {
+    if (!model.is_nil())
+      found[claims_[place].name] =
+          smallest_errors_shown(model, claims_[place].given.some_numbers(most));
   }
   return found;
 }

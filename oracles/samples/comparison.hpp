@@ -43,6 +43,8 @@ struct SampleRequest {
   /// with an even seed, and downwards with an odd one.
   std::vector<std::uint8_t> focus;
   std::size_t claim = 0;
+  /// If not 0, the arrays may be flat, and hold just what `Array::some_numbers(most)` gives.
+  std::size_t most = 0;
 };
 
 inline constexpr double sample_width = 8;
@@ -104,18 +106,18 @@ class Comparison {
   /// The excess of another answer to one claim, by the samples so far.
   double excess_of(std::size_t claim, const Array& answer) const;
   /// By name, for the inexact claims whose truth is not zero.
-  std::map<std::string, Sensitivity> sensitivities(int samples);
+  std::map<std::string, Sensitivity> sensitivities(int samples) const;
 
  private:
   using Kind = SampleRequest::Kind;
 
   ErrorRules rules_for(const Claim& claim) const;
   ErrorModel* model_of(std::size_t claim) { return std::get_if<ErrorModel>(&judges_[claim]); }
-  void draw(const SampleRequest& request, bool for_all,
+  void draw(const SampleRequest& request,
             const std::function<void(std::size_t, const Array&)>& take);
   bool still_misfits();
-  void sample_up_to(int count, bool for_all = false);
-  void add_terms(int count, bool for_all = false);
+  void sample_up_to(int count);
+  void add_terms(int count);
   void allow_overflows();
   void allow_kinks(int seed);
   void allow_ties(int count);
@@ -132,8 +134,8 @@ class Comparison {
   /// The latest measure of each claim.
   std::vector<Misfit> misfits_;
   std::vector<std::size_t> suspects_, misfitted_;
-  /// How many samples of roundings and of terms each claim has, and how many were drawn.
-  std::vector<int> samples_, term_samples_;
+  /// How many samples of roundings and of terms the suspects have.
+  int samples_ = 0, term_samples_ = 0;
 };
 
 }  // namespace assay::oracles

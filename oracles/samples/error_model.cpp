@@ -303,22 +303,4 @@ double ErrorModel::drift(const Reader& given) const {
   return room > 0 ? std::abs(sum) / room : 0;
 }
 
-ErrorModel ErrorModel::thinned(std::size_t step, std::vector<double>& room) const {
-  room.clear();
-  for (std::size_t part = 0; part < truth_.count(); part += step) room.push_back(truth_.at(part));
-  ErrorModel thin(
-      {&Encoding::of(DType::f64), {std::ssize(room)}, reinterpret_cast<std::byte*>(room.data())},
-      std::nullopt, rules_);
-  for (const auto member : {&ErrorModel::squares_, &ErrorModel::terms_, &ErrorModel::leeway_}) {
-    for (std::size_t part = 0; part < (this->*member).size(); part += step)
-      (thin.*member).push_back((this->*member)[part]);
-  }
-  thin.unit_ = unit_;
-  thin.floor_ = floor_;
-  thin.term_samples_ = term_samples_;
-  thin.samples_ = samples_;
-  thin.pool();
-  return thin;
-}
-
 }  // namespace assay::oracles

@@ -84,9 +84,6 @@ class ErrorModel {
   Moments limits() const;
   const ErrorRules& rules() const { return rules_; }
 
-  /// The model of every `step`-th part, whose true values are written to `room`.
-  ErrorModel thinned(std::size_t step, std::vector<double>& room) const;
-
  private:
   /// The upper half of a double: all of its range in four bytes.
   struct Coarse {

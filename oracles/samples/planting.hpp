@@ -5,6 +5,6 @@
 namespace assay::oracles {
 
 /// Plants errors in a right answer, rounds it, and finds the smallest that show with room to spare.
-Sensitivity smallest_errors_shown(const ErrorModel& model, const Array& given);
+Sensitivity smallest_errors_shown(const ErrorModel& model, std::span<const double> given);
 
 }  // namespace assay::oracles

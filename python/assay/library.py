@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from assay.dtypes import Numbers
-from assay.wire import Message, Tensor
+from assay.wire import Message, Tensor, dense_strides
 
 Array = Any
 Arrays = Sequence[Array]
@@ -94,6 +94,12 @@ class Library(ABC):
     def bits(self, array: Array) -> Numbers:
         """Its elements, in the NumPy type that carries their bits. It may be a view."""
         return self.encode(array).values()
+
+    def from_bits(self, dtype: str, bits: Numbers, like: Array) -> Array:
+        """The inverse of `bits`, for dense ones. It may share their memory."""
+        return self.decode(
+            Tensor(dtype, bits.reshape(-1), bits.shape, dense_strides(bits.shape)), like
+        )
 
     def strides_of(self, array: Array) -> Sequence[int]:
         """Empty if it is dense, or has strides that a request cannot give."""

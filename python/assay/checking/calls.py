@@ -87,7 +87,7 @@ class Call:
         for place, x in zip(self.wrt, xs, strict=False):
             arrays[place] = x
         arguments = self.form.filled(arrays)
-        with self.with_state(arrays):
+        with self.with_state(arrays), self.watched() if self.pull is None else nullcontext():
             self.returned = self.function.function(*arguments[0], **arguments[1])
             state = [entry.present(self.function.role) for entry in self.function.state.entries]
         self.notes = []
@@ -145,9 +145,12 @@ class Call:
             tangents = list(map(self.direction, self.request["tangents"], xs))
             if self.tape is not None:
                 self.tape.mark_directions(tangents)
-            _, found = self.library.jvp(
-                lambda *xs: [y for y in self.run(*xs) if self.library.is_inexact(y)], xs, tangents
-            )
+            with self.watched():
+                _, found = self.library.jvp(
+                    lambda *xs: [y for y in self.run(*xs) if self.library.is_inexact(y)],
+                    xs,
+                    tangents,
+                )
             places = self.inexact_places()
             self.results |= {("tangent", place): d for place, d in zip(places, found, strict=True)}
 
@@ -192,7 +195,7 @@ class Call:
         if self.tape is not None:
             self.tape.mark_directions([each.array for each in self.directions])
         # A checkpoint runs the forward pass again.
-        with self.with_state(self.arrays):
+        with self.with_state(self.arrays), self.watched():
             gradients, seconds = self.pull(cotangents, tangents)
         self.results |= {
             ("gradient", place): d for place, d in zip(self.wrt, gradients, strict=True)
@@ -200,6 +203,11 @@ class Call:
         keys = [("second", place) for place in self.wrt]
         keys += [("of cotangent", place) for place in places if given[place]]
         self.results |= zip(keys, seconds, strict=False)
+
+    def release(self) -> None:
+        """Lets go of its results and its graph."""
+        self.results, self.sent, self.returned, self.pull = {}, {}, None, None
+        self.outputs = [each._replace(value=None) for each in self.outputs]
 
     def bits_of(self, value: Any) -> tuple[str, Any]:
         if self.library.is_array(value):
@@ -266,8 +274,9 @@ class Call:
                 found.append({"key": key, "outside": outside})
         return found
 
-    def fresh_memory(self) -> AbstractContextManager[object]:
+    def watched(self) -> AbstractContextManager[object]:
+        """For the user's own code."""
         if "fresh" not in self.request:
-            return nullcontext()
+            return self.tape or nullcontext()
         value = self.request["fresh"]
         return self.library.filling_fresh_memory(math.nan if value is None else value)

@@ -2,7 +2,7 @@
 
 from assay.checking.calls import Call
 from assay.checking.target import signature_of
-from assay.library import Unsupported, traceback_text
+from assay.library import Arrays, Unsupported, traceback_text
 from assay.wire import Message
 
 # No check of a kernel's arguments raises these.
@@ -56,9 +56,9 @@ def kind_of(error: BaseException, call: Call) -> str:
     )
 
 
-def ending_of(error: BaseException | None, call: Call) -> Message | None:
+def ending_of(error: BaseException | None, call: Call, devices: Arrays) -> Message | None:
     """A device reports an illegal address only at a later operator, so it is always asked."""
-    if fault := call.library.device_fault([each.array for each in call.held]):
+    if fault := call.library.device_fault(devices):
         ending = raised("device", fault)
     elif error is not None:
         ending = raised(kind_of(error, call), error)

@@ -1,35 +1,38 @@
 """Puts a request's tensor into the library's memory, as the request lays it out."""
 
+import ctypes
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from assay.checking.shared import ALIGNMENT
 from assay.dtypes import Numbers
 from assay.library import Array, Library
-from assay.wire import Message, Tensor, dense_strides
+from assay.wire import Message, Tensor
 
-
-def aligned(count: int, carrier: np.dtype[Any]) -> Numbers:
-    """As a library's own allocations are."""
-    raw = np.empty(count * carrier.itemsize + ALIGNMENT, np.uint8)
-    return np.ndarray(count, carrier, raw, -raw.__array_interface__["data"][0] % ALIGNMENT)
+# By the size of an element: the type that holds the bits of its poison.
+WORDS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.uint64}
 
 
 def laid_out(tensor: Message, bits: Numbers) -> Tensor:
-    if "room" not in tensor:
-        return Tensor(tensor["dtype"], bits.flatten(), bits.shape, dense_strides(bits.shape))
-    storage = aligned(tensor["room"], bits.dtype)
-    storage.view(f"u{min(bits.itemsize, 8)}").fill(tensor["poison"])
-    laid = Tensor(tensor["dtype"], storage, bits.shape, tuple(tensor["strides"]), tensor["offset"])
+    """Its storage is aligned, as a library's own allocations are."""
+    room, size = tensor["room"], bits.itemsize
+    raw = np.empty(room * size + ALIGNMENT, np.uint8)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % ALIGNMENT
+    np.ndarray(room * max(size // 8, 1), WORDS[size], raw, start).fill(tensor["poison"])
+    storage = np.ndarray(room, bits.dtype, raw, start)
+    laid = Tensor(tensor["dtype"], storage, bits.shape, tensor["strides"], tensor["offset"])
     laid.values()[...] = bits
     return laid
 
 
 def are_equal(a: Numbers, b: Numbers) -> bool:
     """Bit for bit."""
-    return a.shape == b.shape and a.tobytes() == b.tobytes()
+    if a.shape != b.shape or a.itemsize != b.itemsize:
+        return False
+    if a.size < 1 << 16 or a.itemsize > 8:
+        return a.tobytes() == b.tobytes()
+    return np.array_equal(a.view(WORDS[a.itemsize]), b.view(WORDS[a.itemsize]))
 
 
 @dataclass
@@ -44,12 +47,11 @@ class Held:
 
     @classmethod
     def of(cls, library: Library, tensor: Message, bits: Numbers, like: Array) -> "Held":
-        laid = laid_out(tensor, bits)
         if "room" not in tensor or not library.has_strides:
-            return cls(library.decode(laid, like), bits)
-        before = laid.copy()
-        storage = library.decode(Tensor(laid.dtype, laid.storage, laid.storage.shape, (1,)), like)
-        return cls(library.view(storage, laid), bits, storage, before)
+            return cls(library.from_bits(tensor["dtype"], bits.copy(), like), bits)
+        laid = laid_out(tensor, bits)
+        storage = library.from_bits(laid.dtype, laid.storage, like)
+        return cls(library.view(storage, laid), bits, storage, laid.copy())
 
     def move_into(self, used: "Held", library: Library) -> None:
         """Takes over the memory and the very array of one that lies alike."""

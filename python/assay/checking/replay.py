@@ -1,5 +1,6 @@
 """Runs a tape again, with every float in f64."""
 
+import math
 from typing import Any
 
 import torch
@@ -8,6 +9,17 @@ from assay.checking.tape import Operation, Place, Tape, mapped, tensors_in, whol
 from assay.libraries.pytorch import has_f64
 
 CPU = torch.device("cpu")
+LARGE = 1 << 20
+
+
+def sample_dtype(tape: Tape) -> torch.dtype:
+    """Samples of large results in 16 bits are worked out in f32, whose errors are then real."""
+    is_narrow = (
+        any(math.prod(y.shape) >= LARGE for y in tape.results)
+        and all(not y.is_inexact or y.dtype.itemsize == 2 or not y.shape for y in tape.results)
+        and all(not dtype.is_complex and dtype != torch.float64 for dtype in tape.dtypes.values())
+    )
+    return torch.float32 if is_narrow else torch.float64
 
 
 class Replay:

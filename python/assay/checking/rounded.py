@@ -1,13 +1,17 @@
 """One sample of what a right kernel might give: a replay that rounds wherever a kernel may."""
 
+import functools
+import itertools
 import math
 import random
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from assay.checking import roundings as rules
-from assay.checking.replay import Replay
+from assay.checking.replay import LARGE, Replay, sample_dtype
 from assay.checking.softmaxes import Softmaxes, sizes_of
 from assay.checking.tape import Operation, Place, Tape
 from assay.wire import Message
@@ -41,35 +45,41 @@ TF32 = F32._replace(digits=11)
 TF32_ROUNDINGS = 2
 # A uniform error of this half-width is as large as a rounding's, in roundoffs.
 LIKE_A_ROUNDING = 0.75
-# From this size on, a sample of results in 16 bits is worked out in f32, with its real errors.
-LARGE = 1 << 20
+PIECE = 1 << 15
 
 
-def rounding_error(x: torch.Tensor, format: Format, scale: float) -> torch.Tensor:
-    """Of rounding x on a grid that is scaled, so that equal values err alike, as they do in a
-    kernel. Underflow is real, and an overflow gives an infinite error."""
+def rounding_error(x: Tensor, format: Format, scale: float) -> Tensor:
     if format not in TYPES:
         # It borrows the errors of f32, which the mantissa shows in any range.
         mantissa = torch.frexp(x.double())[0].mul_(scale)
         error = mantissa.float().double().div_(mantissa).sub_(1)
-        return error.mul_(format.roundoff / F32.roundoff).mul_(x).to(x.dtype)
-    if format.digits < 8 and x.numel():
-        scale *= format.largest / 2 / (float(x.abs().nan_to_num_(0.0, 0.0).max()) or 1)
+        return error.mul_(format.roundoff / F32.roundoff).mul_(x)
     y = x * scale
     return y.copy_(y.to(TYPES[format])).div_(scale).sub_(x)
 
 
-def is_large_and_narrow(tape: Tape) -> bool:
-    return (
-        any(math.prod(y.shape) >= LARGE for y in tape.results)
-        and all(not y.is_inexact or y.dtype in rules.HALVES or not y.shape for y in tape.results)
-        and all(not dtype.is_complex and dtype != torch.float64 for dtype in tape.dtypes.values())
-    )
+def pieces(x: Tensor, other: Tensor | None) -> Iterator[tuple[Tensor, Tensor | None]]:
+    """Views of up to PIECE elements, of two tensors with one shape."""
+    if x.numel() <= PIECE:
+        yield x, other
+        return
+    axis = next(axis for axis, size in enumerate(x.shape) if size > 1)
+    step = max(PIECE * x.shape[axis] // x.numel(), 1)
+    others = itertools.repeat(None) if other is None else other.split(step, axis)
+    for pair in zip(x.split(step, axis), others, strict=False):
+        yield from pieces(*pair)
+
+
+@functools.cache
+def noise_table(device: torch.device, dtype: torch.dtype) -> Tensor:
+    """Uniform in -1 to 1. A stretch of it is far cheaper than new random numbers."""
+    table = torch.empty(4 * PIECE, dtype=dtype, device="cpu")
+    return table.uniform_(-1, 1, generator=torch.Generator().manual_seed(0)).to(device)
 
 
 class Rounded(Replay):
     def __init__(self, tape: Tape, roundings: list[rules.Rounding], request: Message) -> None:
-        super().__init__(tape, torch.float32 if is_large_and_narrow(tape) else torch.float64)
+        super().__init__(tape, sample_dtype(tape))
         self.roundings, self.withdrawn, self.width = (
             roundings,
             request["withdrawn"],
@@ -81,34 +91,52 @@ class Rounded(Replay):
         )
         self.has_products = any(each.name in rules.PRODUCTS for each in tape.operations)
         self.source = random.Random(request["seed"] * 64 + int(self.width))
-        self.generator = torch.Generator().manual_seed(self.source.getrandbits(32))
+        # The tensor that nothing else reads.
+        self.own: Tensor | None = None
         # The current step's operands, before they were moved.
-        self.operands: list[torch.Tensor] = []
+        self.operands: list[Tensor] = []
         self.softmaxes = Softmaxes(bool(tape.directions), self.width > 1, self.withdrawn)
 
-    def moved(self, x: torch.Tensor, format: Format, count: float) -> torch.Tensor:
-        """A wide sample overflows early, and any other never."""
+    def changed(
+        self, x: Tensor, change: Callable[[Tensor, Any], Any], sizes: Tensor | None = None
+    ) -> Tensor:
+        """In place if nothing else reads x, and in pieces, so that a large one needs no room."""
+        if x is not self.own or 0 in x.stride():
+            x = self.own = x.resolve_conj().resolve_neg().clone()
+        sizes = None if sizes is None else sizes.broadcast_to(x.shape)
+        for part in (x.real, x.imag) if x.is_complex() else (x,):
+            for piece, its_sizes in pieces(part, sizes):
+                change(piece, its_sizes)
+        return x
+
+    def moved(self, x: Tensor, format: Format, count: float) -> Tensor:
+        """On a grid that is scaled, so that equal values err alike, as they do in a kernel.
+        Underflow is real. A wide sample overflows early, and any other never."""
         if not count or (format == F32 and self.real == torch.float32 and x.numel() >= LARGE):
             return x
-        if x.is_complex():
-            return torch.complex(
-                self.moved(x.real, format, count), self.moved(x.imag, format, count)
-            )
         is_wide = self.width > 1
-        error = rounding_error(x, format, 2 ** (is_wide - self.source.random()))
-        error.nan_to_num_(0.0, *((math.inf, -math.inf) if is_wide else (0.0, 0.0)))
-        return torch.add(x, error, alpha=count * self.width, out=error)
+        scale, overflow = 2 ** (is_wide - self.source.random()), math.inf if is_wide else 0.0
+        if format.digits < 8 and x.numel():
+            scale *= format.largest / 2 / (float(sizes_of(x).max()) or 1)
 
-    def shaken(self, x: torch.Tensor, sizes: torch.Tensor | None, roundoff: float) -> torch.Tensor:
+        def move(piece: Tensor, _: None) -> None:
+            error = rounding_error(piece, format, scale).nan_to_num_(0.0, overflow, -overflow)
+            piece.add_(error, alpha=count * self.width)
+
+        return self.changed(x, move)
+
+    def shaken(self, x: Tensor, sizes: Tensor | None, roundoff: float) -> Tensor:
         """Each element by a rounding of its own, of a number of that size or else of itself."""
-        most = LIKE_A_ROUNDING * roundoff * self.width
-        noise = torch.empty(x.shape, dtype=self.real, device="cpu")
-        noise = noise.uniform_(-most, most, generator=self.generator).to(x.device)
-        if sizes is not None:
-            return noise.mul_(sizes).add_(x)
-        return x * noise.add_(1) if x.is_complex() else noise.add_(1).mul_(x)
+        table, most = noise_table(x.device, self.real), LIKE_A_ROUNDING * roundoff * self.width
 
-    def to_precision(self, x: torch.Tensor, precision: Format | None) -> torch.Tensor:
+        def shake(piece: Tensor, its_sizes: Tensor | None) -> None:
+            start = self.source.randrange(len(table) - piece.numel())
+            noise = table[start : start + piece.numel()].view(piece.shape)
+            piece.addcmul_(sizes_of(piece) if its_sizes is None else its_sizes, noise, value=most)
+
+        return self.changed(x, shake, sizes)
+
+    def to_precision(self, x: Tensor, precision: Format | None) -> Tensor:
         if precision is None or "declared-precision" in self.withdrawn:
             return x
         return self.moved(x, precision, TF32_ROUNDINGS if precision[:2] == TF32[:2] else 1)
@@ -116,16 +144,18 @@ class Rounded(Replay):
     def working_for(self, place: Place) -> Format:
         return self.working if place.dtype in (torch.float64, torch.complex128) else F32
 
-    def constant(self, x: torch.Tensor, storage: int) -> torch.Tensor:
+    def constant(self, x: Tensor, storage: int) -> Tensor:
+        self.own = x
         return x if self.has_products else self.to_precision(x, self.precision)
 
     def perform(self, step: int, operation: Operation) -> None:
-        self.operands = []
         super().perform(step, operation)
+        self.operands, self.own = [], None
 
-    def operand(self, step: int, x: torch.Tensor, place: Place) -> torch.Tensor:
+    def operand(self, step: int, x: Tensor, place: Place) -> Tensor:
         operation, rounding = self.tape.operations[step], self.roundings[step]
         self.operands.append(x)
+        self.own = None
         if operation.name in rules.PRODUCTS:
             x = self.to_precision(
                 x,
@@ -140,14 +170,12 @@ class Rounded(Replay):
             x = self.shaken(x, None, rounding.operands * working.roundoff)
         return self.moved(x, working, rounding.operands)
 
-    def term_roundoff(self, step: int, place: Place) -> float:
+    def term_roundoff(self, place: Place) -> float:
         if place.dtype in rules.HALVES:
             return FORMATS[place.dtype].roundoff
-        if self.narrow and self.roundings[step].narrowed:
-            return self.narrow.roundoff
         return rules.WORKING_ROUNDINGS * self.working_for(place).roundoff
 
-    def with_cancelled_terms(self, step: int, y: torch.Tensor, place: Place) -> torch.Tensor:
+    def with_cancelled_terms(self, step: int, y: Tensor, place: Place) -> Tensor:
         """Those of a derivative are as large as the cotangent, and others as x, up to 1. A
         logarithm of shares has the logarithm of a sum near 1."""
         name, x = self.tape.operations[step].name, self.operands[0]
@@ -165,17 +193,16 @@ class Rounded(Replay):
             y, sizes_of(x) if "backward" in name else sizes_of(x).clamp_(max=1), roundoff
         )
 
-    def with_shifted_scores(self, step: int, y: torch.Tensor, place: Place) -> torch.Tensor:
-        roundoffs = self.working_for(place).roundoff, self.term_roundoff(step, place)
+    def with_shifted_scores(self, step: int, y: Tensor, place: Place) -> Tensor:
+        roundoffs = self.working_for(place).roundoff, self.term_roundoff(place)
         error = self.softmaxes.error_in(self.tape.operations[step], self.operands, y, *roundoffs)
         return y if error is None else self.shaken(y, error, 1)
 
-    def result(self, step: int, y: torch.Tensor, place: Place) -> torch.Tensor:
-        rounding = self.roundings[step]
+    def result(self, step: int, y: Tensor, place: Place) -> Tensor:
+        rounding, self.own = self.roundings[step], y
         if self.operands and not y.is_complex():
             y = self.with_shifted_scores(step, y, place)
             y = self.with_cancelled_terms(step, y, place) if rounding.cancels else y
-        self.operands = self.operands if len(self.tape.operations[step].results) > 1 else []
         if "rounded-steps" in self.withdrawn:
             return y
         if place.dtype in rules.HALVES:

@@ -1,10 +1,13 @@
 """The truth and its samples, from the tape of a PyTorch reference."""
 
+import math
+import random
+
 import torch
 
 from assay.checking import roundings as rules
-from assay.checking.replay import Replay
-from assay.checking.rounded import Rounded
+from assay.checking.replay import LARGE, Replay, sample_dtype
+from assay.checking.rounded import PIECE, Rounded, noise_table, pieces
 from assay.checking.tape import Place, Tape
 from assay.dtypes import Numbers
 from assay.wire import Message
@@ -14,8 +17,8 @@ class Uncancelled(Replay):
     """Gives each term of a derivative a random sign, so that a sum shows the size of its terms."""
 
     def __init__(self, tape: Tape, seed: int) -> None:
-        super().__init__(tape)
-        self.generator = torch.Generator().manual_seed(seed)
+        super().__init__(tape, sample_dtype(tape))
+        self.source = random.Random(seed)
         # Every other sample keeps the signs within a row, whose terms may share an error.
         self.keeps_rows = seed % 2 == 0
         self.derived = set(tape.directions)
@@ -28,10 +31,14 @@ class Uncancelled(Replay):
         adds = operation.name in rules.ADDITIONS or rules.mixes_elements(operation)
         if not adds or place.storage not in self.derived:
             return x
-        # Signs alone would let two equal terms cancel in every other sample.
-        shape = (*x.shape[:-1], 1) if self.keeps_rows and x.ndim else x.shape
-        factors = torch.empty(shape, device="cpu").uniform_(-1, 1, generator=self.generator)
-        return x * factors.add_(factors.sign(), alpha=0.45).to(x.device)
+        x, table = x.resolve_conj().resolve_neg().clone(), noise_table(x.device, self.real)
+        for piece, _ in pieces(x, None):
+            start = self.source.randrange(len(table) - PIECE)
+            shape = (*piece.shape[:-1], 1) if self.keeps_rows and x.ndim else piece.shape
+            factors = table[start : start + math.prod(shape)].view(shape)
+            # Signs alone would let two equal terms cancel in every other sample.
+            piece.mul_(factors.add(factors.sign(), alpha=0.45))
+        return x
 
 
 class Untied(Replay):
@@ -101,6 +108,15 @@ class Samples:
             f"{name} has no float64 form, so its own result was taken as true"
             for name in sorted(replay.native)
         ]
+        # Beside 16 bits, f32 is exact enough. What is past its range stays past that of bf16.
+        top = torch.finfo(torch.float32).max
+        for place, y in enumerate(self.tape.results):
+            if y.dtype in rules.HALVES and truth[place].numel() >= LARGE:
+                narrow = truth[place].float()
+                for piece, wide in pieces(narrow, truth[place]):
+                    if piece.isinf().any():
+                        piece.copy_(torch.where(wide.isinf(), wide, wide.clamp(-top, top)))  # type: ignore[union-attr]
+                truth[place] = narrow
         return truth
 
     def draw(self, request: Message, focus: Numbers | None) -> list[torch.Tensor]:

@@ -1,10 +1,11 @@
 """Answers the requests of docs/protocol.md, "Checks in Python"."""
 
+import ctypes
 import importlib
 import inspect
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +29,30 @@ from assay.checking.target import (
     plain_values,
 )
 from assay.checking.weights import arrays_in
+from assay.dtypes import Numbers
 from assay.library import Array, Library, open_library, traceback_text
 from assay.loading import BadInput
 from assay.seeding import seed_libraries
 from assay.wire import Message
 
 MAIN, EARLIER = 0, 1
+# A tape reads a larger argument where it lies in shared memory.
+LEAST_SHARED = 1 << 18
+# Past this many bytes, the C library's heap would double what a trial holds with what it has freed.
+LEAST_TRIMMED = 1 << 25
 NOT_RECORDED = (
     "the reference's operators could not be followed, since {}, "
     "so rounding was judged by its inputs and results alone"
 )
+
+
+def thinned(bits: Numbers, most: int) -> Numbers:
+    """Evenly spaced elements, if it has far more than `most` and is real."""
+    return (
+        bits
+        if bits.dtype.kind != "f" or bits.size < 2 * most
+        else bits.flat[:: bits.size // most | 1]
+    )
 
 
 class CheckServer:
@@ -80,6 +95,8 @@ class CheckServer:
         except BadInput as error:
             reply = {"error": str(error)}
         reply["top"] = self.memory.top
+        if self.memory.top > LEAST_TRIMMED:
+            ctypes.CDLL(None).malloc_trim(0)
         yield reply
 
     def map(self, _: Message) -> Message:
@@ -222,13 +239,14 @@ class CheckServer:
         return self.go_on(self.calls[request["of"], request["slot"]], request, None)
 
     def go_on(self, call: Call, request: Message, forward: Callable[[], None] | None) -> Message:
+        devices = [each.array for each in call.held if not getattr(each.array, "is_cpu", True)]
         compiled, error, reply = self.library.compilations(), None, {}
         try:
             with self.library.keeping(call.request["inputs"]):
                 reply = self.passes(call, request, forward)
         except Exception as caught:
             error = caught
-        if ending := ending_of(error, call):
+        if ending := ending_of(error, call, devices):
             reply = {"raised": ending}
         if count := self.library.compilations() - compiled:
             reply["compilations"] = count
@@ -238,17 +256,16 @@ class CheckServer:
         is_reverse, is_silent = call.request["mode"].startswith("vjp"), "silent" in call.request
         results: list[Message] = []
         if forward is not None:
-            with call.fresh_memory(), call.tape or nullcontext():
-                forward()
+            forward()
             results = [] if is_silent else call.new_results()
         if is_reverse and not call.takes(request.get("cotangents", ())):
             return {"results": results, "waits": True, "notes": call.notes}
         reply: Message = {"notes": call.notes if forward else []}
         if is_reverse:
-            with call.fresh_memory(), call.tape or nullcontext():
-                call.backward(request)
+            call.backward(request)
             reply["changed"] = call.changed() if call.function.role == "kernel" else []
         if is_silent:
+            call.release()
             return {}
         reply["writes"] = call.writes()
         reply["results"] = results + call.new_results()
@@ -259,11 +276,19 @@ class CheckServer:
     def record(self, call: Call, reply: Message) -> None:
         """The tape alone is kept, since the call's own arrays may be large."""
         call.tape.close(list(call.results.values()))
-        call.results, call.returned, call.pull = {}, None, None
-        call.outputs = [each._replace(value=None) for each in call.outputs]
+        call.release()
         if call.tape.gap:
             reply["notes"] = [*reply["notes"], NOT_RECORDED.format(call.tape.gap)]
             return
+        for each in call.held + call.directions:
+            if each.bits.size >= LEAST_SHARED:
+                call.tape.replace_constant(
+                    each.array,
+                    self.library.from_bits(
+                        self.library.dtype_of(each.array), each.bits, each.array
+                    ),
+                )
+        call.held, call.arrays, call.directions = [], [], []
         call.tape = importlib.import_module("assay.checking.samples").Samples(call.tape)
         truth = [self.memory.put(*call.bits_of(each)) for each in call.tape.truth()]
         reply["recording"] = call.tape.facts() | {"truth": truth}
@@ -274,10 +299,14 @@ class CheckServer:
 
     def sample(self, request: Message) -> Message:
         call = self.calls["reference", MAIN]
+        self.calls = {("reference", MAIN): call}
         focus = self.memory.bits(request["focus"]) if "focus" in request else None
         try:
             sample = call.tape.draw(request, focus)
-            return {"sample": [self.memory.put(*call.bits_of(each)) for each in sample]}
+            found = [call.bits_of(each) for each in sample]
+            if most := request.get("most"):
+                found = [(dtype, thinned(bits, most)) for dtype, bits in found]
+            return {"sample": [self.memory.put(*each) for each in found]}
         except Exception as error:
             return {"raised": raised("error", error)}
 

@@ -46,9 +46,9 @@ class Softmaxes:
             if self.derives_maximum:
                 self.peaks[made] = x == top, operation.arguments[1]
             if self.takes_logsumexp and name != "logsumexp":
-                error = working * sizes_of(top) * (1 if name == "_log_softmax" else y)
+                error = sizes_of(top).mul_(working) * (1 if name == "_log_softmax" else y)
         elif name.endswith("softmax_backward_data") and last in self.peaks:
-            error = own * self.sum_at_the_maximum(x if "log" in name else x * operands[1], last)
+            error = self.sum_at_the_maximum(x if "log" in name else x * operands[1], last).mul_(own)
         elif name == "sub" and len(operands) == 2:
             if operands[1].numel() < y.numel() and self.takes_logsumexp:
                 self.shifts[made] = sizes_of(operands[1])

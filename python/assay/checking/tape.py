@@ -118,6 +118,11 @@ class Tape(TorchDispatchMode):
             getattr(torch._C, setter)(was_on)
         super().__exit__(*error)
 
+    def replace_constant(self, x: torch.Tensor, same: torch.Tensor) -> None:
+        """`same` has the elements that the dense x had at first."""
+        if (key := x.untyped_storage()._cdata) in self.constants:
+            self.constants[key] = same.view(-1)
+
     def mark_directions(self, directions: Sequence[torch.Tensor]) -> None:
         self.directions.update(x.untyped_storage()._cdata for x in directions)
 

@@ -95,14 +95,13 @@ class Adapter(Library):
 
     def __init__(self, device: str = "cpu") -> None:
         self.device = torch.empty(0, device=device).device
+        self.is_on_host = self.device.type == "cpu"
         self.version = f"{torch.__version__}, {self.device}"
         self.compiler = "inductor"
         self.compiled_code = CompiledCode()
 
     def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
-        context: AbstractContextManager[object] = (
-            nullcontext() if self.device.type == "cpu" else self.device
-        )
+        context: AbstractContextManager[object] = nullcontext() if self.is_on_host else self.device
         return context
 
     def is_array(self, value: object) -> bool:
@@ -122,12 +121,23 @@ class Adapter(Library):
         return NAMES.get(array.dtype) or super().dtype_of(array)
 
     def bits(self, array: Array) -> Numbers:
-        plain = array.detach() if array.layout == torch.strided else array.detach().to_dense()
-        plain = plain.clone() if plain._is_zerotensor() else plain
+        plain = array if array.layout == torch.strided else array.detach().to_dense()
+        plain = plain.detach().clone() if plain._is_zerotensor() else plain
         if plain.dtype in CARRIERS:
-            plain = plain.resolve_conj().resolve_neg().cpu().view(CARRIERS[plain.dtype])
-        bits: Numbers = (plain if plain.is_cpu else plain.cpu()).numpy(force=True)
+            plain = plain.detach().resolve_conj().resolve_neg().cpu().view(CARRIERS[plain.dtype])
+        bits: Numbers = (plain if plain.is_cpu else plain.detach().cpu()).numpy(force=True)
         return bits
+
+    def from_bits(self, dtype: str, bits: Numbers, like: Array) -> Array:
+        if not bits.size:
+            return super().from_bits(dtype, bits, like)
+        x, own = torch.from_numpy(bits), self.dtypes.get(dtype) or STORED[dtype]
+        x = x.view(own).detach() if own in CARRIERS else x
+        return (
+            x
+            if like is None and self.is_on_host
+            else x.to(self.device if like is None else like.device)
+        )
 
     def strides_of(self, array: Array) -> Sequence[int]:
         return () if array.layout != torch.strided or array.is_contiguous() else array.stride()
