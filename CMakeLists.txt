@@ -44,6 +44,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/assay/python SYMBOLIC)
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/found ${PROJECT_BINARY_DIR}/share/assay/found SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/mutants/kernels ${PROJECT_BINARY_DIR}/share/assay/mutants SYMBOLIC)
 
 include(Install)
 

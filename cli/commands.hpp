@@ -79,6 +79,7 @@ struct MutantsOptions {
   int jobs = 1;
   bool allowances = false;
   bool pairs = false;
+  bool kernels = false;
   bool sweep = false;
   /// Of the sweep: one operator in this many, and the table that no entry may be worse than.
   std::size_t every = 1;

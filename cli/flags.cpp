@@ -242,6 +242,10 @@ void add_mutants(CLI::App& command, MutantsOptions& options) {
   command.add_option("--depth", options.depth, "Cases for each operator (default: the gate's)")
       ->check(CLI::Range(0, 1'000'000'000));
   command.add_flag("--pairs", options.pairs, "Accept one fault in a baseline, and add a second");
+  command
+      .add_flag("--kernels", options.kernels,
+                "Measure `assay check` on kernels in PyTorch, in place of the gate")
+      ->excludes("--pairs", "--depth");
   command.add_option("--jobs", options.jobs, "Threads; the scores do not depend on it")
       ->check(CLI::Range(1, 1024));
 }

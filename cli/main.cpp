@@ -170,6 +170,10 @@ int dispatch(int argc, char** argv) {
   MutantsOptions planting{.jobs = usual_jobs()};
   add_mutants(mutants, planting);
   add_measures(mutants, planting);
+  mutants
+      .add_option("--python", common.backends.python,
+                  "An interpreter with PyTorch, or $ASSAY_PYTHON")
+      ->needs("--kernels");
   add_seed(mutants, common);
   add_json(mutants, common);
 

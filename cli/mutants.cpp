@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/commands.hpp"
+#include "assay/mutants/kernels/proofs.hpp"
+#include "assay/mutants/kernels/score.hpp"
+#include "assay/mutants/kernels/sweep.hpp"
 #include "assay/mutants/pairs.hpp"
 #include "assay/mutants/proofs.hpp"
 #include "assay/mutants/report.hpp"
@@ -38,8 +42,45 @@ int sweep_command(const CommonOptions& common, const MutantsOptions& options) {
   return worse.empty() ? 0 : 1;
 }
 
-int allowances_command(const CommonOptions& common) {
-  const std::vector<mutants::Proof> proofs = mutants::prove_allowances();
+mutants::KernelSubjects kernel_subjects(const CommonOptions& common) {
+  const std::string file = shared_folder() / "mutants/subjects.py";
+  return {python_command(common.backends, {"check", "--reference=" + file + ":reference",
+                                           "--inputs=" + file + ":inputs", "--", file + ":kernel"}),
+          limits_of(common.backends), common.seed};
+}
+
+int kernel_sweep_command(const CommonOptions& common, const MutantsOptions& options) {
+  const bool compares = !options.against.empty();
+  const auto before = mutants::parse_kernel_sweep(compares ? read_case_text(options.against) : "");
+  std::vector<std::string> operators;
+  for (std::size_t place = 0; place < mutants::swept_kernels.size(); place += options.every) {
+    const std::string& op = mutants::swept_kernels[place];
+    if (options.only.empty() || std::ranges::count(options.only, op) > 0) operators.push_back(op);
+  }
+  if (operators.empty()) throw UsageError("--only: with --sweep it takes the names of operators");
+  mutants::KernelSubjects subjects = kernel_subjects(common);
+  const mutants::KernelSweep table = mutants::sweep(subjects, operators);
+  const auto worse = compares ? mutants::worse_entries(before, table) : std::vector<std::string>{};
+  if (common.json) {
+    fmt::print("{}", mutants::table_json(table, worse));
+  } else {
+    fmt::print("{}", mutants::table_text(table));
+    for (const std::string& entry : worse) fmt::print("worse: {}\n", entry);
+  }
+  return worse.empty() ? 0 : 1;
+}
+
+std::vector<mutants::Proof> kernel_proofs(const CommonOptions& common) {
+  mutants::KernelSubjects subjects = kernel_subjects(common);
+  std::vector<mutants::Proof> proofs;
+  for (const reference::SampleAllowance& entry : reference::sample_allowances())
+    proofs.push_back(mutants::prove(subjects, entry));
+  return proofs;
+}
+
+int allowances_command(const CommonOptions& common, const MutantsOptions& options) {
+  const std::vector<mutants::Proof> proofs =
+      options.kernels ? kernel_proofs(common) : mutants::prove_allowances();
   fmt::print("{}", common.json ? mutants::proofs_json(proofs) : mutants::proofs_text(proofs));
   return std::ranges::all_of(proofs, &mutants::Proof::holds) ? 0 : 1;
 }
@@ -47,9 +88,11 @@ int allowances_command(const CommonOptions& common) {
 }  // namespace
 
 int mutants_command(const CommonOptions& common, const MutantsOptions& options) {
-  if (options.sweep) return sweep_command(common, options);
-  if (options.allowances) return allowances_command(common);
-  mutants::Mutants faults = mutants::faults(), variants = mutants::variants();
+  if (options.sweep)
+    return (options.kernels ? kernel_sweep_command : sweep_command)(common, options);
+  if (options.allowances) return allowances_command(common, options);
+  mutants::Mutants faults = options.kernels ? mutants::kernel_faults() : mutants::faults();
+  mutants::Mutants variants = options.kernels ? mutants::kernel_variants() : mutants::variants();
   const auto matches = [](const mutants::Mutant& mutant, const std::string& prefix) {
     return mutant.name().starts_with(prefix) || mutant.kind == prefix;
   };
@@ -75,7 +118,13 @@ int mutants_command(const CommonOptions& common, const MutantsOptions& options) 
     fmt::print("{}", common.json ? report.json() : report.text());
     return report.passes() ? 0 : 1;
   }
-  const mutants::Report report{score(faults, plan), score(variants, plan)};
+  mutants::Report report;
+  if (options.kernels) {
+    mutants::KernelSubjects subjects = kernel_subjects(common);
+    report = {score(faults, subjects), score(variants, subjects)};
+  } else {
+    report = {score(faults, plan), score(variants, plan)};
+  }
   fmt::print("{}", common.json ? report.json() : report.text());
   return report.passes() ? 0 : 1;
 }

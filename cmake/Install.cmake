@@ -7,6 +7,8 @@ install(DIRECTORY python/assay DESTINATION share/assay/python COMPONENT program
         PATTERN __pycache__ EXCLUDE)
 install(FILES python/launch.py DESTINATION share/assay/python COMPONENT program)
 install(DIRECTORY starters ci corpus/found DESTINATION share/assay USE_SOURCE_PERMISSIONS COMPONENT program)
+install(DIRECTORY mutants/kernels/ DESTINATION share/assay/mutants COMPONENT program
+        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/assay COMPONENT program)
 set(adapters assay-torch assay-torch-1.13)
 if(NOT ASSAY_SYSTEM_LIBTORCH)

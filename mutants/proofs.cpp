@@ -38,7 +38,9 @@ Proof prove(const reference::AllowanceEntry& entry) {
     if (!has_it) declaration.conventions.withdrawn.emplace(entry.name);
     return oracles::Judge(witness)(answers, declaration).back().verdict;
   };
-  return {&entry, verdict_on(execution, true) == Verdict::ok,
+  return {{entry.name, entry.operators, entry.allows, entry.derivation, entry.variant,
+           std::string(entry.witness), entry.fault},
+          verdict_on(execution, true) == Verdict::ok,
           is_finding(verdict_on(execution, false)),
           is_finding(verdict_on(with_fault(execution, entry.fault), true)),
           !is_finding(verdict_on(with_fault(execution, entry.fault / 2), true))};
@@ -53,7 +55,7 @@ std::vector<Proof> prove_allowances() {
 std::string proofs_text(const std::vector<Proof>& proofs) {
   std::string text;
   for (const Proof& proof : proofs) {
-    const reference::AllowanceEntry& entry = *proof.entry;
+    const Proof::Entry& entry = proof.entry;
     std::string witness(entry.witness);
     std::ranges::replace(witness, '\n', ';');
     text += fmt::format(
@@ -72,7 +74,7 @@ std::string proofs_text(const std::vector<Proof>& proofs) {
 std::string proofs_json(const std::vector<Proof>& proofs) {
   reports::Json all = reports::Json::array();
   for (const Proof& proof : proofs) {
-    const reference::AllowanceEntry& entry = *proof.entry;
+    const Proof::Entry& entry = proof.entry;
     all.push_back({{"name", entry.name},
                    {"operators", entry.operators},
                    {"allows", entry.allows},

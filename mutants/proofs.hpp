@@ -8,9 +8,15 @@
 
 namespace assay::mutants {
 
-/// What the judge made of the last step of the entry's witness.
+/// What the judge made of an entry's witness.
 struct Proof {
-  const reference::AllowanceEntry* entry;
+  /// From the table for programs, or from that for kernels.
+  struct Entry {
+    std::string_view name, operators, allows, derivation, variant;
+    std::string witness;
+    double fault;
+  };
+  Entry entry;
   bool variant_passes;
   bool variant_fails_without_it;
   bool fault_is_caught;

@@ -84,6 +84,14 @@ std::string Report::text() const {
     if (score.finding)
       text += fmt::format("False alarm on {}:\n{}\n", score.mutant->name(), score.finding->program);
   }
+  if (usual(faults, true) + usual(faults, false) + usual(variants, true) + usual(variants, false) ==
+      0) {
+    return text + fmt::format(
+                      "Caught {} of {} faults, in a median of {} cases.\nFalse alarms on {} right "
+                      "variants: {}.\n",
+                      with_finding(faults), faults.size(), or_dash(median(faults, cases_of)),
+                      variants.size(), with_finding(variants));
+  }
   return text + fmt::format(
                     "Caught {} of {} faults. Medians: {} cases, {} steps, {} elements.\n"
                     "The usual test catches {} of the {} that it can reach.\n"

@@ -1,0 +1,107 @@
+#include "assay/reference/allowances/samples.hpp"
+
+#include <array>
+
+namespace assay::reference {
+
+std::span<const SampleAllowance> sample_allowances() {
+  static constexpr auto table = std::to_array<SampleAllowance>({
+      {"rounded-steps", "every operator that computes", "Its result may be rounded.",
+       "Library functions in f32 and f64 err by a few roundings, and formulas differ by a few "
+       "more: a sample takes 4, or √n for a sum of n terms. In 16 bits a primitive takes 1, and a "
+       "composite of about six takes 2.5.",
+       "unfused_product", 4e-06},
+      {"backward-stable", "every operator that computes, but add, mul and div",
+       "Its result may be right for operands that are a few roundings off.",
+       "A function that scales or reduces its argument first rounds it. A sample moves each "
+       "operand by 4 roundings, or by √n in a sum of n terms.",
+       "exp_by_exp2", 7.7e+22},
+      {"narrow-tail", "the last 10 sums and products before a result, with 16-bit data",
+       "They may be rounded to 16 bits, though the reference keeps f32.",
+       "Kernels round for a matrix product or a store, and seldom at every step. So those count as "
+       "one rounding, and the other steps as half. A sum with an f32 term keeps its digits.",
+       "product_in_16_bits", 0.029},
+      {"early-cast", "a value that the reference casts to 16 bits",
+       "Its other uses may read the rounded value too.",
+       "A kernel stores it once and loads it again. The rounding moves from the cast to the step "
+       "that made the value, so there is none more.",
+       "stored_residual", 1.6e+10},
+      {"regrouped-products",
+       "matrix products with 2 to 10 sums and products after them, with 16-bit data",
+       "A later factor may be applied to an operand, in 16 bits.",
+       "Then each term errs by u, and not only their sum. A sample rounds the last operand once.",
+       "scaled_operand", 2.1},
+      {"declared-precision",
+       "products under `precision`, and on a device where PyTorch's settings allow TF32",
+       "Their operands may be rounded to that format. With no product, the inputs may.",
+       "That is one rounding of each. Hardware truncates to TF32, which errs as two do.",
+       "truncated_to_tf32", 0.13, "value", "", "tf32"},
+      {"cancelling-formula", "gelu, softplus, tanh, log_softmax, sigmoid and their like",
+       "The textbook formula may be used, though its terms cancel.",
+       "The terms have the size of x, up to 1, or in a derivative that of the cotangent. The "
+       "result errs by 4 roundings of that size, or by one in 16 bits.",
+       "gelu_by_erf", 2.2e-06},
+      {"equal-terms", "sums, in trials with tied values or overlapping layouts",
+       "The errors of the additions may lean one way.",
+       "Equal terms round alike, so n of them err by n/16 roundings and not by √n. Terms that "
+       "cancel in a derivative get 16 roundings and not 4.",
+       "sequential_sum", 180, "value", "constant"},
+      {"steps-in-16-bits", "differences and composites that mix elements, with a 16-bit result",
+       "The steps inside may be rounded to 16 bits.",
+       "A rounded mean or maximum is as if each operand had moved by one rounding of its own.",
+       "norm_in_16_bits", 1},
+      {"shares-from-logsumexp", "softmax and log_softmax, fused or in steps",
+       "A share may be exp(x - logsumexp(x)).",
+       "The logarithm is as large as the largest score m, so each share y errs by u·|m|·y.",
+       "softmax_by_logsumexp", 0.0005},
+      {"derived-maximum", "the derivative of a softmax",
+       "The maximum may be subtracted under differentiation.",
+       "The largest score then gets the sum of the row's terms t, which is 0 but for u·(|Σt| + "
+       "√Σt²). If all round one way, that is u·Σ|t|.",
+       "softmax_with_live_maximum", 220, "vjp"},
+      {"cancelling-terms", "derivatives",
+       "An element may err by a rounding of the terms that cancel in it.",
+       "With random signs the terms do not cancel, and their sum shows their size. It counts with "
+       "4 roundings, or with one of 16 bits if the data has those.",
+       "partial_sums_in_16_bits", 0.099, "vjp"},
+      {"hidden-terms",
+       "derivatives of references with sums, and references whose operators are not seen",
+       "Terms that the reference has not may cancel in any element.",
+       "A derivative may be regrouped, as a sum of later terms into the total less the earlier "
+       "ones. Each element gets 4 roundings of the result's usual size, grown as x·dL/dx has.",
+       "suffix_from_total", 4.2e-07, "vjp"},
+      {"other-grouping", "every inexact result",
+       "An element may err where the reference's grouping happens not to.",
+       "It borrows from the whole result's deviation, but at most 8 times its own, or a typical "
+       "one's if sums mix them. So a huge element excuses no small one.",
+       "distributed_product", 5.8e-08},
+      {"rounded-factor", "a constant factor that is no power of two, with 16-bit data",
+       "It may be rounded to 16 bits.",
+       "That moves all elements alike by up to u. Twice, with some room, is a bias of 2.5u in "
+       "place of 0.3u.",
+       "factor_in_16_bits", 0.0038},
+      {"own-errors", "references that run in the kernel's dtypes",
+       "The kernel may err as the reference itself does in them.",
+       "Where the operators are not seen, each sample has that error with a random sign. Elsewhere "
+       "an element may borrow as much, up to the whole result's deviation.",
+       "log_of_one_plus", 8.1e-07},
+      {"overflow-on-the-way", "elements in which a step overflows",
+       "They may be what that overflow gives.",
+       "A sample on a grid up to twice as large shows where. It admits that infinity or NaN, and "
+       "no other finite number than the truth.",
+       "hypot_by_squares", 1.1e+14},
+      {"near-a-kink", "floor, comparisons, masks and other steps with a jump",
+       "An operand within rounding of the jump may fall on either side.",
+       "Samples with 8 times the roundings find the elements that move by over 32 deviations. "
+       "Those may move twice as far as they did.",
+       "floor_of_high_exp", 1.5},
+      {"at-a-tie", "maxima, sorts and kinks that are met exactly",
+       "Any order of the tied elements, and any derivative nearby, is right.",
+       "Inputs nudged by 1e-10 show which elements jump, and those alone may move twice as far. If "
+       "all nudged derivatives have one sum, the kernel's must have it too.",
+       "first_maximum", 9e-06, "vjp"},
+  });
+  return table;
+}
+
+}  // namespace assay::reference
