@@ -99,6 +99,8 @@ struct Raised {
   bool is_backward = false;
   /// The message's first line, and all of it with the traceback.
   std::string line, text;
+  /// The innermost lines of the user's code that led to it.
+  Names places;
 };
 
 /// Of a call whose operators were recorded.
@@ -110,6 +112,7 @@ struct Recording {
   bool has_sums = true, has_products = true, has_rounded_factor = false;
 };
 
+/// Its arrays are the callee's record of what it gave, and must not be written.
 struct Reply {
   std::vector<Result> results;
   bool is_waiting = false;

@@ -168,8 +168,8 @@ Judgement Judge::of_raised(const Raised& raised) {
   } else {
     failure.reason = fmt::format(
         "{} {} {}", place, raised.kind == device ? "spoiled the device:" : "raised", raised.line);
-    failure.hints = {
-        raised.text.substr(raised.text.size() - std::min<std::size_t>(raised.text.size(), 2000))};
+    for (const std::string& line : raised.places)
+      failure.hints.push_back((failure.hints.empty() ? "raised at " : "called from ") + line);
   }
   if (raised.kind == device) {
     failure.kind = Failure::Kind::device;

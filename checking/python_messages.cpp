@@ -133,8 +133,8 @@ Reply Messages::reply(const json& message) const {
   for_each_in(message, "notes", [&](const json& each) { reply.notes.push_back(each); });
   if (const auto raised = message.find("raised"); raised != message.end()) {
     reply.raised = {kind_named<Raised::Kind>(raised->at("kind"), endings),
-                    raised->value("backward", false), raised->value("line", ""),
-                    raised->at("text")};
+                    raised->value("backward", false), raised->value("line", ""), raised->at("text"),
+                    raised->value("places", Names{})};
   }
   if (const auto tape = message.find("recording"); tape != message.end()) {
     reply.recording = {arrays(tape->at("truth")), tape->at("work"), tape->at("sums"),

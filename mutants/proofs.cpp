@@ -66,6 +66,9 @@ std::string proofs_text(const std::vector<Proof>& proofs) {
         proof.variant_fails_without_it ? "fails" : "PASSES", entry.fault,
         proof.fault_is_caught ? "caught" : "MISSED",
         proof.half_the_fault_passes ? "passes" : "IS CAUGHT");
+    if (proof.caught_from)
+      text.insert(text.size() - 1,
+                  fmt::format("  {} is caught from {:.3g} on\n", entry.name, *proof.caught_from));
   }
   return text + fmt::format("{} of {} allowances are needed and tight.\n",
                             std::ranges::count_if(proofs, &Proof::holds), proofs.size());

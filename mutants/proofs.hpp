@@ -1,6 +1,7 @@
 // Shows of each of the judge's allowances that it is needed, and no wider than its table says.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Proof {
   bool fault_is_caught;
   /// The fault is just outside: half of it is not caught.
   bool half_the_fault_passes;
+  /// Of a kernel's entry whose fault is not just outside: the least error that is caught.
+  std::optional<double> caught_from;
 
   bool holds() const {
     return variant_passes && variant_fails_without_it && fault_is_caught && half_the_fault_passes;

@@ -44,7 +44,7 @@ Proof prove(KernelSubjects& subjects, const reference::SampleAllowance& entry) {
     return is_needed ? judged(with_error(problem, error_like(*needed, error))).verdict
                      : Verdict::undecided;
   };
-  return {
+  Proof proof{
       {entry.name, entry.applies_to, entry.allows, entry.derivation, entry.variant,
        fmt::format("{} on {} values", entry.mode, entry.values.empty() ? "its own" : entry.values),
        entry.fault},
@@ -52,6 +52,14 @@ Proof prove(KernelSubjects& subjects, const reference::SampleAllowance& entry) {
       is_needed,
       is_finding(verdict_on(entry.fault)),
       verdict_on(entry.fault / 2) == Verdict::ok};
+  if (proof.holds() || !is_needed) return proof;
+  double low = entry.fault / 1e6, high = entry.fault * 1e6;
+  while (high > 1.02 * low) {
+    const double middle = low * std::sqrt(high / low);
+    (is_finding(verdict_on(middle)) ? high : low) = middle;
+  }
+  proof.caught_from = high;
+  return proof;
 }
 
 }  // namespace assay::mutants

@@ -1,5 +1,8 @@
 """Says what kind of exception a call ended in. The program decides what that means."""
 
+import re
+import traceback
+
 from assay.checking.calls import Call
 from assay.checking.target import signature_of
 from assay.library import Arrays, Unsupported, traceback_text
@@ -22,8 +25,27 @@ def first_line(error: BaseException) -> str:
     return f"{type(error).__name__}: {line}".removesuffix(": ")
 
 
+def places_of(error: BaseException) -> list[str]:
+    """The innermost lines that are not assay's or a library's own."""
+    frames = traceback.extract_tb(error.__traceback__)
+    if error.__cause__ is not None:
+        frames.extend(traceback.extract_tb(error.__cause__.__traceback__))
+    own = re.compile(r"/(assay/(checking|libraries)|torch|triton|jax|numpy)/|^<frozen")
+    lines = [
+        f"{each.filename}:{each.lineno}: {each.line}"
+        for each in frames
+        if not own.search(each.filename)
+    ]
+    return lines[:-4:-1]
+
+
 def raised(kind: str, error: BaseException) -> Message:
-    return {"kind": kind, "line": first_line(error), "text": traceback_text(error)}
+    return {
+        "kind": kind,
+        "line": first_line(error),
+        "text": traceback_text(error),
+        "places": places_of(error),
+    }
 
 
 def is_misuse(call: Call) -> bool:

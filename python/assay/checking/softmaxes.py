@@ -67,5 +67,5 @@ class Softmaxes:
         so at these elements alone."""
         is_top, axes = self.peaks[shares]
         total = terms.sum(axes, keepdim=True).abs_() + terms.norm(2, axes, keepdim=True)
-        total += terms.norm(1, axes, keepdim=True) * self.is_wide
+        total += terms.norm(1, axes, keepdim=True) * self.is_wide / 4
         return sizes_of(total) * (is_top if is_top.shape == terms.shape else 0)
