@@ -119,6 +119,8 @@ Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
     judgement.failure = judgement.unconfirmed;
     judgement.verdict = judgement.failure->verdict;
   }
+  if (compiled_.size() >= most_compilations && judgement.compilations == 0)
+    judgement.notes.emplace_back("sizes and layouts were used again, to spare the compiler");
   count(record().tally, trial, judgement);
   coverage_.add(trial, judgement, depth, is_stand_in);
   if (judgement.compilations > 0) compiled_.push_back(trial);

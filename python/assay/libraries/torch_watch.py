@@ -57,11 +57,9 @@ class CompiledCode(ExitStack):
         counts = dynamo.utils.counters["stats"]
         if not self.is_held:
             self.is_held, before = True, counts["unique_graphs"]
-            limits = [
-                name
-                for name in dir(dynamo.config)
-                if name.endswith(("recompile_limit", "cache_size_limit"))
-            ]
+            # Older versions have the second name. `dir` shows no setting.
+            limit = "recompile" if hasattr(dynamo.config, "recompile_limit") else "cache_size"
+            limits = [f"{limit}_limit", f"accumulated_{limit}_limit"]
             self.enter_context(
                 dynamo.config.patch(dict.fromkeys(limits, 1 << 20) | {"suppress_errors": False})
             )
