@@ -1,5 +1,7 @@
 """Says what kind of exception a call ended in. The program decides what that means."""
 
+import traceback
+
 from assay.checking.calls import Call
 from assay.checking.target import signature_of
 from assay.library import Unsupported, traceback_text
@@ -15,6 +17,8 @@ MISTAKES = (
     ZeroDivisionError,
     SyntaxError,
 )
+# With fewer elements than this, it is not assay's copies that use up the memory.
+MANY_ELEMENTS = 1 << 20
 
 
 def first_line(error: BaseException) -> str:
@@ -37,18 +41,27 @@ def is_misuse(call: Call) -> bool:
     return False
 
 
+def lacks_derivative(error: BaseException, call: Call) -> bool:
+    """The library says so. What a kernel's own backward pass raises is an error as any is."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    is_own = call.function.role == "kernel" and package not in ("assay", "torch", "jax", "mlx")
+    if not call.is_deriving or (is_own and call.request["mode"] != "jvp"):
+        return False
+    return isinstance(error, NotImplementedError) or any(
+        words in str(error) for words in call.library.limits
+    )
+
+
 def kind_of(error: BaseException, call: Call) -> str:
     """A compiler or an interpreter may wrap what was first raised."""
     causes = [error]
     while (cause := causes[-1].__cause__) is not None and cause not in causes:
         causes.append(cause)
-    is_lacking = isinstance(error, NotImplementedError) or any(
-        words in str(error) for words in call.library.limits
-    )
-    if any(isinstance(each, Unsupported) for each in causes) or (is_lacking and call.is_deriving):
+    if any(isinstance(each, Unsupported) for each in causes) or lacks_derivative(error, call):
         return "unsupported"
     if "MemoryError" in type(error).__name__ or "can't allocate memory" in str(error):
-        return "memory"
+        return "memory" if sum(each.bits.size for each in call.held) > MANY_ELEMENTS else "error"
     if isinstance(error, TypeError) and is_misuse(call):
         return "misuse"
     return (
