@@ -94,7 +94,7 @@ FailedTrial confirmed(const Problem& problem, Judge& judge, FailedTrial failed) 
     const std::optional<Failure> failure = judge(trial, Depth::full).failure;
     if (!failure || !judge(trial, Depth::quick).failure) continue;
     // Where no process is fresh it cannot be told whether that call is needed.
-    if (!is_fresh && !trial.earlier && recalled.earlier != trial.sizes) {
+    if (!is_fresh && !trial.earlier) {
       trial.earlier = recalled.earlier;
       trial.needs_earlier = false;
     }
@@ -154,6 +154,10 @@ fuzz::Finding describe(const Problem& problem, Judge& judge, const FailedTrial& 
       .origin = origin,
       .status = rate ? fuzz::Status::flaky : fuzz::Status::fresh,
       .checked = fuzz::seconds_since_1970()};
+  if (rate && !finding.python.empty()) {
+    finding.python += fmt::format(
+        "# It fails only at times.\nfor _ in range({}):\n    reproduce()\n", rate->runs_to_clear());
+  }
   if (!needs.empty())
     finding.notes.emplace_back(is_simplest ? "needs" : "seen with",
                                fmt::format("{}", fmt::join(needs, "; ")));

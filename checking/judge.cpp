@@ -86,7 +86,9 @@ void Judge::prepare(const Trial& trial) {
   try {
     expected_ = reference_.expect(call_, most_elements_.value_or(1e300));
   } catch (const ReferenceFailed& failed) {
-    if (trial == plain_) throw NoTruth("the reference failed:\n" + failed.text);
+    const char* advice =
+        trial.mode == "value" ? "" : "\nIf it has no derivative, check the mode value alone.";
+    if (trial == plain_) throw NoTruth("the reference failed:\n" + failed.text + advice);
     throw;
   }
   if (trial == plain_) learn_from_the_plain_trial();
@@ -242,7 +244,10 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   judgement.notes = expected_.notes;
   std::ranges::copy(seen.notes, std::back_inserter(judgement.notes));
   if (seen.raised || (judgement.failure = seen.failure)) return;
-  if (std::ranges::all_of(seen.results, [](const Array& each) { return each.count() == 0; }))
+  // With no output, every derivative is zero.
+  if (std::ranges::all_of(expected_.results, [](const Expected& each) {
+        return each.truth.count() == 0 || each.result.key.is_derivative();
+      }))
     throw Undecided("the reference gives and writes nothing that can be compared");
   if (const auto slope = problem_.facts.borrows_backward ? wrong_slope(problem_, call_, expected_)
                                                          : std::nullopt) {

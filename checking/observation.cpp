@@ -17,9 +17,11 @@ std::optional<Failure> wrong_outputs(const Expectation& expected,
   for (const Expected& each : expected.results) {
     if (each.result.key.kind == Key::Kind::output) right.push_back(each.result.label);
   }
-  const auto has_keys = [](const Names& labels) { return std::ranges::count(labels, "") == 0; };
-  if (given.size() == right.size() && (given == right || !has_keys(given) || !has_keys(right)))
-    return std::nullopt;
+  // A tuple may stand for a dict.
+  const auto agree = [](const std::string& a, const std::string& b) {
+    return a == b || a.empty() || b.empty();
+  };
+  if (std::ranges::equal(given, right, agree)) return std::nullopt;
   return Failure{
       Failure::Kind::type,
       "the result",

@@ -6,6 +6,7 @@ import inspect
 import pickle
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 LOADER = """\
@@ -59,6 +60,18 @@ def path_to(value: Any, names: dict[str, Any]) -> str | None:
     return None
 
 
+def own_globals() -> list[dict[str, Any]]:
+    """Of the modules that are neither installed nor being run."""
+    found = [vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType]
+    installed = (sys.prefix, sys.base_prefix)
+    return [
+        names
+        for names in found
+        if not (names.get("__file__") or sys.prefix).startswith(installed)
+        and names["__name__"] != "__main__"
+    ]
+
+
 def import_lines(name: str, value: Any) -> list[str]:
     """Python that binds the value to this name without assay, from its own file if it can."""
     folders = [
@@ -72,6 +85,9 @@ def import_lines(name: str, value: Any) -> list[str]:
     ]
     owner = sys.modules.get(getattr(getattr(value, "__self__", value), "__module__", None) or "")
     names = getattr(value, "__globals__", None) or vars(owner or builtins)
+    if not path_to(value, names):
+        # A library's class or decorator may have made it, in one of the user's files.
+        names = next((each for each in own_globals() if path_to(value, each)), names)
     file, path = names.get("__file__"), path_to(value, names)
     if path and names.get("__package__"):
         return [

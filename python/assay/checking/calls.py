@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from assay import trees
-from assay.checking.outputs import Output, in_order_of, outputs_in
+from assay.checking.outputs import Output, in_order_of, outputs_in, outputs_put
 from assay.checking.placing import Held, are_equal
 from assay.checking.shared import SharedMemory
 from assay.checking.state import State, installed
@@ -106,24 +106,15 @@ class Call:
         return [each.value for each in outputs if each.is_own]
 
     def read_containers(self, arguments: Any) -> list[Output]:
-        """An array may be put into a list or a dict among the arguments. Where the reference puts a
-        new one, that is an output."""
-        is_array, names = self.library.is_array, self.function.parameter_names
-        now = {keys: x for keys, x in trees.leaves(arguments, is_array) if is_array(x)}
+        """An array or a number may be put into a list or a dict among the arguments. Where the
+        reference puts a new one, that is an output."""
+        now = dict(trees.leaves(arguments, self.library.is_array))
         for place, keys in enumerate(self.form.keys):
-            self.arrays[place] = now.pop(keys, self.arrays[place])
-        found = [
-            Output(
-                names[root] if kind == 0 and root < len(names) else str(root), tuple(keys), x, True
-            )
-            for (kind, root, *keys), x in now.items()
-        ]
-        wanted = (
-            None
-            if self.like is None
-            else [each.keys for each in self.like.outputs if each.root != "output"]
-        )
-        return [each for each in found if wanted is None or each.keys in wanted]
+            if self.library.is_array(now.get(keys)):
+                self.arrays[place] = now[keys]
+        wanted = None if self.like is None else self.like.outputs
+        names = self.function.parameter_names
+        return outputs_put(self.form[:2], arguments, self.library, names, wanted)
 
     def inexact_places(self) -> list[int]:
         return [

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from assay.checking.script_parts import (
     COMMON,
     ELEMENT_CHECK,
     FILLING,
+    INSTALLING,
     PRELUDES,
     WHOLE_CHECK,
 )
+from assay.checking.state import is_module, modules_of
 from assay.checking.target import Form, Hole, Target
 from assay.dtypes import DTYPES, Numbers, numbers
 from assay.pickling import import_lines, pickled_text
@@ -68,6 +71,9 @@ class Script:
         self.data: dict[str, Any] = {}
         self.lines: list[str] = []
         self.devices: set[str] = set()
+        # Whether the drawn parameters go into a module that the kernel only refers to.
+        module = kernel.state.modules[0]
+        self.installs = bool(kernel.state.entries) and module not in (None, target.kernel)
 
     def numbers(self, tensor: Message) -> Numbers:
         return numbers(self.kernel.memory.bits(tensor), tensor["dtype"])
@@ -111,14 +117,16 @@ class Script:
         holes = {
             each.name: Hole(len(form.keys) + place) for place, each in enumerate(state.entries)
         }
+        is_class = inspect.isclass(kernel) and hasattr(kernel, "apply")
+        line = f"kernel{'.apply' * is_class}(*arguments[0], **arguments[1])"
         if holes and state.modules[0] is kernel:
             prefix = "_orig_mod." * hasattr(kernel, "_orig_mod")
             named = {prefix + name: hole for name, hole in holes.items()}
-            return words, f"torch.func.functional_call(kernel, {named!r}, *packed({words}))"
-        return (
-            words,
-            f"kernel{'.apply' * (inspect.isclass(kernel) and hasattr(kernel, 'apply'))}({words})",
-        )
+            line = f"torch.func.functional_call(kernel, {named!r}, *arguments)"
+        elif self.installs:
+            line = f"install({holes!r}) or {line}"
+        put = [f"{{{each.label!r}: at(arguments, {each.place!r})}}" for each in self.request["put"]]
+        return words, f"[{', '.join([line, *put])}]" if put else line
 
     def add_call(self, name: str, form: Form) -> None:
         """Defines NAME(), which gives the outputs and the derivatives on NAME_inputs."""
@@ -149,7 +157,12 @@ class Script:
         self.lines += [
             "]",
             CALL.format(
-                name=name, chosen=call["wrt"], line=line, forward=forward, derivatives=derivatives
+                name=name,
+                words=words,
+                chosen=call["wrt"],
+                line=line,
+                forward=forward,
+                derivatives=derivatives,
             ),
         ]
 
@@ -184,13 +197,16 @@ class Script:
         known = {"output": "outputs", "tangent": "derivatives", "contents": "this_inputs"}
         return f"{known[kind]}[{index}]" if kind in known else directions
 
-    def add_check(self) -> None:
+    def add_check(self, form: Form) -> None:
         request, (kind, index) = self.request, self.request["key"]
         failure, reason, result = (
             request["failure"],
             request["reason"],
             self.result_text(kind, index),
         )
+        if failure == "value" and kind == "contents" and index < len(form.keys):
+            # It may have been replaced in its list or dict.
+            result = f"at(this_arguments, {form.keys[index]!r})"
         first = f"kept[{index}]" if kind == "output" else f"numbers({result})"
         if failure == "value":
             self.lines += [f"got = {first}", self.value_check()]
@@ -225,6 +241,9 @@ class Script:
         lines += ["infj, nanj = complex(0, inf), complex(0, nan)", PRELUDES[library] + COMMON]
         lines += [FILLING] * (library == "pytorch" and "never written" in self.request["reason"])
         lines += import_lines("kernel", self.target.kernel)
+        if self.installs:
+            lines += ["import functools, inspect", "from typing import Any"]
+            lines += [*map(inspect.getsource, (is_module, modules_of)), INSTALLING]
         lines += import_lines("backward", backward) if backward else []
         for device in sorted(self.devices) if library == "pytorch" else ():
             module = getattr(sys.modules["torch"], device, None)
@@ -251,10 +270,11 @@ def script_for(target: Target, kernel: Function, forms: dict[str, Form], request
         script.lines += ["    later()"] * request["this"]["mode"].startswith("vjp")
         script.add_call("later", forms["later"])
     script.lines += ["outputs, derivatives = this(keep)", "list(map(numbers, leaves(derivatives)))"]
-    script.add_check()
+    script.add_check(forms["this"])
     head = script.head()
     if script.data:
         file.parent.mkdir(parents=True, exist_ok=True)
         np.savez(file, **script.data)
         head.append(f"data = np.load(pathlib.Path(__file__).with_name({file.name!r}))")
-    return "\n".join([*head, "", *script.lines, ""])
+    body = textwrap.indent("\n".join(script.lines), "    ")
+    return "\n".join([*head, "", "def reproduce():", body, "", "reproduce()", ""])

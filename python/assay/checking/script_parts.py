@@ -24,8 +24,7 @@ def labelled(tree, label=""):
         fields = getattr(tree, "__dataclass_fields__", None) or vars(tree)
         tree = {key: getattr(tree, key) for key in fields}
     if hasattr(tree, "keys"):
-        keys = {key: f"{label}.{key}".lstrip(".") if type(key) is str else label for key in tree}
-        return [leaf for key in tree for leaf in labelled(tree[key], keys[key])]
+        return [leaf for key in tree for leaf in labelled(tree[key], f"{label}.{key}".lstrip("."))]
     if isinstance(tree, (tuple, list)):
         kinds = set(map(type, tree))
         if len(tree) < 2 or len(kinds) > 1 or not kinds <= {bool, int, float, complex}:
@@ -42,11 +41,19 @@ def outputs_of(tree):
     found = labelled(tree)
     if sorted(label for label, _ in found) == sorted(LABELS):
         found = [found.pop([label for label, _ in found].index(each)) for each in LABELS]
-    labels[:] = [label for label, _ in found] if all(LABELS + [own for own, _ in found]) else LABELS
+    labels[:] = [right and (own or right) for (own, _), right in zip(found, LABELS)]
     return [leaf for _, leaf in found]
 
 def packed(*positional, **keywords):
     return positional, keywords
+
+def at(tree, keys):
+    try:
+        for key in keys:
+            tree = tree[key] if hasattr(tree, "__getitem__") else getattr(tree, key)
+    except (LookupError, AttributeError):
+        return None
+    return tree
 
 def parts(x):
     return np.stack([x.real, x.imag], -1) if x.dtype.kind == "c" else x
@@ -144,14 +151,23 @@ def numbers(x):
 """,
 }
 
+# It follows the source of `modules_of`.
+INSTALLING = """def install(state):
+    (module,) = modules_of(kernel)
+    for name, tensor in [*module.named_parameters(), *module.named_buffers()]:
+        tensor.data = state.get(name.replace("_orig_mod.", ""), tensor.data)
+"""
 FILLING = "torch.use_deterministic_algorithms(True, warn_only=True)  # Fresh memory holds NaN."
-CALL = """def {name}(between=lambda outputs: None):
+CALL = """{name}_arguments = []
+def {name}(between=lambda outputs: None):
     x, outputs = list({name}_inputs), []
     def f(*xs, keep=True):
         for place, each in zip({chosen}, xs):
             x[place] = each
+        arguments = packed({words})
         ys = outputs_of({line})
         if keep:
+            {name}_arguments[:] = arguments
             outputs[:] = ys
             between(ys)
         return ys

@@ -25,7 +25,8 @@ from assay.checking.target import (
     library_of,
     name_of,
     parameter_names,
-    plain_values,
+    reference_by_name,
+    settings_of,
 )
 from assay.checking.weights import arrays_in
 from assay.library import Array, Library, open_library, traceback_text
@@ -152,6 +153,7 @@ class CheckServer:
                 ("reference", target.reference, target.reference_backward or target.backward),
             )
         }
+        self.functions["reference"].function = reference_by_name(target, request.get("names", ()))
         try:
             self.usual_form, arrays = (
                 (Form.by_name(request["names"], target), [])
@@ -171,7 +173,7 @@ class CheckServer:
             identity_of(target.backward),
             formula_of(target.reference),
         ]
-        constants = plain_values(target.keywords.values())
+        constants = settings_of(target, arrays)
         return {
             "name": name_of(target.kernel),
             "version": f"{library.name} {library.version}",
@@ -183,7 +185,7 @@ class CheckServer:
             "borrows_backward": target.backward is not None and target.reference_backward is None,
             # MLX works out much of f64 in f32, so a smaller nudge would be lost.
             "finest_nudge": 1e-6 if library.name == "mlx" else 1e-10,
-            "notes": [],
+            "notes": state.notes + self.usual_form.notes(library),
             "arguments": arguments,
         }
 
@@ -287,4 +289,6 @@ class CheckServer:
             for name in ("this", "earlier", "later")
             if name in request
         }
+        reference = self.calls.get(("reference", MAIN))
+        request["put"] = [each for each in reference.outputs if each.place] if reference else []
         return {"script": script_for(self.target, self.functions["kernel"], forms, request)}

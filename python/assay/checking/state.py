@@ -31,18 +31,17 @@ def is_module(value: object) -> bool:
     return not isinstance(value, type) and hasattr(value, "named_parameters")
 
 
-def module_of(function: Any) -> Any:
-    """The function itself, or else the one module that it refers to, or None."""
+def modules_of(function: Any) -> list[Any]:
+    """The function itself, or else those that it refers to."""
     if is_module(function):
-        return function
+        return [function]
     held: list[Any] = [getattr(function, "__self__", None)]
     if isinstance(function, functools.partial):
-        held = [module_of(function.func), *function.args, *function.keywords.values()]
+        held = [*modules_of(function.func), *function.args, *function.keywords.values()]
     elif inspect.isfunction(function):
         used = inspect.getclosurevars(function)
         held = [*used.nonlocals.values(), *used.globals.values()]
-    modules = {id(each): each for each in held if is_module(each)}
-    return next(iter(modules.values())) if len(modules) == 1 else None
+    return list({id(each): each for each in held if is_module(each)}.values())
 
 
 def entries_of(module: Any) -> dict[str, Entry]:
@@ -81,7 +80,8 @@ def matches(own: dict[str, Entry], theirs: dict[str, Entry]) -> dict[str, str]:
 
 class State:
     def __init__(self, kernel: Any, reference: Any) -> None:
-        modules = module_of(kernel), module_of(reference)
+        found = modules_of(kernel), modules_of(reference)
+        modules = [each[0] if len(each) == 1 else None for each in found]
         own, theirs = map(entries_of, modules)
         are_modules = is_module(kernel) and is_module(reference)
         # Those that are arguments of each call.
@@ -100,6 +100,22 @@ class State:
                     self.entries.append(side.pop(entry.name))
         self.others = {"kernel": list(own.values()), "reference": list(theirs.values())}
         self.modules = modules
+        # What the check leaves out.
+        self.notes: list[str] = []
+        if names := [name for name, entry in theirs.items() if entry.is_saved]:
+            listed = ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
+            self.notes.append(
+                f"the kernel has no equal of the reference's {listed}: neither drawn nor compared"
+            )
+        if any(len(each) > 1 for each in found):
+            self.notes.append(
+                "a function uses several modules, so their parameters were not drawn: "
+                "pass one module that holds them"
+            )
+        elif not are_modules and any(each.role != "buffer" for each in self.entries):
+            self.notes.append(
+                "the gradients of parameters were not checked: for that, pass two modules"
+            )
 
     def is_empty(self) -> bool:
         return not (self.entries or self.others["kernel"] or self.others["reference"])

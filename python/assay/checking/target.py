@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, NamedTuple
 
 from assay import trees
@@ -93,6 +94,20 @@ class Form(NamedTuple):
             [None] * len(names),
         )
 
+    def notes(self, library: Library) -> list[str]:
+        """Arrays in an object of another kind are passed as they are, the same to both sides."""
+        kinds = {
+            type(leaf).__name__
+            for _, leaf in trees.leaves(self[:2], is_hole)
+            for _, held in trees.leaves(getattr(leaf, "__dict__", None), library.is_array)
+            if library.is_array(held)
+        }
+        return [
+            f"the arrays in an argument of the type {kind} were neither drawn nor compared: "
+            "pass them in a dataclass, a dict or a list"
+            for kind in sorted(kinds)
+        ]
+
     def filled(self, arrays: Sequence[Array]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         def fill(hole: Hole) -> Array:
             return arrays[hole.place]
@@ -105,6 +120,21 @@ class Form(NamedTuple):
 
 def callable_of(function: Any) -> Any:
     return function.apply if isinstance(function, type) and hasattr(function, "apply") else function
+
+
+def reference_by_name(target: Target, names: Sequence[str]) -> Any:
+    """It is called as the kernel is, though it may have the same parameters in another order."""
+    own, theirs = parameter_names(target.kernel), parameter_names(target.reference)
+    reference, signature = callable_of(target.reference), signature_of(target.reference)
+    are_shared = set(names) <= set(own) & set(theirs)
+    if not signature or not are_shared or all(own.index(n) == theirs.index(n) for n in names):
+        return reference
+
+    def reordered(*positional: Any, **keywords: Any) -> Any:
+        bound = signature.bind(**dict(zip(own, positional, strict=False)), **keywords)
+        return reference(*bound.args, **bound.kwargs)
+
+    return reordered
 
 
 def signature_of(function: Any) -> inspect.Signature | None:
@@ -140,12 +170,24 @@ def name_of(function: Any) -> str:
 
 
 def plain_values(values: Any) -> list[str]:
-    """Those whose text is the same in every run."""
-    return [
-        repr(each)
-        for each in values
-        if isinstance(each, str | int | float | None) or type(each).__name__ == "dtype"
-    ]
+    """Those whose text is the same in every run. A list may be a record of calls."""
+    found = []
+    for each in values:
+        if isinstance(each, str | int | float | None | Enum) or type(each).__name__ == "dtype":
+            found.append(repr(each))
+        elif isinstance(each, tuple):
+            found += plain_values(each)
+        elif callable(each):
+            found.append(getattr(each, "__name__", type(each).__name__))
+    return found
+
+
+def settings_of(target: Target, arrays: Sequence[Array]) -> list[str]:
+    """What a loop over checks may vary besides the functions and the dtypes."""
+    maker = target.maker
+    held = inspect.getclosurevars(maker).nonlocals.values() if inspect.isfunction(maker) else ()
+    devices = {str(getattr(each, "device", "")) for each in arrays}
+    return plain_values([*target.keywords.values(), *held, target.device, *sorted(devices)])
 
 
 def identity_of(function: Any) -> list[Any]:
