@@ -3,6 +3,7 @@
 // are drawn only while something misfits.
 #pragma once
 
+#include <map>
 #include <set>
 #include <stdexcept>
 #include <variant>
