@@ -21,6 +21,28 @@ def test_operator():
 def test_kernel():
     assay.check(neg, np.ones(5, np.float32), reference=np.negative, modes="value", cases=20)
 """
+LEAVING = """
+import numpy as np
+import assay
+
+def check(error, when):
+    def kernel(x):
+        if when(x):
+            raise error
+        return -x
+    make = lambda n: (np.random.standard_normal(n),)
+    sizes = {"n": [1, 3, 4, 5]}
+    assay.check(kernel, reference=np.negative, inputs=make, sizes=sizes, modes="value")
+
+def test_size():
+    check(assay.Unsupported("no even length"), lambda x: len(x) == 4)
+
+def test_layout():
+    check(ValueError(), lambda x: not x.flags.c_contiguous)
+
+def test_whole():
+    check(None, lambda x: False)
+"""
 
 
 def pytest_with(*flags):
@@ -48,3 +70,12 @@ def test_saved_failures_run_first_until_they_pass():
     Path("broken").unlink()
     assert "3 passed" in pytest_with().stdout
     assert not [file for file in Path("assay-out").rglob("*") if file.is_file()]
+
+
+def test_the_summary_shows_what_passing_checks_left_out():
+    Path("test_own.py").write_text(LEAVING)
+    command = [sys.executable, "-m", "pytest", "-p", "assay.pytest_plugin", "-q"]
+    out = subprocess.run(command, capture_output=True, text=True).stdout
+    summary = out.partition("passing checks left out")[2]
+    assert "no even length" in summary and "refuses x where it is" in summary
+    assert "test_whole" not in summary and "3 passed" in summary
