@@ -58,6 +58,20 @@ double growth_of(const Call& call) {
   return larger > 1 ? std::min(larger, most * most) : all;
 }
 
+/// A reference's own noise widens its samples, and then no misfit would give it away.
+bool differ_grossly(const Expectation& expected, const std::vector<Result>& again) {
+  return std::ranges::any_of(again, [&](const Result& second) {
+    const Expected* first = expected.find(second.key);
+    if (first == nullptr || second.key.is_derivative() || !second.values.type->is_inexact() ||
+        second.values.shape != first->truth.shape)
+      return false;
+    const std::vector<double> values = first->result.values.some_numbers(telling_numbers);
+    std::vector<double> changes = second.values.some_numbers(telling_numbers);
+    std::ranges::transform(changes, values, changes.begin(), std::minus());
+    return oracles::size_of(changes) > oracles::size_of(values) / 8;
+  });
+}
+
 std::string number_of(const Array& array, std::size_t part) {
   if (!array.type->is_inexact()) return std::to_string(array.integers()[part]);
   return fmt::format("{:#}", array.at(part));
@@ -259,7 +273,15 @@ void Judge::decide(Depth depth, Judgement& judgement) {
     return;
   }
   oracles::Comparison comparison = comparison_of(seen);
-  const std::optional<oracles::WrongClaim> wrong = comparison.verdict(depth == Depth::quick);
+  std::optional<oracles::WrongClaim> wrong;
+  try {
+    wrong = comparison.verdict(depth == Depth::quick);
+  } catch (const Undecided&) {
+    if (call_.trial == plain_ && expected_.is_native &&
+        differ_grossly(expected_, reference_.results_of(call_)))
+      throw RandomReference();
+    throw;
+  }
   if (!wrong && depth == Depth::measuring)
     judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
   if (!wrong) return;
