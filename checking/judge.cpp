@@ -58,6 +58,20 @@ double growth_of(const Call& call) {
   return larger > 1 ? std::min(larger, most * most) : all;
 }
 
+/// A reference's own noise widens its samples, and then no misfit would give it away.
+bool differ_grossly(const Expectation& expected, const std::vector<Result>& again) {
+  return std::ranges::any_of(again, [&](const Result& second) {
+    const Expected* first = expected.find(second.key);
+    if (first == nullptr || second.key.is_derivative() || !second.values.type->is_inexact() ||
+        second.values.shape != first->truth.shape)
+      return false;
+    const std::vector<double> values = first->result.values.some_numbers(telling_numbers);
+    std::vector<double> changes = second.values.some_numbers(telling_numbers);
+    std::ranges::transform(changes, values, changes.begin(), std::minus());
+    return oracles::size_of(changes) > oracles::size_of(values) / 8;
+  });
+}
+
 std::string number_of(const Array& array, std::size_t part) {
   if (!array.type->is_inexact()) return std::to_string(array.integers()[part]);
   return fmt::format("{:#}", array.at(part));
@@ -86,7 +100,9 @@ void Judge::prepare(const Trial& trial) {
   try {
     expected_ = reference_.expect(call_, most_elements_.value_or(1e300));
   } catch (const ReferenceFailed& failed) {
-    if (trial == plain_) throw NoTruth("the reference failed:\n" + failed.text);
+    const char* advice =
+        trial.mode == "value" ? "" : "\nIf it has no derivative, check the mode value alone.";
+    if (trial == plain_) throw NoTruth("the reference failed:\n" + failed.text + advice);
     throw;
   }
   if (trial == plain_) learn_from_the_plain_trial();
@@ -242,7 +258,10 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   judgement.notes = expected_.notes;
   std::ranges::copy(seen.notes, std::back_inserter(judgement.notes));
   if (seen.raised || (judgement.failure = seen.failure)) return;
-  if (std::ranges::all_of(seen.results, [](const Array& each) { return each.count() == 0; }))
+  // With no output, every derivative is zero.
+  if (std::ranges::all_of(expected_.results, [](const Expected& each) {
+        return each.truth.count() == 0 || each.result.key.is_derivative();
+      }))
     throw Undecided("the reference gives and writes nothing that can be compared");
   if (const auto slope = problem_.facts.borrows_backward ? wrong_slope(problem_, call_, expected_)
                                                          : std::nullopt) {
@@ -254,7 +273,15 @@ void Judge::decide(Depth depth, Judgement& judgement) {
     return;
   }
   oracles::Comparison comparison = comparison_of(seen);
-  const std::optional<oracles::WrongClaim> wrong = comparison.verdict(depth == Depth::quick);
+  std::optional<oracles::WrongClaim> wrong;
+  try {
+    wrong = comparison.verdict(depth == Depth::quick);
+  } catch (const Undecided&) {
+    if (call_.trial == plain_ && expected_.is_native &&
+        differ_grossly(expected_, reference_.results_of(call_)))
+      throw RandomReference();
+    throw;
+  }
   if (!wrong && depth == Depth::measuring)
     judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
   if (!wrong) return;
