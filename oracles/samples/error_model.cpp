@@ -169,12 +169,12 @@ void ErrorModel::allow_non_finite(const Array* sample) {
 /// element excuses no small one. What the reference itself errs by may be borrowed too.
 void ErrorModel::add_limits(Stretch& part) const {
   const double per_unit = 1 / unit_, most = squared(rules_.borrowing);
-  const double pooled = most > 0 ? pooled_ : 0, typical = typical_;
+  const double pooled = most > 0 ? pooled_ : 0, typical = typical_, floor = floor_;
   const double* own = own_ ? part.read(reader_of(*own_)).data() : part.truth.data();
   for (std::size_t i = 0; i < part.size(); ++i) {
     const double own_error = squared((own[i] - part.truth[i]) * per_unit);
-    const double wanted =
-        std::max(most * std::max(part.variance[i], typical), own_error < 1e280 ? own_error : 0);
+    const double wanted = std::max(most * (std::max(part.variance[i], typical) - floor) + floor,
+                                   own_error < 1e280 ? own_error : 0);
     part.squared_limit[i] =
         squared(element_deviations) * (part.variance[i] + std::min(pooled, wanted));
   }
@@ -279,8 +279,10 @@ Misfit ErrorModel::measure(const Reader& given, std::uint8_t* flags) const {
 }
 
 Moments ErrorModel::limits() const {
-  const Moments found =
-      limits_of(samples_, rules_.least_bias, {chance_bias_, std::sqrt(pooled_)}, rules_.strictness);
+  // A shared lean and chance are independent, so they add as squares.
+  const double least_bias =
+      std::hypot(rules_.least_bias / rules_.strictness.deviations, chance_bias_);
+  const Moments found = limits_of(samples_, 0, {least_bias, std::sqrt(pooled_)}, rules_.strictness);
   return {found.bias, found.root_mean_square * unit_};
 }
 

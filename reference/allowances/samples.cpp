@@ -15,7 +15,7 @@ std::span<const SampleAllowance> sample_allowances() {
        "Its result may be right for operands that are a few roundings off.",
        "A function that scales or reduces its argument first rounds it. A sample moves each "
        "operand by 4 roundings, or by √n in a sum of n terms.",
-       "exp_by_exp2", 7.7e+22},
+       "exp_by_exp2", 1.6e+23},
       {"narrow-tail", "the last 10 sums and products before a result, with 16-bit data",
        "They may be rounded to 16 bits, though the reference keeps f32.",
        "Kernels round for a matrix product or a store, and seldom at every step. So those count as "
@@ -25,17 +25,17 @@ std::span<const SampleAllowance> sample_allowances() {
        "Its other uses may read the rounded value too.",
        "A kernel stores it once and loads it again. The rounding moves from the cast to the step "
        "that made the value, so there is none more.",
-       "stored_residual", 1.6e+10},
+       "stored_residual", 6.2e+09},
       {"regrouped-products",
        "matrix products with 2 to 10 sums and products after them, with 16-bit data",
        "A later factor may be applied to an operand, in 16 bits.",
        "Then each term errs by u, and not only their sum. A sample rounds the last operand once.",
-       "scaled_operand", 2.1},
+       "scaled_operand", 3},
       {"declared-precision",
        "products under `precision`, and on a device where PyTorch's settings allow TF32",
        "Their operands may be rounded to that format. With no product, the inputs may.",
        "That is one rounding of each. Hardware truncates to TF32, which errs as two do.",
-       "truncated_to_tf32", 0.13, "value", "", "tf32"},
+       "truncated_to_tf32", 0.064, "value", "", "tf32"},
       {"cancelling-formula", "gelu, softplus, tanh, log_softmax, sigmoid and their like",
        "The textbook formula may be used, though its terms cancel.",
        "The terms have the size of x, up to 1, or in a derivative that of the cotangent. The "
@@ -45,7 +45,7 @@ std::span<const SampleAllowance> sample_allowances() {
        "The errors of the additions may lean one way.",
        "Equal terms round alike, so n of them err by n/16 roundings and not by √n. Terms that "
        "cancel in a derivative get 16 roundings and not 4.",
-       "sequential_sum", 180, "value", "constant"},
+       "sequential_sum", 1.1e+02, "value", "constant"},
       {"steps-in-16-bits", "differences and composites that mix elements, with a 16-bit result",
        "The steps inside may be rounded to 16 bits.",
        "A rounded mean or maximum is as if each operand had moved by one rounding of its own.",
@@ -58,23 +58,23 @@ std::span<const SampleAllowance> sample_allowances() {
        "The maximum may be subtracted under differentiation.",
        "The largest score then gets the sum of the row's terms t, which is 0 but for u·(|Σt| + "
        "√Σt²). If all round one way, that is u·Σ|t|.",
-       "softmax_with_live_maximum", 220, "vjp"},
+       "softmax_with_live_maximum", 54, "vjp"},
       {"cancelling-terms", "derivatives",
        "An element may err by a rounding of the terms that cancel in it.",
        "With random signs the terms do not cancel, and their sum shows their size. It counts with "
        "4 roundings, or with one of 16 bits if the data has those.",
-       "partial_sums_in_16_bits", 0.099, "vjp"},
+       "partial_sums_in_16_bits", 0.14, "vjp"},
       {"hidden-terms",
        "derivatives of references with sums, and references whose operators are not seen",
        "Terms that the reference has not may cancel in any element.",
        "A derivative may be regrouped, as a sum of later terms into the total less the earlier "
        "ones. Each element gets 4 roundings of the result's usual size, grown as x·dL/dx has.",
-       "suffix_from_total", 4.2e-07, "vjp"},
+       "suffix_from_total", 2.9e-07, "vjp"},
       {"other-grouping", "every inexact result",
        "An element may err where the reference's grouping happens not to.",
        "It borrows from the whole result's deviation, but at most 8 times its own, or a typical "
        "one's if sums mix them. So a huge element excuses no small one.",
-       "distributed_product", 5.8e-08},
+       "distributed_product", 8.2e-08},
       {"rounded-factor", "a constant factor that is no power of two, with 16-bit data",
        "It may be rounded to 16 bits.",
        "That moves all elements alike by up to u. Twice, with some room, is a bias of 2.5u in "
