@@ -25,15 +25,6 @@ bool is_among(const Argument& argument, const Names& roots) {
 
 }  // namespace
 
-const std::map<std::string, FloatFormat>& precisions() {
-  static const std::map<std::string, FloatFormat> formats{{"tf32", {11, -126, 127}},
-                                                          {"bf16", float_format(DType::bf16)},
-                                                          {"f16", float_format(DType::f16)},
-                                                          {"e4m3", float_format(DType::f8e4m3)},
-                                                          {"e5m2", float_format(DType::f8e5m2)}};
-  return formats;
-}
-
 Random random_for(std::uint64_t seed, std::string_view name) {
   return Random(Random(seed).next() ^ hash_of(name));
 }

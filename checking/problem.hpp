@@ -1,6 +1,7 @@
 // What the user asked to have checked.
 #pragma once
 
+#include "assay/checking/precisions.hpp"
 #include "assay/checking/trial.hpp"
 #include "assay/properties/generate/random.hpp"
 
@@ -45,9 +46,6 @@ struct Options {
   /// The allowances that are not in force.
   std::set<std::string> withdrawn;
 };
-
-/// The formats that `precision` takes.
-const std::map<std::string, FloatFormat>& precisions();
 
 struct Facts {
   std::string name, version;

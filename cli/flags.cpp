@@ -1,8 +1,9 @@
-#include "assay/cli/flags.hpp"
+#include "assay/checking/precisions.hpp"
 
 #include <algorithm>
 #include <thread>
 
+#include "assay/checking/precisions.hpp"
 #include "assay/reference/work.hpp"
 
 namespace assay::cli {
@@ -131,7 +132,7 @@ void add_check(CLI::App& command, CheckOptions& options, CommonOptions& common) 
   add_list("--dtypes", options.dtypes, "Those of its outputs (default: the reference's)")
       ->delimiter(',');
   command.add_option("--precision", options.precision, "What it rounds operands to inside")
-      ->check(CLI::IsMember({"tf32", "bf16", "f16", "e4m3", "e5m2"}));
+      ->check(CLI::IsMember(checking::precisions()));
   command.add_option("--vjp", options.vjp,
                      "FILE.py:BACKWARD of a NumPy kernel, called as backward(cotangent, *inputs)");
   command.add_option("--reference-vjp", options.reference_vjp,

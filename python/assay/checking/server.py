@@ -202,7 +202,7 @@ class CheckServer:
             "borrows_backward": target.backward is not None and target.reference_backward is None,
             # MLX works out much of f64 in f32, so a smaller nudge would be lost.
             "finest_nudge": 1e-6 if library.name == "mlx" else 1e-10,
-            "notes": state.notes + self.usual_form.notes(library),
+            "notes": [*target.notes, *state.notes] + self.usual_form.notes(library),
             "arguments": arguments,
         }
 

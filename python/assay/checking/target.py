@@ -28,6 +28,8 @@ class Target:
     device: str | None = None
     # What else tells this check from others, such as the test that makes it.
     context: str = ""
+    # What a report must say of it.
+    notes: Sequence[str] = ()
 
 
 class Hole:
