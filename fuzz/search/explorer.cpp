@@ -40,7 +40,8 @@ constexpr std::array large_cases{LargeCase{30, 256, 2048, "value"},
 /// Up to this many operators each get a whole survey in a short run, as they do in the gate.
 constexpr std::size_t most_surveyed_operators = 4;
 
-/// A survey has fixed places too. Its first eight cases come early enough for the shallowest gate.
+/// A survey has fixed places too. Its first eight cases come early enough for the shallowest gate,
+/// and so do those with the obvious values.
 std::optional<Program> draw_survey(std::uint64_t number, const properties::Scope& scope,
                                    Random& random) {
   using enum properties::Survey;
@@ -54,6 +55,10 @@ std::optional<Program> draw_survey(std::uint64_t number, const properties::Scope
   }
   const std::uint64_t place = number % block_size, turn = place / 4;
   if (place % 32 == 5) return draw(empty, place / 32 + 1);
+  if (place % 4 == 1 && place < 32) {
+    const auto kind = static_cast<properties::Obvious>(std::max<std::uint64_t>(turn, 1));
+    return properties::draw_obvious_program(random.next(), scope, kind);
+  }
   if (place % 4 != 3 || turn >= 24) return std::nullopt;
   return draw(std::array{rows, positive_rows, few}[turn / 8], turn);
 }

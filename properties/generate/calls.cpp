@@ -125,6 +125,9 @@ Program Calls::draw(std::int64_t number) const {
                       ? Swarm::draw(random, base.steps.front().op->traits)
                       : Swarm{};
     swarm.non_finite &= takes_non_finite_;
+    if (const auto kind = static_cast<Obvious>(std::min<std::int64_t>(number, obvious_kinds));
+        tries == 0 && number <= obvious_kinds && (takes_non_finite_ || kind >= Obvious::zeros))
+      swarm = {.ties = kind == Obvious::ties, .obvious = kind};
     Program program = with_new_values(base, random, swarm);
     if (runs(program)) return program;
   }

@@ -50,7 +50,9 @@ Value Draft::input(DType of, const Shape& shape, std::span<const Number> values,
 Value Draft::fresh(DType of, const Shape& shape, Domain domain, const Value* beside) {
   const std::vector<Number> earlier =
       beside != nullptr && swarm.ties ? literal(beside->name).values() : std::vector<Number>{};
-  return input(of, shape, draw_values(random, swarm, of, element_count(shape), domain, earlier));
+  Swarm own = swarm;
+  if (swarm.is_obvious_once && !program_.inputs.empty()) own.obvious = Obvious::none;
+  return input(of, shape, draw_values(random, own, of, element_count(shape), domain, earlier));
 }
 
 Value Draft::scores(DType of, const Shape& shape, Domain domain) {

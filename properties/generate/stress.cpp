@@ -167,6 +167,38 @@ std::optional<Program> draw_model_program(std::uint64_t seed, Scope scope, std::
       random, scope);
 }
 
+std::optional<Program> draw_obvious_program(std::uint64_t seed, Scope scope, Obvious kind) {
+  Random random(seed);
+  if (scope.operators.empty() || scope.dtypes.empty()) return std::nullopt;
+  scope.operators = {random.pick(scope.operators)};
+  scope.has_gaps = false;
+  if (kind < Obvious::zeros && !restriction_in(scope, *scope.operators.front()).non_finite)
+    return std::nullopt;
+  std::vector<DType> dtypes{f32, f64, bf16, f16, c64, i64, i32, boolean};
+  keep_among(dtypes, scope.dtypes);
+  std::erase_if(dtypes, [&](DType dtype) {
+    return !is_inexact(dtype) && kind != Obvious::zeros && kind != Obvious::ties;
+  });
+  // A vector's body and its tail are other code.
+  const auto holds_enough = [](const Program& program, std::int64_t least) {
+    return !program.inputs.empty() && program.inputs.front().literal.size() >= least;
+  };
+  for (const DType dtype : dtypes) {
+    for (const std::int64_t least : {17, 17, 17, 17, 2, 2, 1}) {
+      Swarm swarm{.scale = least > 2 ? Scale::vector : Scale::tiny,
+                  .ties = kind == Obvious::ties && least > 1,
+                  .obvious = kind};
+      for (const char* mode : {kind >= Obvious::zeros ? "vjp" : "value", "value", "vjp", "jvp"}) {
+        auto program = draw_under({{}, {dtype}, swarm, {mode}}, random, scope);
+        if (program && holds_enough(*program, least)) return program;
+        if (program) break;
+        swarm.is_obvious_once = std::string_view(mode) == "value";
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Program> draw_survey_program(std::uint64_t seed, Scope scope, Survey kind,
                                            std::uint64_t turn) {
   Random random(seed);

@@ -4,6 +4,7 @@
 
 #include "assay/core/program.hpp"
 #include "assay/properties/generate/scope.hpp"
+#include "assay/properties/generate/swarm.hpp"
 
 namespace assay::properties {
 
@@ -26,6 +27,10 @@ enum class Survey {
 /// One step with its derivatives. Eight turns go through every float dtype and every mode.
 std::optional<Program> draw_survey_program(std::uint64_t seed, Scope scope, Survey kind,
                                            std::uint64_t turn);
+
+/// One step whose inputs hold that kind of value, if the operator takes it. Zeros and ties come
+/// with a derivative.
+std::optional<Program> draw_obvious_program(std::uint64_t seed, Scope scope, Obvious kind);
 
 /// One step on about so many elements, in a shape that real models have.
 std::optional<Program> draw_model_program(std::uint64_t seed, Scope scope, std::int64_t elements);

@@ -17,6 +17,10 @@ enum class Scale {
   model      // a real model's rows, or over 32,768 of them, or a million elements
 };
 
+/// What anybody would try first. Each is certain to be among the values.
+enum class Obvious { none, nan, infinity, minus_infinity, zeros, ties, above_exp, below_exp };
+inline constexpr int obvious_kinds = 7;
+
 /// The features that one case may use. A case with few features pushes each of them further than a
 /// case with all would.
 struct Swarm {
@@ -49,6 +53,9 @@ struct Swarm {
   bool one_sign = false;
   /// The first axis of the first tensor is empty.
   bool empty_batch = false;
+  Obvious obvious = Obvious::none;
+  /// Whether only the first tensor gets it. Some operators say nothing of weights that are NaN.
+  bool is_obvious_once = false;
 
   /// For a case that opens with such an operator.
   static Swarm draw(Random& random, const OperatorTraits& first);

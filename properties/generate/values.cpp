@@ -125,6 +125,33 @@ void sprinkle(Random& random, std::vector<T>& values, const Special& special) {
   }
 }
 
+/// Far enough past the range of exp that an operand halved or doubled still is, and yet apart by
+/// little, so that a softmax of them has shares.
+void move_past_exp(Random& random, std::vector<double>& values, const FloatFormat& format,
+                   double sign) {
+  const double offset = sign * random.uniform(2.5, 4) * std::log(format.largest());
+  for (double& value : values) value += offset;
+}
+
+/// In the body of a vector and in its tail, and far enough apart that some rows have none.
+void plant(Random& random, std::vector<Number>& values, DType dtype, Obvious kind) {
+  if (values.empty() || kind == Obvious::none || kind > Obvious::ties) return;
+  if (!is_inexact(dtype) && kind < Obvious::zeros) return;
+  const auto is_less = [](const Number& a, const Number& b) { return as_double(a) < as_double(b); };
+  const std::array special{std::numeric_limits<double>::quiet_NaN(), infinity, -infinity, 0.0};
+  const Number largest = std::ranges::max(values, is_less),
+               least = std::ranges::min(values, is_less);
+  const std::size_t step = kind == Obvious::ties ? 2 : random.between(3, 9);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const bool is_chosen =
+        (i == 0 && kind == Obvious::ties) || i + 1 == values.size() || random.below(step) == 0;
+    if (!is_chosen) continue;
+    values[i] = kind != Obvious::ties ? nearest(dtype, special[static_cast<std::size_t>(kind) - 1])
+                : i == 0 || i + 1 == values.size() || random.chance(0.5) ? largest
+                                                                         : least;
+  }
+}
+
 std::vector<double> draw_reals(Random& random, const Swarm& swarm, const FloatFormat& format,
                                std::int64_t count, Domain domain) {
   const Source<double> source = real_source(random, swarm, format);
@@ -132,6 +159,10 @@ std::vector<double> draw_reals(Random& random, const Swarm& swarm, const FloatFo
   if (swarm.scale != Scale::row && random.chance(0.05)) domain = Domain::everywhere;
   std::vector<double> values(count);
   for (double& value : values) value = into(domain, source());
+  if (swarm.obvious > Obvious::ties) {
+    move_past_exp(random, values, format, swarm.obvious == Obvious::above_exp ? 1 : -1);
+    return values;
+  }
   const auto signed_as_drawn = [&](double magnitude) { return magnitude * random.sign(); };
   if (swarm.near_limits) {
     sprinkle(random, values,
@@ -192,6 +223,7 @@ std::vector<Number> draw_values(Random& random, const Swarm& swarm, DType dtype,
                                 Domain domain, std::span<const Number> earlier) {
   std::vector<Number> values = is_inexact(dtype) ? draw_inexact(random, swarm, dtype, count, domain)
                                                  : draw_integers(random, swarm, dtype, count);
+  plant(random, values, dtype, swarm.obvious);
   if (swarm.ties) tie(random, values, dtype, earlier);
   return values;
 }
