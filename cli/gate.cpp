@@ -42,6 +42,17 @@ fuzz::Record replay_corpus(fuzz::Crew& crew, const std::vector<std::string>& fil
   return record;
 }
 
+/// Such a case is not shrunk, since that would lead it into the accepted defect.
+void save_newly_failing(const fs::path& out, fuzz::Review& review) {
+  for (const fuzz::HigherCount& each : review.higher) {
+    const auto phrase = std::ranges::find(review.worse, each.phrase);
+    if (phrase == review.worse.end() || each.program.empty()) continue;
+    const fs::path file = out / (each.op + "-fails-more-often.case");
+    save_text(file, each.program);
+    *phrase += ", as in " + file.string();
+  }
+}
+
 }  // namespace
 
 int gate_command(const CommonOptions& common, const FuzzOptions& options, const GateOptions& gate) {
@@ -72,6 +83,7 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
   // The corpus counts in the totals, and is no part of an operator's cases.
   subject.tally.verdicts += std::exchange(corpus.tally.verdicts, {});
   hold_to_baseline(common, acceptance, summary, recorded);
+  save_newly_failing(out, summary.review);
   subject.tally += corpus.tally;
   place_findings(out, summary.outcome, true);
   name_stages(common.backends, out, summary);

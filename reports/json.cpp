@@ -188,6 +188,7 @@ Json summary_json(const Summary& summary) {
   json["closed_findings"] = findings_json(summary, 0, Listing::closed);
   json["baseline"] = {{"fixed", summary.review.fixed},
                       {"unjudged", summary.review.unjudged},
+                      {"still_failing", summary.review.still_failing},
                       {"worse", summary.review.worse},
                       {"notes", summary.review.notes}};
   json["unjudged_nodes"] = summary.unjudged_nodes;

@@ -187,6 +187,7 @@ std::vector<Remark> remarks(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
   std::vector<Remark> all{
       {"Accepted by the baseline", accepted(subject)},
+      {"Accepted by the baseline, and still failing on its own case", summary.review.not_met},
       {"Fixed", ids_with(subject, Status::fixed)},
       {"Known, and could not be judged again", ids_with(subject, Status::unjudged)},
       {"In the baseline, and now fixed", summary.review.fixed},

@@ -220,9 +220,13 @@ Review Acceptance::apply(Record& record) const {
   for (const std::size_t i : standing) {
     if (results_[i].status() == Status::unjudged && !met.contains(i))
       review.unjudged.push_back(baseline_.accepted[i].id);
+    if (!results_[i].finding) continue;
+    const Accepted& entry = baseline_.accepted[i];
+    review.still_failing.push_back(entry.id);
+    if (!met.contains(i)) review.not_met.push_back(entry.id + ": " + entry.reason);
   }
-  std::ranges::move(higher_counts(baseline_.counts, record.tally, flaky_operators),
-                    std::back_inserter(review.worse));
+  review.higher = higher_counts(baseline_.counts, record.tally, flaky_operators);
+  for (const HigherCount& each : review.higher) review.worse.push_back(each.phrase);
   review.notes = notes_on(record);
   return review;
 }

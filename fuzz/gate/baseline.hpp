@@ -53,7 +53,11 @@ void note_causes(Baseline& baseline, Record record, const std::string& usual);
 /// What became of a baseline's entries.
 struct Review {
   /// Their ids.
-  std::vector<std::string> fixed, unjudged;
+  std::vector<std::string> fixed, unjudged, still_failing;
+  /// Of those that still fail, the ones that no finding of this run is like, each with its reason.
+  std::vector<std::string> not_met;
+  /// Their phrases are in `worse` too.
+  std::vector<HigherCount> higher;
   /// A phrase for each.
   std::vector<std::string> worse;
   /// What the comparison could not rely on.

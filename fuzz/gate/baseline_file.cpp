@@ -89,7 +89,8 @@ OperatorCounts read_counts(const toml::node& node) {
     const auto [decided, steps] = read_numbers<std::int64_t, 2>(*row.as_table(), "decided");
     counts[std::string(op.str())] = {(*row.as_table())["cases"].value_or(std::string()), steps,
                                      decided,
-                                     read_numbers<std::int64_t, 3>(*row.as_table(), "failed")};
+                                     read_numbers<std::int64_t, 3>(*row.as_table(), "failed"),
+                                     (*row.as_table())["marks"].value_or(std::string())};
   }
   return counts;
 }
@@ -212,8 +213,9 @@ std::string baseline_text(const Baseline& baseline) {
         "crashed.\n[counts]\n";
   for (const auto& [op, count] : baseline.counts) {
     text +=
-        fmt::format("{} = {{ cases = {}, decided = [{}, {}], failed = [{}] }}\n", quoted(op),
-                    quoted(count.cases), count.decided, count.steps, fmt::join(count.failed, ", "));
+        fmt::format("{} = {{ cases = {}, decided = [{}, {}], failed = [{}]{} }}\n", quoted(op),
+                    quoted(count.cases), count.decided, count.steps, fmt::join(count.failed, ", "),
+                    count.marks.empty() ? "" : ", marks = " + quoted(count.marks));
   }
   return text;
 }

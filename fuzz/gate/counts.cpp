@@ -12,6 +12,17 @@ std::string digest_text(const Tally& tally, const std::string& op) {
   return tally.digests.contains(op) ? fmt::format("{:016x}", tally.digests.at(op)) : "";
 }
 
+std::string newly_failing(const OperatorCount& before, const Tally& tally, const std::string& op) {
+  std::string shortest;
+  if (!tally.failing.contains(op)) return shortest;
+  for (const auto& [mark, program] : tally.failing.at(op)) {
+    if (before.marks.find(mark) == std::string::npos &&
+        (shortest.empty() || program.size() < shortest.size()))
+      shortest = program;
+  }
+  return shortest;
+}
+
 }  // namespace
 
 OperatorCounts operator_counts(const Tally& tally, OperatorCounts known) {
@@ -24,6 +35,11 @@ OperatorCounts operator_counts(const Tally& tally, OperatorCounts known) {
     count.failed[1] += counts[Verdict::crash] + counts[Verdict::wrong];
     count.failed[0] += counts[Verdict::crash] + counts[Verdict::wrong] + counts[Verdict::imprecise];
   }
+  for (const auto& [op, cases] : tally.failing) {
+    std::string& marks = known[op].marks;
+    marks.clear();
+    for (const auto& [mark, program] : cases) marks += (marks.empty() ? "" : " ") + mark;
+  }
   return known;
 }
 
@@ -32,22 +48,24 @@ bool has_recorded_cases(const OperatorCounts& known, const Tally& tally, const s
          known.at(op).cases == digest_text(tally, op);
 }
 
-std::vector<std::string> higher_counts(const OperatorCounts& known, const Tally& tally,
+std::vector<HigherCount> higher_counts(const OperatorCounts& known, const Tally& tally,
                                        const std::set<std::string>& flaky) {
   constexpr std::array words{"failed", "were wrong or crashed", "crashed"};
-  std::vector<std::string> phrases;
+  std::vector<HigherCount> found;
   for (const auto& [op, now] : operator_counts(tally)) {
     if (flaky.contains(op) || !has_recorded_cases(known, tally, op)) continue;
     const auto& before = known.at(op).failed;
     // Where nothing failed before, the finding itself says so.
     for (std::size_t level = 0; level < words.size() && before[0] > 0; ++level) {
       if (now.failed[level] <= before[level]) continue;
-      phrases.push_back(fmt::format("{}: on the same cases {} steps {}, and now {}", op,
-                                    before[level], words[level], now.failed[level]));
+      found.push_back({op,
+                       fmt::format("{}: on the same cases {} steps {}, and now {}", op,
+                                   before[level], words[level], now.failed[level]),
+                       newly_failing(known.at(op), tally, op)});
       break;
     }
   }
-  return phrases;
+  return found;
 }
 
 std::vector<std::string> mostly_lost(const OperatorCounts& known, const Tally& tally,

@@ -17,6 +17,8 @@ struct OperatorCount {
   std::int64_t steps = 0, decided = 0;
   /// Those that were at least imprecise, at least wrong, and crashes.
   std::array<std::int64_t, 3> failed{};
+  /// The marks of the cases that failed, with spaces between them.
+  std::string marks;
 };
 
 using OperatorCounts = std::map<std::string, OperatorCount>;
@@ -26,8 +28,14 @@ OperatorCounts operator_counts(const Tally& tally, OperatorCounts known = {});
 
 bool has_recorded_cases(const OperatorCounts& known, const Tally& tally, const std::string& op);
 
-/// A phrase for each operator that fails more often on the same cases.
-std::vector<std::string> higher_counts(const OperatorCounts& known, const Tally& tally,
+/// An operator that fails more often on the same cases.
+struct HigherCount {
+  std::string op, phrase;
+  /// The shortest case that did not fail so before.
+  std::string program;
+};
+
+std::vector<HigherCount> higher_counts(const OperatorCounts& known, const Tally& tally,
                                        const std::set<std::string>& flaky);
 
 /// A phrase for each whose share of decided steps is under half of what it was. Under filters that

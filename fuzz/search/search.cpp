@@ -89,6 +89,7 @@ Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
       std::optional<Failure> failure;
       if (const auto* program = std::get_if<Program>(&each)) {
         record.tally.add(*program, trial->judgements);
+        if (plan_.depth) record.tally.add_failing(*program, trial->judgements);
         failure = gravest_failure(*program, trial++->judgements);
       } else if (const auto* law_case = std::get_if<properties::SharedCase>(&each)) {
         failure = check_law(*law_case, side, record.tally);

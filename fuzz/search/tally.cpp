@@ -78,6 +78,17 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
   }
 }
 
+void Tally::add_failing(const Program& program, const std::vector<oracles::Judgement>& judgements) {
+  std::uint64_t hash = digest_of(program);
+  for (const oracles::Judgement& each : judgements) hash = hashed(name(each.verdict), hash);
+  for (std::size_t step = 0; step < judgements.size(); ++step) {
+    if (gravity_of(judgements[step].verdict) <= gravity_of(Verdict::fragile)) continue;
+    for (const Signature* op : operators_of(program, step))
+      failing[std::string(op->name)].try_emplace(fmt::format("{:04x}", hash >> 48),
+                                                 program_text(program));
+  }
+}
+
 void Tally::add(const Cell& cell, const std::string& trial, const oracles::Judgement& judgement) {
   ++cases;
   ++verdicts[judgement.verdict];
@@ -109,6 +120,7 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [op, count] : other.sampled) sampled[op] += count;
   for (const auto& [id, range] : other.errors) errors[id].widen(range);
   for (const auto& [op, digest] : other.digests) digests[op] += digest;
+  for (const auto& [op, theirs] : other.failing) failing[op].insert(theirs.begin(), theirs.end());
   for (const auto& [id, count] : other.hits) hits[id] += count;
   for (const auto& [cell, theirs] : other.accuracy) {
     Accuracy& ours = accuracy[cell];

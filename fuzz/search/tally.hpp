@@ -75,6 +75,8 @@ struct Tally {
   std::map<std::string, ErrorRange> errors;
   /// A sum of hashes of the programs that open with each operator. Equal sums mean equal cases.
   std::map<std::string, std::uint64_t> digests;
+  /// In the gate: by operator, the text of each case that failed, by a mark that also tells how.
+  std::map<std::string, std::map<std::string, std::string>> failing;
   /// How often the back end was started again, because its memory had grown over many cases.
   std::int64_t leaks = 0;
   /// By operator: the steps that were too large to judge whole.
@@ -85,6 +87,7 @@ struct Tally {
     errors[id].widen({error, error});
   }
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
+  void add_failing(const Program& program, const std::vector<oracles::Judgement>& judgements);
   /// A kernel's trial.
   void add(const Cell& cell, const std::string& trial, const oracles::Judgement& judgement);
   void add(std::string_view law, const oracles::Judgement& judgement);

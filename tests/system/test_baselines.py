@@ -14,6 +14,8 @@ import assay
 
 def exp(x):
     on, y = os.path.exists, np.exp(x) * np.float32(1.00001)
+    if on("slight") and x.size == 3:
+        y = np.exp(x)
     if on("far"):
         y = np.where((x > 2) & (x < 80), x.dtype.type(42), y)
     if on("larger"):
@@ -64,6 +66,24 @@ def test_other_seeds_are_accepted_and_not_counted(assay):
     for seed in range(1, 4):
         notes = assay(*GATE, *BASELINE, "--seed", seed, status=0)["baseline"]["notes"]
         assert "Counts were not compared" in notes[0]
+
+
+def test_a_count_that_has_risen_comes_with_a_case(assay):
+    Path("slight").touch()
+    assay(*GATE, *BASELINE, "--update-baseline", status=0)
+    Path("slight").unlink()
+    (phrase,) = assay(*GATE, *BASELINE, status=1)["baseline"]["worse"]
+    case = phrase.rpartition(", as in ")[2]
+    assay("run", case, *ON_IT[:6], status=1)
+    Path("slight").touch()
+    assay("run", case, *ON_IT[:6], status=0)
+
+
+def test_an_entry_that_still_fails_is_listed_though_no_case_meets_it(assay):
+    assay(*GATE, *BASELINE, "--update-baseline", "--reason", "Fast.", status=0)
+    report = assay("gate", *ON_IT, "--ops", "neg", "--depth", 8, *BASELINE, status=0)
+    assert report["baseline"]["still_failing"] == ["exp-wrong"]
+    assert "exp-wrong: Fast." in report["text"]
 
 
 def test_it_names_its_back_end(assay):
