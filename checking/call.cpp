@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "assay/checking/values.hpp"
 #include "assay/properties/generate/variations.hpp"
 
 namespace assay::checking {
@@ -12,37 +12,6 @@ namespace {
 
 /// In elements. It keeps the alignment of a fresh allocation.
 constexpr std::int64_t margin = 64;
-
-std::int64_t row_length(const Array& array) {
-  return (array.shape.empty() ? 1 : array.shape.back()) * array.type->parts();
-}
-
-/// With the values that an overlapping layout can hold: its first stretch, over and over.
-Array repeated(SharedMemory& memory, const Array& array, const std::string* layout) {
-  if (layout == nullptr || !properties::overlaps(*layout) || array.count() == 0) return array;
-  const std::size_t bytes = properties::layout_of_kind(*layout, array.shape).extent(array.shape) *
-                            array.type->bytes * array.type->parts();
-  const Array result = memory.allocate(*array.type, array.shape);
-  for (std::size_t start = 0; start < array.bytes(); start += bytes)
-    std::memcpy(result.data + start, array.data, bytes);
-  return result;
-}
-
-bool is_constant(const Array& array) {
-  const std::vector<double> some = array.some_numbers(1024);
-  return std::ranges::count(some, some.front()) == std::ssize(some);
-}
-
-/// A buffer with values of its own is a table or has been trained, and so is a lone parameter.
-Names kinds_for(const Argument& argument, const Trial& trial) {
-  if (!argument.can_vary()) return {};
-  if (argument.is_given())
-    return trial.values.contains(argument.name) ? trial.values.at(argument.name) : Names{};
-  const bool is_redrawn =
-      trial.has_values(parameters_name, properties::redrawn_kind) &&
-      (argument.role == Argument::Role::parameter || is_constant(argument.values));
-  return is_redrawn ? Names{std::string(properties::redrawn_kind)} : Names{};
-}
 
 /// NaN shows any read but a maximum's, and a finite number any write. Integers may be indices, so
 /// they stay in their own range.
@@ -59,37 +28,23 @@ Placed placed(const Array& array, const std::string* kind, const Shape& strides,
     layout = properties::layout_of_kind(*kind, array.shape);
     layout.offset += margin;
   }
+  // An offset that wraps lands before the tensor, in memory that is reserved too.
+  if (kind != nullptr && *kind == properties::far_layout &&
+      layout.strides != Layout::dense(array.shape).strides) {
+    layout.offset += std::int64_t{1} << 31;
+    return {array, layout, layout.extent(array.shape) + margin};
+  }
   const std::int64_t row = layout.strides.empty() ? 0 : std::ranges::max(layout.strides);
   return {array, layout,
           layout.extent(array.shape) + margin + std::min<std::int64_t>(2 * row, 1 << 14),
           poison_for(array, is_finite)};
 }
 
-void vary_arguments(Call& call, SharedMemory& memory) {
-  for (Argument& each : call.arguments) {
-    double& growth = call.growths.emplace_back(1);
-    if (const Names kinds = kinds_for(each, call.trial); !kinds.empty()) {
-      Random random = random_for(call.trial.seed, each.name);
-      std::vector<double> values = each.values.numbers();
-      growth = properties::vary(values, row_length(each.values), kinds, random);
-      each.values = memory.allocate(*each.values.type, each.values.shape);
-      each.values.write(0, values);
-      // Elements that shared a place may differ now.
-      if (!each.strides.empty() &&
-          Layout{each.strides}.extent(each.values.shape) < element_count(each.values.shape))
-        each.strides.clear();
-      if (std::ranges::count(each.strides, 0) > 0) each.strides.clear();
-    }
-    if (each.is_given())
-      each.values = repeated(memory, each.values, call.trial.layout_of(each.name));
-  }
-}
-
 }  // namespace
 
 Call Call::of(const Problem& problem, const Trial& trial, Slot slot) {
-  Call call{trial, slot, problem.arguments(trial.sizes, trial.seed, slot)};
-  vary_arguments(call, *problem.memory);
+  Call call{problem.permitted(trial), slot, problem.arguments(trial.sizes, trial.seed, slot)};
+  vary_arguments(problem, call);
   return call;
 }
 
@@ -99,10 +54,13 @@ Call Call::other(const Problem& problem, Slot other_slot) const {
               trial.sizes,
               {},
               trial.layouts};
+  std::tie(plain.frozen, plain.left_out, plain.no_grad) =
+      std::tie(trial.frozen, trial.left_out, trial.no_grad);
   for (const auto& [name, size] : other_slot == Slot::earlier ? *trial.earlier : Sizes{})
     plain.sizes = plain.sizes.with(name, size);
   for (const Argument& each : arguments) {
-    if (problem.is_example && each.is_given()) plain.values[each.name] = {"shuffled"};
+    if (problem.is_example && each.is_given() && each.can_vary())
+      plain.values[each.name] = {"shuffled"};
   }
   return of(problem, plain, other_slot);
 }
@@ -110,9 +68,16 @@ Call Call::other(const Problem& problem, Slot other_slot) const {
 Places Call::wrt() const {
   Places places;
   for (std::size_t i = 0; i < arguments.size() && trial.mode != "value"; ++i) {
-    if (arguments[i].has_derivative) places.push_back(i);
+    if (arguments[i].has_derivative && !trial.left_out.contains(arguments[i].name))
+      places.push_back(i);
   }
   return places;
+}
+
+bool Call::is_frozen(std::size_t place) const {
+  const Argument& argument = arguments.at(place);
+  return trial.mode == "vjp" && (trial.frozen.contains(argument.name) ||
+                                 (!argument.is_given() && trial.frozen.contains(parameters_name)));
 }
 
 Array Call::direction(SharedMemory& memory, std::size_t number, const Encoding& type,
@@ -134,7 +99,10 @@ Array Call::direction(SharedMemory& memory, std::size_t number, const Encoding& 
 Request Call::dense_request(const Directions& directions) const {
   Request request{
       .slot = slot, .made = slot, .mode = trial.mode, .wrt = wrt(), .directions = directions};
-  for (const Argument& each : arguments) request.inputs.push_back({each.values});
+  for (const Argument& each : arguments) {
+    if (trial.left_out.contains(each.name)) request.left_out.push_back(request.inputs.size());
+    request.inputs.push_back({each.values});
+  }
   return request;
 }
 
@@ -142,6 +110,11 @@ Request Call::dense_request(const Directions& directions) const {
 Request Call::laid_out_request(const Problem& problem, const Directions& directions) const {
   Request request = dense_request(directions);
   request.fresh_memory = NAN;
+  std::erase_if(request.wrt, [&](std::size_t place) { return is_frozen(place); });
+  request.is_without_grad = trial.no_grad && trial.mode == "value";
+  for (std::size_t i = 0; i < arguments.size() && request.is_without_grad; ++i) {
+    if (arguments[i].has_derivative) request.wrt.push_back(i);
+  }
   if (!problem.facts.has_strides) return request;
   const bool is_finite = trial.seed % 4 == 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -17,7 +17,9 @@ struct Call {
   /// The earlier or the later call of this one: with the same layouts, and other ordinary values.
   Call other(const Problem& problem, Slot slot) const;
 
+  /// The reference differentiates by the frozen ones too, since their terms may cancel in others.
   Places wrt() const;
+  bool is_frozen(std::size_t place) const;
   /// The `number`-th cotangent or tangent.
   Array direction(SharedMemory& memory, std::size_t number, const Encoding& type,
                   const Shape& shape) const;

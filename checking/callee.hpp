@@ -16,7 +16,7 @@ using Places = std::vector<std::size_t>;
 struct Placed {
   Array values;
   /// With no room, it is a dense copy. Else it is a view of a storage of `room` elements, whose
-  /// other elements hold `poison`.
+  /// other elements hold `poison`. A room past 2^31 is reserved, and only the view is touched.
   Layout layout;
   std::int64_t room = 0;
   double poison = 0;
@@ -40,6 +40,10 @@ struct Request {
   std::string mode = "value";
   std::vector<Placed> inputs;
   Places wrt;
+  /// The arguments that are None.
+  Places left_out;
+  /// Whether those of `wrt` want a gradient in the mode "value", while gradients are off.
+  bool is_without_grad = false;
   /// Unless these fit the outputs, a reverse mode waits after its forward pass.
   Directions directions;
   /// The arguments whose final contents are wanted, even if they have not changed.

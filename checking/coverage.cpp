@@ -14,7 +14,8 @@ std::string advice_for(const std::string& reason, bool is_refusal) {
     return "declare only the sizes that it takes";
   if (reason.ends_with("can be compared"))
     return "return arrays or numbers, or write them into the arguments";
-  if (reason.ends_with("domain")) return "name in `keep` the arguments that must stay in it";
+  if (reason.ends_with("domain"))
+    return "give it in `domains`, or name in `keep` the arguments that must stay in it";
   return "let the reference work in float32, or check the function's parts one by one";
 }
 
@@ -29,6 +30,7 @@ void Coverage::add(const Trial& trial, const Judgement& judgement, Depth depth, 
   if (!is_judged) ++reasons_[{judgement.reason, judgement.verdict == Verdict::unsupported}];
   for (const std::string& note : std::set(judgement.notes.begin(), judgement.notes.end()))
     ++notes_[note];
+  has_lone_rows_ |= judgement.has_lone_row;
   if (judgement.is_final) final_reason_ = judgement.reason;
   if (judgement.verdict != Verdict::ok) return;
   measured_ += depth == Depth::measuring ? 1 : 0;
@@ -87,6 +89,9 @@ std::string Coverage::shortfall() const {
   }
   if (2 * judged_ < trials_)
     return fmt::format("only {} of {} trials could be judged{}", judged_, trials_, cause);
+  if (problem_.options.asks_for("batch") && !has_lone_rows_)
+    return "no row could be taken alone: the reference must keep apart the first axis of its first "
+           "output and of some arguments";
   if (measured_ == 0) return "no trial on the values as they were made could be judged" + cause;
   for (const auto& [subject, shown] : sensitivities_) {
     if (shown.scale <= required_sensitivity()) continue;
@@ -102,6 +107,10 @@ std::string Coverage::shortfall() const {
 
 Names Coverage::notes() const {
   Names notes = problem_.facts.notes;
+  for (const Term& term : problem_.options.contract) {
+    if (!term.loss().empty())
+      notes.push_back(fmt::format("by the {} {}, {}", term.option, term.argument(), term.loss()));
+  }
   if (!problem_.options.precision.empty())
     notes.push_back("it may round operands to " + problem_.options.precision);
   if (judged_by_mode_.size() == judged_by_mode_.count("value") &&

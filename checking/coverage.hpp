@@ -15,6 +15,11 @@ class Coverage {
   /// Without the layouts that the kernel is known to refuse.
   Trial without_refused(Trial trial) const;
 
+  /// What the kernel relies on, and the user has not declared.
+  void suggest(Terms terms) { suggestion_ = std::move(terms); }
+  const Terms& suggestion() const { return suggestion_; }
+  const Options& options() const { return problem_.options; }
+
   int measured() const { return measured_; }
   bool is_final() const { return !final_reason_.empty(); }
   /// The smallest relative errors that would have shown, in the result where they are largest.
@@ -37,6 +42,8 @@ class Coverage {
   std::map<std::string, std::set<std::string>> refused_;
   std::map<std::string, oracles::Sensitivity> sensitivities_;
   int measured_ = 0;
+  bool has_lone_rows_ = false;
+  Terms suggestion_;
   Sizes largest_;
   std::string final_reason_;
 };

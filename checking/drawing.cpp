@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/checking/integers.hpp"
 #include "assay/properties/generate/variations.hpp"
 
 namespace assay::checking {
@@ -50,6 +51,7 @@ Drawing::Drawing(const Problem& problem)
     if (each.is_given() && each.can_vary()) varying_.push_back(each.name);
   }
   deck_ = deck_of_values();
+  frozen_sets_ = frozen_sets();
 }
 
 double Drawing::power_of(const AllowedSizes& allowed) const try {
@@ -125,7 +127,7 @@ Sizes Drawing::sizes_for(std::int64_t number) const {
   if (problem_.facts.compiles_each_shape)
     number += compiled_places[number % compiled_places.size()] - number % trials_in_a_round;
   Random random = random_for(problem_.options.seed, fmt::format("sizes {}", number));
-  if (number < 3 || allowed_.empty()) return usual_;
+  if (number < 3 || number == 12 || allowed_.empty()) return usual_;
   if (number % trials_in_a_round == 3) return each_size(allowed_, &AllowedSizes::least);
   if (const auto large = large_sizes(number % trials_in_a_round, random)) return *large;
   Sizes sizes =
@@ -160,6 +162,38 @@ std::vector<Drawing::Values> Drawing::deck_of_values() const {
     for (const std::string& name : varying_) all[name] = {kind};
   }
   random.shuffle(deck);
+  // These take every second place, so that a check of few trials has both sorts.
+  std::vector<Values> more = values_in_service();
+  random.shuffle(more);
+  for (std::size_t i = 0; i < std::min<std::size_t>(more.size(), 32); ++i)
+    deck.insert(deck.begin() + static_cast<std::ptrdiff_t>(std::min(2 * i + 1, deck.size())),
+                more[i]);
+  return deck;
+}
+
+/// Masks, NaN, other integers, and values that suit each other.
+std::vector<Drawing::Values> Drawing::values_in_service() const {
+  std::vector<Values> deck;
+  for (const std::string& name : problem_.maskable) {
+    for (const std::string& kind : properties::mask_kinds()) deck.push_back({{name, {kind}}});
+  }
+  std::map<std::string, Values> integers;
+  for (const auto& [name, rule] : problem_.integers) {
+    for (const std::string& kind : integer_kinds(rule)) integers[kind][name] = {kind};
+  }
+  for (const auto& [kind, values] : integers) deck.insert(deck.end(), 2, values);
+  for (const Argument& each : problem_.plain) {
+    if (!each.is_given() || !each.can_vary()) continue;
+    if (labels_of(each, problem_.plain) != nullptr)
+      deck.insert(deck.end(), 3, {{each.name, {std::string(properties::confident_kind)}}});
+    for (std::size_t turn = 0; turn < (varying_.size() > 3 ? 2 : 4) && each.takes_non_finite();
+         ++turn)
+      deck.push_back({{each.name, {std::string(properties::spoiling_kinds.at(turn % 3).first)}}});
+    if (varying_.size() < 2) continue;
+    Values& opposed = deck.emplace_back();
+    for (const std::string& name : varying_)
+      opposed[name] = {offset_kind(name == each.name ? 128 : -128)};
+  }
   return deck;
 }
 
@@ -179,6 +213,9 @@ Drawing::Values Drawing::values_for(std::int64_t number, Random& random) const {
       values[name].push_back(random.chance(2.0 / 3) ? scaled_kind(random.pick(scale_exponents))
                                                     : offset_kind(random.pick(offset_factors)));
   }
+  for (const auto& [name, rule] :
+       random.chance(0.4) ? problem_.integers : decltype(problem_.integers){})
+    values[name] = {random_for(number, "integers").pick(integer_kinds(rule))};
   if (random.chance(0.4)) values[cotangents_name].push_back(random.pick(plain));
   if (random.chance(0.3))
     values[cotangents_name].push_back(scaled_kind(random.pick({-4, -3, -2, -1, 1, 2, 3, 4})));
@@ -187,23 +224,73 @@ Drawing::Values Drawing::values_for(std::int64_t number, Random& random) const {
 
 std::map<std::string, std::string> Drawing::layouts_for(std::int64_t number, Random& random) const {
   std::map<std::string, std::string> layouts;
-  if (!problem_.facts.has_strides || (number % 2 == 0 && number != 2 && random.chance(0.7)))
+  const bool is_far = number % 64 == 12;
+  if (!problem_.facts.has_strides ||
+      (number % 2 == 0 && number != 2 && !is_far && random.chance(0.7)))
     return layouts;
+  // What y.sum() hands back is an ordinary use.
+  if (number == 5) return {{cotangents_name, "one element with stride 0"}};
   Names common = properties::layout_kinds();
   common.insert(common.end(), {"transposed", "row-padded", "row-padded"});
-  const double share = number < 3 ? 1 : random.pick({0.3, 0.3, 1.0});
-  const auto draw = [&](const std::string& name, bool may_overlap) {
+  const double share = number < 3 || is_far ? 1 : random.pick({0.3, 0.3, 1.0});
+  const auto draw = [&](const std::string& name) {
     const std::string layout = number == 1   ? "row-padded"
                                : number == 2 ? "transposed"
+                               : is_far      ? std::string(properties::far_layout)
                                              : random.pick(common);
-    if (random.chance(share) && (may_overlap || !properties::overlaps(layout)))
-      layouts[name] = layout;
+    if (random.chance(share)) layouts[name] = layout;
   };
   for (const Argument& each : problem_.plain) {
-    if (each.is_given()) draw(each.name, each.can_vary() && !each.may_be_written);
+    if (each.is_given()) draw(each.name);
   }
-  draw(cotangents_name, !problem_.may_write_cotangents());
+  draw(cotangents_name);
   return layouts;
+}
+
+/// Each argument alone, all but each, and then the other subsets. Many parameters count as one.
+std::vector<std::set<std::string>> Drawing::frozen_sets() const {
+  const auto count = std::ranges::count_if(problem_.plain, &Argument::has_derivative);
+  Names names;
+  for (const Argument& each : problem_.plain) {
+    const std::string& name = each.is_given() || count <= 5 ? each.name : parameters_name;
+    if (each.has_derivative && names.size() < 16 && std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  }
+  std::vector<unsigned> subsets;
+  for (unsigned bits = 1; bits + 1 < 1U << names.size(); ++bits) subsets.push_back(bits);
+  random_for(problem_.options.seed, "frozen").shuffle(subsets);
+  std::ranges::stable_partition(subsets, [&](unsigned bits) {
+    return std::popcount(bits) == 1 || std::popcount(bits) + 1 == std::ssize(names);
+  });
+  std::vector<std::set<std::string>> sets(std::min<std::size_t>(subsets.size(), 64));
+  for (std::size_t k = 0; k < sets.size(); ++k) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if ((subsets[k] >> i & 1) == 1) sets[k].insert(names[i]);
+    }
+  }
+  return sets;
+}
+
+void Drawing::add_caller(Trial& trial, std::int64_t number, Random& random) const {
+  trial.no_grad = number % 16 == 8 && problem_.facts.has_no_grad &&
+                  problem_.options.modes != Names{"value"} &&
+                  std::ranges::any_of(problem_.plain, &Argument::has_derivative);
+  if (number < 7 || is_large(number)) return;
+  const auto turn = static_cast<std::size_t>(number - 7) / 3;
+  if (trial.mode == "vjp" && number % 3 == 1 && !frozen_sets_.empty() &&
+      (turn < 3 * frozen_sets_.size() || random.chance(0.3)))
+    trial.frozen = frozen_sets_[turn % frozen_sets_.size()];
+  const Places& outputs = problem_.differentiable_outputs;
+  if (trial.mode == "vjp" && number % 6 == 3 && outputs.size() > 1 &&
+      problem_.facts.has_unused_outputs) {
+    const std::size_t used = outputs[turn / 2 % outputs.size()];
+    for (const std::size_t place : outputs) {
+      if (place != used && (trial.unused.empty() || random.chance(0.5))) trial.unused.insert(place);
+    }
+  }
+  for (const Argument& each : problem_.plain) {
+    if (each.is_optional && number % 3 == 2 && random.chance(0.5)) trial.left_out.insert(each.name);
+  }
 }
 
 /// The earlier call keeps the shapes, and may differ in the numbers that shape nothing.
@@ -234,12 +321,17 @@ Trial Drawing::trial(std::int64_t number) const {
         return !each.is_given() && each.can_vary();
       }))
     trial.values[parameters_name].emplace_back(properties::redrawn_kind);
+  const bool is_for_a_row =
+      problem_.options.asks_for("batch") && number % 4 == 0 && number != 4 && number != 12;
+  if (is_for_a_row) trial.layouts.clear();
+  if (is_for_a_row || trial.has_family("spoiled")) trial.mode = "value";
   if (trial.mode == "value") {
     trial.values.erase(cotangents_name);
     trial.layouts.erase(cotangents_name);
   }
   add_history(trial, number, random);
-  return trial;
+  add_caller(trial, number, random);
+  return problem_.permitted(trial);
 }
 
 }  // namespace assay::checking

@@ -23,8 +23,11 @@ class Drawing {
   std::optional<Sizes> large_sizes(std::int64_t place, Random& random) const;
   Sizes sizes_for(std::int64_t number) const;
   std::vector<Values> deck_of_values() const;
+  std::vector<Values> values_in_service() const;
   Values values_for(std::int64_t number, Random& random) const;
   std::map<std::string, std::string> layouts_for(std::int64_t number, Random& random) const;
+  std::vector<std::set<std::string>> frozen_sets() const;
+  void add_caller(Trial& trial, std::int64_t number, Random& random) const;
   void add_history(Trial& trial, std::int64_t number, Random& random) const;
 
   const Problem& problem_;
@@ -34,6 +37,7 @@ class Drawing {
   std::map<std::string, double> powers_;
   Names varying_;
   std::vector<Values> deck_;
+  std::vector<std::set<std::string>> frozen_sets_;
 };
 
 }  // namespace assay::checking

@@ -103,7 +103,9 @@ Directions Reference::directions_for(const Call& call, const std::vector<Result>
     const Encoding &own = *output.values.type,
                    &right = *right_types(problem_, call, output).front();
     auto& cotangent = directions.cotangents.emplace_back();
-    if (!own.is_inexact() || own.category != right.category || !output.is_tracked) continue;
+    if (!own.is_inexact() || own.category != right.category || !output.is_tracked ||
+        call.trial.unused.contains(output.key.index))
+      continue;
     const Encoding& coarser = own.format.digits < right.format.digits ? own : right;
     cotangent = Placed{memory.converted(
         call.direction(memory, output.key.index, coarser, output.values.shape), right)};

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "assay/checking/needed_sizes.hpp"
 #include "assay/fuzz/findings/evidence.hpp"
 #include "assay/properties/shrink/shrink.hpp"
 
@@ -114,6 +115,8 @@ std::set<std::string> features_of(const Problem& problem, const FailedTrial& fai
         return size != nullptr && *size != allowed.least();
       }))
     features.insert("long");
+  // It tells what no declaration cures from a like failure that one does.
+  if (!failed.trial.assumed.empty() && !failed.cure) features.insert("anyway");
   features.insert(slug(failure.kind == Failure::Kind::value
                            ? failure.subject
                            : fmt::format("{} {}", name(failure.kind), failure.subject)));
@@ -128,11 +131,19 @@ std::string id_of(const Problem& problem, const FailedTrial& failed) {
 
 fuzz::Finding describe(const Problem& problem, Judge& judge, const FailedTrial& failed,
                        const fuzz::Origin& origin, const std::string& folder) {
-  const auto& [trial, failure, is_simplest, rate] = failed;
+  const auto& [trial, failure, is_simplest, rate, cure] = failed;
   const bool is_value = failure.kind == Failure::Kind::value;
   const std::string text =
       SavedTrial{problem.facts.name, problem.fingerprint(), trial, rate}.text();
-  const Names needs = trial.needs(problem.options.sizes);
+  const bool is_steady = !rate && !failure.is_fatal() && !judge.is_spoiled();
+  Names needs, sizes;
+  for (const SizeEvidence& each :
+       size_evidence(problem, judge, trial, is_steady ? work_of_a_check / 2 : 0)) {
+    if (each.matters)
+      needs.push_back(fmt::format("{} = {}", each.name, *trial.sizes.find(each.name)));
+    if (each.matters && !each.passed.empty()) sizes.push_back(each.text());
+  }
+  std::ranges::move(trial.needs(), std::back_inserter(needs));
   fuzz::Finding finding{
       .id = id_of(problem, failed),
       .verdict = failure.verdict,
@@ -161,9 +172,10 @@ fuzz::Finding describe(const Problem& problem, Judge& judge, const FailedTrial& 
   if (!needs.empty())
     finding.notes.emplace_back(is_simplest ? "needs" : "seen with",
                                fmt::format("{}", fmt::join(needs, "; ")));
-  for (const Names& hints : {failure.hints, judge.cures(trial, failure)}) {
-    for (const std::string& hint : hints) finding.notes.emplace_back("hint", hint);
-  }
+  for (const std::string& each : sizes) finding.notes.emplace_back("sizes", each);
+  for (const std::string& hint : failure.hints) finding.notes.emplace_back("hint", hint);
+  for (const Term& term : trial.assumed) finding.notes.emplace_back("assuming", term.text());
+  if (cure) finding.notes.emplace_back("cure", cure->text());
   return finding;
 }
 

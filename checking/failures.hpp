@@ -15,6 +15,8 @@ struct FailedTrial {
   bool is_simplest = true;
   /// How often it failed when it was run again, if not always.
   std::optional<fuzz::Rate> rate;
+  /// What the user could declare, so that it does not fail.
+  std::optional<Term> cure;
 };
 
 /// The simplest trial found that fails as gravely, and that a full judgement confirms.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/checking/bitwise.hpp"
 #include "assay/checking/ignored.hpp"
 #include "assay/checking/opaque_samples.hpp"
 #include "assay/checking/python_process.hpp"
@@ -41,7 +42,10 @@ double largest_terms(const Call& call, const Expectation& expected) {
   for (const Expected& each : expected.results) {
     if (each.result.key.kind != Key::Kind::gradient) continue;
     const Array& x = call.arguments[each.result.key.index].values;
-    most = std::max(most, oracles::size_of(x.some_numbers(telling_numbers)) *
+    std::vector<double> values = x.some_numbers(telling_numbers);
+    // The lowest number is a mask.
+    std::erase(values, -x.type->format.largest());
+    most = std::max(most, oracles::size_of(values) *
                               oracles::size_of(each.truth.some_numbers(telling_numbers)));
   }
   return most;
@@ -88,6 +92,10 @@ Judge::Judge(Problem& problem, Trial plain)
 void Judge::learn_from_the_plain_trial() {
   for (const Expected& each : expected_.results)
     usual_sizes_[each.result.key] = oracles::size_of(each.truth.some_numbers(telling_numbers));
+  problem_.differentiable_outputs.clear();
+  for (std::size_t place = 0; place < expected_.directions.cotangents.size(); ++place) {
+    if (expected_.directions.cotangents[place]) problem_.differentiable_outputs.push_back(place);
+  }
   usual_terms_ = largest_terms(call_, expected_);
   most_elements_ = std::max(most_recorded_elements, 4 * expected_.work);
 }
@@ -95,6 +103,7 @@ void Judge::learn_from_the_plain_trial() {
 void Judge::prepare(const Trial& trial) {
   if (!most_elements_ && trial != plain_) prepare(plain_);
   problem_.memory->set_top(bottom_);
+  spoiling_.reset();
   call_ = Call::of(problem_, trial);
   put_nan_where_ignored(problem_, reference_, call_);
   try {
@@ -111,10 +120,12 @@ void Judge::prepare(const Trial& trial) {
     if (kind != Key::Kind::contents || !problem_.written.insert(call_.arguments[place].name).second)
       continue;
     problem_.apply_options(problem_.plain);
-    if (trial.layout_of(call_.arguments[place].name) != nullptr)
+    if (call_.trial.layout_of(call_.arguments[place].name) != nullptr)
       throw Undecided("the reference writes an argument that it had left alone");
   }
   require_the_domain();
+  spoiling_ = Spoiling::of(problem_, reference_, call_, expected_);
+  if (spoiling_ && !spoiling_->can_fail()) spoiling_.reset();
 }
 
 /// On the values as they were made, only the elements that are not finite go unjudged.
@@ -125,8 +136,13 @@ void Judge::require_the_domain() {
       return has_any(each.values, [](double x) { return std::isinf(x); });
     });
   };
+  const bool is_masked = call_.trial.has_family("masked");
+  const auto is_not_finite = [](double x) { return !std::isfinite(x); };
   for (Expected& each : expected_.results) {
-    if (!has_any(each.truth, [](double x) { return !std::isfinite(x); })) continue;
+    if (is_masked && !each.result.key.is_derivative() &&
+        (has_any(each.truth, is_not_finite) || has_any(each.result.values, is_not_finite)))
+      throw OutsideTheDomain();
+    if (!has_any(each.truth, is_not_finite)) continue;
     if (each.result.key.is_derivative()) {
       each.truth = problem_.memory->allocate(*each.truth.type, each.truth.shape);
       each.truth.write(0, std::vector<double>(each.truth.count(), NAN));
@@ -234,7 +250,33 @@ Failure Judge::failure_of(const oracles::WrongClaim& wrong, const Observation& s
           wrong.misfit,
           result.truth.part_name(part),
           number_of(seen.results[wrong.claim], part),
-          number_of(result.truth, part)};
+          number_of(result.truth, part),
+          std::nullopt,
+          expected_.has_products};
+}
+
+Observation Judge::observed(double fresh_memory) const {
+  Observation seen =
+      observe(problem_, spoiling_ ? spoiling_->call() : call_, expected_, fresh_memory);
+  if (spoiling_) spoiling_->review(*problem_.memory, expected_, seen);
+  return seen;
+}
+
+/// A layout or a gradient may choose other code, so a row comes alone only from a plain batch.
+void Judge::compare_bits(const Observation& seen, Judgement& judgement) {
+  const Trial& trial = call_.trial;
+  if (problem_.options.asks_for("repeat")) {
+    const Observation again = observed(NAN);
+    if (again.raised) throw Undecided("the kernel raised when a call was repeated");
+    judgement.failure = unequal_repeat(expected_, seen, again);
+  }
+  if (judgement.failure || !problem_.options.asks_for("batch") || trial.mode != "value" ||
+      trial.no_grad || !trial.layouts.empty() || spoiling_)
+    return;
+  if (const auto lone = LoneRow::of(problem_, reference_, call_, expected_)) {
+    judgement.failure = lone->unequal_to(problem_, expected_, seen);
+    judgement.has_lone_row = true;
+  }
 }
 
 Sizes Judge::first_call_like(const Trial& trial) const {
@@ -251,7 +293,7 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   first_calls_by_sizes_[call_.trial.sizes.text()] =
       first_calls_.try_emplace(types, call_.trial.earlier.value_or(call_.trial.sizes))
           .first->second;
-  const Observation seen = observe(problem_, call_, expected_);
+  const Observation seen = observed(NAN);
   if (seen.raised) judgement = of_raised(*seen.raised);
   judgement.work = expected_.work;
   judgement.compilations = seen.compilations;
@@ -284,12 +326,12 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   }
   if (!wrong && depth == Depth::measuring)
     judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
-  if (!wrong) return;
+  if (!wrong) return compare_bits(seen, judgement);
   judgement.failure = failure_of(*wrong, seen);
   if (is_random(comparison, wrong->claim)) throw RandomReference();
   if (depth == Depth::quick) return;
   // Fresh memory holds NaN. If that NaN goes when it holds a number, it was never written.
-  const Observation again = observe(problem_, call_, expected_, 0.5);
+  const Observation again = observed(0.5);
   const bool is_whole = !again.raised && !again.failure;
   if (again.raised && again.raised->kind >= Raised::Kind::device)
     judgement = of_raised(*again.raised);
@@ -307,6 +349,7 @@ void Judge::decide(Depth depth, Judgement& judgement) {
 }
 
 Judgement Judge::operator()(const Trial& trial, Depth depth) {
+  const Assumption assumption(problem_, trial.assumed);
   Judgement judgement;
   try {
     if (is_spoiled_) throw Undecided("the device was spoiled");
@@ -325,37 +368,20 @@ Judgement Judge::operator()(const Trial& trial, Depth depth) {
   return judgement;
 }
 
-Names Judge::cures(const Trial& trial, const Failure& failure) {
-  Names hints;
-  if (failure.kind != Failure::Kind::value) return hints;
-  if (problem_.options.precision.empty() && problem_.dtype() == "f32" && failure.error < 0.1) {
-    problem_.options.precision = "tf32";
-    const bool passes = (*this)(trial, Depth::full).verdict == Verdict::ok;
-    problem_.options.precision.clear();
-    // A far smaller error is not TF32's, though that would excuse it too.
-    if (passes && expected_.has_products && failure.error > 0x1p-15)
-      hints.emplace_back(
-          "the error has the size of TF32's: if the kernel multiplies in that, pass "
-          "precision=\"tf32\"");
-  }
-  if (trial.values.contains(parameters_name)) {
-    hints.emplace_back(
-        "it needs other parameters than the module has: if the kernel holds its own copy of them, "
-        "pass keep=\"parameters\"");
-  }
-  return hints;
-}
-
 /// A spoiled device can make nothing anew, but the latest call is the one that spoiled it.
 std::string Judge::script(const Trial& trial, const Failure& failure,
                           const std::string& data_file) try {
   if (!problem_.python) return "";
+  const Assumption assumption(problem_, trial.assumed);
   if (!is_spoiled_) prepare(trial);
-  if (is_spoiled_)
-    call_.trial = {call_.trial.seed, call_.trial.mode, call_.trial.sizes, call_.trial.values,
-                   call_.trial.layouts};
-  return problem_.python->script(KernelCalls::of(problem_, call_, expected_), expected_, failure,
-                                 data_file);
+  Call call = spoiling_ ? spoiling_->call() : call_;
+  if (is_spoiled_) std::tie(call.trial.earlier, call.trial.later) = std::pair(std::nullopt, false);
+  KernelCalls calls = KernelCalls::of(problem_, call, expected_);
+  if (const auto lone = failure.kind == Failure::Kind::batch
+                            ? LoneRow::of(problem_, reference_, call_, expected_)
+                            : std::nullopt)
+    calls.alone = lone->request(problem_);
+  return problem_.python->script(calls, expected_, failure, data_file);
 } catch (const Undecided&) {
   return "";
 }

@@ -1,7 +1,7 @@
 // Runs one trial, and decides what it shows.
 #pragma once
 
-#include "assay/checking/observation.hpp"
+#include "assay/checking/spoiling.hpp"
 
 namespace assay::checking {
 
@@ -17,6 +17,8 @@ struct Judgement {
   std::map<std::string, oracles::Sensitivity> sensitivities;
   /// Whether the reference has no answer for these values.
   bool is_outside_the_domain = false;
+  /// Whether a row was compared with itself in its batch.
+  bool has_lone_row = false;
   /// No other trial could say more.
   bool is_final = false;
   /// What a report must say, such as what could not be compared.
@@ -38,8 +40,6 @@ class Judge {
 
   /// Throws std::runtime_error if the check cannot be made as it was described.
   Judgement operator()(const Trial& trial, Depth depth);
-  /// The options that would make a failing trial pass, as hints.
-  Names cures(const Trial& trial, const Failure& failure);
   /// Python that shows the failure without assay. Its large arrays go to `data_file`.
   std::string script(const Trial& trial, const Failure& failure, const std::string& data_file);
   /// The sizes of the kernel's first call with the shapes that this trial has.
@@ -57,6 +57,8 @@ class Judge {
   bool is_random(const oracles::Comparison& comparison, std::size_t claim);
   bool repeats(Trial trial, const Key& key);
   Failure failure_of(const oracles::WrongClaim& wrong, const Observation& seen) const;
+  Observation observed(double fresh_memory) const;
+  void compare_bits(const Observation& seen, Judgement& judgement);
   void decide(Depth depth, Judgement& judgement);
 
   Problem& problem_;
@@ -67,6 +69,7 @@ class Judge {
   /// Of the latest trial.
   Call call_;
   Expectation expected_;
+  std::optional<Spoiling> spoiling_;
   /// The root mean squares of the plain trial's results, and of its largest terms.
   std::map<Key, double> usual_sizes_;
   double usual_terms_ = 0;

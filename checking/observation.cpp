@@ -61,12 +61,26 @@ std::optional<Failure> wrong_write(const Problem& problem, const Call& call,
           ? call.arguments[write.key.index].may_be_written || expected.find(write.key) != nullptr
           : problem.may_write_cotangents())
     return std::nullopt;
-  return Failure{Failure::Kind::write,
-                 name,
-                 fmt::format("the kernel modifies {}{}", is_argument ? "its input " : "", name),
-                 write.key,
-                 {fmt::format("if that is meant, add \"{}\" to `mutates`",
-                              is_argument ? name : cotangents_name)}};
+  Failure failure{Failure::Kind::write, name,
+                  fmt::format("the kernel modifies {}{}", is_argument ? "its input " : "", name),
+                  write.key};
+  failure.declaration = {"mutates", is_argument ? name : cotangents_name};
+  return failure;
+}
+
+/// If only the dtypes of outputs differ, the term that declares them.
+std::optional<Term> dtypes_of(const Expectation& expected, const std::vector<Result>& results) {
+  Names dtypes;
+  for (const Result& each : results) {
+    const Expected* right = expected.find(each.key);
+    if (each.key.kind != Key::Kind::output) continue;
+    if (right == nullptr || right->truth.shape != each.values.shape ||
+        right->truth.type->category != each.values.type->category)
+      return std::nullopt;
+    dtypes.emplace_back(each.values.type->name);
+  }
+  if (dtypes.size() == 1 && !results.front().values.type->is_inexact()) return std::nullopt;
+  return Term{"dtypes", "", fmt::format("{}", fmt::join(dtypes, ","))};
 }
 
 class Observer {
@@ -124,8 +138,14 @@ class Observer {
     for (const Expected& each : expected_.results) {
       const auto given = std::ranges::find(reply.results, each.result.key, &Result::key);
       if (given != reply.results.end()) {
-        note(wrong_type(problem_, each, *given));
+        std::optional<Failure> failure = wrong_type(problem_, each, *given);
+        if (failure && given->key.kind == Key::Kind::output)
+          failure->declaration = dtypes_of(expected_, reply.results);
+        note(failure);
         seen_.results.push_back(given->values);
+      } else if (each.result.key.kind == Key::Kind::gradient &&
+                 call_.is_frozen(each.result.key.index)) {
+        seen_.results.push_back(problem_.memory->converted(each.truth, *each.types.front()));
       } else {
         note(Failure{Failure::Kind::type, each.name, "the kernel does not give it",
                      each.result.key});
@@ -144,8 +164,8 @@ class Observer {
 
 std::string_view name(Failure::Kind kind) {
   return std::array{
-      "value", "type",  "write",  "stray write", "changed",
-      "slope", "error", "device", "signal",      "hang"}[static_cast<std::size_t>(kind)];
+      "value", "type",  "write", "stray write", "changed", "slope", "vanished",
+      "bits",  "batch", "error", "device",      "signal",  "hang"}[static_cast<std::size_t>(kind)];
 }
 
 /// The earlier call is made in the very memory that the main one will use, as a training loop does.
@@ -167,7 +187,8 @@ KernelCalls KernelCalls::of(const Problem& problem, const Call& call, const Expe
   for (std::size_t i = 0; i < std::min(call.arguments.size(), calls.earlier->inputs.size()); ++i) {
     const Placed &own = calls.main.inputs[i], &used = calls.earlier->inputs[i];
     if (call.arguments[i].is_given() && !call.arguments[i].is_kept && own.room > 0 &&
-        own.values.type_text() == used.values.type_text() && own.layout == used.layout)
+        own.room < std::int64_t{1} << 31 && own.values.type_text() == used.values.type_text() &&
+        own.layout == used.layout)
       calls.main.reused.push_back(i);
   }
   return calls;

@@ -7,7 +7,21 @@ namespace assay::checking {
 
 /// What a kernel did wrong in one trial.
 struct Failure {
-  enum class Kind { value, type, write, stray_write, changed, slope, error, device, signal, hang };
+  enum class Kind {
+    value,
+    type,
+    write,
+    stray_write,
+    changed,
+    slope,
+    vanished,
+    bits,
+    batch,
+    error,
+    device,
+    signal,
+    hang
+  };
   Kind kind = Kind::value;
   /// The result or the argument, in words.
   std::string subject;
@@ -20,6 +34,10 @@ struct Failure {
   /// Of a wrong value: the measure, and the worst element.
   oracles::Misfit misfit;
   std::string element, given, truth;
+  /// What would make it the kernel's right, if that is plain.
+  std::optional<Term> declaration;
+  /// Whether the reference multiplies matrices.
+  bool has_products = false;
 
   /// Whether the process was of no more use.
   bool is_fatal() const { return kind >= Kind::device; }
@@ -39,7 +57,7 @@ struct Observation {
 /// The kernel's calls in one trial.
 struct KernelCalls {
   Request main;
-  std::optional<Request> earlier, later;
+  std::optional<Request> earlier, later, alone;
 
   static KernelCalls of(const Problem& problem, const Call& call, const Expectation& expected);
 };

@@ -68,6 +68,8 @@ json Messages::of(const Request& request) const {
   json& inputs = message["inputs"] = json::array();
   for (const Placed& each : request.inputs) inputs.push_back(of(each));
   if (!request.contents.empty()) message["contents"] = request.contents;
+  if (!request.left_out.empty()) message["left_out"] = request.left_out;
+  if (request.is_without_grad) message["no_grad"] = true;
   if (!request.reused.empty()) message["reused"] = request.reused;
   if (request.fresh_memory) message["fresh"] = number_or_null(*request.fresh_memory);
   if (request.most_recorded) message["record"] = *request.most_recorded;
@@ -105,7 +107,8 @@ std::vector<Argument> Messages::arguments(const json& list) const {
   for (const json& each : list) {
     found.push_back({each.at("name"), each.value("aliases", Names{}), array(each),
                      each.value("strides", Shape{}),
-                     kind_named<Argument::Role>(each.at("role"), roles), each.at("requires_grad")});
+                     kind_named<Argument::Role>(each.at("role"), roles), each.at("requires_grad"),
+                     each.contains("optional"), each.value("companions", Shape{})});
   }
   return found;
 }

@@ -127,12 +127,14 @@ std::vector<Argument> PythonProcess::open(const Sizes& sizes, std::uint64_t seed
   for (const Argument& each : described) request["names"].push_back(each.name);
   const json reply = ask(request);
   opening_ = request.dump(-1, ' ', true, json::error_handler_t::replace);
-  facts_ = {reply.at("name"),         reply.at("version"),
-            reply.at("identity"),     reply.at("strides"),
-            reply.at("derivatives"),  reply.at("compiles_each_shape"),
-            reply.at("own_backward"), reply.at("borrows_backward"),
-            reply.at("finest_nudge"), facts_.defaults,
-            reply.at("notes")};
+  facts_ = {reply.at("name"),          reply.at("version"),
+            reply.at("identity"),      reply.at("strides"),
+            reply.at("derivatives"),   reply.at("compiles_each_shape"),
+            reply.at("own_backward"),  reply.at("borrows_backward"),
+            reply.at("finest_nudge"),  facts_.defaults,
+            reply.at("notes"),         reply.at("reserves"),
+            reply.at("no_grad"),       !reply.at("own_backward").get<bool>(),
+            reply.at("own_parameters")};
   std::ranges::move(Messages{*memory_}.arguments(reply.at("arguments")),
                     std::back_inserter(described));
   return described;
@@ -146,6 +148,12 @@ std::vector<Argument> PythonProcess::make(const Sizes& sizes, std::uint64_t seed
     throw Undecided("the maker of the inputs raised " +
                     raised->line.substr(0, raised->line.find(':')));
   return messages.arguments(reply.at("arguments"));
+}
+
+Array PythonProcess::confine(const std::string& root, const Array& values) {
+  const Messages messages{*memory_};
+  return messages.array(
+      ask({{"kind", "confine"}, {"name", root}, {"tensor", messages.of(values)}}).at("tensor"));
 }
 
 std::shared_ptr<Callee> PythonProcess::callee(const std::string& role) {
@@ -168,6 +176,7 @@ std::string PythonProcess::script(const KernelCalls& calls, const Expectation& e
       {"limits", {misfit.allowance, misfit.limits.root_mean_square, misfit.limits.bias}},
       {"labels", json::array()}};
   if (calls.earlier) request["earlier"] = messages.of(*calls.earlier);
+  if (calls.alone) request["alone"] = messages.of(*calls.alone);
   if (calls.later) request["later"] = messages.of(*calls.later);
   for (const Expected& each : expected.results) {
     if (each.result.key.kind == Key::Kind::output) request["labels"].push_back(each.result.label);

@@ -26,6 +26,8 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
                              std::vector<Argument> described);
   /// Throws Undecided.
   std::vector<Argument> make(const Sizes& sizes, std::uint64_t seed, Slot slot);
+  /// Applies the function that is the domain of that name.
+  Array confine(const std::string& root, const Array& values);
 
   /// "kernel" or "reference".
   std::shared_ptr<Callee> callee(const std::string& role);

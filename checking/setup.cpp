@@ -15,6 +15,8 @@ namespace {
 void require_valid(const Options& options) {
   if (!options.precision.empty() && !precisions().contains(options.precision))
     throw std::runtime_error(fmt::format("unknown precision '{}'", options.precision));
+  for (const Term& term : options.declared("domain")) Domain::parse(term.value);
+  for (const Term& term : options.declared("layout")) LayoutRule::parse(term.value);
   for (const std::string& dtype : options.dtypes) Encoding::named(dtype);
   for (const AllowedSizes& each : options.sizes) {
     if (std::ranges::count(options.sizes, each.name(), &AllowedSizes::name) > 1)
@@ -57,7 +59,14 @@ void take_from_python(Problem& problem, const std::shared_ptr<PythonProcess>& py
   problem.plain = python->open(problem.usual_sizes(), problem.options.seed, problem.plain);
   const Facts own = std::exchange(problem.facts, python->facts());
   problem.facts.identity += own.identity;
+  problem.confine = std::bind_front(&PythonProcess::confine, python);
+  // A program takes every argument, and a cotangent for every output.
+  if (problem.kernel || problem.reference) {
+    problem.facts.has_unused_outputs = false;
+    for (Argument& each : problem.plain) each.is_optional = false;
+  }
   if (problem.kernel) {
+    problem.facts.reserves_memory = problem.facts.has_no_grad = false;
     std::tie(problem.facts.name, problem.facts.version) = std::tie(own.name, own.version);
     problem.facts.has_strides = true;
   } else {
@@ -101,6 +110,11 @@ void set_up(Problem& problem, const Sources& sources) {
   problem.is_example |= sources.is_one_point;
   problem.require_known_names();
   problem.apply_options(problem.plain);
+  for (const Argument& each : problem.plain) {
+    if (each.domain.kind == Domain::Kind::function && !problem.confine)
+      throw std::runtime_error(
+          "a function as a domain needs a kernel, a reference or a maker in Python");
+  }
 }
 
 }  // namespace assay::checking

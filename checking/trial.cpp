@@ -15,6 +15,10 @@ void read_line(SavedTrial& saved, const std::string& line) {
     saved.kernel = line.substr(std::min<std::size_t>(8, line.size()));
     return;
   }
+  if (line.starts_with("assuming: ")) {
+    saved.trial.assumed.push_back(Term::parse(line.substr(10)));
+    return;
+  }
   const std::size_t colon = line.rfind(':');
   const auto trimmed = [](const std::string& text) {
     return fmt::format("{}", fmt::join(split(text, " "), " "));
@@ -33,6 +37,12 @@ void read_line(SavedTrial& saved, const std::string& line) {
   } else if (key == "earlier call" || key == "first call") {
     trial.needs_earlier = key == "earlier call";
     trial.earlier = value == "yes" ? Sizes{} : Sizes::parse(value);
+  } else if (key.starts_with("use of output ") && value == "none") {
+    trial.unused.insert(integer_in(key.substr(14)));
+  } else if (key.starts_with("use of ") && (value == "frozen" || value == "left out")) {
+    (value == "frozen" ? trial.frozen : trial.left_out).insert(key.substr(7));
+  } else if (key == "gradients" && value == "off") {
+    trial.no_grad = true;
   } else if (key == "later call") {
     trial.later = value == "yes";
   } else if (const Names counts = split(value, " of "); key == "fails" && counts.size() == 2) {
@@ -53,6 +63,12 @@ bool Trial::has_values(const std::string& name, std::string_view kind) const {
   return values.contains(name) && std::ranges::count(values.at(name), kind) > 0;
 }
 
+bool Trial::has_family(std::string_view family) const {
+  return std::ranges::any_of(values, [&](const auto& each) {
+    return std::ranges::count(each.second, family, properties::family_of) > 0;
+  });
+}
+
 const std::string* Trial::layout_of(const std::string& name) const {
   return layouts.contains(name) ? &layouts.at(name) : nullptr;
 }
@@ -66,16 +82,18 @@ std::set<std::string> Trial::features() const {
   if (layouts.contains(cotangents_name)) found.insert("strided.cotangent");
   if (moves_arguments()) found.insert("strided");
   if ((earlier && needs_earlier) || later) found.insert("history");
+  for (const auto& [name, layout] : layouts) {
+    if (layout == properties::far_layout) found.insert("far");
+  }
+  if (!frozen.empty()) found.insert("frozen");
+  if (!left_out.empty()) found.insert("left.out");
+  if (!unused.empty()) found.insert("unused");
+  if (no_grad) found.insert("no.grad");
   return found;
 }
 
-Names Trial::needs(std::span<const AllowedSizes> allowed) const {
+Names Trial::needs() const {
   Names phrases;
-  for (const AllowedSizes& range : allowed) {
-    if (const std::int64_t* size = sizes.find(range.name());
-        size != nullptr && *size != range.least())
-      phrases.push_back(fmt::format("{} = {}", range.name(), *size));
-  }
   const auto add = [&](const std::string& name, const std::string& words) {
     phrases.push_back((name == parameters_name   ? "the parameters are "
                        : name != cotangents_name ? name + " is "
@@ -85,6 +103,11 @@ Names Trial::needs(std::span<const AllowedSizes> allowed) const {
   };
   for (const auto& [name, kinds] : values) add(name, fmt::format("{}", fmt::join(kinds, " and ")));
   for (const auto& [name, layout] : layouts) add(name, layout);
+  for (const std::string& name : frozen) add(name, "frozen");
+  for (const std::string& name : left_out) add(name, "left out");
+  for (const std::size_t place : unused)
+    phrases.push_back(fmt::format("output {} is unused", place));
+  if (no_grad) phrases.emplace_back("no_grad, with arguments that want gradients");
   if (earlier && needs_earlier) {
     Sizes other = *earlier;
     std::erase_if(other, [&](const auto& size) { return std::ranges::count(sizes, size) > 0; });
@@ -95,14 +118,21 @@ Names Trial::needs(std::span<const AllowedSizes> allowed) const {
 }
 
 std::vector<Trial> Trial::simpler(std::span<const AllowedSizes> allowed) const {
-  std::vector<Trial> found{{seed, mode, sizes}};
+  std::vector<Trial> found{{.seed = seed, .mode = mode, .sizes = sizes, .assumed = assumed}};
   const auto next = [&]() -> Trial& { return found.emplace_back(*this); };
-  found.push_back({seed, mode, sizes, values, layouts});
+  found.push_back(found.front());
+  std::tie(found.back().values, found.back().layouts) = std::tie(values, layouts);
   next().layouts.clear();
   next().values.clear();
   next().mode = "value";
   found.back().values.erase(cotangents_name);
   found.back().layouts.erase(cotangents_name);
+  found.back().frozen.clear();
+  found.back().unused.clear();
+  next().no_grad = false;
+  next().unused.clear();
+  for (const std::string& name : frozen) next().frozen.erase(name);
+  for (const std::string& name : left_out) next().left_out.erase(name);
   if (mode == "vjp.vjp") next().mode = "vjp";
   next().earlier.reset();
   next().later = false;
@@ -138,6 +168,12 @@ std::string SavedTrial::text() const {
     text += fmt::format("values of {}: {}\n", name, fmt::join(kinds, ", "));
   for (const auto& [name, layout] : trial.layouts)
     text += fmt::format("layout of {}: {}\n", name, layout);
+  for (const std::string& name : trial.frozen) text += fmt::format("use of {}: frozen\n", name);
+  for (const std::string& name : trial.left_out) text += fmt::format("use of {}: left out\n", name);
+  for (const std::size_t place : trial.unused)
+    text += fmt::format("use of output {}: none\n", place);
+  if (trial.no_grad) text += "gradients: off\n";
+  for (const Term& term : trial.assumed) text += fmt::format("assuming: {}\n", term.text());
   if (trial.earlier)
     text += fmt::format("{} call: {}\n", trial.needs_earlier ? "earlier" : "first",
                         trial.earlier->empty() ? "yes" : trial.earlier->text());

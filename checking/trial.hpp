@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "assay/checking/callee.hpp"
+#include "assay/checking/contract.hpp"
 #include "assay/checking/sizes.hpp"
 #include "assay/fuzz/findings/finding.hpp"
 
@@ -27,16 +27,26 @@ struct Trial {
   /// False if the earlier call is only kept in case it filled a cache.
   bool needs_earlier = true;
 
+  /// The arguments that want no gradient, and those that are None.
+  std::set<std::string> frozen, left_out;
+  /// The outputs that no gradient comes back through.
+  std::set<std::size_t> unused;
+  /// Whether gradients are off, though the arguments want them.
+  bool no_grad = false;
+  /// What an earlier failure showed that the kernel relies on, and the user has not declared.
+  Terms assumed;
+
   /// Whether the arguments and the cotangents have the values that they were made with.
   bool is_as_made() const { return values.size() == values.count(parameters_name); }
   bool moves_arguments() const { return layouts.size() > layouts.count(cotangents_name); }
   bool has_values(const std::string& name, std::string_view kind) const;
+  bool has_family(std::string_view family) const;
   const std::string* layout_of(const std::string& name) const;
 
   /// What tells one defect from another, the sizes aside.
   std::set<std::string> features() const;
-  /// Of a shrunk trial: all in which it is not the plainest.
-  Names needs(std::span<const AllowedSizes> allowed) const;
+  /// Of a shrunk trial: all in which it is not the plainest, the sizes aside.
+  Names needs() const;
   /// The boldest first. Some may equal this one.
   std::vector<Trial> simpler(std::span<const AllowedSizes> allowed) const;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "assay/checking/cures.hpp"
+#include "assay/checking/integers.hpp"
 #include "assay/properties/generate/variations.hpp"
 
 namespace assay::checking {
@@ -16,6 +18,14 @@ constexpr std::size_t most_compilations = 12;
 constexpr std::int64_t fewest_recurrences = 3, trials_for_each_recurrence = 40;
 /// A trial with no `check` line had other random numbers, so one draw cannot show that it is fixed.
 constexpr int draws_of_an_old_trial = 8;
+/// Each runs the trials again, under all that is suggested so far.
+constexpr int most_passes = 4;
+
+const Problem& studied(Problem& problem) {
+  problem.integers = infer_integers(problem);
+  problem.maskable = maskable(problem);
+  return problem;
+}
 
 oracles::Declaration declaration_of(const Problem& problem) {
   return {
@@ -30,7 +40,7 @@ Trials::Trials(Problem& problem, TrialPlan plan, fuzz::Watcher watcher,
       plan_(std::move(plan)),
       watcher_(std::move(watcher)),
       interrupted_(interrupted),
-      drawing_(problem),
+      drawing_(studied(problem)),
       judge_(problem, drawing_.trial(0)),
       coverage_(problem),
       origin_(fuzz::Origin::now(problem.options.seed, declaration_of(problem))),
@@ -77,8 +87,9 @@ fuzz::Replayed Trials::replay(const fuzz::Replay& request) {
     work += judgement.work;
     if (run == 0) count(replayed.tally, trial, judgement);
     if (!judgement.failure) continue;
-    replayed.finding =
-        describe(problem_, judge_, {trial, *judgement.failure, true, rate}, origin_, plan_.folder);
+    FailedTrial failed{trial, *judgement.failure, true, rate};
+    failed.cure = cure_of(failed);
+    replayed.finding = describe(problem_, judge_, failed, origin_, plan_.folder);
     if (run == 0 || rate) replayed.finding->program = request.program;
   }
   return replayed;
@@ -89,6 +100,26 @@ void Trials::adopt(fuzz::Finding finding) {
     watcher_.found(0, *news);
 }
 
+/// A run that stops at its first finding goes on as if the cure were declared. Any other must still
+/// find what that would hide.
+std::optional<Term> Trials::cure_of(const FailedTrial& failed) {
+  const std::optional<Term> cure = failed.rate || judge_.is_spoiled()
+                                       ? std::nullopt
+                                       : cure_for(problem_, judge_, failed.trial, failed.failure);
+  if (!cure || std::ranges::count(failed.trial.assumed, *cure) > 0) return std::nullopt;
+  cured_.insert(id_of(problem_, {failed.trial, failed.failure, true, std::nullopt, cure}));
+  // A narrower term on that argument stays.
+  if (std::ranges::none_of(suggested_, [&](const Term& each) {
+        return each.name == cure->name && std::ranges::count(failed.trial.assumed, each) == 0 &&
+               (each.option == cure->option || (each.option == "keep" && cure->option == "domain"));
+      }))
+    add_term(suggested_, *cure);
+  if (hides_nothing(*cure)) add_term(assumed_, *cure);
+  if (plan_.stops_at_first || is_trying_the_suggestion_) assumed_ = suggested_;
+  coverage_.suggest(suggested_);
+  return cure;
+}
+
 /// A failure that a finding may explain is shrunk on its 2nd and 4th occurrence only.
 void Trials::enter(const FailedTrial& raw) {
   const std::set<std::string> features = features_of(problem_, raw);
@@ -97,13 +128,18 @@ void Trials::enter(const FailedTrial& raw) {
     if (!known.is_open() || !known.features || !std::ranges::includes(features, *known.features) ||
         gravity_of(failure.verdict) > gravity_of(known.verdict) || failure.error > 16 * known.error)
       continue;
+    if (cured_.contains(known.id) && raw.trial.assumed == suggested_) continue;
     const std::int64_t hits = record().tally.hits[known.id];
     if (failure.verdict != Verdict::crash && (hits == 1 || hits == 3)) break;
     return record().tally.hit(known.id, failure.error);
   }
   FailedTrial shrunk = raw.rate ? raw : minimise(problem_, judge_, raw);
-  if (std::ranges::count(record().findings, id_of(problem_, shrunk), &fuzz::Finding::id) == 0)
-    shrunk = confirmed(problem_, judge_, shrunk);
+  const bool is_new = std::ranges::none_of(record().findings, [&](const fuzz::Finding& known) {
+    return known.id == id_of(problem_, shrunk) ||
+           known.id == id_of(problem_, {shrunk.trial, shrunk.failure, true, std::nullopt, Term{}});
+  });
+  if (is_new) shrunk = confirmed(problem_, judge_, shrunk);
+  shrunk.cure = cure_of(shrunk);
   record().tally.hit(id_of(problem_, shrunk), failure.error);
   adopt(describe(problem_, judge_, shrunk, origin_, plan_.folder));
 }
@@ -121,8 +157,10 @@ Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
   }
   if (compiled_.size() >= most_compilations && judgement.compilations == 0)
     judgement.notes.emplace_back("sizes and layouts were used again, to spare the compiler");
-  count(record().tally, trial, judgement);
-  coverage_.add(trial, judgement, depth, is_stand_in);
+  if (!is_trying_the_suggestion_) {
+    count(record().tally, trial, judgement);
+    coverage_.add(trial, judgement, depth, is_stand_in);
+  }
   if (judgement.compilations > 0) compiled_.push_back(trial);
   if (judgement.failure) enter({trial, *judgement.failure, !rate, rate});
   return judgement;
@@ -131,6 +169,10 @@ Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
 /// A refused layout or values outside the domain must not use up a trial.
 std::optional<Trial> Trials::stand_in_for(const Trial& trial, const Judgement& judgement) {
   Trial plainer = trial;
+  if (judgement.is_outside_the_domain && !trial.left_out.empty()) {
+    plainer.left_out.clear();
+    return plainer;
+  }
   if (judgement.is_outside_the_domain && !trial.is_as_made()) {
     // Most domains end at zero, so the kinds that keep a number's sign come first.
     std::erase_if(plainer.values, [](const auto& each) {
@@ -164,20 +206,62 @@ Trial Trials::next_trial(std::int64_t number) {
     const Trial& known = compiled_[number % compiled_.size()];
     std::tie(trial.sizes, trial.layouts, trial.mode) =
         std::tie(known.sizes, known.layouts, known.mode);
+    std::tie(trial.frozen, trial.left_out, trial.no_grad) =
+        std::tie(known.frozen, known.left_out, known.no_grad);
     if (trial.earlier) trial.earlier = trial.sizes;
   }
-  return trial;
+  // A compiler copies the whole storage of an example.
+  if (!compiled_.empty())
+    std::erase_if(trial.layouts,
+                  [](const auto& each) { return each.second == properties::far_layout; });
+  trial.assumed = assumed_;
+  const Assumption assumption(problem_, assumed_);
+  return problem_.permitted(trial);
 }
 
 bool Trials::is_done(std::int64_t trials, double work) const {
   if (interrupted_ || coverage_.is_final() || judge_.is_spoiled()) return true;
   if (plan_.stops_at_first &&
-      std::ranges::any_of(outcome_.records.front().findings, &fuzz::Finding::is_open))
+      std::ranges::any_of(outcome_.records.front().findings, [&](const fuzz::Finding& each) {
+        return each.is_open() && !cured_.contains(each.id);
+      }))
     return true;
   if (plan_.cases || plan_.time)
     return (plan_.cases && trials >= *plan_.cases) ||
            (plan_.time && trials > 0 && outcome_.elapsed >= *plan_.time);
   return trials >= usual_trials || (trials >= fewest_trials && work >= work_of_a_check);
+}
+
+double Trials::run_place(std::int64_t number, double work_so_far) {
+  const bool is_large = drawing_.is_large(number);
+  bool is_stand_in = false;
+  double work = 0;
+  for (std::optional<Trial> trial = next_trial(number); trial; is_stand_in = true) {
+    const int measured = coverage_.measured();
+    const bool is_wanted =
+        !coverage_.is_sensitive() ||
+        (measured < usual_measurements && work_so_far + work < work_of_a_check / 8 && !is_large);
+    const bool is_plain = trial->is_as_made() && trial->frozen.empty() && trial->unused.empty();
+    const bool measures =
+        is_plain && is_wanted && measured < most_measurements && !is_trying_the_suggestion_;
+    const Judgement judgement = run(*trial, measures ? Depth::measuring : Depth::full, is_stand_in);
+    // The few large trials must not crowd out the many small ones.
+    work += is_large ? std::min(judgement.work, work_of_a_check / 24) : judgement.work;
+    trial = stand_in_for(*trial, judgement);
+  }
+  return work;
+}
+
+/// One paste must be enough, so the trials run again until they need nothing more.
+void Trials::try_the_suggestion() {
+  is_trying_the_suggestion_ = true;
+  for (int pass = 0; pass < most_passes && !suggested_.empty(); ++pass) {
+    const Terms before = assumed_ = suggested_;
+    double work = 0;
+    for (std::int64_t number = 0; number < usual_trials && !is_done(number, work); ++number)
+      work += run_place(number, work);
+    if (suggested_ == before) return;
+  }
 }
 
 std::int64_t Trials::search(std::int64_t first,
@@ -186,25 +270,14 @@ std::int64_t Trials::search(std::int64_t first,
   const auto start = std::chrono::steady_clock::now();
   std::int64_t number = first;
   for (double work = 0; !is_done(number - first, work); ++number) {
-    const bool is_large = drawing_.is_large(number);
-    bool is_stand_in = false;
-    for (std::optional<Trial> trial = next_trial(number); trial; is_stand_in = true) {
-      const int measured = coverage_.measured();
-      const bool is_wanted = !coverage_.is_sensitive() || (measured < usual_measurements &&
-                                                           work < work_of_a_check / 8 && !is_large);
-      const bool measures = trial->is_as_made() && is_wanted && measured < most_measurements;
-      const Judgement judgement =
-          run(*trial, measures ? Depth::measuring : Depth::full, is_stand_in);
-      // The few large trials must not crowd out the many small ones.
-      work += is_large ? std::min(judgement.work, work_of_a_check / 24) : judgement.work;
-      trial = stand_in_for(*trial, judgement);
-    }
+    work += run_place(number, work);
     outcome_.elapsed = std::chrono::steady_clock::now() - start;
     watcher_.progressed(outcome_);
     if (!checkpoint || outcome_.elapsed - saved_at < fuzz::Seconds(2)) continue;
     checkpoint(number + 1);
     saved_at = outcome_.elapsed;
   }
+  try_the_suggestion();
   return number;
 }
 

@@ -47,9 +47,13 @@ class Trials {
   void count(fuzz::Tally& tally, const Trial& trial, const Judgement& judgement) const;
   bool is_done(std::int64_t trials, double work) const;
   Trial next_trial(std::int64_t number);
+  /// With those that stand in for it. Returns the work that counts.
+  double run_place(std::int64_t number, double work_so_far);
   Judgement run(const Trial& trial, Depth depth, bool is_stand_in);
   std::optional<Trial> stand_in_for(const Trial& trial, const Judgement& judgement);
   void enter(const FailedTrial& raw);
+  std::optional<Term> cure_of(const FailedTrial& failed);
+  void try_the_suggestion();
 
   Problem& problem_;
   TrialPlan plan_;
@@ -63,6 +67,11 @@ class Trials {
   /// The trials that made the kernel compile.
   std::vector<Trial> compiled_;
   std::int64_t unconfirmed_ = 0;
+  /// All cures so far, and those that trials are drawn under.
+  Terms suggested_, assumed_;
+  /// The ids of the findings that have one.
+  std::set<std::string> cured_;
+  bool is_trying_the_suggestion_ = false;
 };
 
 }  // namespace assay::checking

@@ -100,7 +100,8 @@ struct GradcheckOptions {
 
 struct CheckOptions {
   std::string target, reference, maker, vjp, reference_vjp, library, precision;
-  std::vector<std::string> inputs, sizes, modes, wrt, mutates, keep, dtypes;
+  std::vector<std::string> inputs, sizes, modes, wrt, mutates, keep, dtypes, domains, layouts,
+      bitwise;
   /// A saved trial, to judge in place of any other.
   std::string replay;
   /// For `assay.check`: the test's folder. Without a campaign, failures are kept beside it.

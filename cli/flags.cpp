@@ -1,4 +1,4 @@
-#include "assay/checking/precisions.hpp"
+#include "assay/cli/flags.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -129,6 +129,15 @@ void add_check(CLI::App& command, CheckOptions& options, CommonOptions& common) 
       ->delimiter(',');
   add_list("--keep", options.keep, "The arguments whose values stay as they were made")
       ->delimiter(',');
+  add_list("--domain", options.domains,
+           "What an argument's values are: x=finite, positive, negative, distribution, "
+           "log-distribution, 0..1 or FILE.py:FUNCTION");
+  add_list("--layout", options.layouts,
+           "The layouts that it takes: x=rows, cotangents=dense, or one word for all");
+  add_list("--bitwise", options.bitwise,
+           "Ask for the same bits: on a repeat, or for a row of a batch")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"repeat", "batch"}));
   add_list("--dtypes", options.dtypes, "Those of its outputs (default: the reference's)")
       ->delimiter(',');
   command.add_option("--precision", options.precision, "What it rounds operands to inside")

@@ -32,6 +32,13 @@ void add_flag(std::vector<std::string>& flags, const char* flag, const std::stri
   if (!value.empty()) flags.push_back(fmt::format("--{}={}", flag, value));
 }
 
+/// With a function's file named from anywhere.
+std::string domain_flag(const std::string& text) {
+  checking::Term term = checking::Term::of("domain", text);
+  if (names_python(term.value)) term.value = anywhere(term.value);
+  return term.argument();
+}
+
 /// Those that Python needs.
 std::vector<std::string> loading_flags(const CommonOptions& common, const CheckOptions& options) {
   std::vector<std::string> flags;
@@ -39,6 +46,7 @@ std::vector<std::string> loading_flags(const CommonOptions& common, const CheckO
   add_flag(flags, "inputs", anywhere(options.maker));
   add_flag(flags, "vjp", anywhere(options.vjp));
   add_flag(flags, "reference-vjp", anywhere(options.reference_vjp));
+  for (const std::string& domain : options.domains) add_flag(flags, "domain", domain_flag(domain));
   add_flag(flags, "library", options.library);
   add_flag(flags, "device", common.backends.device.value_or(""));
   return flags;
@@ -66,7 +74,14 @@ checking::Options options_of(const CommonOptions& common, const CheckOptions& gi
                             .dtypes = given.dtypes,
                             .precision = given.precision,
                             .strict = common.strict,
-                            .seed = common.seed};
+                            .seed = common.seed,
+                            .bitwise = given.bitwise};
+  for (const std::string& each : given.domains) options.declare(checking::Term::of("domain", each));
+  for (const std::string& each : given.layouts) options.declare(checking::Term::of("layout", each));
+  // KernelBench asks for the forward pass alone.
+  const bool has_inputs = !given.inputs.empty() || !given.maker.empty();
+  if (given.reference.ends_with(".py") || (given.reference.ends_with(".py:Model") && !has_inputs))
+    options.modes = {"value"};
   if (!given.modes.empty()) options.modes = given.modes;
   for (const std::string& size : given.sizes)
     options.sizes.push_back(checking::AllowedSizes::parse(size));
@@ -111,6 +126,8 @@ std::vector<std::string> check_flags(const CommonOptions& common, const CheckOpt
                                      {"wrt", &options.wrt},
                                      {"mutates", &options.mutates},
                                      {"keep", &options.keep},
+                                     {"layout", &options.layouts},
+                                     {"bitwise", &options.bitwise},
                                      {"dtypes", &options.dtypes}}) {
     for (const std::string& value : *values) add_flag(flags, flag, value);
   }

@@ -73,7 +73,7 @@ Result in_other_layouts(checking::Problem& problem, const std::string& mode) try
     }
   }
   const auto where = [](const Trial& trial) {
-    return trial.needs({}).empty() ? "" : fmt::format("where {}", fmt::join(trial.needs({}), "; "));
+    return trial.needs().empty() ? "" : fmt::format("where {}", fmt::join(trial.needs(), "; "));
   };
   checking::Judge judge(problem, plain);
   Result result;

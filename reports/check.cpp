@@ -9,6 +9,7 @@
 #include "assay/reports/json.hpp"
 #include "assay/reports/json_text.hpp"
 #include "assay/reports/phrases.hpp"
+#include "assay/reports/suggestion.hpp"
 
 namespace assay::reports {
 namespace {
@@ -18,6 +19,10 @@ gradcheck::Outcome outcome_of_kernel(const Summary& summary) {
   return status == 0   ? gradcheck::Outcome::pass
          : status == 1 ? gradcheck::Outcome::fail
                        : gradcheck::Outcome::inconclusive;
+}
+
+bool has_cure(const fuzz::Finding& finding) {
+  return std::ranges::any_of(finding.notes, [](const auto& note) { return note.first == "cure"; });
 }
 
 std::string trial_block(const Summary& summary, const fuzz::Finding& finding) {
@@ -64,7 +69,8 @@ std::optional<gradcheck::Discrepancy> discrepancy_of(const fuzz::Finding& findin
                                std::strtod(finding.worst->truth.c_str(), nullptr),
                                finding.worst->allowance};
   for (const auto& [label, text] : finding.notes)
-    (label == "hint" ? found.patterns.emplace_back() : found.context) = text;
+    (label == "needs" || label == "seen with" ? found.context : found.patterns.emplace_back()) =
+        text;
   return found;
 }
 
@@ -74,8 +80,15 @@ std::string check_text(const Summary& summary, const checking::Coverage& coverag
   const fuzz::Record& kernel = summary.outcome.records.front();
   const fuzz::Counts& counts = kernel.tally.verdicts;
   std::string text;
+  std::string curable;
   for (const fuzz::Finding& finding : kernel.findings) {
-    if (finding.is_open() && !finding.accepted) text += trial_block(summary, finding);
+    if (finding.is_open() && !finding.accepted)
+      (has_cure(finding) ? curable : text) += trial_block(summary, finding);
+  }
+  if (!curable.empty()) {
+    text +=
+        "What follows needs a write, a dtype, a layout or values that the maker did not show.\n\n" +
+        curable + suggestion_text(coverage, summary.backend_flags.empty(), text.empty());
   }
   for (const auto& [title, items, fails] : remarks(summary)) {
     text += title + ":\n";
@@ -121,6 +134,9 @@ std::string check_json(const Summary& summary, const checking::Coverage& coverag
   json["checks"][0]["sensitivity_to_scatter"] = shown ? Json(shown->scatter) : Json();
   json["largest_sizes"] =
       std::map<std::string, std::int64_t>(coverage.largest().begin(), coverage.largest().end());
+  if (!coverage.suggestion().empty())
+    json["suggestion"] = {{"python", suggested_keywords(coverage)},
+                          {"flags", suggested_flags(coverage)}};
   json["text"] = check_text(summary, coverage);
   return json_text(json);
 }

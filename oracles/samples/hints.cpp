@@ -7,6 +7,25 @@
 
 namespace assay::oracles {
 
+namespace {
+
+/// One character for each stretch of the axis: '#' if most of it is wrong, '+' if some, else '.'.
+std::string strip_of(std::span<const std::uint8_t> outside, std::int64_t size, std::int64_t inner) {
+  const std::int64_t width = std::min<std::int64_t>(size, 48);
+  std::vector<std::int64_t> wrong(width), all(width);
+  for (std::int64_t i = 0; i < std::ssize(outside); ++i) {
+    const std::int64_t place = i / inner % size * width / size;
+    wrong[place] += outside[i];
+    ++all[place];
+  }
+  std::string strip;
+  for (std::int64_t place = 0; place < width; ++place)
+    strip += wrong[place] == 0 ? '.' : 2 * wrong[place] > all[place] ? '#' : '+';
+  return strip;
+}
+
+}  // namespace
+
 std::vector<std::string> region_hints(std::span<const std::uint8_t> outside, const Shape& shape) {
   const std::int64_t count = std::ranges::count(outside, 1);
   if (outside.size() < 2 || count == 0) return {};
@@ -22,6 +41,10 @@ std::vector<std::string> region_hints(std::span<const std::uint8_t> outside, con
       first = std::min(first, i / inner % size);
       last = std::max(last, i / inner % size);
     }
+    if (const std::string strip = strip_of(outside, size, inner);
+        strip.find('.') != std::string::npos)
+      hints.push_back(
+          fmt::format("from 0 to {} of axis {}, the errors lie so: {}", size - 1, axis, strip));
     // Scattered elements would keep to such a stretch by chance less than once in 1,000 times.
     const double share = static_cast<double>(last - first + 1) / static_cast<double>(size);
     if (std::pow(share, count - 1) >= 1e-3) continue;

@@ -32,7 +32,7 @@ struct Rows {
 
 struct ValueKind {
   std::string_view name, family;
-  void (*change)(const Rows&);
+  void (*change)(const Rows&) = [](const Rows&) {};
 };
 
 /// Ones, zeros and other constants hide most of what a layer does with them. No sign changes, so a
@@ -92,9 +92,26 @@ constexpr auto value_kinds = std::to_array<ValueKind>({
      }},
     {"shuffled", "shuffled", [](const Rows& r) { r.random.shuffle(r.values); }},
     {redrawn_kind, "parameters", redraw},
-    {ignored_kind, "nan", [](const Rows&) {}},
+    {ignored_kind, "nan"},
+    {confident_kind, "confident"},
+    {spoiling_kinds[0].first, "spoiled"},
+    {spoiling_kinds[1].first, "spoiled"},
+    {spoiling_kinds[2].first, "spoiled"},
+    {"masked in places by -inf", "masked"},
+    {"masked in blocks by -inf", "masked"},
+    {"left-padded with -inf", "masked"},
+    {"masked in places by the lowest number", "masked"},
+    {"masked in blocks by the lowest number", "masked"},
+    {"left-padded with the lowest number", "masked"},
+    // Of integers.
+    {"skewed", "repeated"},
+    {"repeated", "repeated"},
+    {"all equal", "repeated"},
+    {"mostly padding", "padding"},
+    {"all padding", "padding"},
+    {"ragged", "ragged"},
+    {"ragged with empty segments", "ragged"},
 });
-constexpr std::size_t special_value_kinds = 2;
 
 std::optional<int> number_between(std::string_view text, std::string_view before,
                                   std::string_view after) {
@@ -163,6 +180,10 @@ constexpr auto layouts = std::to_array<LayoutKind>({
        if (axes.size() > 1) axes[1].padding = 16;
      }},
     {"at an offset", [](Axes&) {}},
+    {"stepped",
+     [](Axes& axes) {
+       if (!axes.empty()) axes[0].step = 2;
+     }},
     // Along the first axis, as a bias is.
     {"broadcast",
      [](Axes& axes) {
@@ -182,14 +203,66 @@ constexpr auto layouts = std::to_array<LayoutKind>({
      }},
 });
 
+/// Along the first axis that has several rows. The stride itself fits in 31 bits, and each row
+/// takes a page.
+Layout far_apart(const Shape& shape) {
+  Layout layout = Layout::dense(shape);
+  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
+    if (shape[axis] < 2) continue;
+    const std::int64_t stride =
+        std::min((std::int64_t{3} << 30) / (shape[axis] - 1), (std::int64_t{1} << 31) - 1);
+    if (shape[axis] <= 1 << 13)
+      layout.strides[axis] = std::max(layout.strides[axis], stride / 64 * 64);
+    break;
+  }
+  return layout;
+}
+
 }  // namespace
 
 std::vector<std::string> plain_value_kinds() {
   std::vector<std::string> names;
-  for (const ValueKind& kind :
-       std::span(value_kinds).first(value_kinds.size() - special_value_kinds))
-    names.emplace_back(kind.name);
+  for (const auto* kind = value_kinds.begin(); kind->name != redrawn_kind; ++kind)
+    names.emplace_back(kind->name);
   return names;
+}
+
+std::vector<std::string> mask_kinds() {
+  std::vector<std::string> names;
+  for (const ValueKind& kind : value_kinds) {
+    if (kind.family == "masked") names.emplace_back(kind.name);
+  }
+  return names;
+}
+
+void mask(std::span<double> values, std::size_t length, std::string_view kind, double lowest,
+          std::span<const std::int64_t> labels, Random& random) {
+  const double number = kind.ends_with("-inf") ? -HUGE_VAL : lowest;
+  const bool is_padding = kind.starts_with("left");
+  const std::int64_t widest = std::clamp(std::ilogb(static_cast<double>(length)) - 1, 0, 10);
+  const std::size_t block =
+      kind.starts_with("masked in blocks") ? 1U << random.between(widest / 2, widest) : 1;
+  for (std::size_t row = 0; row * length < values.size(); ++row) {
+    const bool has_label = row < labels.size() && labels[row] >= 0;
+    const std::size_t spared = has_label    ? labels[row]
+                               : is_padding ? length - 1
+                                            : random.below(length);
+    const std::size_t padding = random.chance(0.3) ? length : random.below(length);
+    bool is_masked = false;
+    for (std::size_t i = 0; i < length; ++i) {
+      if (i % block == 0) is_masked = is_padding ? i < padding : random.chance(0.4);
+      if (is_masked && i != spared) values[row * length + i] = number;
+    }
+  }
+}
+
+void make_confident(std::span<double> values, std::size_t length,
+                    std::span<const std::int64_t> labels, Random& random) {
+  const double margin = std::log(static_cast<double>(length)) + random.uniform(0, 6);
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const std::span own = values.subspan(row * length, length);
+    if (labels[row] >= 0) own[labels[row]] = std::ranges::max(own) + margin;
+  }
 }
 
 std::string scaled_kind(int exponent) { return fmt::format("scaled by 2^{}", exponent); }
@@ -250,6 +323,7 @@ std::vector<std::string> layout_kinds() {
 }
 
 Layout layout_of_kind(const std::string& kind, const Shape& shape) {
+  if (kind == far_layout) return far_apart(shape);
   const auto found = std::ranges::find(layouts, kind, &LayoutKind::name);
   if (found == layouts.end()) throw std::invalid_argument("a layout cannot be '" + kind + "'");
   Arrangement arrangement = Arrangement::dense(shape.size());

@@ -161,6 +161,21 @@ def size_text(name: str, allowed: Iterable[int] | int) -> str:
     return f"{name}={','.join(map(str, sizes))}"
 
 
+def terms_of(declared: Any) -> Mapping[Any, Any]:
+    """What is no mapping is declared for all arguments."""
+    return (
+        declared if isinstance(declared, Mapping) else {} if declared is None else {"*": declared}
+    )
+
+
+def domain_text(domain: Any) -> str:
+    if callable(domain):
+        return "function"
+    if isinstance(domain, tuple | list) and all(isinstance(end, numbers.Real) for end in domain):
+        return "..".join(repr(float(end)) for end in domain)
+    return str(domain)
+
+
 def run_check(command: Sequence[str], flags: Mapping[str, Any], target: Target) -> Report:
     """A flag may have no value, one, or a list of them."""
     __tracebackhide__ = True
@@ -215,6 +230,9 @@ def check(
     modes: Sequence[str] | str = ("vjp",),
     mutates: Names = None,
     keep: Names = None,
+    domains: Any = None,
+    layouts: Mapping[int | str, str] | str | None = None,
+    bitwise: Sequence[str] | str | None = None,
     precision: str | None = None,
     dtypes: Any = None,
     strict: bool = False,
@@ -229,7 +247,8 @@ def check(
 
     It takes one example of the arguments, or `inputs`, which is called with each of the `sizes`
     by keyword. `mutates` names the arguments that it may write, and `keep` those whose values
-    must stay as they were made. `precision` is what it rounds operands to inside.
+    must stay as they were made. `precision` is what it rounds operands to inside. `domains`
+    and `layouts` say which values and layouts it takes, as in `domains={"g": "negative"}`.
     """
     __tracebackhide__ = True
     if (inputs is not None and example) or (sizes and inputs is None):
@@ -241,7 +260,11 @@ def check(
     target = Target(
         function, reference, maker, inputs is None, kwargs or {}, vjp, reference_vjp, context=test
     )
+    target.domains = {str(name): each for name, each in terms_of(domains).items() if callable(each)}
     flags = {
+        "domain": [f"{name}={domain_text(each)}" for name, each in terms_of(domains).items()],
+        "layout": [f"{name}={each}" for name, each in terms_of(layouts).items()],
+        "bitwise": bitwise,
         "size": [size_text(*each) for each in (sizes or {}).items()],
         "modes": modes,
         "wrt": wrt,

@@ -16,6 +16,7 @@ import numpy as np
 from assay.backend import Backend, shipped
 from assay.checking.command import load_target
 from assay.checking.server import CheckServer
+from assay.checking.target import domain_functions
 from assay.export.dialects import DIALECTS
 from assay.export.exporter import Exporter
 from assay.interpreter import Interpreter
@@ -38,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library"):
         parser.add_argument(f"--{option}")
-    for option in ("input", "size"):
+    for option in ("input", "size", "domain"):
         parser.add_argument(f"--{option}", action="append", default=[])
     return parser.parse_args()
 
@@ -72,7 +73,9 @@ def try_out(library: Library, compiles: bool) -> None:
 
 def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
     if arguments.kind == "check":
-        return CheckServer(load_target(arguments)).__enter__()
+        target = load_target(arguments)
+        target.domains = domain_functions(arguments.domain)
+        return CheckServer(target).__enter__()
     # JAX would take a GPU unasked, and three quarters of its memory in each worker.
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     if arguments.target == "jax" and arguments.device is None:

@@ -1,6 +1,7 @@
 """One call of the kernel or the reference: forward, and then backward."""
 
 import math
+import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -81,12 +82,18 @@ class Call:
         pairs = zip(state.entries, arrays[len(self.form.keys) :], strict=True)
         return installed([*pairs, *self.own_state])
 
+    def filled(self, arrays: Arrays) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        left_out = self.request.get("left_out", ())
+        return self.form.filled(
+            [None if place in left_out else x for place, x in enumerate(arrays)]
+        )
+
     def run(self, *xs: Array) -> list[Array]:
         """The library's arrays among the outputs, as a function of the arguments of `wrt`."""
         arrays = [each.array for each in self.held]
         for place, x in zip(self.wrt, xs, strict=False):
             arrays[place] = x
-        arguments = self.form.filled(arrays)
+        arguments = self.filled(arrays)
         with self.with_state(arrays), self.watched() if self.pull is None else nullcontext():
             self.returned = self.function.function(*arguments[0], **arguments[1])
             state = [entry.present(self.function.role) for entry in self.function.state.entries]
@@ -127,6 +134,9 @@ class Call:
         mode, xs = self.request["mode"], [self.held[place].array for place in self.wrt]
         if mode.startswith("vjp") and self.function.backward is None:
             self.pull = self.library.pullback(self.run, xs)
+        elif "no_grad" in self.request:
+            with sys.modules["torch"].no_grad():
+                self.run(*[x.requires_grad_() for x in xs])
         else:
             self.run()
             self.pull = self.pull_by_hand
@@ -160,7 +170,7 @@ class Call:
             raise Unsupported("a backward function has no derivative of its own")
         is_array, own = self.library.is_array, [each for each in self.outputs if each.is_own]
         given = {id(each.value): g for each, g in zip(own, cotangents, strict=True)}
-        positional, keywords = self.form.filled([each.array for each in self.held])
+        positional, keywords = self.filled([each.array for each in self.held])
         tree = trees.mapped(self.returned, is_array, lambda y: given[id(y)])
         found = self.function.backward(tree, *positional, **keywords)
         is_bare = not isinstance(found, tuple | list) or (len(positional) == 1 and len(found) != 1)

@@ -4,6 +4,7 @@ import re
 import traceback
 
 from assay.checking.calls import Call
+from assay.checking.reserving import reserves
 from assay.checking.target import signature_of
 from assay.library import Arrays, Unsupported, traceback_text
 from assay.wire import Message
@@ -81,7 +82,8 @@ def kind_of(error: BaseException, call: Call) -> str:
     if any(isinstance(each, Unsupported) for each in causes) or lacks_derivative(error, call):
         return "unsupported"
     if "MemoryError" in type(error).__name__ or "can't allocate memory" in str(error):
-        return "memory" if sum(each.bits.size for each in call.held) > MANY_ELEMENTS else "error"
+        is_large = sum(each.bits.size for each in call.held) > MANY_ELEMENTS
+        return "memory" if is_large or reserves(call.request) else "error"
     if isinstance(error, TypeError) and is_misuse(call):
         return "misuse"
     return (

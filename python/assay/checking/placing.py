@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from assay.checking.reserving import is_reserved, reserved
 from assay.checking.shared import ALIGNMENT
 from assay.dtypes import Numbers
 from assay.library import Array, Library
@@ -49,6 +50,11 @@ class Held:
     def of(cls, library: Library, tensor: Message, bits: Numbers, like: Array) -> "Held":
         if "room" not in tensor or not library.has_strides:
             return cls(library.from_bits(tensor["dtype"], bits.copy(), like), bits)
+        if is_reserved(tensor):
+            room = reserved(tensor["room"], bits.dtype)
+            laid = Tensor(tensor["dtype"], room, bits.shape, tensor["strides"], tensor["offset"])
+            laid.values()[...] = bits
+            return cls(library.view(library.from_bits(laid.dtype, room, like), laid), bits)
         laid = laid_out(tensor, bits)
         storage = library.from_bits(laid.dtype, laid.storage, like)
         return cls(library.view(storage, laid), bits, storage, laid.copy())

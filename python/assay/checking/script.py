@@ -10,6 +10,7 @@ import numpy as np
 
 from assay import trees
 from assay.checking.calls import Function
+from assay.checking.reserving import is_reserved
 from assay.checking.script_parts import (
     CALL,
     CHANGES,
@@ -18,6 +19,7 @@ from assay.checking.script_parts import (
     FILLING,
     INSTALLING,
     PRELUDES,
+    SPREAD,
     WHOLE_CHECK,
 )
 from assay.checking.state import is_module, modules_of
@@ -71,6 +73,7 @@ class Script:
         self.data: dict[str, Any] = {}
         self.lines: list[str] = []
         self.devices: set[str] = set()
+        self.spreads = False
         # Whether the drawn parameters go into a module that the kernel only refers to.
         module = kernel.state.modules[0]
         self.installs = bool(kernel.state.entries) and module not in (None, target.kernel)
@@ -92,6 +95,10 @@ class Script:
 
     def array(self, tensor: Message, device: str, memory: str = "None") -> str:
         dtype, shape = tensor["dtype"], tensor["shape"]
+        if is_reserved(tensor):
+            self.spreads = True
+            dense = self.array({key: tensor[key] for key in ("dtype", "shape", "at")}, device)
+            return f"spread({dense}, {tensor['strides']}, {tensor['offset']}, {tensor['room']})"
         bits = np.array([tensor.get("poison", 0)] * 2, "u8").view(DTYPES[dtype].carrier)[:1]
         layout = (
             list(tensor.get("strides", dense_strides(shape))),
@@ -137,7 +144,10 @@ class Script:
         self.lines.append(f"{name}_inputs = [")
         for place, (tensor, device) in enumerate(zip(call["inputs"], devices, strict=True)):
             memory = f"earlier_inputs[{place}]" if place in call.get("reused", ()) else "None"
-            self.lines.append(f"    {self.array(tensor, device, memory)},")
+            text = (
+                "None" if place in call.get("left_out", ()) else self.array(tensor, device, memory)
+            )
+            self.lines.append(f"    {text},")
         cotangents = {place: each for place, each in enumerate(call.get("cotangents", ())) if each}
         self.lines += ["]", f"{name}_cotangents = {{"]
         self.lines += [
@@ -154,6 +164,8 @@ class Script:
             given = f"tuple({name}_cotangents.values())" + "[0]" * (len(cotangents) == 1)
             derivatives = f"leaves([backward({given}, {words})])"
         forward = "    f()\n" * (by_hand or not mode.startswith("vjp"))
+        if "no_grad" in call:
+            forward = f"    with torch.no_grad():\n        f(*[each if each is None else each.requires_grad_() for each in {chosen}])\n"
         self.lines += [
             "]",
             CALL.format(
@@ -227,6 +239,21 @@ class Script:
             self.lines.append(CHANGES.format(array=result))
             self.lines += ["strided(changed, *layout)[...] = False"] * (failure == "stray write")
             self.lines.append(f"assert not changed.any(), {reason!r}")
+        elif failure == "vanished":
+            self.lines.append(f"assert not np.isfinite(numbers({result})).all(), {reason!r}")
+        elif failure == "bits":
+            self.lines += [
+                f"first = {first}",
+                "for _ in range(20):",
+                "    outputs, derivatives = this()",
+            ]
+            self.lines.append(
+                f"    assert numbers({result}).tobytes() == first.tobytes(), {reason!r}"
+            )
+        elif failure == "batch":
+            self.add_call("alone", form)
+            row = f"{first}[{request['index']}].tobytes()"
+            self.lines.append(f"assert numbers(alone()[0][{index}]).tobytes() == {row}, {reason!r}")
         elif failure == "slope":
             self.lines.append(f"print(outputs, derivatives)  # {reason!r}")
 
@@ -240,6 +267,7 @@ class Script:
         ]
         lines += ["infj, nanj = complex(0, inf), complex(0, nan)", PRELUDES[library] + COMMON]
         lines += [FILLING] * (library == "pytorch" and "never written" in self.request["reason"])
+        lines += [SPREAD] * self.spreads
         lines += import_lines("kernel", self.target.kernel)
         if self.installs:
             lines += ["import functools, inspect", "from typing import Any"]

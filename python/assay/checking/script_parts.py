@@ -157,6 +157,20 @@ INSTALLING = """def install(state):
     for name, tensor in [*module.named_parameters(), *module.named_buffers()]:
         tensor.data = state.get(name.replace("_orig_mod.", ""), tensor.data)
 """
+SPREAD = """import mmap
+
+def spread(x, strides, offset, room):
+    # The same values at huge strides, in memory that is only reserved (MAP_NORESERVE).
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | 0x4000
+    memory = mmap.mmap(-1, room * (x.nbytes // int(np.prod(x.shape))), flags)
+    memory.madvise(mmap.MADV_NOHUGEPAGE)
+    if isinstance(x, np.ndarray):
+        view = strided(np.frombuffer(memory, x.dtype), x.shape, strides, offset)
+    else:
+        view = torch.frombuffer(memory, dtype=x.dtype).as_strided(x.shape, strides, offset)
+    view[...] = x
+    return view
+"""
 FILLING = "torch.use_deterministic_algorithms(True, warn_only=True)  # Fresh memory holds NaN."
 CALL = """{name}_arguments = []
 def {name}(between=lambda outputs: None):

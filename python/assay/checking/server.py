@@ -14,15 +14,18 @@ import numpy as np
 from assay import trees
 from assay.checking.calls import Call, Function
 from assay.checking.errors import ending_of, raised
+from assay.checking.reserving import address_space_for
 from assay.checking.script import script_for
 from assay.checking.shared import SharedMemory
-from assay.checking.state import State
+from assay.checking.state import State, is_module
 from assay.checking.target import (
     Form,
     Target,
     callable_of,
+    defaults_to_none,
     formula_of,
     identity_of,
+    is_hole,
     library_of,
     name_of,
     parameter_names,
@@ -130,6 +133,9 @@ class CheckServer:
     def arguments(self, form: Form, arrays: list[Array]) -> list[Message]:
         """Each goes by the kernel's name for it, by the reference's, and by its place."""
         found = []
+        integers = [
+            x for _, x in trees.leaves(form[:2], is_hole) if type(x) is int and abs(x) < 1 << 62
+        ]
         for (kind, root, *keys), array in zip(form.keys, arrays, strict=True):
             roots = [str(root)]
             if kind == 0:
@@ -141,6 +147,8 @@ class CheckServer:
                 roots = [*(known or [f"inputs[{root}]"]), *roots]
             name, *aliases = (trees.path_text(each, tuple(keys)) for each in roots)
             found.append(self.argument(array, name) | {"aliases": aliases})
+            if integers and not self.library.is_inexact(array):
+                found[-1]["companions"] = integers[:64]
         return found
 
     def open(self, request: Message) -> Message:
@@ -178,6 +186,11 @@ class CheckServer:
                 else Form.of(made, target.keywords, library)
             )
             arguments = self.arguments(self.usual_form, arrays) if arrays else []
+            for argument, (_, root, *keys) in zip(arguments, self.usual_form.keys, strict=False):
+                if not keys and all(
+                    defaults_to_none(each, root) for each in (target.kernel, target.reference)
+                ):
+                    argument["optional"] = True
             arguments += [
                 self.argument(each.tensor, each.name, each.role)
                 | {"requires_grad": each.requires_grad}
@@ -204,6 +217,11 @@ class CheckServer:
             "finest_nudge": 1e-6 if library.name == "mlx" else 1e-10,
             "notes": [*target.notes, *state.notes] + self.usual_form.notes(library),
             "arguments": arguments,
+            "reserves": library.name in ("pytorch", "numpy")
+            and target.device in (None, "cpu")
+            and all(getattr(each, "is_cpu", True) for each in arrays),
+            "no_grad": library.name == "pytorch" and target.backward is None,
+            "own_parameters": not is_module(target.kernel) or not is_module(target.reference),
         }
 
     def make(self, request: Message) -> Message:
@@ -213,6 +231,19 @@ class CheckServer:
             return {"arguments": self.arguments(form, arrays)}
         except Exception as error:
             return {"raised": raised("error", error)}
+
+    def confine(self, request: Message) -> Message:
+        tensor, function = request["tensor"], self.target.domains.get(request["name"])
+        x = self.library.from_bits(tensor["dtype"], self.memory.bits(tensor).copy(), None)
+        try:
+            y = function(x)  # type: ignore[misc]
+            if (self.library.dtype_of(y), tuple(y.shape)) != (tensor["dtype"], tuple(x.shape)):
+                raise ValueError("it must keep the dtype and the shape")
+        except Exception as error:
+            raise BadInput(
+                f"the domain of {request['name']} failed:\n{traceback_text(error)}"
+            ) from error
+        return {"tensor": self.memory.put(tensor["dtype"], self.library.bits(y))}
 
     def form_of(self, request: Message) -> Form:
         return self.forms.get(request["made"], self.usual_form)
@@ -244,7 +275,7 @@ class CheckServer:
         devices = [each.array for each in call.held if not getattr(each.array, "is_cpu", True)]
         compiled, error, reply = self.library.compilations(), None, {}
         try:
-            with self.library.keeping(call.request["inputs"]):
+            with self.library.keeping(call.request["inputs"]), address_space_for(call.request):
                 reply = self.passes(call, request, forward)
         except Exception as caught:
             error = caught

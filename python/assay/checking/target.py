@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from assay import trees
 from assay.library import Array, Library, library_among
+from assay.loading import load_name
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Target:
     context: str = ""
     # What a report must say of it.
     notes: Sequence[str] = ()
+    # By the name of an argument, the function that maps its values into their domain.
+    domains: Mapping[str, Callable[[Array], Array]] = field(default_factory=dict)
 
 
 class Hole:
@@ -164,6 +167,23 @@ def parameter_names(function: Any, only_keywords: bool = False) -> list[str]:
             else each.kind <= each.POSITIONAL_OR_KEYWORD
         )
     ]
+
+
+def defaults_to_none(function: Any, key: int | str) -> bool:
+    """Of the parameter at that place, or with that name."""
+    signature, names = signature_of(function), parameter_names(function)
+    name = names[key] if isinstance(key, int) and key < len(names) else key
+    return (
+        signature is not None
+        and name in signature.parameters
+        and signature.parameters[str(name)].default is None
+    )
+
+
+def domain_functions(flags: Sequence[str]) -> dict[str, Any]:
+    """Of flags such as "x=FILE.py:FUNCTION"."""
+    pairs = [flag.split("=", 1) if "=" in flag else ["", flag] for flag in flags]
+    return {name: load_name(value) for name, value in pairs if ".py:" in value}
 
 
 def name_of(function: Any) -> str:
