@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "assay/reference/interpreter.hpp"
+#include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/singular_slopes.hpp"
 #include "assay/reference/work.hpp"
 
 namespace assay::reference {
 namespace {
 
-TrueElement true_element(Scalar x, DType dtype) {
+TrueElement element_of_ball(Scalar x, DType dtype) {
   const Tape& tape = x.tape();
   Ball ball = x.ball();
   // A 16-bit result was worked in f32, and is rounded here.
@@ -25,6 +27,47 @@ TrueElement true_element(Scalar x, DType dtype) {
           .overflow = x.node().overflow,
           .has_underflowed = x.node().has_underflowed,
           .may_be_nan = x.node().may_be_nan};
+}
+
+bool is_copy(Scalar x) {
+  const Node& node = x.node();
+  return node.rule.carry == passes_through.carry && node.operands.size() == 1 &&
+         x.operand(0).dtype() == x.dtype() && x.operand(0).ball().radius == node.ball.radius &&
+         x.operand(0).ball().slack == node.ball.slack;
+}
+
+/// Adds the answers that `x` allows. Returns false if nothing can be said of one.
+bool add_choices(Scalar x, DType dtype, std::vector<TrueElement>& choices) {
+  if (x.node().is_choice) {
+    return std::ranges::all_of(x.node().operands,
+                               [&](Scalar branch) { return add_choices(branch, dtype, choices); });
+  }
+  if (!x.node().is_not_finite && is_copy(x)) return add_choices(x.operand(0), dtype, choices);
+  choices.push_back(x.node().is_not_finite ? TrueElement{.value = NAN} : element_of_ball(x, dtype));
+  choices.back().moved = false;
+  return !choices.back().is_unknown();
+}
+
+TrueElement true_element(Scalar x, DType dtype) {
+  TrueElement element = element_of_ball(x, dtype);
+  if (element.slack == 0 && !element.is_unknown()) return element;
+  while (!x.node().is_not_finite && is_copy(x)) x = x.operand(0);
+  if (!x.node().is_choice && !x.node().is_not_finite) return element;
+  if (add_choices(x, dtype, element.choices))
+    element.value = element.choices.front().value;
+  else
+    element.choices.clear();
+  return element;
+}
+
+Truth truth_on(Tape& tape, const Program& program, std::size_t step, const Lookup& values) {
+  Truth truth;
+  for (const Array& result : interpret(tape, program, step, values)) {
+    TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});
+    tensor.elements.reserve(result.elements.size());
+    for (const Scalar x : result.elements) tensor.elements.push_back(true_element(x, result.dtype));
+  }
+  return truth;
 }
 
 /// Of the tensors that a derivative step passes through. A backward pass combines the operands that
@@ -78,13 +121,23 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
        .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53,
        .order = order_of(program, step),
        .is_precise = question.is_precise});
-  Truth truth;
-  for (const Array& result : interpret(tape, program, step, values)) {
-    TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});
-    tensor.elements.reserve(result.elements.size());
-    for (const Scalar x : result.elements) tensor.elements.push_back(true_element(x, result.dtype));
+  Truth truth = truth_on(tape, program, step, values);
+  auto work = static_cast<std::int64_t>(tape.size());
+  if (tape.distrusts_infinities() && tape.assumptions().order == 1 && !question.noise &&
+      !question.rounds_every_primitive && !question.conventions.hides_steps) {
+    close_singular_slopes(truth, program, step, values, [&](const Lookup& at, Infinities stand_in) {
+      Assumptions assumed = tape.assumptions();
+      assumed.trusts_infinities = true;
+      assumed.infinities = stand_in;
+      Tape other(assumed);
+      Slopes slopes{truth_on(other, program, step, at)};
+      for (std::size_t n = 0; n < other.size(); ++n)
+        slopes.has_pieces |= other[n].node().candidates > 0;
+      work += static_cast<std::int64_t>(other.size());
+      return slopes;
+    });
   }
-  last_work() = static_cast<std::int64_t>(tape.size());
+  last_work() = work;
   return truth;
 }
 

@@ -59,6 +59,9 @@ struct TrueElement {
   bool has_underflowed = false;
   /// Another standard formula meets inf - inf or 0 · inf here.
   bool may_be_nan = false;
+  /// Where no one ball says it: the answer is in one of these. One whose value is not finite stands
+  /// for every infinity and NaN. An unknown element with no choices is open, and admits anything.
+  std::vector<TrueElement> choices;
 
   long double allowance() const { return radii_allowed * radius + slack; }
   bool is_unknown() const { return !std::isfinite(allowance()); }

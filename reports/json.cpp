@@ -152,6 +152,7 @@ Json record_json(const fuzz::Record& record) {
           {"unsupported", record.tally.unsupported},
           {"undecided", record.tally.undecided},
           {"sampled", record.tally.sampled},
+          {"open_elements", record.tally.open_elements},
           {"leaks", record.tally.leaks},
           {"labels", record.tally.labels},
           {"coverage", coverage}};

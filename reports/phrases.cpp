@@ -38,6 +38,24 @@ std::vector<std::string> sampled_steps(const fuzz::Tally& tally) {
   return lines;
 }
 
+/// One line, which names the operators that have the most.
+std::vector<std::string> open_elements(const fuzz::Tally& tally) {
+  constexpr std::size_t most_named = 5;
+  if (tally.open_elements.empty()) return {};
+  std::vector<std::pair<std::string, std::int64_t>> all(tally.open_elements.begin(),
+                                                        tally.open_elements.end());
+  std::ranges::stable_sort(all, std::greater{}, [](const auto& each) { return each.second; });
+  std::string line;
+  std::int64_t rest = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i < most_named)
+      line += fmt::format("{}{} of {}", i > 0 ? ", " : "", all[i].second, all[i].first);
+    else
+      rest += all[i].second;
+  }
+  return {rest > 0 ? fmt::format("{}, and {} of other operators", line, rest) : line};
+}
+
 std::vector<std::string> leaks_of(const fuzz::Tally& tally) {
   if (tally.leaks == 0) return {};
   return {fmt::format("It passed --memory {}, on cases that alone do not, and was started again",
@@ -195,6 +213,7 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"About this check", summary.notes},
       {"Too large to judge whole, so a sample of the elements was judged",
        sampled_steps(subject.tally)},
+      {"Elements that were not decided, in steps that are ok", open_elements(subject.tally)},
       {"Nodes that were not judged", summary.unjudged_nodes},
       {"About the baseline", summary.review.notes},
       {"Shards that never ran", summary.missing_shards, true},

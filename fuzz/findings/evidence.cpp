@@ -24,6 +24,18 @@ using reference::TrueElement;
 constexpr std::size_t table_rows = 12;
 
 std::string truth_text(const TrueElement& truth, DType dtype) {
+  if (!truth.choices.empty()) {
+    std::vector<std::string> texts;
+    std::string all;
+    for (const TrueElement& choice : truth.choices) {
+      const std::string text =
+          std::isfinite(std::abs(choice.value)) ? truth_text(choice, dtype) : "not finite";
+      if (std::ranges::count(texts, text) > 0) continue;
+      all += (texts.empty() ? "" : " or ") + text;
+      texts.push_back(text);
+    }
+    return all;
+  }
   if (truth.is_unknown()) return "not judged";
   if (!is_inexact(dtype) || truth.moved) return element_text(dtype, truth.nearest(dtype));
   const int digits = part_dtype(dtype) == DType::f64 ? 18 : 10;

@@ -63,6 +63,8 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
     const Verdict verdict = judgements[step].verdict;
     ++verdicts[verdict];
     if (judgements[step].is_sampled) ++sampled[std::string(program.steps[step].op->name)];
+    if (verdict == Verdict::ok && judgements[step].open_elements > 0)
+      open_elements[std::string(program.steps[step].op->name)] += judgements[step].open_elements;
     const std::optional<DType> dtype = judgements[step].dtype;
     const bool is_rerun =
         program.steps[step].is_derivative() && program.writes() && !is_finding(verdict);
@@ -107,6 +109,7 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [reason, count] : other.undecided) note(undecided, reason, count);
   leaks += other.leaks;
   for (const auto& [op, count] : other.sampled) sampled[op] += count;
+  for (const auto& [op, count] : other.open_elements) open_elements[op] += count;
   for (const auto& [id, range] : other.errors) errors[id].widen(range);
   for (const auto& [op, digest] : other.digests) digests[op] += digest;
   for (const auto& [id, count] : other.hits) hits[id] += count;

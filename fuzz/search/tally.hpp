@@ -79,6 +79,8 @@ struct Tally {
   std::int64_t leaks = 0;
   /// By operator: the steps that were too large to judge whole.
   std::map<std::string, std::int64_t> sampled;
+  /// By operator: the elements that were not decided, in steps that are `ok`.
+  std::map<std::string, std::int64_t> open_elements;
 
   void hit(const std::string& id, double error) {
     ++hits[id];

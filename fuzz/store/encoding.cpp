@@ -77,7 +77,7 @@ ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)
 ASSAY_KEYS(Tally, sampled, cases, verdicts, not_reached, coverage, laws, labels, unsupported,
-           undecided, accuracy, hits, errors, digests, leaks)
+           undecided, accuracy, hits, errors, digests, leaks, open_elements)
 ASSAY_KEYS(Record, declaration, tally, findings, scope)
 ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking)
 ASSAY_KEYS(Progress, begun, unfinished, complete)

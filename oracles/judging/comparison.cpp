@@ -1,5 +1,6 @@
 #include "assay/oracles/judging/comparison.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace assay::oracles {
@@ -47,7 +48,21 @@ double ulps_between(const reference::TrueElement& truth, const Number& actual, D
   return std::min(std::ldexp(gap, format.digits - 1 - exponent), cap);
 }
 
+const reference::TrueElement& nearest_choice(const reference::TrueElement& truth,
+                                             const Number& actual) {
+  if (truth.choices.empty()) return truth;
+  return *std::ranges::min_element(truth.choices, {}, [&](const reference::TrueElement& choice) {
+    return distance(choice, actual);
+  });
+}
+
 bool admits(const reference::TrueElement& truth, const Number& actual, DType dtype) {
+  if (!truth.choices.empty()) {
+    return std::ranges::any_of(truth.choices, [&](const reference::TrueElement& choice) {
+      if (!is_finite(choice.value)) return !is_finite(widen(actual));
+      return admits(choice, actual, dtype);
+    });
+  }
   if (truth.is_unknown()) return true;
   if (truth.moved) return identical(truth.nearest(dtype), actual);
   if (distance(truth, actual) <= truth.allowance()) return true;
@@ -63,6 +78,11 @@ bool is_half_right(const reference::TrueElement& truth, const Number& actual, DT
 }
 
 bool is_decisive(const reference::TrueElement& truth, long double scale, DType dtype) {
+  if (!truth.choices.empty()) {
+    return std::ranges::all_of(truth.choices, [&](const reference::TrueElement& choice) {
+      return is_decisive(choice, scale, dtype);
+    });
+  }
   if (truth.is_unknown()) return false;
   return truth.radius == 0 || reference::radii_allowed * truth.radius <=
                                   scale / 4 + float_format(dtype).smallest_normal();

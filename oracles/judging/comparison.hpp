@@ -13,7 +13,11 @@ long double distance(const reference::TrueElement& truth, const Number& actual);
 /// beyond that it is often memory that was never written.
 double ulps_between(const reference::TrueElement& truth, const Number& actual, DType dtype);
 
-/// Whether an honest implementation could give `actual`. An unknown truth admits anything.
+/// Of the truth's choices, the one nearest to `actual`. The truth itself, if it has none.
+const reference::TrueElement& nearest_choice(const reference::TrueElement& truth,
+                                             const Number& actual);
+
+/// Whether an honest implementation could give `actual`. An open truth admits anything.
 bool admits(const reference::TrueElement& truth, const Number& actual, DType dtype);
 
 /// Whether `actual` has half the digits of its dtype right.

@@ -106,9 +106,11 @@ std::vector<FinalJudgement> judge_final_state(const Program& program, const Afte
   } catch (const std::logic_error&) {
     return {};  // The step that has no agreed result says so itself.
   }
-  // Running statistics are written too, and the reference does not say with what.
+  // Running statistics are written too, and are judged with their step.
   const bool has_statistics = std::ranges::any_of(
       program.steps, [](const Step& step) { return !written_by(step).empty(); });
+
+  if (has_statistics && !uses_memory(program)) return {};
 
   std::vector<FinalJudgement> found;
   for (const auto& [name, actual] : aftermath.finals) {

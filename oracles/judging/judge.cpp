@@ -7,6 +7,7 @@
 #include "assay/core/storages.hpp"
 #include "assay/oracles/judging/final_state.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
+#include "assay/oracles/judging/statistics.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
 #include "assay/oracles/judging/tiles.hpp"
 #include "assay/oracles/judging/writes.hpp"
@@ -194,6 +195,14 @@ std::vector<Judgement> Judge::operator()(const Execution& execution, const Decla
   std::vector<Judgement> judgements;
   for (std::size_t step = 0; step < reached; ++step) {
     judgements.push_back(judge_step(step, execution, values, backend));
+    if (Judgement& own = judgements.back(); own.verdict == Verdict::ok &&
+                                            step < execution.results.size() &&
+                                            !written_by(program_.steps[step]).empty()) {
+      const Judgement left =
+          judge_statistics(program_, step, execution, values, backend.conventions);
+      own.open_elements += left.open_elements;
+      if (is_finding(left.verdict)) own = left;
+    }
     if (judgements.back().mismatch && differentiates_a_failure(program_, step, judgements)) {
       judgements.back() = {Verdict::undecided, "it differentiates a step that failed"};
     }

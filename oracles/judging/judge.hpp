@@ -56,6 +56,8 @@ struct Judgement {
   std::optional<Misalias> misalias;
   /// The step was too large to judge whole, and only some of its tiles were.
   bool is_sampled = false;
+  /// How many of its elements were not decided.
+  std::int64_t open_elements = 0;
 };
 
 /// The program's inputs and the results that an execution gave.

@@ -69,7 +69,7 @@ Judgement judge_values(const Truth& truth, std::span<const Literal> results,
         note_accuracy(passing, elements[k], actual[k], dtype);
         continue;
       }
-      const Mismatch at{i, k, dtype, shape, elements[k], actual[k]};
+      const Mismatch at{i, k, dtype, shape, nearest_choice(elements[k], actual[k]), actual[k]};
       if (opinions.is_limit(at)) continue;
       ++count;
       Judgement here = classify(at, opinions);
@@ -91,7 +91,7 @@ long double scale_of(const StepContext& context, const Truth& truth) {
   };
   for (const reference::TrueTensor& tensor : truth) {
     for (const TrueElement& element : tensor.elements) {
-      if (!element.is_unknown()) note(element.value);
+      if (!element.is_unknown() || !element.choices.empty()) note(element.value);
     }
   }
   const Step& step = context.program.steps[context.step];
@@ -104,17 +104,19 @@ long double scale_of(const StepContext& context, const Truth& truth) {
 }
 
 /// Most elements must be, of the results that round: exact indices say nothing of their values.
-/// A step with no elements is decided by its dtype and shape.
-bool is_decided(const StepContext& context, const Truth& truth) {
+/// A step with no elements is decided by its dtype and shape. Adds those that are not to `open`.
+bool is_decided(const StepContext& context, const Truth& truth, std::int64_t& open) {
   const long double scale = scale_of(context, truth);
   const bool rounds = std::ranges::any_of(truth, is_inexact, &reference::TrueTensor::dtype);
   std::size_t all = 0, decided = 0;
   for (const reference::TrueTensor& tensor : truth) {
-    if (rounds && !is_inexact(tensor.dtype)) continue;
-    all += tensor.elements.size();
-    decided += std::ranges::count_if(tensor.elements, [&](const TrueElement& element) {
+    const auto own = std::ranges::count_if(tensor.elements, [&](const TrueElement& element) {
       return is_decisive(element, scale, tensor.dtype);
     });
+    open += std::ssize(tensor.elements) - own;
+    if (rounds && !is_inexact(tensor.dtype)) continue;
+    all += tensor.elements.size();
+    decided += own;
   }
   return all == 0 || 2 * decided > all;
 }
@@ -167,8 +169,11 @@ Judgement judge_results(const StepContext& context, const Truth& truth,
                         std::span<const Literal> results, SecondOpinions& opinions) {
   if (auto failure = wrong_form(truth, results)) return *failure;
   Judgement judgement = judge_values(truth, results, opinions);
-  if (is_finding(judgement.verdict) || is_decided(context, truth)) return judgement;
-  return {Verdict::undecided, doubt_about(truth)};
+  if (is_finding(judgement.verdict) || is_decided(context, truth, judgement.open_elements))
+    return judgement;
+  return {.verdict = Verdict::undecided,
+          .reason = doubt_about(truth),
+          .open_elements = judgement.open_elements};
 }
 
 }  // namespace assay::oracles

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <numbers>
+#include <set>
 
 #include "assay/core/storages.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
@@ -45,6 +47,28 @@ void place_in_whole(Mismatch& at, Shape origin, const Shape& whole) {
   for (std::size_t axis = whole.size(); axis-- > 0; rest /= at.shape[axis])
     at.element += (origin[axis] + rest % at.shape[axis]) * strides[axis];
   at.shape = whole;
+}
+
+bool is_special_number(const Number& value) {
+  const std::complex<double> z = as_complex(value);
+  return !std::isfinite(z.real()) || !std::isfinite(z.imag());
+}
+
+bool holds_special(const Literal& x) {
+  return is_inexact(x.dtype) && std::ranges::any_of(x.values(), is_special_number);
+}
+
+/// The first, the last, and steps of the golden ratio, which fall into no rhythm with any axis.
+std::vector<std::int64_t> spread_over(std::int64_t tiles, std::int64_t count) {
+  std::vector<std::int64_t> chosen;
+  for (std::int64_t turn = 0; turn < count; ++turn) {
+    const double place =
+        std::fmod(static_cast<double>(turn) * std::numbers::phi, 1) * static_cast<double>(tiles);
+    chosen.push_back(count == tiles ? turn
+                     : turn == 1    ? tiles - 1
+                                    : static_cast<std::int64_t>(place));
+  }
+  return chosen;
 }
 
 }  // namespace
@@ -145,6 +169,54 @@ reference::Truth Tiling::result_types(const Conventions& conventions) const {
   return truth;
 }
 
+std::vector<std::int64_t> Tiling::special_results(std::span<const Literal> results,
+                                                  std::int64_t tiles) const {
+  std::vector<std::int64_t> counts(tiles);
+  for (const Literal& result : results) {
+    const std::vector<Number> values = result.values();
+    const Shape strides = Layout::dense(result.shape).strides;
+    for (std::int64_t k = 0; k < std::ssize(values); ++k) {
+      if (!is_special_number(values[k])) continue;
+      std::int64_t tile = 0;
+      for (std::size_t axis = 0; axis < links_.size(); ++axis) {
+        if (links_[axis].empty()) continue;
+        tile = tile * ((sizes_[axis] - 1) / extent_[axis] + 1) +
+               k / strides[axis] % sizes_[axis] / extent_[axis];
+      }
+      ++counts[tile];
+    }
+  }
+  return counts;
+}
+
+std::vector<std::int64_t> Tiling::suspects(const std::vector<std::int64_t>& special) const {
+  std::vector<bool> is_fed(special.size());
+  for (std::size_t i = 0, input = 0; i < arguments_.size(); ++i) {
+    if (arguments_[i] == nullptr) continue;
+    // Tiles share an operand's part if they agree on the axes that it is linked to.
+    std::map<Shape, bool> parts;
+    const std::int64_t tiles = holds_special(*arguments_[i]) ? std::ssize(special) : 0;
+    for (std::int64_t tile = 0; tile < tiles; ++tile) {
+      Shape origin = origin_of(tile);
+      for (std::size_t axis = 0; axis < links_.size(); ++axis) {
+        if (std::ranges::count(links_[axis], i, &Link::argument) == 0) origin[axis] = 0;
+      }
+      const auto [part, is_new] = parts.try_emplace(origin);
+      if (is_new) part->second = holds_special(part_at(origin, true).inputs[input].literal);
+      if (part->second) is_fed[tile] = true;
+    }
+    ++input;
+  }
+  // Those that make one of finite operands, those that lose one, and those that pass one on.
+  std::vector<std::int64_t> found;
+  for (const auto& [gives, takes] : {std::pair(true, false), {false, true}, {true, true}}) {
+    for (std::int64_t tile = 0; tile < std::ssize(special); ++tile) {
+      if ((special[tile] > 0) == gives && is_fed[tile] == takes) found.push_back(tile);
+    }
+  }
+  return found;
+}
+
 Judgement Tiling::judge(std::span<const Literal> results, const Conventions& conventions) const {
   if (auto failure = wrong_form(result_types(conventions), results)) return *failure;
   std::int64_t tiles = 1;
@@ -155,14 +227,22 @@ Judgement Tiling::judge(std::span<const Literal> results, const Conventions& con
   const std::int64_t count =
       tiles <= affordable ? tiles : std::min(tiles, std::max<std::int64_t>(affordable / 4, 3));
   Judgement whole{Verdict::undecided};
-  std::int64_t decided = 0;
-  for (std::int64_t turn = 0; turn < count && whole.verdict != Verdict::wrong; ++turn) {
-    // Steps of the golden ratio spread evenly, and fall into no rhythm with any axis.
-    const double place =
-        std::fmod(static_cast<double>(turn) * std::numbers::phi, 1) * static_cast<double>(tiles);
-    const Shape origin = origin_of(count == tiles ? turn
-                                   : turn == 1    ? tiles - 1
-                                                  : static_cast<std::int64_t>(place));
+  std::int64_t decided = 0, open = 0;
+  std::vector<std::int64_t> chosen = spread_over(tiles, count);
+  if (count < tiles) {
+    const std::set<std::int64_t> sample(chosen.begin(), chosen.end());
+    const std::vector<std::int64_t> special = special_results(results, tiles);
+    for (const std::int64_t tile : suspects(special)) {
+      if (sample.contains(tile)) continue;
+      if (std::ssize(chosen) < 2 * count)
+        chosen.push_back(tile);
+      else
+        open += special[tile];
+    }
+  }
+  for (std::int64_t turn = 0; turn < std::ssize(chosen) && whole.verdict != Verdict::wrong;
+       ++turn) {
+    const Shape origin = origin_of(chosen[turn]);
     const Program part = part_at(origin, true);
     reference::Values values = reference::inputs_of(part);
     std::vector<Literal> boxes;
@@ -179,7 +259,8 @@ Judgement Tiling::judge(std::span<const Literal> results, const Conventions& con
         {part, 0, values, conventions},
         reference::evaluate(part, 0, reference::lookup_in(values), {conventions}), boxes);
     if (own.mismatch) place_in_whole(*own.mismatch, origin, results[own.mismatch->result].shape);
-    decided += own.verdict == Verdict::undecided ? 0 : 1;
+    decided += own.verdict == Verdict::undecided || turn >= count ? 0 : 1;
+    open += own.open_elements;
     if (own.verdict == Verdict::undecided) own.verdict = Verdict::ok;
     own.ulps = std::max(own.ulps, whole.ulps);
     const bool replaces =
@@ -191,6 +272,7 @@ Judgement Tiling::judge(std::span<const Literal> results, const Conventions& con
                 ? Judgement{.ulps = whole.ulps}
                 : Judgement{Verdict::undecided, "too many tiles of a large step were undecided"};
   whole.is_sampled = count < tiles;
+  whole.open_elements = open;
   return whole;
 }
 

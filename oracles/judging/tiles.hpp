@@ -17,7 +17,7 @@ class Tiling {
   /// does.
   reference::Truth result_types(const Conventions& conventions) const;
   /// Of all tiles or, if they are past the reference's limit, of the first, the last and some
-  /// between.
+  /// between, and then of those that hold an infinity or NaN.
   Judgement judge(std::span<const Literal> results, const Conventions& conventions) const;
 
  private:
@@ -27,6 +27,11 @@ class Tiling {
   /// The step on its operands' parts. Without `has_values`, only their types are set.
   Program part_at(const Shape& origin, bool has_values) const;
   double work_of_a_tile() const;
+  /// For each tile, how many of its results are not finite.
+  std::vector<std::int64_t> special_results(std::span<const Literal> results,
+                                            std::int64_t tiles) const;
+  /// The tiles with a result or an operand that is not finite, the least expected first.
+  std::vector<std::int64_t> suspects(const std::vector<std::int64_t>& special) const;
 
   Step step_;
   std::vector<const Literal*> arguments_;

@@ -162,6 +162,13 @@ Execution execute(const Program& program) {
     if (!execution.stop) execution.aftermath = aftermath_of(program, values);
     return execution;
   }
+  const auto is_training = [](const Step& step) {
+    const std::string_view flag = step.op->traits.writes_if;
+    return !flag.empty() && step.argument(flag).as_flag() &&
+           !step.argument("running_mean").is<None>();
+  };
+  if (!execution.stop && std::ranges::any_of(program.steps, is_training))
+    execution.aftermath = aftermath_of(program, values);
   for (const Input& input : program.inputs) {
     if (!has_storage_of(values.at(input.name), input.literal)) {
       execution.modified_inputs.push_back(input.name);

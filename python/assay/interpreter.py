@@ -29,6 +29,11 @@ def writes(program: Message) -> bool:
     return any("in_place" in step or "out" in step for step in program["steps"])
 
 
+def has_statistics(program: Message) -> bool:
+    """Whether a step may update running statistics."""
+    return any(step["op"] in ("batch_norm", "instance_norm") for step in program["steps"])
+
+
 def outline(program: Message) -> str:
     """All that a compiler sees of a program: everything but the values."""
     calls = [*program.get("earlier_calls", []), program["inputs"]]
@@ -196,7 +201,12 @@ class Interpreter:
         inputs = {each["name"]: Tensor.read(each) for each in program["inputs"]}
         reply: Message = {"results": []}
         try:
-            values = {name: self.library.decode(tensor.copy()) for name, tensor in inputs.items()}
+            memory = None
+            if "writes" in self.backend.capabilities and has_statistics(program):
+                memory = Memory(self.library, program["inputs"])
+                values = dict(memory.inputs)
+            else:
+                values = {name: self.library.decode(each.copy()) for name, each in inputs.items()}
             for step in program["steps"]:
                 results = self.advance(program, step, values)
                 reply["results"].append([self.library.encode(each).message() for each in results])
@@ -208,7 +218,7 @@ class Interpreter:
                 for name, tensor in inputs.items()
                 if not self.library.encode(values[name]).equals(tensor)
             ]
-        return reply
+        return {**reply, **memory.final_state({}, with_results=False)} if memory else reply
 
     def is_fusible(
         self, step: Message, steps: list[Message], outputs: list[str], values: Values

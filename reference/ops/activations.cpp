@@ -5,6 +5,7 @@
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/exponentials.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/selection.hpp"
@@ -57,7 +58,16 @@ Array elu(const Call& call) {
   return map(input, [&](Scalar x) { return relu(x) + alpha * expm1(negative_part(x)); });
 }
 
-/// log(1 + exp(βx)) / β, but x where βx is past the threshold. That is a jump, and has no partial.
+/// At the threshold either piece may be taken, with its own slope: 1, or sigmoid(βx).
+Scalar either_piece(Scalar x, Scalar beta) {
+  const Scalar y = one_of({softplus(beta * x) / beta, x});
+  constexpr Rule rule{[](Scalar y, std::size_t, Scalar t) {
+    return one_of({t * sigmoid(y.operand(1) * y.operand(0)), t});
+  }};
+  return x.tape().assumptions().differentiates ? with_rule(y, rule, std::array{x, beta}) : y;
+}
+
+/// log(1 + exp(βx)) / β, but x where βx is past the threshold.
 Array thresholded_softplus(const Call& call) {
   const Array input = floating_input(call);
   const Scalar beta = setting(call, "beta", input.dtype),
@@ -67,7 +77,7 @@ Array thresholded_softplus(const Call& call) {
     const Scalar z = beta * x;
     const bool is_sharp = z.ball().is_exact() && threshold.ball().is_exact() &&
                           !call.tape.assumptions().differentiates;
-    if (!is_sharp && may_tie(z, threshold)) return unknown(x.dtype(), {&x, 1});
+    if (!is_sharp && may_tie(z, threshold)) return either_piece(x, beta);
     return z.centre() > threshold.centre() ? x : softplus(z) / beta;
   });
 }

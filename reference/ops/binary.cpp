@@ -4,6 +4,7 @@
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
@@ -101,7 +102,7 @@ Scalar copysign(Scalar a, Scalar b) {
   const Ball& sign = b.ball();
   if (sign.is_nan() || sign.may_be_zero() ||
       (sign.is_zero() && a.tape().assumptions().differentiates)) {
-    return undetermined(select_over(abs(a), b));
+    return one_of({select_over(abs(a), b), select_over(-abs(a), b)});
   }
   return select_over(std::signbit(sign.centre) ? -abs(a) : abs(a), b);
 }

@@ -4,6 +4,7 @@
 #include "assay/reference/array/promotion.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/parts.hpp"
 #include "assay/reference/scalar/selection.hpp"
@@ -25,7 +26,9 @@ Array imaginary_parts(const Call& call) {
 
 Scalar angle_of(Scalar z) {
   if (is_complex(z.dtype())) return atan2(imag(z), real(z));
-  if (z.ball().may_be_zero()) return unknown(z.dtype(), {&z, 1});
+  if (z.ball().is_unknown()) return unknown(z.dtype(), {&z, 1});
+  if (z.ball().may_be_zero())
+    return one_of({select_over(z.constant(0), z), select_over(z.constant(pi()), z)});
   return z.ball().is_nan() ? copy(z) : select_over(z.constant(z.centre() < 0 ? pi() : 0), z);
 }
 

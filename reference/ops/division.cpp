@@ -2,6 +2,7 @@
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/functions.hpp"
 
 namespace assay::reference {
@@ -47,7 +48,16 @@ Scalar truncated_rest(Scalar a, Scalar b) {
 /// The rest with the sign of the divisor.
 Scalar floored_rest(Scalar a, Scalar b) {
   const Scalar rest = truncated_rest(a, b);
-  if (rest.ball().may_be_zero()) return unknown(a.dtype(), std::array{a, b});
+  if (rest.node().is_choice) {
+    const Scalar one = rest.operand(0), other = rest.operand(1);
+    return (a.centre() < 0) == (b.centre() < 0) && !a.ball().may_be_zero()
+               ? rest
+               : one_of({one + b, other + b, one, other});
+  }
+  if (rest.ball().may_be_zero()) {
+    return a.tape().assumptions().differentiates ? unknown(a.dtype(), std::array{a, b})
+                                                 : one_of({rest, rest + b});
+  }
   if (rest.centre() != 0) return (rest.centre() < 0) == (b.centre() < 0) ? rest : rest + b;
   return rest;
 }

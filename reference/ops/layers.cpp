@@ -3,6 +3,7 @@
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 
 namespace assay::reference {
 namespace {
@@ -23,7 +24,7 @@ Array linear(const Call& call) {
   return tabulate(x, shape, [&](const Index& at) {
     // This is addmm with beta = 1, and a complex 1 times an infinity has no agreed value.
     const Scalar added = bias({at.back()});
-    Line terms{is_complex(x.dtype) && !added.ball().is_finite() ? unknown(x.dtype, {&added, 1})
+    Line terms{is_complex(x.dtype) && !added.ball().is_finite() ? not_finite(x.dtype, {&added, 1})
                                                                 : added};
     Index in_x = at;
     for (in_x.back() = 0; in_x.back() < weight.shape[1]; ++in_x.back())

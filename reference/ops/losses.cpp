@@ -5,6 +5,7 @@
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/exponentials.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/selection.hpp"
@@ -34,7 +35,7 @@ Array mse_loss(const Call& call) {
 /// the probability less the target: (p·t + 1 - t)·sigmoid(x) - p·t.
 Scalar binary_loss(Scalars v) {
   const Scalar x = v[0], t = v[1], weight = v[2], p = v[3];
-  if (!(t.ball().is_finite() && p.ball().is_finite())) return unknown(x.dtype(), v);
+  if (!(t.ball().is_finite() && p.ball().is_finite())) return not_finite(x.dtype(), v);
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar g) {
     const Scalar x = y.operand(0), t = y.operand(1), p = y.operand(2);
     if (i == 0) return g * ((p * t + (1.0 - t)) * sigmoid(x) - p * t);

@@ -8,6 +8,7 @@
 #include "assay/reference/array/promotion.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
@@ -59,6 +60,21 @@ std::vector<Positions> claimed_lines(const Call& call, const Array& x, std::int6
   return lines;
 }
 
+/// `index`, or that of any element which errors as large as the line's could put in its place.
+Scalar any_near(Scalar index, Scalars line) {
+  Width reach = 0;
+  for (const Scalar x : line) reach = std::max(reach, 2 * x.ball().allowance());
+  std::vector<Scalar> places{index};
+  for (std::int64_t i = 0; i < std::ssize(line); ++i) {
+    if (std::abs(line[i].centre() - line[index.integer()].centre()) > reach) continue;
+    // Listing many ties for each of them would take a square of the line's length.
+    if (places.size() > 8)
+      return one_of({index, between(index, 0, static_cast<Width>(line.size() - 1))});
+    places.push_back(index.constant(Real::integer(i)));
+  }
+  return one_of(places);
+}
+
 /// The values and indices of `count` picks from each line. A single pick shares its derivative with
 /// its ties. Several follow the back end's indices, which their own step has judged.
 std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std::int64_t count,
@@ -78,7 +94,7 @@ std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std
                                 call.tape.assumptions().differentiates && !follows;
       values[i].push_back(count == 1 || is_open || is_unclaimed ? select_among(picked, lines[i])
                                                                 : copy(picked));
-      indices[i].push_back(is_open ? undetermined(index) : index);
+      indices[i].push_back(is_open ? any_near(index, lines[i]) : index);
     }
   }
   return {from_lines(x, axis, count, values), from_lines(like, axis, count, indices)};
@@ -243,7 +259,14 @@ Array searchsorted(const Call& call) {
     const auto place = right ? std::ranges::upper_bound(row, value, below)
                              : std::ranges::lower_bound(row, value, below);
     const Scalar count = call.tape.constant(result, Real::integer(place - row.begin()));
-    return value.ball().is_exact() ? count : undetermined(count);
+    if (value.ball().is_exact()) return count;
+    const Width reach = value.ball().allowance();
+    const auto least = std::ranges::count_if(
+        row, [&](Scalar x) { return x.centre() + x.ball().allowance() < value.centre() - reach; });
+    const auto most = std::ranges::count_if(row, [&](Scalar x) {
+      return !(x.centre() - x.ball().allowance() > value.centre() + reach);
+    });
+    return one_of({count, between(count, least, most)});
   });
 }
 

@@ -5,6 +5,7 @@
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
@@ -104,13 +105,17 @@ Formula scaled_product(const char* left, std::int64_t left_rank, const char* rig
                  alpha = coefficient(call, "alpha", a.dtype);
     const bool reads_c = !(beta.ball().is_zero() && beta.ball().is_exact());
     Array y = matrix_product(a, b, [&](const Index& at, const Line& products) {
-      if (products.empty() && !alpha.ball().is_finite()) return unknown(a.dtype, {&alpha, 1});
+      const Scalar added = reads_c ? beta * c(at) : a.constant(0);
+      // A library may skip a product that is empty or scaled by 0, or meet 0 · inf in it.
+      if (products.empty() && !alpha.ball().is_finite())
+        return one_of({added, not_finite(a.dtype, {&alpha, 1})});
+      if (alpha.ball().is_zero() && std::ranges::any_of(products, is_special))
+        return one_of({added, not_finite(a.dtype, products)});
       Line terms;
       for (const Scalar product : products) {
         const bool may_be_unread = alpha.ball().is_zero() && !product.ball().is_finite();
         terms.push_back(may_be_unread ? unknown(a.dtype, {&product, 1}) : alpha * product);
       }
-      const Scalar added = reads_c ? beta * c(at) : a.constant(0);
       terms.push_back(added);
       const auto scaled_last = [&] { return alpha * total(a, products) + added; };
       const Scalar all = alpha.ball().is_finite() ? allow::on_the_way(total(a, terms), scaled_last)

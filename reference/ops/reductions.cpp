@@ -5,6 +5,7 @@
 #include "assay/reference/ops/elementwise.hpp"
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/exponentials.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/parts.hpp"
@@ -143,7 +144,13 @@ Array logsumexp(const Call& call) {
 Scalar p_norm(const Array& like, Scalars group, const Real& order) {
   const Width p = order.approximate();
   const auto is_open = [](Scalar x) { return x.ball().is_unknown() || x.ball().may_be_zero(); };
-  if (p == 0 && std::ranges::any_of(group, is_open)) return unknown(like.dtype, group);
+  if (p == 0 && std::ranges::any_of(group, is_open)) {
+    if (like.tape->assumptions().differentiates) return unknown(like.dtype, group);
+    const auto sure =
+        std::ranges::count_if(group, [&](Scalar x) { return !is_open(x) && !x.ball().is_zero(); });
+    const Scalar least = like.constant(Real::integer(sure));
+    return one_of({least, between(least, sure, sure + std::ranges::count_if(group, is_open))});
+  }
   if (p == 0)
     return like.constant(static_cast<double>(
         std::ranges::count_if(group, [](Scalar x) { return !x.ball().is_zero(); })));
@@ -151,12 +158,24 @@ Scalar p_norm(const Array& like, Scalars group, const Real& order) {
   for (const Scalar x : group) terms.push_back(p == 2 ? squared_modulus(x) : abs(x));
   if (std::isinf(p)) return p > 0 ? largest(terms) : smallest(terms);
   if (p == 1 || p == 2) return p == 1 ? total(like, terms) : sqrt_of_squares(total(like, terms));
-  for (Scalar& term : terms) {
-    // Such a power is beyond the range of the reference too.
-    if (std::isnormal(term.centre()) && std::abs(p * std::log2(term.centre())) > 16000)
+  // Such a power is beyond the range of the reference too.
+  const auto is_vast = [&](Scalar x) {
+    return std::isnormal(x.centre()) && std::abs(p * std::log2(x.centre())) > 16000;
+  };
+  if (std::ranges::any_of(terms, is_vast)) {
+    // The powers overflow or vanish, or the norm is within a factor of (2n)^(1/p) of its leading
+    // term.
+    const Scalar leading = p > 0 ? largest(terms) : smallest(terms);
+    const Width size = leading.centre(), n = 2 * static_cast<Width>(terms.size());
+    if (like.tape->assumptions().differentiates || leading.ball().is_unknown() ||
+        !std::isfinite(size))
       return unknown(like.dtype, group);
-    term = pow(term, like.constant(order));
+    const Width factor = std::pow(n, 1 / std::abs(p));
+    const Width slip = 1 + 64 * like.tape->worked(like.dtype).unit_roundoff;
+    return one_of({leading, between(leading, size / factor / slip, size * factor * slip),
+                   like.constant(0), not_finite(like.dtype, group)});
   }
+  for (Scalar& term : terms) term = pow(term, like.constant(order));
   return pow(total(like, terms), like.constant(1.0 / order));
 }
 

@@ -11,6 +11,7 @@
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/casts.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
@@ -144,8 +145,7 @@ Array nearest_of(const Call& call, const Array& x, const Shape& shape,
     for (const Index& source : sources) choices.push_back(x(source));
     const std::size_t element = next++;
     if (choices.size() == 1) return choices.front();
-    if (call.tape.assumptions().differentiates) return unknown(x.dtype, choices);
-    if (claims.empty()) return undetermined(choices.front());
+    if (call.tape.assumptions().differentiates || claims.empty()) return one_of(choices);
     for (const Scalar choice : choices) {
       if (identical(static_cast<double>(choice.centre()), claims[element])) return choice;
     }
@@ -218,8 +218,16 @@ std::int64_t padded_place(const Call& call, std::int64_t place, std::int64_t siz
   return place < size ? place : period - doubled - place;
 }
 
+Taps padded_taps(const Call& call, Taps taps, std::int64_t size) {
+  if (call.choice("padding_mode") == "zeros")
+    std::erase_if(taps, [&](const Tap& tap) { return tap.place < 0 || tap.place >= size; });
+  for (Tap& tap : taps) tap.place = padded_place(call, tap.place, size);
+  return taps;
+}
+
 /// -1 and 1 are the edges of an axis, or with `align_corners` the middles of its edge elements.
-Taps grid_taps(const Call& call, Scalar coordinate, std::int64_t size) {
+/// Halfway between two elements either is the nearest, so there are two lists of taps.
+std::vector<Taps> grid_taps(const Call& call, Scalar coordinate, std::int64_t size) {
   const Scalar length = coordinate.constant(Real::integer(size));
   const Scalar position = call.flag("align_corners") ? 0.5 * (coordinate + 1.0) * (length - 1.0)
                                                      : 0.5 * ((coordinate + 1.0) * length - 1.0);
@@ -231,16 +239,17 @@ Taps grid_taps(const Call& call, Scalar coordinate, std::int64_t size) {
   if (!(std::abs(at) < 0x1p30) || (!is_far && (reach > 0.25 || (is_nearest && is_halfway)))) {
     if (call.tape.assumptions().differentiates)
       throw NotModelled("the derivative at a point whose place rounding decides");
-    return {{0, unknown(position.dtype(), {&position, 1})}};
+    if (!(std::abs(at) < 0x1p30) || reach > 0.25)
+      return {Taps{{0, unknown(position.dtype(), {&position, 1})}}};
+    const auto low = static_cast<std::int64_t>(std::floor(at));
+    return {padded_taps(call, {{low, position.constant(1)}}, size),
+            padded_taps(call, {{low + 1, position.constant(1)}}, size)};
   }
   const Filter filter{call.choice("mode") == "bicubic" ? std::optional(-0.75) : std::nullopt};
   Taps taps = is_nearest || (is_far && reach > 0.25)
                   ? Taps{{std::llrint(at), select_over(position.constant(1), position)}}
                   : taps_around(position, filter);
-  if (call.choice("padding_mode") == "zeros")
-    std::erase_if(taps, [&](const Tap& tap) { return tap.place < 0 || tap.place >= size; });
-  for (Tap& tap : taps) tap.place = padded_place(call, tap.place, size);
-  return taps;
+  return {padded_taps(call, std::move(taps), size)};
 }
 
 /// y[n, c, p] is the input at grid[n, p], whose coordinates count from the last axis.
@@ -254,19 +263,27 @@ Array grid_sample(const Call& call) {
   std::ranges::for_each(std::array{x, grid}, specify_only_if_finite);
   Shape shape(grid.shape.begin(), grid.shape.end() - 1);
   shape.insert(shape.begin() + 1, x.shape[1]);
-  std::vector<Taps> taps;
+  std::vector<std::vector<Taps>> taps;
   taps.reserve(grid.elements.size());
   for (const Scalar coordinate : grid.elements)
     taps.push_back(grid_taps(call, coordinate, x.shape.end()[-1 - std::ssize(taps) % axes]));
   return tabulate(x, shape, [&](const Index& at) {
     Index point = at;
     point.erase(point.begin() + 1);
-    std::vector<const Taps*> own;
-    for (point.push_back(axes); point.back()-- > 0;) own.push_back(&taps[grid.position(point)]);
-    // Where no tap is left, libraries still multiply the derivative by 0.
-    Scalar y = weighted_sum(x, at, own);
-    for (point.back() = 0; point.back() < axes; ++point.back()) y = select_over(y, grid(point));
-    return y;
+    std::vector<std::vector<const Taps*>> ways(1);
+    for (point.push_back(axes); point.back()-- > 0;) {
+      for (const auto& start : std::exchange(ways, {})) {
+        for (const Taps& each : taps[grid.position(point)])
+          ways.emplace_back(start).push_back(&each);
+      }
+    }
+    Line answers;
+    for (const auto& way : ways) {
+      // Where no tap is left, libraries still multiply the derivative by 0.
+      Scalar& y = answers.emplace_back(weighted_sum(x, at, way));
+      for (point.back() = 0; point.back() < axes; ++point.back()) y = select_over(y, grid(point));
+    }
+    return one_of(answers);
   });
 }
 

@@ -37,6 +37,11 @@ Array logit(const Call& call) {
 Scalar sinc(Scalar x) {
   const Scalar angle = pi() * x;
   if (x.ball().is_zero() && x.ball().is_exact()) return 1.0 - angle * angle / 6.0;
+  // The quotient's slope has the relative error u/a². The series takes over where that is √u.
+  const Width reach = angle.ball().magnitude() + angle.ball().allowance();
+  if ((x.tape().assumptions().differentiates || angle.ball().may_be_zero()) &&
+      std::pow(reach, 4) < x.tape().stored(x.dtype()).unit_roundoff)
+    return sinc_series(angle);
   const Scalar y = sin(angle) / angle;
   if (!y.ball().is_finite() || !x.ball().im.is_zero() ||
       (!x.ball().is_zero() && x.ball().re.last_bit() < 0))

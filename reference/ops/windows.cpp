@@ -10,6 +10,7 @@
 #include "assay/reference/ops/families.hpp"
 #include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/selection.hpp"
 
 namespace assay::reference {
@@ -117,18 +118,24 @@ Array convolve(const Call& call, const Array& given) {
   shape[1] = weight.shape[0];
   const Scalar zero = x.constant(0);
   return tabulate(x, shape, [&](const Index& at) {
-    Line terms{bias({at[1]})};
+    Line terms{bias({at[1]})}, skipped;
     for_each_index({weight.shape.begin() + 1, weight.shape.end()}, [&](Index in_weight) {
       Index in_x = window.source(at, {in_weight.begin() + 1, in_weight.end()});
       in_x[1] = at[1] / (weight.shape[0] / groups) * weight.shape[1] + in_weight[0];
       in_weight.insert(in_weight.begin(), at[1]);
       const Scalar w = weight(in_weight);
       // Some kernels skip the padding, and others multiply its zeros.
-      terms.push_back(is_inside(in_x, x.shape) ? x(in_x) * w
-                      : w.ball().is_finite()   ? zero * w
-                                               : unknown(x.dtype, {&w, 1}));
+      if (is_inside(in_x, x.shape))
+        terms.push_back(x(in_x) * w);
+      else if (w.ball().is_finite())
+        terms.push_back(zero * w);
+      else
+        skipped.push_back(w);
     });
-    return allow::sum_of_added_parts(terms);
+    const Scalar y = allow::sum_of_added_parts(terms);
+    if (skipped.empty()) return y;
+    const Scalar met = not_finite(x.dtype, skipped);
+    return x.tape->assumptions().differentiates ? y + met : one_of({y, met});
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "assay/reference/allowances/hooks.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/range_faults.hpp"
 
 namespace assay::reference {
@@ -15,7 +16,24 @@ DType widest(std::span<const Scalar> operands) {
 std::uint64_t bits(Scalar x) { return static_cast<std::uint64_t>(x.integer()); }
 
 Scalar linear_in(Scalar x, const Ball& ball, Rule rule) {
-  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), rule, {&x, 1}));
+  Node& node = x.tape().record_unrounded(ball, x.dtype(), rule, {&x, 1});
+  node.is_not_finite = x.node().is_not_finite;
+  return Scalar(&node);
+}
+
+/// Complex arithmetic on an infinity or NaN has no agreed value, but it gives no finite one.
+bool stays_special(DType dtype, std::span<const Scalar> operands) {
+  return std::ranges::any_of(operands, [&](Scalar x) {
+    return (is_complex(dtype) || x.node().is_not_finite) && is_special(x);
+  });
+}
+
+/// A complex quotient with no agreed value.
+Scalar special_quotient(DType dtype, Scalar a, Scalar b) {
+  const std::array operands{a, b};
+  if (b.ball().is_zero() && b.ball().is_exact()) return not_finite(dtype, operands);
+  return is_special(b) ? one_of({not_finite(dtype, operands), a.tape().constant(dtype, 0)})
+                       : unknown(dtype, operands);
 }
 
 Scalar record_quotient(const Ball& ball, Scalar a, Scalar b) {
@@ -54,6 +72,7 @@ Scalar sum(std::span<const Scalar> terms) {
   for (const Scalar term : terms) running.add(term.ball());
   Node& node =
       tape.record(running.likely_total(tape.accumulated(dtype)), dtype, passes_through, terms);
+  node.is_not_finite = node.ball.is_unknown() && stays_special(dtype, terms);
   return terms.size() > 2 ? with_partial_sums(node, running) : Scalar(&node);
 }
 
@@ -75,6 +94,7 @@ Scalar operator*(Scalar a, Scalar b) {
   const DType dtype = widest(operands);
   Tape& tape = a.tape();
   if (!is_inexact(dtype)) return wrapped(tape, dtype, bits(a) * bits(b));
+  if (stays_special(dtype, operands)) return not_finite(dtype, operands);
   if (is_complex(dtype) && !(a.ball().is_finite() && b.ball().is_finite()))
     return unknown(dtype, operands);
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) { return t * y.operand(1 - i); }};
@@ -86,8 +106,10 @@ Scalar operator/(Scalar a, Scalar b) {
   const std::array operands{a, b};
   const DType dtype = widest(operands);
   const Ball quotient = unrounded_quotient(a.ball(), b.ball());
-  if (is_complex(dtype) && !(quotient.is_finite() && b.ball().is_finite()))
-    return unknown(dtype, operands);
+  if (stays_special(dtype, {&a, 1})) return not_finite(dtype, operands);
+  if (is_complex(dtype) && (!quotient.is_finite() || !b.ball().is_finite() ||
+                            (b.ball().is_zero() && b.ball().is_exact())))
+    return special_quotient(dtype, a, b);
   const Tape& tape = a.tape();
   if (!tape.allows(Allowance::reciprocal_division)) return ieee_quotient(a, b);
   const bool is_zero = quotient.is_zero() && quotient.is_exact();
@@ -112,6 +134,7 @@ Scalar fixed(Scalar x) {
 Scalar with_rule(Scalar y, Rule rule, std::span<const Scalar> operands) {
   Node& node = y.tape().record_unrounded(y.ball(), y.dtype(), rule, operands);
   node.overflow = y.node().overflow;
+  node.is_not_finite = y.node().is_not_finite;
   node.has_underflowed |= y.node().has_underflowed;
   return Scalar(&node);
 }
@@ -121,7 +144,7 @@ Scalar change_in(Scalar x) { return x - fixed(x); }
 Scalar undetermined(Scalar x) {
   Ball ball = x.ball();
   ball.radius = unbounded;
-  return linear_in(x, ball, passes_through);
+  return Scalar(&x.tape().record_unrounded(ball, x.dtype(), passes_through, {&x, 1}));
 }
 
 Scalar unknown(DType dtype, std::span<const Scalar> sources) {

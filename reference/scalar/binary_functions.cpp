@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 #include "assay/reference/scalar/function.hpp"
 #include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/selection.hpp"
@@ -65,6 +66,14 @@ Scalar fmod(Scalar a, Scalar b) {
     const bool may_jump =
         (turns > 0.5 && rest.may_be_zero()) ||
         !(rest.magnitude() + rest.allowance() + b.ball().allowance() < b.ball().magnitude());
+    if (may_jump && rest.is_finite() && b.ball().is_finite() &&
+        !a.tape().assumptions().differentiates) {
+      // One turn more or fewer moves it by b.
+      rest.radius += b.ball().allowance() / radii_allowed;
+      const Scalar y(&a.tape().record_unrounded(rest, a.dtype()));
+      const Scalar turn = a.centre() < 0 ? -abs(b) : abs(b);
+      return one_of({y, 2 * rest.magnitude() < b.ball().magnitude() ? y + turn : y - turn});
+    }
     if (may_jump) rest = Ball::unknown();
   }
   return Scalar(&a.tape().record_unrounded(rest, a.dtype(), rule, std::array{a, b}));

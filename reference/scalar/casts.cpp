@@ -1,6 +1,7 @@
 #include "assay/reference/scalar/casts.hpp"
 
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/choices.hpp"
 
 namespace assay::reference {
 namespace {
@@ -27,8 +28,12 @@ Scalar to_integer(Scalar x, DType dtype) {
   }
   const Width reach = x.ball().allowance();
   if (x.tape().assumptions().conventions.hides_steps &&
-      std::trunc(x.centre() - reach) != std::trunc(x.centre() + reach))
-    return unknown(dtype, {&x, 1});
+      std::trunc(x.centre() - reach) != std::trunc(x.centre() + reach)) {
+    const Width low = std::trunc(x.centre() - reach), high = std::trunc(x.centre() + reach);
+    if (low < lowest || high > highest) return unknown(dtype, {&x, 1});
+    const Scalar usual = wrapped(x.tape(), dtype, x.integer());
+    return one_of({usual, between(usual, low, high)});
+  }
   return wrapped(x.tape(), dtype, x.integer());
 }
 
@@ -61,8 +66,13 @@ Scalar cast(Scalar x, DType dtype, bool may_keep) {
   if (!is_inexact(dtype)) return to_integer(x, dtype);
   // Past the range of 8 bits, some libraries saturate, and others give an infinity or NaN.
   if (is_8_bit_float(dtype) &&
-      std::abs(x.centre()) + x.ball().allowance() > float_format(dtype).largest())
-    return unknown(dtype, {&x, 1});
+      std::abs(x.centre()) + x.ball().allowance() > float_format(dtype).largest()) {
+    const double largest = float_format(dtype).largest();
+    std::vector ends{not_finite(dtype, {&x, 1}),
+                     x.tape().constant(dtype, x.centre() < 0 ? -largest : largest)};
+    if (!(std::abs(x.centre()) - x.ball().allowance() > largest)) ends.push_back(convert(x, dtype));
+    return one_of(ends);
+  }
   return x.ball().is_exact() ? round_exactly(x, dtype, may_keep) : convert(x, dtype);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "assay/reference/scalar/choices.hpp"
+
 namespace assay::reference {
 namespace {
 
@@ -63,6 +65,21 @@ Ball of_complex(const Function& f, Scalar z) {
   return y;
 }
 
+/// A complex function is not finite at a pole, at NaN, or at an infinity where it has no limit.
+bool is_singular(const Function& f, Scalar z) {
+  const Ball& x = z.ball();
+  if (!x.is_exact() || z.tape().assumptions().differentiates) return false;
+  if (x.is_finite()) {
+    // The poles that a float can hit are 0, ±1 and ±i.
+    if (!x.is_zero() && x.magnitude() != 1) return false;
+    const Complex y = f.of_complex({x.re, x.im});
+    return std::isinf(y.re.approximate()) || std::isinf(y.im.approximate());
+  }
+  constexpr std::array<std::string_view, 6> bounded{"exp", "expm1", "tan", "tanh", "atan", "atanh"};
+  const bool is_infinite = std::isinf(x.centre) || std::isinf(x.im.approximate());
+  return is_special(z) && !(is_infinite && std::ranges::count(bounded, f.name) > 0);
+}
+
 }  // namespace
 
 Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, Scalar like) {
@@ -81,6 +98,7 @@ Ball with_function_error(const Ball& y, std::string_view name, Width roundoffs, 
 }
 
 Scalar Function::operator()(Scalar x) const {
+  if (is_complex(x.dtype()) && is_singular(*this, x)) return not_finite(x.dtype(), {&x, 1});
   Ball y = Ball::unknown();
   if (!x.ball().is_unknown()) {
     y = is_complex(x.dtype()) ? reference::of_complex(*this, x)

@@ -38,6 +38,8 @@ Scalar erfinv(Scalar x);
 /// log |Γ(x)|, and its derivative.
 Scalar lgamma(Scalar x);
 Scalar digamma(Scalar x);
+/// sin(a) / a = 1 - a²/(2·3)·(1 - a²/(4·5)·(1 - ...)), with the error of a library's sine.
+Scalar sinc_series(Scalar angle);
 /// The modified Bessel function of the first kind and of order 0.
 Scalar i0(Scalar x);
 

@@ -2,6 +2,7 @@
 
 #include "assay/reference/scalar/arithmetic.hpp"
 #include "assay/reference/scalar/casts.hpp"
+#include "assay/reference/scalar/choices.hpp"
 
 namespace assay::reference {
 namespace {
@@ -39,6 +40,7 @@ Scalar compose(Scalar re, Scalar im) {
 
 Scalar squared_modulus(Scalar z) {
   if (!is_complex(z.dtype())) return z * z;
+  if (is_special(z)) return not_finite(part_dtype(z.dtype()), {&z, 1});
   if (!z.ball().is_finite()) return unknown(part_dtype(z.dtype()), {&z, 1});
   const Scalar re = real(z), im = imag(z);
   return re * re + im * im;

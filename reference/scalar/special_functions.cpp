@@ -145,6 +145,14 @@ Scalar lgamma(Scalar x) {
   return from_terms_of(y, x.centre() < 0 ? 2 * std::abs(log_gamma(1 - x.centre())) : 0);
 }
 
+Scalar sinc_series(Scalar angle) {
+  const Scalar square = angle * angle;
+  Scalar y = angle.constant(1);
+  for (double n = 12; n > 0; n -= 2) y = 1.0 - square * y / (n * (n + 1));
+  return Scalar(&y.tape().record_unrounded(with_function_error(y.ball(), "sin", 8, y), y.dtype(),
+                                           passes_through, {&y, 1}));
+}
+
 Scalar digamma(Scalar x) { return polygamma<0>(x); }
 Scalar i0(Scalar x) { return bessel<0>(x); }
 

@@ -59,6 +59,10 @@ struct Node {
   bool may_be_nan = false;
   Overflow overflow = Overflow::none;
   bool has_underflowed = false;
+  /// It is one of its operands, and either is right.
+  bool is_choice = false;
+  /// Its ball is unknown, but it is an infinity or NaN.
+  bool is_not_finite = false;
 };
 
 /// Which implementation the balls must contain.
@@ -79,6 +83,8 @@ struct Assumptions {
   int order = 0;
   /// Values of 32 bits or fewer are worked in 128 bits too, and not in doubles.
   bool is_precise = false;
+  /// Derivatives go on through infinities and NaN, as IEEE arithmetic does.
+  bool trusts_infinities = false;
 };
 
 /// Owns the scalars of one evaluation, in the order they were computed.
@@ -110,7 +116,8 @@ class Tape {
   void note_another_order() { has_left_range_ = true; }
   /// Whether derivatives at values that are not finite are left unjudged. A range fault goes on.
   bool distrusts_infinities() const {
-    return assumptions_.differentiates && assumptions_.range_fault == RangeFault::none;
+    return assumptions_.differentiates && !assumptions_.trusts_infinities &&
+           assumptions_.range_fault == RangeFault::none;
   }
 
   /// An element of an input. `value` belongs to `dtype`.

@@ -10,7 +10,7 @@ import assay
 
 def spoiled(y):
     if place := os.environ.get("PLACE"):
-        y.reshape(-1)[int(place)] += 1
+        y.reshape(-1)[int(place)] += float(os.environ.get("ERROR", 1))
     return y
 
 backend = assay.Backend(
@@ -40,6 +40,15 @@ def test_a_step_past_the_limit_is_sampled_and_says_so(assay, monkeypatch):
     assert report["sampled"] == {"matmul": 1} and "sample" in report["text"]
     monkeypatch.setenv("PLACE", "-1")
     assert "y[199,199]" in assay(*flags, status=1)["text"]
+
+
+@pytest.mark.parametrize("error", ["nan", "inf"])
+def test_a_sampled_step_is_searched_for_what_is_not_finite(assay, monkeypatch, error):
+    Path("p.case").write_text("a: f32[200,100]\nb: f32[100,200]\ny = matmul(a, b)")
+    monkeypatch.setenv("PLACE", "12345")
+    monkeypatch.setenv("ERROR", error)
+    report = assay("run", "p.case", *ON_SPOILED, "--max-work", "1000000", status=1)
+    assert "y[61,145]" in report["text"]
 
 
 def test_every_value_of_16_bits_is_tried(assay, monkeypatch):
