@@ -89,6 +89,11 @@ void close_singular_slopes(Truth& truth, const Program& program, std::size_t ste
       columns_of(program.steps[step].arguments.back().names(), truth.front(), values);
   if (!operands || !directions) return;
 
+  const auto is_zero = [](const Argument& each) {
+    return each.is<Number>() && as_complex(each.as<Number>()) == 0.0;
+  };
+  const bool has_two =
+      names.size() > 1 || std::ranges::any_of(program.steps[through.front()].arguments, is_zero);
   const Slopes plain = slopes_at(values, Infinities::as_they_are);
   const Truth limits = anywhere(*operands, is_infinite_value)
                            ? slopes_at(values, Infinities::huge_and_rising).truth
@@ -99,9 +104,8 @@ void close_singular_slopes(Truth& truth, const Program& program, std::size_t ste
   for (std::size_t i = 0; i < truth.size(); ++i) {
     for (std::size_t k = 0; k < truth[i].elements.size(); ++k) {
       TrueElement& element = truth[i].elements[k];
-      // The origin of `hypot` is a kink, and 0/0 does not say which slopes it has.
-      const bool is_origin =
-          operands->size() > 1 && !any_at(*operands, k, [](double x) { return x != 0; });
+      // At (0, 0) `hypot` has a kink and `pow` a jump, and neither is a pole.
+      const bool is_origin = has_two && !any_at(*operands, k, [](double x) { return x != 0; });
       if (!element.is_unknown() || is_origin) continue;
       const TrueElement& ieee = plain.truth[i].elements[k];
       std::vector<TrueElement> choices{ieee, {.value = NAN}};

@@ -29,9 +29,11 @@ def writes(program: Message) -> bool:
     return any("in_place" in step or "out" in step for step in program["steps"])
 
 
-def has_statistics(program: Message) -> bool:
-    """Whether a step may update running statistics."""
-    return any(step["op"] in ("batch_norm", "instance_norm") for step in program["steps"])
+def updates_statistics(program: Message) -> bool:
+    return any(
+        args.get("running_mean") and (args.get("training") or args.get("use_input_stats"))
+        for args in (step["args"] for step in program["steps"])
+    )
 
 
 def outline(program: Message) -> str:
@@ -201,12 +203,7 @@ class Interpreter:
         inputs = {each["name"]: Tensor.read(each) for each in program["inputs"]}
         reply: Message = {"results": []}
         try:
-            memory = None
-            if "writes" in self.backend.capabilities and has_statistics(program):
-                memory = Memory(self.library, program["inputs"])
-                values = dict(memory.inputs)
-            else:
-                values = {name: self.library.decode(each.copy()) for name, each in inputs.items()}
+            values = {name: self.library.decode(tensor.copy()) for name, tensor in inputs.items()}
             for step in program["steps"]:
                 results = self.advance(program, step, values)
                 reply["results"].append([self.library.encode(each).message() for each in results])
@@ -218,7 +215,20 @@ class Interpreter:
                 for name, tensor in inputs.items()
                 if not self.library.encode(values[name]).equals(tensor)
             ]
-        return {**reply, **memory.final_state({}, with_results=False)} if memory else reply
+            # Other libraries' norms are pure functions, unless they show otherwise.
+            if updates_statistics(program) and (
+                self.library.name == "pytorch" or reply["modified_inputs"]
+            ):
+                finals = {name: self.storage_of(values[name], x) for name, x in inputs.items()}
+                reply.update(aliases={}, finals=finals)
+        return reply
+
+    def storage_of(self, array: Array, given: Tensor) -> Message:
+        """The storage that an input came with, holding what its array now does."""
+        left, now = given.copy(), self.library.encode(array)
+        if now.shape == left.shape:
+            left.values()[...] = now.values()
+        return Tensor.of(left.dtype, left.storage).message()
 
     def is_fusible(
         self, step: Message, steps: list[Message], outputs: list[str], values: Values
