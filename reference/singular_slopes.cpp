@@ -49,6 +49,14 @@ bool is_one_to_one(const Step& step) {
          std::set(names.begin(), names.end()).size() == names.size();
 }
 
+/// The stand-ins' own radii mean nothing, so the limit gets that of a library function.
+TrueElement as_limit(TrueElement slope, DType dtype) {
+  if (slope.is_unknown() || !std::isfinite(slope.value.real())) return slope;
+  const FloatFormat format = float_format(dtype);
+  slope.radius = 8 * format.unit_roundoff() * std::abs(slope.value) + format.smallest_subnormal();
+  return slope;
+}
+
 /// NaN fails every comparison, so it may take any piece: those far out, or the one at 0.
 std::vector<Truth> slopes_of_pieces(const std::vector<std::string>& names, const Lookup& values,
                                     const SlopesAt& slopes_at) {
@@ -114,12 +122,8 @@ void close_singular_slopes(Truth& truth, const Program& program, std::size_t ste
           std::isnan(ieee.value.real()) || any_at(*directions, k, is_special_value) ||
           (std::isfinite(ieee.value.real()) && !any_at(*operands, k, is_special_value));
       if (is_masked) choices.push_back({.value = 0});
-      if (any_at(*operands, k, is_infinite_value)) {
-        // The stand-ins' own radii mean nothing beyond the dtype's range.
-        const TrueElement& limit = limits[i].elements[k];
-        if (!limit.is_unknown() && limit.allowance() <= float_format(truth[i].dtype).largest())
-          choices.push_back(limit);
-      }
+      if (any_at(*operands, k, is_infinite_value))
+        choices.push_back(as_limit(limits[i].elements[k], truth[i].dtype));
       for (const Truth& piece : pieces) {
         if (any_at(*operands, k, is_nan_value)) choices.push_back(piece[i].elements[k]);
       }

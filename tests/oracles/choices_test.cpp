@@ -40,6 +40,7 @@ TEST(Choices, ASingularSlopeHasFewAnswers) {
   expect_only(slope_of("sqrt(x)", "0"), "f32[1]", {"inf", "nan"}, {"0", "1e30"});
   expect_only(slope_of("log(x)", "-4"), "f32[1]", {"-0.5", "nan"}, {"0.5"});
   expect_only(slope_of("relu(x)", "nan"), "f32[1]", {"0", "2", "nan"}, {"-2", "1e30"});
+  expect_only(slope_of("gelu(x)", "inf"), "f32[1]", {"2", "nan"}, {"1", "1e30"});
   expect_only(slope_of("tanh(x)", "inf"), "f32[1]", {"0", "nan"}, {"2"});
 }
 

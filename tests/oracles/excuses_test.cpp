@@ -166,7 +166,7 @@ TEST(LongSums, AllowWhatTheTermsLastBitsAddUpTo) {
 }
 
 TEST(Undecided, NeedsMostElementsDecided) {
-  const std::string gradient = "\ng: f32[3] = 1\ny = sqrt(x)\nd = vjp(y, x, g)";
+  const std::string gradient = "\ng: f32[3] = 1\ny = sqrt(x)\nz = sin(y)\nd = vjp(z, x, g)";
   EXPECT_EQ(scaled(parse_program("x: f32[3] = [1, -1, -1]" + gradient), 1).verdict, undecided);
   EXPECT_EQ(scaled(parse_program("x: f32[3] = [1, 1, -1]" + gradient), 1).verdict, ok);
 }
