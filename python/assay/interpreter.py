@@ -29,6 +29,13 @@ def writes(program: Message) -> bool:
     return any("in_place" in step or "out" in step for step in program["steps"])
 
 
+def updates_statistics(program: Message) -> bool:
+    return any(
+        args.get("running_mean") and (args.get("training") or args.get("use_input_stats"))
+        for args in (step["args"] for step in program["steps"])
+    )
+
+
 def outline(program: Message) -> str:
     """All that a compiler sees of a program: everything but the values."""
     calls = [*program.get("earlier_calls", []), program["inputs"]]
@@ -208,7 +215,20 @@ class Interpreter:
                 for name, tensor in inputs.items()
                 if not self.library.encode(values[name]).equals(tensor)
             ]
+            # Other libraries' norms are pure functions, unless they show otherwise.
+            if updates_statistics(program) and (
+                self.library.name == "pytorch" or reply["modified_inputs"]
+            ):
+                finals = {name: self.storage_of(values[name], x) for name, x in inputs.items()}
+                reply.update(aliases={}, finals=finals)
         return reply
+
+    def storage_of(self, array: Array, given: Tensor) -> Message:
+        """The storage that an input came with, holding what its array now does."""
+        left, now = given.copy(), self.library.encode(array)
+        if now.shape == left.shape:
+            left.values()[...] = now.values()
+        return Tensor.of(left.dtype, left.storage).message()
 
     def is_fusible(
         self, step: Message, steps: list[Message], outputs: list[str], values: Values
