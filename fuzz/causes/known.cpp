@@ -19,6 +19,10 @@ bool allows(const std::vector<std::string>& list, std::string_view word) {
   return list.empty() || std::ranges::count(list, word) > 0;
 }
 
+bool has_any(const std::vector<std::string>& list, const auto& has) {
+  return list.empty() || std::ranges::any_of(list, has);
+}
+
 /// PyTorch's three back ends have the same kernels.
 std::string library_of(const std::string& backend) {
   return backend == "pytorch" || backend == "torch-1.13" ? "torch" : backend;
@@ -40,12 +44,13 @@ KnownDefects::KnownDefects(std::string_view text) {
     const std::string name(key.str());
     const Entry entry{{name, word("summary"), word("thread"), texts_in(table, "versions")},
                       library_of(name.substr(0, name.find('/'))),
-                      word("error"),
                       word("mistake"),
                       texts_in(table, "modes"),
                       texts_in(table, "symptoms"),
                       texts_in(table, "inputs"),
-                      texts_in(table, "needs")};
+                      texts_in(table, "needs"),
+                      texts_in(table, "errors"),
+                      texts_in(table, "dtypes")};
     for (const std::string& op : texts_in(table, "operators")) entries_.emplace(op, entry);
   }
 }
@@ -55,6 +60,10 @@ std::optional<KnownDefect> KnownDefects::find(const Finding& finding) const {
   const auto has = [&](const std::string& need) {
     return profile.features.contains(need) || profile.oddities.contains(need);
   };
+  const auto says = [&](const std::string& words) {
+    return finding.reason.find(words) != std::string::npos;
+  };
+  const auto takes = [&](const std::string& dtype) { return profile.dtypes.contains(dtype); };
   const Entry* best = nullptr;
   for (const std::string& op : {finding.op, std::string("*")}) {
     for (auto [each, end] = entries_.equal_range(op); each != end && !finding.is_trial(); ++each) {
@@ -65,7 +74,7 @@ std::optional<KnownDefect> KnownDefects::find(const Finding& finding) const {
            !(is_compiled && entry.library == "compiled")) ||
           !allows(entry.modes, finding.mode) || !allows(entry.symptoms, name(profile.symptom)) ||
           !allows(entry.inputs, name(profile.reach)) || !std::ranges::all_of(entry.needs, has) ||
-          finding.reason.find(entry.error) == std::string::npos ||
+          !has_any(entry.errors, says) || !has_any(entry.dtypes, takes) ||
           (!entry.mistake.empty() && entry.mistake != finding.mistake))
         continue;
       // A defect that only an old release had is another one, if it shows in a later release.

@@ -20,8 +20,8 @@ class KnownDefects {
   /// A finding must be among each list that is not empty, and have all that is needed.
   struct Entry {
     KnownDefect defect;
-    std::string library, error, mistake;
-    std::vector<std::string> modes, symptoms, inputs, needs;
+    std::string library, mistake;
+    std::vector<std::string> modes, symptoms, inputs, needs, errors, dtypes;
   };
 
   /// By operator. "*" stands for any.

@@ -124,6 +124,25 @@ def test_known_defects_are_marked_and_still_fail(assay):
     assert finding["known"]["name"] == "torch-1.13/trace-tall-matrix"
 
 
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [
+        (
+            "torch/atan2-integer-operand",
+            "x: f32[] = 0\nn: u8[] = 32\nt: f32[] = 1\ny = atan2(x, n)\nd = jvp(y, x, t)",
+        ),
+        (
+            "torch/roll-huge-shift",
+            f"x: f32[2] = 1\ny = roll(x, shifts=[{-(2**63)}, 1], dims=[0, 0])",
+        ),
+    ],
+)
+def test_a_known_defect_is_marked_under_its_other_symptoms(assay, name, case):
+    Path("a.case").write_text(case)
+    (finding,) = assay("run", "a.case", "--backend", "torch", status=1)["findings"]
+    assert finding["known"]["name"] == name
+
+
 def test_the_list_of_defects_is_whole_and_current():
     found = ROOT / "corpus/found"
     names = {str(case.relative_to(found).with_suffix("")) for case in found.glob("*/*.case")}
