@@ -75,7 +75,7 @@ struct Program {
 /// its y depends on. In a program that writes, they are all the steps before it.
 std::vector<std::size_t> differentiated_steps(const Program& program, std::size_t derivative);
 
-inline constexpr std::array all_modes{"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"};
+inline constexpr std::array all_modes{"value", "vjp", "jvp", "vjp.vjp", "vjp.jvp", "jvp.jvp"};
 
 /// "value", "vjp", "jvp", "vjp.vjp", ...: a step's derivatives, from the outside in.
 std::string mode_of(const Program& program, std::size_t step);

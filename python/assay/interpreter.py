@@ -122,7 +122,7 @@ class Interpreter:
         return list(results) if isinstance(results, tuple | list) else [results]
 
     def differentiate(
-        self, program: Message, step: Message, values: Values, nested: bool
+        self, program: Message, step: Message, values: Values, outer: str
     ) -> list[Array]:
         """A program that writes is run again, from its inputs as they were."""
         xs, ys = names_in(step["args"]["x"]), names_in(step["args"]["y"])
@@ -136,21 +136,24 @@ class Interpreter:
             for name, array in zip(xs, arrays, strict=True):
                 scope[name] = self.library.refilled(scope[name], array) if is_rerun else array
             for index in step["through"]:
-                self.advance(program, program["steps"][index], scope, nested=True)
+                self.advance(program, program["steps"][index], scope, outer=step["op"])
             return [scope[name] for name in ys]
 
         points = list(map(start().__getitem__, xs))
         if step["op"] == "jvp":
             tangents = self.argument(step["args"]["t"], values)
-            return list(self.library.jvp(function, points, tangents)[1])
+            others = [outer, *(program["steps"][index]["op"] for index in step["through"])]
+            jvp = self.library.nested_jvp if "jvp" in others else self.library.jvp
+            return list(jvp(function, points, tangents)[1])
         cotangents = self.argument(step["args"]["g"], values)
-        return list(self.library.vjp(function, points, cotangents, nested)[1])
+        return list(self.library.vjp(function, points, cotangents, bool(outer))[1])
 
     def advance(
-        self, program: Message, step: Message, values: Values, nested: bool = False
+        self, program: Message, step: Message, values: Values, outer: str = ""
     ) -> list[Array]:
+        """`outer` is the derivative that is being taken of this step, if any."""
         results = (
-            self.differentiate(program, step, values, nested)
+            self.differentiate(program, step, values, outer)
             if "through" in step
             else self.call(step, values)
         )

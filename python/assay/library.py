@@ -68,6 +68,10 @@ class Library(ABC):
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         raise Unsupported(f"{self.name} has no forward mode")
 
+    def nested_jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
+        """Either of two forward derivatives, of which one is taken of the other."""
+        return self.jvp(function, xs, ts)
+
     def pullback(self, function: ArrayFunction, xs: Arrays) -> Pull:
         """Makes the forward pass of a function whose outputs may be integers too."""
         function(*xs)

@@ -158,3 +158,11 @@ def test_8_bit_floats_are_stored_and_cast(cli, backend, dtype):
         cli("fuzz", "--ops", "to", "--dtypes", f"f32,bf16,{dtype}", "--cases", "200", *flags).status
         == 0
     )
+
+
+@pytest.mark.parametrize(("backend", "module"), [("pytorch", "torch"), ("jax", "jax")])
+def test_a_forward_derivative_of_a_forward_derivative(cli, backend, module):
+    pytest.importorskip(module)
+    case = "x: f32[] = 2\nt: f32[] = 1\ny = pow(x, 3)\nd = jvp(y, x, t)\nh = jvp(d, x, t)"
+    report = cli("run", "a.case", "--backend", backend, "--json", files={"a.case": case}).json()
+    assert (report["verdicts"]["ok"], report["outputs"]["h"]["values"]) == (3, [12])

@@ -116,3 +116,9 @@ backend = assay.Backend(
     x = 1 + 0.999 * 2.0 ** (1 - kept_bits)
     files = {"b.py": source, "p.case": f"a: f32[1,1] = {x}\ny = matmul(a, a)"}
     assert cli("run", "p.case", "--backend", "b.py", files=files).status == status
+
+
+def test_a_stride_of_0_on_one_element_can_be_written_under_a_derivative(cli):
+    case = "x: f32[1] strides(0) = 3\ng: f32[1] = 1\ny = mul_(x, 2)\ndx = vjp(y, x, g)"
+    report = cli("run", "a.case", "--backend", "pytorch", "--json", files={"a.case": case}).json()
+    assert (report["verdicts"]["ok"], report["outputs"]["dx"]["values"]) == (2, [2])

@@ -72,7 +72,7 @@ functions = {
 
 assembled = assemble(
     Bridge(Adapter(), functions),
-    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"],
+    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp", "jvp.jvp"],
     conventions={"flushes_subnormals": True, "accumulates_in_16_bits": True},
     restrictions={
         "*": {"strided": False},

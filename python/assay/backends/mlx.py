@@ -74,7 +74,7 @@ functions = {
 
 backend = assemble(
     Bridge(Adapter(), functions),
-    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"],
+    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp", "jvp.jvp"],
     conventions={"accumulates_in_16_bits": True},
     restrictions={
         "pad": {"options": {"mode": ["constant", "replicate"]}},

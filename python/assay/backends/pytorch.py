@@ -123,7 +123,7 @@ backend = Backend(
     operators,
     library="pytorch",
     dtypes=list(Adapter.dtypes),
-    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp"],
+    modes=["value", "vjp", "jvp", "vjp.vjp", "vjp.jvp", *["jvp.jvp"] * hasattr(torch, "func")],
     name="pytorch",
     restrictions={
         op: {"numbers": False} for op, each in SPELLINGS.items() if not each["takes_numbers"]

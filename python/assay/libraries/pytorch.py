@@ -12,6 +12,12 @@ from assay.library import Array, ArrayFunction, Arrays, Library, Pull, Unsupport
 from assay.wire import Message, Tensor
 
 
+def with_room(x: Array) -> Array:
+    """A tangent is copied into its primal's layout, which must have room for each element."""
+    # 1 means that elements overlap. 2 means that it cannot tell, as with any gap.
+    return x.contiguous() if torch._debug_has_internal_overlap(x) == 1 else x
+
+
 def present(*names: str) -> dict[str, Any]:
     """Older releases lack these."""
     return {
@@ -198,7 +204,10 @@ class Adapter(Library):
         return self.compiled_code.count()
 
     def refilled(self, x: Array, source: Array) -> Array:
-        return source if 0 in x.stride() else x.copy_(source)
+        overlaps = any(
+            step == 0 and size > 1 for step, size in zip(x.stride(), x.shape, strict=True)
+        )
+        return source if overlaps else x.copy_(source)
 
     def round_as_declared(self, uses_tf32: bool) -> None:
         matmul = torch.backends.cuda.matmul
@@ -220,13 +229,16 @@ class Adapter(Library):
 
     def jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
         with forward_ad.dual_level():
-            # A tangent is copied into its primal's layout, which must have room for each element.
-            # 1 means that elements overlap. 2 means that it cannot tell, as with any gap.
-            roomy = [x.contiguous() if torch._debug_has_internal_overlap(x) == 1 else x for x in xs]
+            roomy = map(with_room, xs)
             duals = [
                 forward_ad.unpack_dual(y) for y in function(*map(forward_ad.make_dual, roomy, ts))
             ]
         return [y for y, _ in duals], [y.new_zeros(y.shape) if d is None else d for y, d in duals]
+
+    def nested_jvp(self, function: ArrayFunction, xs: Arrays, ts: Arrays) -> tuple[Arrays, Arrays]:
+        """Dual levels do not nest, and torch.func's do."""
+        ys, tangents = torch.func.jvp(function, tuple(map(with_room, xs)), tuple(ts))[:2]
+        return ys, tangents
 
     def run_compiled(self, function: ArrayFunction, xs: Arrays) -> Arrays:
         return self.compiled(function)(*xs)
