@@ -6,6 +6,7 @@
 
 #include "assay/core/storages.hpp"
 #include "assay/oracles/judging/final_state.hpp"
+#include "assay/oracles/judging/hidden_lacks.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/step_verdict.hpp"
 #include "assay/oracles/judging/tiles.hpp"
@@ -169,10 +170,9 @@ Judgement Judge::judge_step(std::size_t step, const Execution& execution,
         judge_results({program_, step, values, conventions}, truth, execution.results[step]);
     if (!judgement.mismatch || !conventions.hides_steps || backend.restrictions.empty())
       return judgement;
-    const std::string lack = undeclared_when_hidden(backend, program_, step, values);
-    return lack.empty() ? judgement
-                        : Judgement{Verdict::unsupported,
-                                    fmt::format("{} does not declare {}", backend.name, lack)};
+    return judge_beside_hidden_lacks(backend, {program_, step, values, conventions}, truth,
+                                     execution.results[step])
+        .value_or(judgement);
   } catch (const reference::Invalid& invalid) {
     if (!restriction_of(backend, *program_.steps[step].op).refusals)
       return {Verdict::unsupported, backend.name + " does not declare refusals"};

@@ -171,23 +171,4 @@ std::string undeclared(const Declaration& declaration, const Program& program, s
   return lack.empty() ? lack : fmt::format("{} for {}", lack, step.op->name);
 }
 
-std::string undeclared_when_hidden(const Declaration& declaration, const Program& program,
-                                   std::size_t step, reference::Values shown) {
-  std::vector<std::size_t> leading{step};
-  for (std::size_t earlier = step; earlier-- > 0;) {
-    const auto reads_it = [&](std::size_t later) {
-      const std::vector<std::string> names = program.steps[later].operands();
-      return std::ranges::find_first_of(names, program.steps[earlier].results) != names.end();
-    };
-    if (std::ranges::any_of(leading, reads_it)) leading.push_back(earlier);
-  }
-  for (const std::size_t index : leading | std::views::reverse) {
-    std::string lack = undeclared(declaration, program, index, reference::lookup_in(shown));
-    if (!lack.empty()) return lack;
-    if (!shown.contains(program.steps[index].results.front()))
-      reference::advance(program, index, shown, declaration.conventions);
-  }
-  return {};
-}
-
 }  // namespace assay::oracles

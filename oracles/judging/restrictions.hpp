@@ -14,10 +14,6 @@ const Restriction& restriction_of(const Declaration& declaration, const Signatur
 std::string undeclared(const Declaration& declaration, const Program& program, std::size_t step,
                        const reference::Lookup& known);
 
-/// The same for a step and all that lead to it, with the true values of those that `shown` lacks.
-std::string undeclared_when_hidden(const Declaration& declaration, const Program& program,
-                                   std::size_t step, reference::Values shown);
-
 /// Whether only a back end with the capability `writes` can run the step.
 bool needs_writes(const Program& program, const Step& step);
 

@@ -52,7 +52,8 @@ def test_a_nan_that_only_a_hidden_step_gives_is_outside_the_declaration(cli):
     case = "x: f32[1] = -1\na = sqrt(x)\nb = sign(a)\ny = neg(b)"
     report = cli("run", "p.case", *BACKEND, "--compile", "--json", files={"p.case": case}).json()
     assert not report["findings"]
-    assert "onnxruntime does not declare non-finite inputs for sign" in report["unsupported"]
+    assert not report["unsupported"]
+    assert "onnxruntime does not declare non-finite inputs for sign" in str(report["undecided"])
 
 
 def test_a_bias_in_16_bits_is_added_before_the_rounding(cli):
