@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 
 #include "assay/core/notation.hpp"
 #include "assay/mutants/mutant.hpp"
@@ -27,23 +29,54 @@ oracles::Execution with_fault(oracles::Execution execution, double error) {
   return execution;
 }
 
+/// What the variant shows of the witness.
+oracles::Execution answers_of(oracles::Backend& variant, const reference::AllowanceEntry& entry,
+                              const Conventions& conventions) {
+  oracles::Execution execution = variant.run(parse_program(entry.witness));
+  if (!entry.rewrite.empty()) {
+    const Program rewritten = parse_program(fmt::format("{}\n{}", entry.witness, entry.rewrite));
+    execution.results.back() = variant.run(rewritten).results.at(rewritten.steps.size() - 1);
+  }
+  for (std::size_t step = 0; conventions.hides_steps && step + 1 < execution.results.size(); ++step)
+    execution.results[step].clear();
+  return execution;
+}
+
+/// By bisection of its logarithm, within twelve decades of `guess`.
+double least_caught(double guess, const std::function<bool(double)>& is_caught) {
+  double passes = guess * 1e-12, caught = guess * 1e12;
+  while (caught > 1.01 * passes) {
+    const double middle = std::sqrt(passes * caught);
+    (is_caught(middle) ? caught : passes) = middle;
+  }
+  return caught;
+}
+
 }  // namespace
 
 Proof prove(const reference::AllowanceEntry& entry) {
   const Program witness = parse_program(entry.witness);
   const std::unique_ptr<oracles::Backend> variant = backend_named(entry.variant);
-  const oracles::Execution execution = variant->run(witness);
-  const auto verdict_on = [&](const oracles::Execution& answers, bool has_it) {
-    oracles::Declaration declaration = variant->declaration();
-    if (!has_it) declaration.conventions.withdrawn.emplace(entry.name);
-    return oracles::Judge(witness)(answers, declaration).back().verdict;
+  oracles::Declaration with = variant->declaration();
+  if (entry.declared != nullptr) with.conventions = entry.declared();
+  oracles::Declaration without = with;
+  without.conventions.withdrawn.emplace(entry.name);
+  const oracles::Execution execution = answers_of(*variant, entry, with.conventions);
+  const auto verdict_on = [&](const oracles::Execution& answers, const oracles::Declaration& as) {
+    return oracles::Judge(witness)(answers, as).back().verdict;
   };
-  return {{entry.name, entry.operators, entry.allows, entry.derivation, entry.variant,
-           std::string(entry.witness), entry.fault},
-          verdict_on(execution, true) == Verdict::ok,
-          is_finding(verdict_on(execution, false)),
-          is_finding(verdict_on(with_fault(execution, entry.fault), true)),
-          !is_finding(verdict_on(with_fault(execution, entry.fault / 2), true))};
+  const auto is_caught = [&](double fault) {
+    return is_finding(verdict_on(with_fault(execution, fault), with));
+  };
+  Proof proof{{entry.name, entry.operators, entry.allows, entry.derivation, entry.variant,
+               std::string(entry.witness), entry.fault, entry.rewrite},
+              verdict_on(execution, with) == Verdict::ok,
+              is_finding(verdict_on(execution, without)),
+              is_caught(entry.fault),
+              !is_caught(entry.fault / 2)};
+  if (!proof.fault_is_caught || !proof.half_the_fault_passes)
+    proof.caught_from = least_caught(entry.fault, is_caught);
+  return proof;
 }
 
 std::vector<Proof> prove_allowances() {
@@ -58,6 +91,11 @@ std::string proofs_text(const std::vector<Proof>& proofs) {
     const Proof::Entry& entry = proof.entry;
     std::string witness(entry.witness);
     std::ranges::replace(witness, '\n', ';');
+    if (!entry.rewrite.empty()) {
+      std::string rewrite(entry.rewrite);
+      std::ranges::replace(rewrite, '\n', ';');
+      witness += "\n  run as   " + rewrite;
+    }
     text += fmt::format(
         "{}, for {}\n  allows   {}\n  because  {}\n  case     {}\n  variant  {}: {} with it, {} "
         "without\n  fault    an error of {:g}: {}, and half of it {}\n\n",
@@ -83,6 +121,7 @@ std::string proofs_json(const std::vector<Proof>& proofs) {
                    {"allows", entry.allows},
                    {"derivation", entry.derivation},
                    {"witness", entry.witness},
+                   {"rewrite", entry.rewrite},
                    {"variant", entry.variant},
                    {"fault", entry.fault},
                    {"holds", proof.holds()}});

@@ -16,6 +16,7 @@ struct Proof {
     std::string_view name, operators, allows, derivation, variant;
     std::string witness;
     double fault;
+    std::string_view rewrite = {};
   };
   Entry entry;
   bool variant_passes;
@@ -23,7 +24,7 @@ struct Proof {
   bool fault_is_caught;
   /// The fault is just outside: half of it is not caught.
   bool half_the_fault_passes;
-  /// Of a kernel's entry whose fault is not just outside: the least error that is caught.
+  /// Of an entry whose fault is not just outside: the least error that is caught.
   std::optional<double> caught_from;
 
   bool holds() const {

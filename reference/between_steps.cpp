@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "assay/core/blocks.hpp"
+#include "assay/reference/allowances/hooks.hpp"
+#include "assay/reference/ops/settings.hpp"
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/functions.hpp"
 
 namespace assay::reference {
 namespace {
@@ -46,6 +49,7 @@ Scalar narrowed(Scalar x, const Precision& to, Width roundoffs) {
 
 /// Rounded or cut to 11 bits. Cutting loses up to two unit roundoffs.
 Array in_tf32(const Array& x) {
+  if (!x.tape->allows(Allowance::declared_tf32)) return x;
   Precision tf32 = x.tape->stored(DType::f32);
   tf32.format.digits = 11;
   tf32.unit_roundoff = tf32.format.unit_roundoff();
@@ -54,6 +58,7 @@ Array in_tf32(const Array& x) {
 }
 
 Array in_16_bits(const Array& x, std::string_view dtype) {
+  if (!x.tape->allows(Allowance::declared_16_bits)) return x;
   const Precision& to = x.tape->stored(dtype_named(dtype).value());
   return map(x, [&](Scalar each) { return narrowed(each, to, 1); });
 }
@@ -61,6 +66,7 @@ Array in_16_bits(const Array& x, std::string_view dtype) {
 /// With d the largest of a block over 127, an element moves by d/2 to its code, and d rounds to
 /// f16. Equal shares of d get the same code, so their errors do not average out.
 Array in_q8_0(Array x) {
+  if (!x.tape->allows(Allowance::declared_codes)) return x;
   const Precision& half = x.tape->stored(DType::f16);
   for (std::size_t first = 0; first + block_length <= x.elements.size(); first += block_length) {
     const std::span block = std::span(x.elements).subspan(first, block_length);
@@ -76,8 +82,10 @@ Array in_q8_0(Array x) {
         const Width to_code = std::min(size, d / 2);
         const Width of_scale = (size + d / 2) * (half.unit_roundoff + half.quantum / d);
         ball.radius += (to_code + of_scale) / radii_allowed;
-        if (const Noise* noise = half.noise) {
-          const Width error = to_code * noise->of(size / d) + of_scale * noise->of(-d);
+        if (Noise* noise = half.noise) {
+          const bool shares = x.tape->allows(Allowance::equal_codes);
+          const Width error = to_code * (shares ? noise->of(size / d) : noise->fresh()) +
+                              of_scale * (shares ? noise->of(-d) : noise->fresh());
           ball = moved(ball, ball.centre < 0 ? -error : error, 0);
         }
       }
@@ -87,6 +95,18 @@ Array in_q8_0(Array x) {
   return x;
 }
 
+/// γ/σ of one channel of a batch_norm, or nothing if it has none.
+Scalar factor_of(const Call& norm, std::int64_t channel, DType dtype) {
+  const auto of = [&](const char* parameter) {
+    if (!norm.has(parameter)) return norm.tape.constant(dtype, 1);
+    const Array all = norm.array(parameter);
+    return channel < std::ssize(all.elements) && all.dtype == dtype ? all.elements[channel]
+                                                                    : Scalar();
+  };
+  const Scalar gamma = of("weight"), variance = of("running_var");
+  return gamma && variance ? gamma / sqrt(variance + setting(norm, "eps", dtype)) : Scalar();
+}
+
 }  // namespace
 
 Scalar stored_or_not(Scalar x) {
@@ -94,7 +114,8 @@ Scalar stored_or_not(Scalar x) {
   const Ball& ball = x.ball();
   const Precision& stored = x.tape().stored(x.dtype());
   if (may_overflow(ball, stored) || x.node().may_be_nan) return unknown(x.dtype(), {&x, 1});
-  if (!is_16_bit_float(part_dtype(x.dtype()))) return x;
+  if (!is_16_bit_float(part_dtype(x.dtype())) || !x.tape().allows(Allowance::stored_or_kept))
+    return x;
   return Scalar(
       &x.tape().record_unrounded(rounded(ball, stored), x.dtype(), passes_through, {&x, 1}));
 }
@@ -115,12 +136,14 @@ void require_separate(const Step& step, const std::vector<Array>& operands) {
 bool has_open_nans(const Step& step, const std::vector<Array>& operands, bool is_hidden) {
   const auto is_infinite = [](const Ball& x) { return !x.is_finite() && !x.is_nan(); };
   return std::ranges::any_of(operands, [&](const Array& x) {
+    if (!x.tape->allows(Allowance::hidden_nan)) return false;
     return (is_hidden && std::ranges::any_of(x.elements, is_infinite, &Scalar::ball)) ||
            (step.op->name == "pow" && std::ranges::any_of(x.elements, is_rounded, &Scalar::ball));
   });
 }
 
 bool minds_the_sign_of_zero(const Step& step, const Array& operand) {
+  if (!operand.tape->allows(Allowance::unsigned_zero)) return false;
   constexpr std::array<std::string_view, 9> poles_and_jumps{
       "digamma", "angle", "atan2", "copysign", "reciprocal", "rsqrt", "div", "floor_divide", "pow"};
   const bool may_have_a_cut = is_complex(operand.dtype) && step.op->family == Family::unary;
@@ -156,20 +179,30 @@ Array narrowed_result(const Step& step, Array y) {
   return y;
 }
 
-bool may_fold_a_norm(const Program& program, const Step& step) {
+const Step* norm_to_fold(const Program& program, const Step& step) {
   const std::string_view op = step.op->name;
-  if (!op.starts_with("conv") && op != "linear" && op != "matmul") return false;
-  return std::ranges::any_of(program.steps, [&](const Step& norm) {
+  if (!op.starts_with("conv") && op != "linear" && op != "matmul") return nullptr;
+  const auto found = std::ranges::find_if(program.steps, [&](const Step& norm) {
     return norm.op->name == "batch_norm" && !norm.argument("training").as_flag() &&
            norm.operands().front() == step.results.front();
   });
+  return found == program.steps.end() ? nullptr : &*found;
 }
 
-Array with_a_norm_folded(const Array& x) {
-  if (!is_floating(x.dtype)) return x;
-  return map(x, [&](Scalar each) {
+Array with_a_norm_folded(const Step& step, const Array& x, const Call* norm) {
+  if (!is_floating(x.dtype) || !x.tape->allows(Allowance::folded_norm)) return x;
+  const std::int64_t axis = step.op->name == "matmul" ? x.rank() - 1
+                            : step.op->name.starts_with("conv_transpose") && x.rank() > 1 ? 1
+                                                                                          : 0;
+  return tabulate(x, x.shape, [&](const Index& at) {
+    const Scalar each = x(at);
     const Ball ball = with_error(each.ball(), 1, x.tape->stored(x.dtype));
-    return Scalar(&x.tape->record_unrounded(ball, x.dtype, passes_through, {&each, 1}));
+    const Scalar y(&x.tape->record_unrounded(ball, x.dtype, passes_through, {&each, 1}));
+    if (norm == nullptr || at.empty()) return y;
+    return allow::or_overflowed(y, [&] {
+      const Scalar s = factor_of(*norm, at[axis], x.dtype);
+      return s && std::isnormal(s.centre()) ? ieee_quotient(y * s, s) : y;
+    });
   });
 }
 

@@ -33,10 +33,11 @@ std::optional<Array> narrowed_operand(const Step& step, const std::string& name,
 /// The same for its result.
 Array narrowed_result(const Step& step, Array y);
 
-/// Whether a compiler may fold a later batch_norm into the step's weight and bias.
-bool may_fold_a_norm(const Program& program, const Step& step);
+/// The later batch_norm that a compiler may fold into the step's weight and bias, or null.
+const Step* norm_to_fold(const Program& program, const Step& step);
 
-/// With s = γ/σ, folding stores w·s and (b - μ)·s, so each element of `x` rounds once more.
-Array with_a_norm_folded(const Array& x);
+/// With s = γ/σ, folding stores w·s and (b - μ)·s, so each element of `x` rounds once more. It may
+/// also overflow there, if `norm` is given.
+Array with_a_norm_folded(const Step& step, const Array& x, const Call* norm);
 
 }  // namespace assay::reference

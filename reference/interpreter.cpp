@@ -100,10 +100,20 @@ class Interpreter {
     if (hides_steps_ && minds_the_sign_of_zero(step, x))
       return kept_.emplace_back(map(x, with_open_sign));
     std::optional<Array> narrowed = narrowed_operand(step, name, x);
-    if (hides_steps_ && index_of(step) != shown_ && may_fold_a_norm(program_, step) &&
-        name != step.operands().front())
-      narrowed = with_a_norm_folded(narrowed.value_or(x));
+    if (hides_steps_ && index_of(step) != shown_ && name != step.operands().front()) {
+      if (const Step* norm = norm_to_fold(program_, step))
+        narrowed = folded(step, narrowed.value_or(x), *norm, scope);
+    }
     return narrowed ? kept_.emplace_back(std::move(*narrowed)) : x;
+  }
+
+  /// A norm's factors are known ahead only if its parameters are inputs.
+  Array folded(const Step& step, const Array& x, const Step& norm, const Scope& scope) {
+    const std::vector<std::string> names = norm.operands();
+    const auto is_input = [&](const std::string& name) { return program_.find_input(name); };
+    const Call later = call(norm, scope);
+    const bool is_known = !writes_ && std::all_of(names.begin() + 1, names.end(), is_input);
+    return with_a_norm_folded(step, x, is_known ? &later : nullptr);
   }
 
   Call call(const Step& step, const Scope& scope) {
@@ -270,9 +280,9 @@ class Interpreter {
     };
     const auto step = std::ranges::find_if(program_.steps, gives_it);
     std::vector<Array> results = run(step - program_.steps.begin(), {});
-    if (const DType dtype = results.front().dtype;
-        hides_steps_ && step->op->name == "to" && is_inexact(dtype) && !is_8_bit_float(dtype)) {
-      // A compiler may skip the cast.
+    if (const DType dtype = results.front().dtype; hides_steps_ && step->op->name == "to" &&
+                                                   is_inexact(dtype) && !is_8_bit_float(dtype) &&
+                                                   tape_.allows(Allowance::skipped_cast)) {
       results.front() =
           map(call(*step, {}).input(), dtype, [&](Scalar x) { return convert(x, dtype); });
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "assay/reference/scalar/arithmetic.hpp"
+#include "assay/reference/scalar/functions.hpp"
 #include "assay/reference/scalar/parts.hpp"
 #include "assay/reference/scalar/sums.hpp"
 
@@ -142,6 +143,45 @@ Scalar on_the_way(Scalar y, const std::function<Scalar()>& other_order) {
   const RangeFault fault = y.tape().assumptions().range_fault;
   y.tape().note_another_order();
   return fault == RangeFault::none || fault == RangeFault::overflows ? y : other_order();
+}
+
+Scalar or_overflowed(Scalar y, const std::function<Scalar()>& other_order) {
+  if (y.node().overflow != Overflow::none) return y;
+  const Scalar other = on_the_way(y, other_order);
+  return other.node().overflow == Overflow::none ? y : other;
+}
+
+Scalar gating(Scalar y, Scalar a, Scalar b) {
+  constexpr Rule rule{[](Scalar z, std::size_t i, Scalar t) {
+    const Scalar gate = sigmoid(z.operand(1));
+    return i == 0 ? t * gate : (t * (gate * (1.0 - gate))) * z.operand(0);
+  }};
+  return on_the_way(y, [&] { return with_rule(y, rule, std::array{a, b}); });
+}
+
+Scalar over_the_norm(Scalar y, std::span<const Scalar> x, const Real& p) {
+  const auto is_smooth = [&](Scalar each) {
+    return is_floating(each.dtype()) && (p.approximate() == 2 || std::isnormal(each.centre()));
+  };
+  if (!y.tape().assumptions().differentiates || !std::isnormal(y.centre()) ||
+      !std::ranges::all_of(x, is_smooth))
+    return y;
+  // The last operand is p - 1.
+  constexpr Rule rule{[](Scalar z, std::size_t i, Scalar t) {
+    const Scalar less = z.node().operands.back(), own = z.operand(i);
+    const Scalar share = less.centre() == 1 ? own
+                         : own.centre() < 0 ? -pow(-own, less)
+                                            : pow(own, less);
+    const auto scaled = [&](Scalar v) {
+      return less.centre() < 0 ? v * pow(z, -less) : ieee_quotient(v, pow(z, less));
+    };
+    return or_overflowed(scaled(t * share), [&] { return scaled(t) * share; });
+  }};
+  return on_the_way(y, [&] {
+    std::vector<Scalar> operands(x.begin(), x.end());
+    operands.push_back(y.constant(p - 1.0));
+    return with_rule(y, rule, operands);
+  });
 }
 
 }  // namespace assay::reference::allow

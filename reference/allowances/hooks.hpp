@@ -52,4 +52,13 @@ Scalar distributing(Scalar total, std::span<const Scalar> terms, bool is_scaled)
 /// that the formula does not have. That changes no allowance, only what `fragile` explains.
 Scalar on_the_way(Scalar y, const std::function<Scalar()>& other_order);
 
+/// The same, but `y` stands unless `other_order` alone overflows. So several orders can be tried.
+Scalar or_overflowed(Scalar y, const std::function<Scalar()>& other_order);
+
+/// y = a·σ(b). A backward pass may multiply by `a` last, so that its own derivative does so first.
+Scalar gating(Scalar y, Scalar a, Scalar b);
+
+/// y = ‖x‖ₚ, whose partials libraries take as sgn(x)·|x|ᵖ⁻¹ / yᵖ⁻¹, with either factor first.
+Scalar over_the_norm(Scalar y, std::span<const Scalar> x, const Real& p);
+
 }  // namespace assay::reference::allow

@@ -4,6 +4,19 @@
 
 namespace assay::reference {
 
+namespace {
+
+Conventions hiding_steps() { return {.hides_steps = true}; }
+Conventions rounding_to_tf32() { return {.tf32 = {"matmul"}}; }
+Conventions rounding_to_f16() { return {.rounds = {{"matmul", {"f16", "f16"}}}}; }
+Conventions rounding_to_q8_0() { return {.rounds = {{"quantized_linear", {"q8_0"}}}}; }
+
+constexpr std::string_view through_codes =
+    "c, d = quantize(x, 'q8_0')\nz = dequantize(c, d, 'q8_0')\n"
+    "r = quantized_linear(z, w, s, 'q8_0')";
+
+}  // namespace
+
 std::span<const AllowanceEntry> allowance_table() {
   using enum Allowance;
   static constexpr auto table = std::to_array<AllowanceEntry>({
@@ -126,6 +139,78 @@ std::span<const AllowanceEntry> allowance_table() {
        "They may be taken from a larger argument, by recurrence and by reflection.",
        "The terms of that cancel near a root, so the library's error is relative to their sizes.",
        "engine", "x: f64[1] = 1.46\ny = digamma(x)", 6e-15},
+      {mixed_rows, "mixed-rows", "derivatives of qr",
+       "The tangent of R may be a product T·R, which mixes the rows of a column.",
+       "An element then errs as the projection of Q·R does: by u·Σ|Q|·|R| over its whole column.",
+       "engine",
+       "x: c128[3,3] = [[1, 1, 1024j], [1024j, 1, 1], [1, 1, 1]]\nt: c128[3,3] = 1\n"
+       "q, r = qr(x)\nc = select(r, 1, 2)\ndc = jvp(c, x, t)",
+       1e-10},
+      {wide_triangle, "wide-triangle", "derivatives of qr with more columns than rows",
+       "The tangent of R may come from R = QᵀA, below the diagonal too.",
+       "It is zero there only to within the radius of that product.", "engine",
+       "x: f64[2,3] = [[3, 1, 2], [1.1, 5, 7]]\nt: f64[2,3] = [[0.3, 2, 3], [5, 1, 1]]\n"
+       "q, r = qr(x)\ndr = jvp(r, x, t)",
+       3e-14, nullptr, "p = transpose(q, 0, 1)\nb = matmul(p, x)\ndb = jvp(b, x, t)"},
+      {stored_or_kept, "stored-or-kept", "16-bit values between hidden steps",
+       "Such a value may be rounded to its dtype, or be kept as it was worked.",
+       "It gets the radius u·|y| of that dtype, unless the dtype holds it.", "engine",
+       "x: bf16[1] = 1\nx2: bf16[1] = 0.1298828125\na = add(x, x2)\ny = sub(a, x)", 0.02,
+       hiding_steps},
+      {skipped_cast, "skipped-cast", "a hidden cast to a float of 16 bits or more",
+       "The cast may be left out.",
+       "Its result is centred on its operand. It gets u·|x| for the cast, and in 16 bits as much "
+       "again under stored-or-kept.",
+       "engine", "x: f32[1] = 1.001\na = to(x, bf16)\ny = to(a, f32)", 0.04, hiding_steps,
+       "r = mul(x, 1)"},
+      {unsigned_zero, "unsigned-zero", "a pole, a jump or a branch cut after a hidden step",
+       "A zero that was computed may have either sign.",
+       "Rewriting x·(-1) as 0 - x changes only that sign. So the zero gets the radius of the "
+       "smallest subnormal, and other elements get nothing.",
+       "engine", "x: f32[3] = [0, 1, 2]\nx2: f32[3] = 3\na = mul(x, -1)\ny = copysign(x2, a)", 2e-7,
+       hiding_steps, "z = sub(x, x)\nb = sub(z, x)\nr = copysign(x2, b)"},
+      {hidden_nan, "hidden-nan", "a hidden step at an infinity, and pow of hidden values",
+       "A NaN of the formula may be a number.",
+       "The limit is right at an infinity, and a rounded exponent of a negative base may be whole. "
+       "Elements that are not NaN get nothing.",
+       "silu/limit-at-infinity",
+       "x: f32[3] = [-inf, 0, 0]\na = silu(x)\nb = add(a, 0.1)\nc = add(b, 1000)\ny = sub(c, 1000)",
+       4e-4, hiding_steps},
+      {folded_norm, "folded-norm", "a hidden convolution or product before a batch_norm",
+       "With s = γ/σ, the weight may be stored as w·s, and the bias as (b - μ)·s.",
+       "Each of their elements rounds once more, by u of itself, even where the terms cancel.",
+       "engine",
+       "x: f32[1,1] = 3\nw: f32[1,1] = 1\nb: f32[1] = -3\nm: f32[1] = 1e-5\nv: f32[1] = 1\na = "
+       "linear(x, w, b)\ny = batch_norm(a, m, v)",
+       3e-6, hiding_steps,
+       "e = add(v, 1e-5)\ns = rsqrt(e)\nws = mul(w, s)\nc = sub(b, m)\ncs = mul(c, s)\nr = "
+       "linear(x, ws, cs)"},
+      {declared_tf32, "declared-tf32", "the products that a back end lists under tf32",
+       "An f32 factor may be rounded or cut to 11 bits.",
+       "Cutting loses up to 2^-10 of it. That is the allowance, and not four times that.", "engine",
+       "x: f32[1,1] = 1.0009\nw: f32[1,1] = 1\ny = matmul(x, w)", 0.002, rounding_to_tf32,
+       "a = mul(x, 1024)\nb = trunc(a)\nc = div(b, 1024)\nr = matmul(c, w)"},
+      {declared_16_bits, "declared-16-bits", "the operators that a back end lists under rounds",
+       "An operand or the result may be rounded to the 16-bit dtype that is named.",
+       "Each moves by u·|x| of that dtype. That is the allowance, and not four times that.",
+       "engine", "x: f32[1,1] = 1.0004\nw: f32[1,1] = 3\ny = matmul(x, w)", 0.005, rounding_to_f16,
+       "a = to(x, f16)\nb = to(w, f16)\nc = matmul(a, b)\nr = to(c, f32)"},
+      {declared_codes, "declared-codes", "a product that a back end lists with q8_0",
+       "The first factor may be rounded to blocks of 32 codes and a scale.",
+       "With d the largest of a block over 127, an element moves by d/2 to its code, and then by "
+       "the rounding of d to f16.",
+       "engine",
+       "x: f32[32] = 1\nw: i8[1,32] = 1\ns: f16[1,1] = 1\ny = quantized_linear(x, w, s, 'q8_0')",
+       0.2, rounding_to_q8_0, through_codes},
+      {equal_codes, "equal-codes", "the bias of a product that a back end lists with q8_0",
+       "The errors of equal factors may lean one way.",
+       "Equal shares of a scale get the same code. So a sample draws one error for each share, and "
+       "no element's allowance changes.",
+       "engine",
+       "two: f32[32,1] = 2\nones: f32[32,31] = 1\nrest: i8[32,1023] = 1\ns: f16[32,32] = 1\n"
+       "b = cat([two, ones], 1)\nx = reshape(b, [1024])\na = arange(32, dtype=i8)\n"
+       "e = unsqueeze(a, 1)\nw = cat([e, rest], 1)\ny = quantized_linear(x, w, s, 'q8_0')",
+       1.2, rounding_to_q8_0, through_codes},
   });
   return table;
 }

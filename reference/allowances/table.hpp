@@ -33,6 +33,17 @@ enum class Allowance {
   butterflies,
   orthogonal_steps,
   reflected_gamma,
+  mixed_rows,
+  wide_triangle,
+  stored_or_kept,
+  skipped_cast,
+  unsigned_zero,
+  hidden_nan,
+  folded_norm,
+  declared_tf32,
+  declared_16_bits,
+  declared_codes,
+  equal_codes,
 };
 
 struct AllowanceEntry {
@@ -48,6 +59,10 @@ struct AllowanceEntry {
   std::string_view witness;
   /// Added to the variant's answer, this is caught, and half of it is not.
   double fault;
+  /// What the variant declares, for an entry that only such back ends get.
+  Conventions (*declared)() = nullptr;
+  /// Steps that follow the witness. The variant gives their last result in place of its own.
+  std::string_view rewrite = {};
 };
 
 std::span<const AllowanceEntry> allowance_table();
@@ -61,7 +76,7 @@ class Allowances {
   bool has(Allowance allowance) const { return !withdrawn_[static_cast<std::size_t>(allowance)]; }
 
  private:
-  std::bitset<32> withdrawn_;
+  std::bitset<64> withdrawn_;
 };
 
 }  // namespace assay::reference

@@ -1,3 +1,4 @@
+#include "assay/reference/allowances/hooks.hpp"
 #include "assay/reference/array/axes.hpp"
 #include "assay/reference/array/broadcast.hpp"
 #include "assay/reference/array/views.hpp"
@@ -96,7 +97,7 @@ Array glu(const Call& call) {
   const std::int64_t axis = real_axis_of(call.integer("dim"), x), half = x.shape[axis] / 2;
   require(x.shape[axis] % 2 == 0, "glu.size", "axis {} of {} is odd", axis, x.type());
   return zip({sliced(x, axis, 0, half), sliced(x, axis, half, half)}, x.dtype,
-             [](Scalars v) { return v[0] * sigmoid(v[1]); });
+             [](Scalars v) { return allow::gating(v[0] * sigmoid(v[1]), v[0], v[1]); });
 }
 
 /// A leaky relu, with one slope or one for each channel.

@@ -36,13 +36,23 @@ Scalar epsilon(const Call& call, const Array& x) {
   return setting(call, "eps", x.dtype);
 }
 
-/// x / sqrt(variance + eps)
-Array scaled(const Call& call, const Array& x, const Array& variance) {
+/// y = (x - mean)·factor, with what it was made of. Each has an element for each of x's.
+struct Standard {
+  Array y, x, mean, factor;
+};
+
+/// deviations / sqrt(variance + eps)
+Standard scaled(const Call& call, const Array& x, const Array& mean, const Array& deviations,
+                const Array& variance) {
   const Scalar eps = epsilon(call, x);
   const Array factor = map(variance, [&](Scalar each) {
     return allow::on_the_way(1.0 / sqrt(each + eps), [&] { return rsqrt(each + eps); });
   });
-  return zip({x, factor}, x.dtype, [](Scalars v) { return v[0] * v[1]; });
+  const auto spread = [&](const Array& statistic) {
+    return zip({x, statistic}, x.dtype, [](Scalars v) { return v[1]; });
+  };
+  return {zip({deviations, factor}, x.dtype, [](Scalars v) { return v[0] * v[1]; }), x,
+          spread(mean), spread(factor)};
 }
 
 Array centred(const Array& x, const Array& mean) {
@@ -51,9 +61,27 @@ Array centred(const Array& x, const Array& mean) {
   return zip({x, blurred}, x.dtype, [](Scalars v) { return v[0] - v[1]; });
 }
 
-Array standardised(const Call& call, const Array& x, const Shape& dims) {
-  const Array deviations = centred(x, mean_over(x, dims));
-  return scaled(call, deviations, mean_over(squares(deviations), dims));
+/// A mean that is kept running, or is summed in a wider dtype, does not overflow.
+Array centre_over(const Array& x, const Shape& dims) {
+  return reduce(x, Reduction::over(x, dims, true), x.dtype, [&](Scalars group) {
+    const Scalar mean = average(x, group, std::ssize(group));
+    if (mean.node().overflow == Overflow::none) return mean;
+    return allow::on_the_way(mean, [&] {
+      Line shares;
+      for (const Scalar each : group) shares.push_back(each / Real::integer(std::ssize(group)));
+      return total(x, shares);
+    });
+  });
+}
+
+Standard standardised(const Call& call, const Array& x, const Shape& dims) {
+  const Array mean = centre_over(x, dims), deviations = centred(x, mean);
+  return scaled(call, x, mean, deviations, mean_over(squares(deviations), dims));
+}
+
+Standard over_root_mean_square(const Call& call, const Array& rows) {
+  const Array squared = mean_over(squares(rows), {1});
+  return scaled(call, rows, map(squared, [&](Scalar) { return rows.constant(0); }), rows, squared);
 }
 
 /// Beside a 16-bit input, weights and statistics may all be f32, and are then used as they are.
@@ -72,15 +100,24 @@ Array parameter_of(const Call& call, const char* parameter, const Array& x, cons
              [&](Scalar each) { return as_worked_in(each, x.dtype); });
 }
 
-/// x · weight + bias, whose shape is `shape`, and is `aligned` with that of x.
-Array affine(const Call& call, const Array& x, const Shape& shape, const Shape& aligned) {
+/// y · weight + bias, with y in the shape `whole`. Theirs is `shape`, and is `aligned` with that.
+Array affine(const Call& call, const Standard& standard, const Shape& whole, const Shape& shape,
+             const Shape& aligned) {
+  const Array x = reshaped(standard.x, whole);
   const Array weight = parameter_of(call, "weight", x, shape, 1);
   const Array bias = call.step.op->position_of("bias")
                          ? parameter_of(call, "bias", x, shape, 0)
                          : map(weight, [&](Scalar) { return x.constant(0); });
   specify_only_if_finite(weight);
-  return zip({x, reshaped(weight, aligned), reshaped(bias, aligned)}, x.dtype,
-             [](Scalars v) { return v[0] * v[1] + v[2]; });
+  return zip({reshaped(standard.y, whole), reshaped(weight, aligned), reshaped(bias, aligned), x,
+              reshaped(standard.mean, whole), reshaped(standard.factor, whole)},
+             x.dtype, [](Scalars v) {
+               // Folded, it is x·a + (bias - mean·a), with a = weight·factor.
+               return allow::or_overflowed(v[0] * v[1] + v[2], [&] {
+                 const Scalar a = v[1] * v[5];
+                 return v[3] * a + (v[2] - v[4] * a);
+               });
+             });
 }
 
 /// Its last `sample_rank` axes are not the batch.
@@ -104,9 +141,8 @@ Array over_last_axes(const Call& call) {
           "norm.shape", "{} does not end in {}", x.type(), shape_text(shape));
   const Array rows =
       reshaped(x, {std::ssize(x.elements) / element_count(shape), element_count(shape)});
-  const Array y =
-      centres ? standardised(call, rows, {1}) : scaled(call, rows, mean_over(squares(rows), {1}));
-  return affine(call, reshaped(y, x.shape), shape, shape);
+  return affine(call, centres ? standardised(call, rows, {1}) : over_root_mean_square(call, rows),
+                x.shape, shape, shape);
 }
 
 /// As [batch, groups, the rest].
@@ -115,10 +151,10 @@ Array in_groups(const Array& x, std::int64_t groups) {
       x, {x.shape[0], groups, element_count({x.shape.begin() + 1, x.shape.end()}) / groups});
 }
 
-Array by_channel(const Call& call, const Array& x, const Array& y) {
+Array by_channel(const Call& call, const Array& x, const Standard& y) {
   const std::int64_t channels = x.shape[1];
-  return reshaped(
-      affine(call, in_groups(reshaped(y, x.shape), channels), {channels}, {channels, 1}), x.shape);
+  return reshaped(affine(call, y, in_groups(x, channels).shape, {channels}, {channels, 1}),
+                  x.shape);
 }
 
 Array group_norm(const Call& call) {
@@ -159,7 +195,8 @@ Formula channel_norm(const char* own, const Shape& dims) {
     for (const Scalar each : variance.elements) {
       if (each.centre() < 0) throw NotModelled("a negative variance");
     }
-    return by_channel(call, x, scaled(call, centred(channels, running("running_mean")), variance));
+    const Array mean = running("running_mean");
+    return by_channel(call, x, scaled(call, channels, mean, centred(channels, mean), variance));
   };
 }
 

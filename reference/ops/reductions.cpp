@@ -150,14 +150,15 @@ Scalar p_norm(const Array& like, Scalars group, const Real& order) {
   Line terms;
   for (const Scalar x : group) terms.push_back(p == 2 ? squared_modulus(x) : abs(x));
   if (std::isinf(p)) return p > 0 ? largest(terms) : smallest(terms);
-  if (p == 1 || p == 2) return p == 1 ? total(like, terms) : sqrt_of_squares(total(like, terms));
+  if (p == 1) return total(like, terms);
+  if (p == 2) return allow::over_the_norm(sqrt_of_squares(total(like, terms)), group, order);
   for (Scalar& term : terms) {
     // Such a power is beyond the range of the reference too.
     if (std::isnormal(term.centre()) && std::abs(p * std::log2(term.centre())) > 16000)
       return unknown(like.dtype, group);
     term = pow(term, like.constant(order));
   }
-  return pow(total(like, terms), like.constant(1.0 / order));
+  return allow::over_the_norm(pow(total(like, terms), like.constant(1.0 / order)), group, order);
 }
 
 std::vector<Definition> reduction_operators() {

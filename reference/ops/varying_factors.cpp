@@ -77,7 +77,7 @@ std::vector<Array> varying_qr(const Array& given, const Factors& at, Width round
     q.push_back(rest);
   }
   // dR = T·R mixes the rows of a column, as projecting its own product Q·R does.
-  for (std::int64_t j = 1; j < least; ++j) {
+  for (std::int64_t j = 1; j < least && given.tape->allows(Allowance::mixed_rows); ++j) {
     Line rebuilt;
     for (std::int64_t row = 0; row < centres.rows; ++row) {
       Line terms;
@@ -87,7 +87,9 @@ std::vector<Array> varying_qr(const Array& given, const Factors& at, Width round
     for (std::int64_t i = 0; i < j; ++i) r({i, j}) = inner_product(q[i], rebuilt);
   }
   // A wide R has no inverse, so its derivative comes from R = QᵀA, also where that is 0.
-  for (std::int64_t i = 0; i < least && centres.rows < centres.columns; ++i) {
+  const bool is_wide =
+      centres.rows < centres.columns && given.tape->allows(Allowance::wide_triangle);
+  for (std::int64_t i = 0; i < least && is_wide; ++i) {
     for (std::int64_t j = 0; j < i; ++j)
       r({i, j}) = inner_product(q[i], selected(given, 1, j).elements);
   }

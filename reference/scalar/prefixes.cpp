@@ -11,13 +11,19 @@
 namespace assay::reference {
 namespace {
 
+/// t·y/x. A backward pass may form t·y first, and a forward one t/x.
+Scalar by_division(Scalar y, Scalar x, Scalar t) {
+  return allow::or_overflowed(allow::on_the_way(t * (y / x), [&] { return (t * y) / x; }),
+                              [&] { return ieee_quotient(t, x) * y; });
+}
+
 /// Backward passes divide the product by a factor, unless that is zero. Even then their own
 /// derivatives divide by the other factors, and round.
 Scalar product_rule(Scalar y, std::size_t i, Scalar t) {
   const Ball& factor = y.operand(1).ball();
   if (i == 0) return t * y.operand(1);
   if (!factor.is_zero() && !factor.may_be_zero() && y.tape().allows(Allowance::product_by_division))
-    return t * (y / y.operand(1));
+    return by_division(y, y.operand(1), t);
   return t * (y.operand(0) * allow::error(Allowance::product_by_division, y.constant(1),
                                           y.tape().worked(y.dtype()).unit_roundoff));
 }

@@ -56,6 +56,77 @@ TEST(Excuses, AnOverflowExplainsOnlyWhatItGives) {
        {"x: f32[1,2] = 1e19" + unscaled, "f32[1,2] = nan", wrong}});
 }
 
+TEST(Excuses, ANormMayOverflowInItsVarianceAloneOrWhenFolded) {
+  const std::string spread = "x: f32[1,1,2] = [[[1e38, 3e38]]]\ny = instance_norm(x)";
+  const auto folded = [](const std::string& mean) {
+    return "x: f32[1,1] = 3e37\nm: f32[1] = " + mean +
+           "\nv: f32[1] = 0.01\ny = batch_norm(x, m, v)";
+  };
+  expect_verdicts({{spread, "f32[1,1,2] = 0", fragile},
+                   {spread, "f32[1,1,2] = 0.5", wrong},
+                   {folded("5e37"), "f32[1,1] = -inf", fragile},
+                   {folded("5e37"), "f32[1,1] = inf", wrong},
+                   {folded("5e37"), "f32[1,1] = 0", wrong},
+                   {folded("2e37"), "f32[1,1] = inf", wrong}});
+}
+
+TEST(Excuses, ADerivativeMayOverflowInALibrarysOrder) {
+  const auto product = [](const std::string& t) {
+    return "x: f16[1] = 0.0001\nt: f16[1] = " + t + "\ny = cumprod(x, 0)\nd = jvp(y, x, t)";
+  };
+  const auto second = [](const std::string& u) {
+    return "x: f16[1] = 12\ng: f16[] = 0\nu: f16[1] = " + u +
+           "\ny = vector_norm(x, ord=-2.0)\nd = vjp(y, x, g)\nh = vjp(d, g, u)";
+  };
+  const auto gated = [](const std::string& u) {
+    return "x: f32[2] = 2e38\ng: f32[1] = 0\nu: f32[2] = " + u +
+           "\ny = glu(x)\nd = vjp(y, x, g)\nh = vjp(d, x, u)";
+  };
+  expect_verdicts({{product("8"), "f16[1] = inf", fragile},
+                   {product("8"), "f16[1] = -inf", wrong},
+                   {product("8"), "f16[1] = 16", wrong},
+                   {product("4"), "f16[1] = inf", wrong},
+                   {second("42"), "f16[] = inf", fragile},
+                   {second("42"), "f16[] = 84", wrong},
+                   {second("4"), "f16[] = inf", wrong},
+                   {gated("2"), "f32[2] = [0, nan]", fragile},
+                   {gated("2"), "f32[2] = [0, 1]", wrong},
+                   {gated("1"), "f32[2] = [0, nan]", wrong}});
+}
+
+/// The judgement of a back end that shows only the last step.
+Judgement when_hidden(const std::string& text, const std::string& answer,
+                      Declaration backend = {}) {
+  const Program program = parse_program(text);
+  Execution execution;
+  execution.results.resize(program.steps.size());
+  execution.results.back() = {parse_program("r: " + answer).inputs.front().literal};
+  backend.conventions.hides_steps = true;
+  return Judge(program)(execution, backend).back();
+}
+
+TEST(Excuses, AFoldedWeightMayOverflow) {
+  const auto folded = [](const std::string& variance, const std::string& answer) {
+    return when_hidden("x: f32[1,1] = 1e-10\nw: f32[1,1] = 3e38\nm: f32[1] = 0\nv: f32[1] = " +
+                           variance + "\na = linear(x, w)\ny = batch_norm(a, m, v)",
+                       "f32[1,1] = " + answer)
+        .verdict;
+  };
+  EXPECT_EQ(folded("0.01", "inf"), fragile);
+  EXPECT_EQ(folded("0.01", "1e30"), wrong);
+  EXPECT_EQ(folded("4", "inf"), wrong);
+}
+
+TEST(Excuses, AnUndeclaredHiddenOperandOpensOnlyWhatTurnsOnIt) {
+  Declaration backend = reference_backend()->declaration();
+  const std::string text = "x: f32[2] = [-1, 4]\na = sqrt(x)\nb = sign(a)\ny = neg(b)";
+  backend.restrictions["sign"].non_finite = false;
+  const Judgement open = when_hidden(text, "f32[2] = [1, -1]", backend);
+  EXPECT_EQ(open.verdict, undecided);
+  EXPECT_THAT(open.reason, HasSubstr("does not declare non-finite inputs for sign"));
+  EXPECT_EQ(when_hidden(text, "f32[2] = [1, 5]", backend).verdict, wrong);
+}
+
 TEST(Excuses, AnUnderflowExplainsOnlyWhatFlushingGives) {
   const std::string product = "x: f32[] = 1e-40\ny = mul(x, 1e30)";
   expect_verdicts({{product, "f32[] = 0", fragile},
