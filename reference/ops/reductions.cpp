@@ -157,7 +157,8 @@ Scalar p_norm(const Array& like, Scalars group, const Real& order) {
   Line terms;
   for (const Scalar x : group) terms.push_back(p == 2 ? squared_modulus(x) : abs(x));
   if (std::isinf(p)) return p > 0 ? largest(terms) : smallest(terms);
-  if (p == 1 || p == 2) return p == 1 ? total(like, terms) : sqrt_of_squares(total(like, terms));
+  if (p == 1) return total(like, terms);
+  if (p == 2) return allow::over_the_norm(sqrt_of_squares(total(like, terms)), group, order);
   // Such a power is beyond the range of the reference too.
   const auto is_vast = [&](Scalar x) {
     return std::isnormal(x.centre()) && std::abs(p * std::log2(x.centre())) > 16000;
@@ -176,7 +177,7 @@ Scalar p_norm(const Array& like, Scalars group, const Real& order) {
                    like.constant(0), not_finite(like.dtype, group)});
   }
   for (Scalar& term : terms) term = pow(term, like.constant(order));
-  return pow(total(like, terms), like.constant(1.0 / order));
+  return allow::over_the_norm(pow(total(like, terms), like.constant(1.0 / order)), group, order);
 }
 
 std::vector<Definition> reduction_operators() {
