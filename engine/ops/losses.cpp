@@ -1,5 +1,6 @@
 #include "assay/engine/ops/losses.hpp"
 
+#include "assay/engine/autograd/rules.hpp"
 #include "assay/engine/ops/activations.hpp"
 #include "assay/engine/ops/arguments.hpp"
 #include "assay/engine/ops/binary.hpp"
@@ -67,6 +68,31 @@ Tensor class_loss(const Call& call, const std::optional<Tensor>& weight, std::in
   return to(sum(losses) / sum(where(counts, at_target(weights), 0)), dtype);
 }
 
+/// (1 - t)·σ(x) - p·t·σ(-x), by the smaller sigmoid alone. With both, the next derivative would be
+/// a difference of terms of the size of t.
+Tensor logistic_slope(const Tensor& x, const Tensor& t, const Tensor& p) {
+  const Tensor positive = p * t, both = positive + (1 - t), is_low = lt(x, 0);
+  const Tensor part = both * sigmoid(where(is_low, x, -x));
+  return where(is_low, part - positive, (1 - t) - part);
+}
+
+/// -(1 - t)·log σ(-x) - p·t·log σ(x). A direction meets each partial whole, since its product with
+/// p alone may overflow.
+Tensor logistic_loss(const Tensor& logits, const Tensor& target, const Tensor& pos_weight) {
+  const auto in_logits = [](const Saved& s, const Tensor& d) {
+    return d * logistic_slope(s.inputs[0], s.inputs[1], s.inputs[2]);
+  };
+  const auto in_target = [](const Saved& s, const Tensor& d) {
+    return d * (logsigmoid(-s.inputs[0]) - s.inputs[2] * logsigmoid(s.inputs[0]));
+  };
+  const auto in_weight = [](const Saved& s, const Tensor& d) {
+    return d * -(s.inputs[1] * logsigmoid(s.inputs[0]));
+  };
+  const Tensor x = logits.detached(), t = target.detached();
+  return record((t - 1) * logsigmoid(-x) - t * pos_weight.detached() * logsigmoid(x),
+                {logits, target, pos_weight}, elementwise_rule({in_logits, in_target, in_weight}));
+}
+
 }  // namespace
 
 Tensor mse_loss(const Tensor& x, const Tensor& target, LossReduction reduction) {
@@ -115,16 +141,8 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   const Call call{"binary_cross_entropy_with_logits", {logits, target}};
   call.require_defined(is_floating(logits.dtype()), logits.dtype());
   require_type(call, "target", target, logits.dtype(), logits.shape());
-  const Tensor x = widest(logits);
-  const Tensor t = widest(target);
-  const Tensor positive = pos_weight ? t * widest(*pos_weight) : t;
-  Tensor losses = (t - 1) * logsigmoid(-x) - positive * logsigmoid(x);
-  if (pos_weight) {
-    // Where the coefficients cancel the loss is linear, and two sigmoids would only add rounding.
-    const Tensor both = positive + (1 - t), z = where(eq(both, 0), x, 0), is_low = lt(z, 0);
-    const Tensor line = where(is_low, -positive, 1 - t) * z;
-    losses = where(eq(both, 0), line - both * logsigmoid(where(is_low, -z, z)), losses);
-  }
+  const Tensor losses = logistic_loss(widest(logits), widest(target),
+                                      pos_weight ? widest(*pos_weight) : ones({}, DType::f64));
   return reduced(weight ? losses * widest(*weight) : losses, reduction, logits.dtype());
 }
 

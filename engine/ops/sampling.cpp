@@ -28,6 +28,13 @@ std::vector<Tensor> neighbour_weights(const Tensor& t, bool is_cubic) {
   return {outer(t, s), inner(t, s), inner(s, t), outer(s, t)};
 }
 
+/// A linear `blend` of x. Where a partial sum overflows it is taken of x / 4, since the sizes of a
+/// cubic's weights add up to less than 2.
+Tensor blended(const Tensor& x, const auto& blend) {
+  const Tensor y = blend(widest(x));
+  return x.dtype() == DType::f64 ? where(isfinite(y), y, 4 * blend(x / 4)) : y;
+}
+
 /// The last axis at these positions.
 Tensor resampled(const Tensor& x, const Tensor& positions, bool is_cubic) {
   const Tensor below = floor(positions);
@@ -82,7 +89,8 @@ Tensor interpolate(const Tensor& x, const std::optional<Shape>& size,
                "the mode does not go with this rank and these options");
   call.require(!antialias || mode == bilinear || mode == bicubic,
                "antialias needs the mode bilinear or bicubic");
-  Tensor y = mode <= nearest_exact ? x : widest(x);
+  Tensor y = x;
+  std::vector<std::pair<Tensor, double>> stretches;
   for (std::int64_t axis = 2; axis < std::ssize(x.shape()); ++axis) {
     const std::int64_t before = x.shape()[axis];
     const auto length = static_cast<double>(before);
@@ -100,12 +108,19 @@ Tensor interpolate(const Tensor& x, const std::optional<Shape>& size,
     const Tensor positions = align_corners == true
                                  ? places * ((length - 1) / std::max(count - 1, 1.0))
                                  : (places + 0.5) * step - 0.5;
-    y = transpose(y, axis, -1);
-    y = transpose(antialias ? smoothed(y, positions, mode == bicubic, std::max(step, 1.0))
-                            : resampled(y, positions, mode == bicubic),
-                  axis, -1);
+    stretches.emplace_back(positions, std::max(step, 1.0));
   }
-  return to(y, x.dtype());
+  if (mode <= nearest_exact) return y;
+  const auto resized = [&](Tensor image) {
+    for (std::int64_t axis = 2; const auto& [positions, width] : stretches) {
+      image = transpose(image, axis, -1);
+      image = transpose(antialias ? smoothed(image, positions, mode == bicubic, width)
+                                  : resampled(image, positions, mode == bicubic),
+                        axis++, -1);
+    }
+    return image;
+  };
+  return to(blended(x, resized), x.dtype());
 }
 
 Tensor grid_sample(const Tensor& x, const Tensor& grid, Sampling mode, Outside padding,
@@ -145,9 +160,12 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, Sampling mode, Outside p
   }
   Shape corners = places.shape();
   corners[1] = shape[1];
-  const Tensor picked =
-      reshape(take_along_dim(flatten(widest(x), 2), flatten(places, 2), 2), corners);
-  return to(reshape(sum(where(counts, picked * weights, 0), {-1}), shape), x.dtype());
+  const auto sampled = [&](const Tensor& image) {
+    const Tensor picked =
+        reshape(take_along_dim(flatten(image, 2), flatten(places, 2), 2), corners);
+    return sum(where(counts, picked * weights, 0), {-1});
+  };
+  return to(reshape(blended(x, sampled), shape), x.dtype());
 }
 
 }  // namespace assay::engine
