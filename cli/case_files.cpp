@@ -30,7 +30,7 @@ void refuse_past_the_limit(const Step& step, double work) {
                                   step.op->name, work, reference::work_limit()));
 }
 
-/// Of the steps that read only inputs, so before any value is drawn.
+/// Of the steps that read only inputs and of their derivatives, so before any value is drawn.
 void check_first_costs(const Program& program) {
   const auto input_named = [&](const std::string& name) {
     const Input* input = program.find_input(name);
@@ -38,7 +38,7 @@ void check_first_costs(const Program& program) {
   };
   for (std::size_t i = 0; i < program.steps.size(); ++i) {
     if (!oracles::Tiling::of(program, i, input_named))
-      refuse_past_the_limit(program.steps[i], reference::least_work(program.steps[i], input_named));
+      refuse_past_the_limit(program.steps[i], reference::least_work(program, i, input_named));
   }
 }
 
@@ -69,7 +69,8 @@ void check_steps(const Program& program, Conventions conventions, oracles::Fores
         tiling->result_types(conventions);
         return;  // Only the back end will have its values.
       }
-      refuse_past_the_limit(step, reference::least_work(step, reference::lookup_in(values)));
+      refuse_past_the_limit(step,
+                            reference::least_work(program, index, reference::lookup_in(values)));
       oracles::KeptTruth kept(program, index, values, conventions);
       for (std::size_t i = 0; i < step.results.size(); ++i)
         values[step.results[i]] = kept.truth()[i].nearest();

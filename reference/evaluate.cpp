@@ -51,6 +51,15 @@ int order_of(const Program& program, std::size_t step) {
   return 1 + static_cast<int>(std::ranges::count(mode_of(program, step), '.'));
 }
 
+/// Adds an evaluation to the total, however it ends.
+struct WorkEntry {
+  const Tape& tape;
+  /// The tape does not show the terms of its sums.
+  std::int64_t least;
+
+  ~WorkEntry() { total_work() += std::max(least, static_cast<std::int64_t>(tape.size())); }
+};
+
 }  // namespace
 
 Values inputs_of(const Program& program) {
@@ -68,6 +77,8 @@ Lookup lookup_in(const Values& values) {
 
 Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
                const Question& question) {
+  const double least = least_work(program, step, values);
+  if (least > static_cast<double>(work_limit())) throw TooMuchWork();
   Tape tape(
       {.conventions = question.conventions,
        .rounds_every_primitive = question.rounds_every_primitive,
@@ -78,6 +89,7 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
        .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53,
        .order = order_of(program, step),
        .is_precise = question.is_precise});
+  const WorkEntry entry{tape, static_cast<std::int64_t>(least)};
   Truth truth;
   for (const Array& result : interpret(tape, program, step, values)) {
     TrueTensor& tensor = truth.emplace_back(TrueTensor{result.dtype, result.shape});

@@ -16,10 +16,15 @@ struct TooMuchWork : NotModelled {
   TooMuchWork() : NotModelled("a step that is past --max-work") {}
 };
 
-/// No more than an operator step takes, from the shapes of the operands that are known.
+/// About the least that an operator step takes, from its shapes, or 0 if an operand is not known.
+/// A term of a sum counts as a scalar, and so does a product that is worked out off the tape.
 double least_work(const Step& step, const Lookup& values);
+/// The same for any step. A derivative takes the steps under it again, and then their partials.
+double least_work(const Program& program, std::size_t step, const Lookup& values);
 
 /// How many scalars the last evaluation on this thread took.
 std::int64_t& last_work();
+/// The work of all its evaluations so far, those that ended in an exception included.
+std::int64_t& total_work();
 
 }  // namespace assay::reference
