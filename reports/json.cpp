@@ -215,6 +215,13 @@ Json summary_json(const Summary& summary) {
   json["text"] = terminal_report(summary);
   json["seconds"] = outcome.elapsed.count();
   json["seconds_shrinking"] = outcome.shrinking.count();
+  const fuzz::CaseCost& slowest = outcome.slowest;
+  json["slowest_case"] = slowest.what.empty()
+                             ? Json()
+                             : Json{{"what", slowest.what},
+                                    {"block", slowest.block},
+                                    {"seconds", slowest.whole.count()},
+                                    {"seconds_shrinking", slowest.shrinking.count()}};
   for (const FileOutputs& file : summary.files) {
     json["outputs"] = outputs_json(file);
     json["files"].push_back({{"file", file.file}, {"outputs", outputs_json(file)}});

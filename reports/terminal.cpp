@@ -161,11 +161,14 @@ std::string terminal_report(const Summary& summary) {
 
 std::string progress_line(const fuzz::Outcome& outcome) {
   const fuzz::Tally& tally = outcome.records.front().tally;
-  return fmt::format("{:.0f} s: {}, {}; steps: {} ok, {} undecided, {} unsupported",
+  std::string shrinking;
+  for (const std::string& id : outcome.being_shrunk)
+    shrinking += (shrinking.empty() ? "; shrinking " : ", ") + id;
+  return fmt::format("{:.0f} s: {}, {}; steps: {} ok, {} undecided, {} unsupported{}",
                      outcome.elapsed.count(), counted(tally.cases, "case"),
                      counted(open_findings(outcome.records.front()), "finding"),
                      tally.verdicts[Verdict::ok], tally.verdicts[Verdict::undecided],
-                     tally.verdicts[Verdict::unsupported]);
+                     tally.verdicts[Verdict::unsupported], shrinking);
 }
 
 std::string case_file_text(const fuzz::Finding& finding) {

@@ -18,7 +18,8 @@ bool Ledger::Known::explains(const Failure& raw, const Traits& seen) const {
          gravity_of(raw.judgement.verdict) <= gravity && raw.error() <= 16 * error;
 }
 
-void Ledger::enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop) {
+void Ledger::enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop,
+                   const std::function<void(const std::string&)>& announce) {
   const Traits seen = Traits::of(raw);
   const auto explanation =
       std::ranges::find_if(known_, [&](const Known& known) { return known.explains(raw, seen); });
@@ -28,11 +29,13 @@ void Ledger::enter(const Failure& raw, Record& record, const std::function<bool(
     record.tally.hit(explanation->traits.id(), raw.error());
     return;
   }
+  announce(seen.id());
   const Failure shrunk =
       raw.judgement.hung && must_stop() ? raw : minimise(subject_, raw, must_stop);
   Finding finding = describe(shrunk, subject_, witnesses_, seed_);
   if (confirmed_.emplace(finding.id, finding.verdict).second || finding.status == Status::flaky)
     confirm(finding, shrunk, subject_);
+  announce("");
   record.tally.hit(finding.id, raw.error());
   const Known now{Traits::of(shrunk), shrunk.judgement.hung, gravity_of(shrunk.judgement.verdict),
                   std::max(raw.error(), shrunk.error())};

@@ -20,7 +20,9 @@ class Ledger {
 
   /// A failure that a known finding may explain is shrunk on its 2nd, 4th, 8th... occurrence only.
   /// So a common defect costs little, and a neighbour that it hides still comes out.
-  void enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop);
+  /// `announce` hears its id before it is shrunk, and an empty one when that is over.
+  void enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop,
+             const std::function<void(const std::string&)>& announce);
 
  private:
   struct Known {

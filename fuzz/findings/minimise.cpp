@@ -6,6 +6,7 @@
 #include "assay/oracles/judging/ensemble.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/shrink.hpp"
+#include "assay/reference/work.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -16,6 +17,9 @@ constexpr std::int64_t shrink_budget = 1'500'000;
 constexpr std::int64_t largest_seen = 1 << 20;
 constexpr std::int64_t cost_of_a_run = 600;
 constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
+
+/// The scalars that the reference may work out over all candidates, second opinions included.
+constexpr std::int64_t reference_budget = 6'000'000;
 
 bool is_same_failure(const Traits& wanted, const Traits& found) {
   return found.is_kind_of(wanted) && found.operators.empty() == wanted.operators.empty() &&
@@ -156,13 +160,17 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
                                failure.judgement.is_joint};
   };
   const auto fails = [&](const Program& candidate, std::int64_t& budget) {
+    if (must_stop()) {
+      budget = 0;
+      return false;
+    }
     if (conventions.hides_steps && !is_the_same_graph(candidate, failure.program)) {
       if (!is_case({candidate, 0, failure.judgement}, conventions)) return false;
       // The dearer a compiler is, the more calls it asks for.
       budget -= cost_of_a_run * backend.declaration().calls_per_program / 3;
     }
     const oracles::Execution execution = backend.run(candidate);
-    budget -= must_stop() ? shrink_budget : cost_of(candidate, execution);
+    budget -= cost_of(candidate, execution);
     const std::vector<oracles::Judgement> judgements =
         oracles::Judge(candidate)(execution, backend.declaration());
     for (std::size_t step = 0; step < judgements.size(); ++step) {
@@ -186,8 +194,11 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
 }  // namespace
 
 Failure minimise(const Subject& subject, Failure failure, const std::function<bool()>& must_stop) {
-  if (failure.law_case) return minimise_law_case(subject, std::move(failure), must_stop);
-  return minimise_program(*subject.backend, std::move(failure), must_stop);
+  const auto is_over = [&, last = reference::total_work() + reference_budget] {
+    return reference::total_work() > last || must_stop();
+  };
+  if (failure.law_case) return minimise_law_case(subject, std::move(failure), is_over);
+  return minimise_program(*subject.backend, std::move(failure), is_over);
 }
 
 }  // namespace assay::fuzz

@@ -1,6 +1,10 @@
 #include "assay/fuzz/search/backend_set.hpp"
 
+#include <ctime>
+
 namespace assay::fuzz {
+
+Seconds cpu_time() { return Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC); }
 
 void BackendSet::protect(const oracles::Guard& by, bool tries_batches) {
   if (subject->needs_guard()) guard = by;
@@ -29,14 +33,19 @@ std::vector<std::vector<Trial>> try_programs(const BackendSet& backend_set,
   const std::vector<Subject> subjects = backend_set.judged();
   std::vector<std::vector<Trial>> trials(subjects.size());
   for (std::size_t side = 0; side < subjects.size(); ++side) {
-    for (oracles::Execution& execution : subjects[side].backend->run_batch(programs))
-      trials[side].push_back({std::move(execution)});
+    const Seconds start = cpu_time();
+    std::vector<oracles::Execution> executions = subjects[side].backend->run_batch(programs);
+    const Seconds running = cpu_time() - start;
+    for (oracles::Execution& execution : executions)
+      trials[side].push_back({.execution = std::move(execution), .cost = running});
   }
   for (std::size_t i = 0; i < programs.size(); ++i) {
     oracles::Judge judge(programs[i], foresight);
     for (std::size_t side = 0; side < subjects.size(); ++side) {
-      trials[side][i].judgements =
-          judge(trials[side][i].execution, subjects[side].backend->declaration());
+      Trial& trial = trials[side][i];
+      const Seconds start = cpu_time();
+      trial.judgements = judge(trial.execution, subjects[side].backend->declaration());
+      trial.cost += cpu_time() - start;
     }
   }
   return trials;

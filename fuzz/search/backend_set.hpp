@@ -5,6 +5,7 @@
 #include <span>
 
 #include "assay/fuzz/findings/failure.hpp"
+#include "assay/fuzz/search/plan.hpp"
 
 namespace assay::fuzz {
 
@@ -35,7 +36,12 @@ using OpenBackendSet = std::function<BackendSet()>;
 struct Trial {
   oracles::Execution execution;
   std::vector<oracles::Judgement> judgements;
+  /// The CPU time of judging it, and of running its whole batch.
+  Seconds cost{};
 };
+
+/// What this process has used so far.
+Seconds cpu_time();
 
 /// The trials of each judged back end, in the order of the programs.
 std::vector<std::vector<Trial>> try_programs(const BackendSet& backend_set,

@@ -20,6 +20,7 @@ void search(Crew& crew, Outcome& outcome, Progress& progress, const Watcher& wat
           watcher.found(side, *news);
       }
     }
+    outcome.being_shrunk = std::move(part.being_shrunk);
     if (part.records.empty()) watcher.progressed(outcome);
   });
 }

@@ -49,6 +49,10 @@ void Crew::hear(Post& post, Message message, std::vector<Heard>& heard) {
     if (!greeting_) greeting_ = std::move(message.greeting);
     return;
   }
+  if (message.shrinking) {
+    post.shrinking = *message.shrinking;
+    return;
+  }
   if (!post.greeted) throw oracles::StartError(*message.death);
   const bool died = message.death.has_value();
   const bool is_last = !message.batch || message.batch->last;
@@ -66,6 +70,14 @@ Crew::Post* Crew::idle_post() {
 
 bool Crew::is_busy() const {
   return std::ranges::any_of(posts_, [](const Post& post) { return post.job.has_value(); });
+}
+
+std::vector<std::string> Crew::being_shrunk() const {
+  std::vector<std::string> ids;
+  for (const Post& post : posts_) {
+    if (!post.shrinking.empty()) ids.push_back(post.shrinking);
+  }
+  return ids;
 }
 
 std::vector<std::optional<Replayed>> Crew::replay(const std::vector<Replay>& requests) {
@@ -116,7 +128,7 @@ void Crew::search(Progress& progress, const std::function<void(Outcome)>& take) 
     const auto now = std::chrono::steady_clock::now();
     const Seconds passed = now - std::exchange(last_look, now);
     if (left) *left -= passed;
-    take({.elapsed = passed});
+    take({.elapsed = passed, .being_shrunk = being_shrunk()});
   }
   progress.complete = progress.unfinished.empty() && next_block() >= greeting_->block_count;
 }

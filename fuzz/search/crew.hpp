@@ -32,6 +32,8 @@ class Crew {
     bool greeted = false;
     /// What the worker is on: the place of a request, or the number of a block.
     std::optional<std::int64_t> job;
+    /// The id of the failure that it is shrinking, if any.
+    std::string shrinking;
   };
   struct Heard {
     std::int64_t job;
@@ -44,6 +46,7 @@ class Crew {
   void hear(Post& post, Message message, std::vector<Heard>& heard);
   Post* idle_post();
   bool is_busy() const;
+  std::vector<std::string> being_shrunk() const;
 
   Plan plan_;
   OpenBackendSet open_backend_set_;

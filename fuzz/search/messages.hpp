@@ -27,6 +27,8 @@ struct Message {
   std::optional<Greeting> greeting;
   std::optional<Batch> batch;
   std::optional<Replayed> replayed;
+  /// The id of the failure that it now shrinks. An empty one ends that.
+  std::optional<std::string> shrinking;
   /// The worker is gone, for this cause.
   std::optional<std::string> death;
 };

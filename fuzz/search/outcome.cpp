@@ -13,6 +13,7 @@ void Outcome::add_counts(const Outcome& other) {
   lost_blocks += other.lost_blocks;
   elapsed += other.elapsed;
   shrinking += other.shrinking;
+  if (other.slowest.whole > slowest.whole) slowest = other.slowest;
 }
 
 }  // namespace assay::fuzz

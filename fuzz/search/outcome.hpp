@@ -20,6 +20,15 @@ struct Record {
   std::set<std::string> scope;
 };
 
+/// What one case cost its worker, in CPU time. A back end in another process is not counted.
+struct CaseCost {
+  /// Its operators, or its law.
+  std::string what;
+  std::int64_t block = 0;
+  /// Drawing, running, judging and shrinking it, and the last of those alone.
+  Seconds whole{}, shrinking{};
+};
+
 /// What some cases gave. Outcomes add up to the same in any order.
 struct Outcome {
   /// The subject, then the oracle if it was judged.
@@ -33,6 +42,9 @@ struct Outcome {
   Seconds elapsed{};
   /// The part of the workers' time that went into shrinking.
   Seconds shrinking{};
+  CaseCost slowest;
+  /// The ids of the failures that are being shrunk at this moment. They are not stored.
+  std::vector<std::string> being_shrunk;
 
   /// The findings aside, which `absorb` joins.
   void add_counts(const Outcome& other);

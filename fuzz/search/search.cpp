@@ -1,13 +1,30 @@
 #include "assay/fuzz/search/search.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "assay/core/notation.hpp"
 #include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::fuzz {
 namespace {
 
 constexpr Seconds slow_batch{1};
+
+/// A law's name, or a program's operators and the types of its inputs.
+std::string outline_of(const Case& each) {
+  if (const auto* law_case = std::get_if<properties::SharedCase>(&each))
+    return std::string((*law_case)->law());
+  const auto* program = std::get_if<Program>(&each);
+  if (program == nullptr) return "no case";
+  std::vector<std::string> operators, types;
+  for (const Step& step : program->steps) operators.emplace_back(step.op->name);
+  for (const Input& x : program->inputs)
+    types.push_back(type_text(x.literal.dtype, x.literal.shape));
+  return fmt::format("{} of {}", fmt::join(operators, ", "), fmt::join(types, ", "));
+}
 
 }  // namespace
 
@@ -29,13 +46,15 @@ void Search::run_block(std::int64_t number, std::int64_t counted, std::optional<
   // A set number of cases must give the same findings whoever runs which block, at the price of
   // shrinking a known defect again in each.
   if (plan_.cases || plan_.depth) std::ranges::for_each(ledgers_, &Ledger::forget);
-  std::vector<Case> waiting;
+  std::vector<Drawn> waiting;
   for (Batch batch; !batch.last && !is_stopped_;) {
     const std::int64_t first = batch.done;
     if (waiting.empty()) {
       plan_.scope.foresight->forget();
-      for (std::int64_t place = first; place < std::min(first + round_size, block.count); ++place)
-        waiting.push_back(explorer.draw(place));
+      for (std::int64_t place = first; place < std::min(first + round_size, block.count); ++place) {
+        const Seconds start = cpu_time();
+        waiting.push_back({explorer.draw(place), {.block = number, .whole = cpu_time() - start}});
+      }
     }
     const std::int64_t size =
         std::min({batch_size_, std::ssize(waiting), first < counted ? counted - first : INT64_MAX});
@@ -68,10 +87,10 @@ std::optional<Failure> Search::check_law(const properties::SharedCase& law_case,
   return Failure::of(law_case, judgement);
 }
 
-Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
+Outcome Search::run_cases(std::span<Drawn> cases, Explorer& explorer) {
   const Clock::time_point start = Clock::now();
   std::vector<Program> programs;
-  for (const Case& each : cases) {
+  for (const auto& [each, cost] : cases) {
     if (const auto* program = std::get_if<Program>(&each)) programs.push_back(*program);
   }
   const std::vector<std::vector<Trial>> trials =
@@ -81,26 +100,41 @@ Outcome Search::run_cases(std::span<const Case> cases, Explorer& explorer) {
     explorer.learn(programs[i], trials.front()[i].judgements);
 
   Outcome outcome{.records = std::vector<Record>(subjects_.size()),
-                  .not_generated = std::ranges::count(cases, 0, &Case::index)};
+                  .not_generated = std::ranges::count(
+                      cases, 0, [](const Drawn& each) { return each.drawn.index(); })};
   for (std::size_t side = 0; side < subjects_.size(); ++side) {
     Record& record = outcome.records[side];
     auto trial = trials[side].begin();
-    for (const Case& each : cases) {
+    for (auto& [each, cost] : cases) {
+      const Seconds begun = cpu_time();
       std::optional<Failure> failure;
       if (const auto* program = std::get_if<Program>(&each)) {
         record.tally.add(*program, trial->judgements);
+        cost.whole += trial->cost;
         failure = gravest_failure(*program, trial++->judgements);
       } else if (const auto* law_case = std::get_if<properties::SharedCase>(&each)) {
         failure = check_law(*law_case, side, record.tally);
       }
+      const Seconds judged = cpu_time();
+      cost.whole += judged - begun;
       if (!failure) continue;
       const Clock::time_point found = Clock::now();
-      ledgers_[side].enter(*failure, record, [this, hung = failure->judgement.hung] {
-        return is_past(hung ? Seconds{} : shrinking_grace);
-      });
+      ledgers_[side].enter(
+          *failure, record,
+          [this, hung = failure->judgement.hung] {
+            return is_past(hung ? Seconds{} : shrinking_grace);
+          },
+          announce_);
+      cost.shrinking += cpu_time() - judged;
       outcome.shrinking += Clock::now() - found;
     }
     record.tally.leaks += subjects_[side].backend->take_leaks();
+  }
+  for (auto& [each, cost] : cases) {
+    cost.whole += cost.shrinking;
+    if (cost.whole <= outcome.slowest.whole) continue;
+    outcome.slowest = cost;
+    outcome.slowest.what = outline_of(each);
   }
   return outcome;
 }

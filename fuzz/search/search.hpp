@@ -34,9 +34,18 @@ class Search {
                  const std::function<void(const Batch&)>& deliver);
   /// The batch that is being delivered is the last.
   void stop() { is_stopped_ = true; }
+  /// See `Ledger::enter`.
+  void on_shrinking(std::function<void(const std::string&)> announce) {
+    announce_ = std::move(announce);
+  }
 
  private:
-  Outcome run_cases(std::span<const Case> cases, Explorer& explorer);
+  struct Drawn {
+    Case drawn;
+    CaseCost cost;
+  };
+
+  Outcome run_cases(std::span<Drawn> cases, Explorer& explorer);
   std::optional<Failure> check_law(const properties::SharedCase& law_case, std::size_t side,
                                    Tally& tally) const;
   bool is_past(Seconds grace) const { return deadline_ && Clock::now() >= *deadline_ + grace; }
@@ -50,6 +59,7 @@ class Search {
   std::int64_t batch_size_ = 1;
   std::int64_t largest_batch_;
   bool is_stopped_ = false;
+  std::function<void(const std::string&)> announce_ = [](const std::string&) {};
 };
 
 /// How long shrinking may go on after the time is up.

@@ -117,6 +117,7 @@ void Worker::serve(const Plan& plan, const OpenBackendSet& open_backend_set) con
     BackendSet backend_set = open_backend_set();
     backend_set.protect(guard);
     Search search(plan, backend_set);
+    search.on_shrinking([&](const std::string& id) { say({.shrinking = id}); });
     Greeting greeting{.block_count = search.plan().block_count()};
     for (const Subject& subject : backend_set.judged())
       greeting.declarations.push_back(subject.backend->declaration());
@@ -144,6 +145,7 @@ std::vector<Message> Worker::receive() {
   std::vector<Message> messages;
   while (const auto line = lines_.take_line()) {
     const Message& message = messages.emplace_back(decoded<Message>(*line));
+    if (message.shrinking) continue;
     idle_ = message.batch ? message.batch->last : !message.death;
     if (message.death) return messages;
   }

@@ -79,7 +79,8 @@ ASSAY_KEYS(Accuracy, steps, worst)
 ASSAY_KEYS(Tally, sampled, cases, verdicts, not_reached, coverage, laws, labels, unsupported,
            undecided, accuracy, hits, errors, digests, leaks)
 ASSAY_KEYS(Record, declaration, tally, findings, scope)
-ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking)
+ASSAY_KEYS(CaseCost, what, block, whole, shrinking)
+ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking, slowest)
 ASSAY_KEYS(Progress, begun, unfinished, complete)
 ASSAY_KEYS(Run, origin, options, shard, backend_flags, outcome, progress, updated)
 
@@ -88,7 +89,7 @@ ASSAY_KEYS(Replayed, tally, finding, is_open)
 ASSAY_KEYS(Batch, outcome, done, finished, last)
 ASSAY_KEYS(Task, replay, block, counted, left)
 ASSAY_KEYS(Greeting, declarations, block_count)
-ASSAY_KEYS(Message, greeting, batch, replayed, death)
+ASSAY_KEYS(Message, greeting, batch, replayed, shrinking, death)
 
 template <class Data>
 std::string encoded(const Data& data) {
