@@ -35,7 +35,8 @@ double broadcast_count(std::span<const Literal* const> operands, std::size_t cor
 
 /// A list's entry for an axis that is counted from the end. A single entry serves every axis.
 double entry_for(const Step& step, const char* parameter, std::size_t place, double fallback) {
-  if (!step.op->position_of(parameter) || step.argument(parameter).is<None>()) return fallback;
+  if (!step.op->position_of(parameter) || !step.argument(parameter).is<Argument::List>())
+    return fallback;
   const Shape entries = step.argument(parameter).as_integers();
   if (entries.empty()) return fallback;
   return static_cast<double>(entries[entries.size() - 1 - place % entries.size()]);
@@ -44,6 +45,7 @@ double entry_for(const Step& step, const char* parameter, std::size_t place, dou
 /// How many windows of this size fit along an axis.
 double windows_along(const Step& step, const Literal& x, std::size_t place, double size,
                      double usual_stride) {
+  if (step.argument("padding") == Argument{std::string("same")}) return from_the_end(x, place);
   const double reach = std::max(entry_for(step, "dilation", place, 1), 1.0) * (size - 1) + 1;
   const double room = from_the_end(x, place) - reach +
                       2 * std::min(entry_for(step, "padding", place, 0), reach / 2);
