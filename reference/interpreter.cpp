@@ -47,6 +47,15 @@ bool is_in_doubt(const Array& x) {
   });
 }
 
+/// Whether a step only moves, picks or adds its elements, so that no partial reads a value.
+bool has_constant_partials(const Step& step) {
+  constexpr std::array<std::string_view, 11> others{
+      "neg", "add", "sub", "sum", "cumsum", "trace", "where", "masked_fill", "to", "real", "imag"};
+  if (step.is_derivative() || step.op->name == "scatter_reduce") return false;
+  return step.op->family == Family::shape || step.op->family == Family::indexing ||
+         std::ranges::count(others, step.op->name) > 0;
+}
+
 class Interpreter {
  public:
   Interpreter(Tape& tape, const Program& program, const Lookup& values)
@@ -207,24 +216,30 @@ class Interpreter {
 
   /// Runs the steps into `scope`, and seeds what they give with zero. A library multiplies by its
   /// partials even where the derivative that arrives is zero, and 0 · inf is NaN. An element that
-  /// is not known is its own seed, so that nothing through it is known either.
+  /// is not known is its own seed, so that nothing through it is known either, unless every partial
+  /// is a constant.
   std::vector<Seed> replay(const std::vector<std::size_t>& steps, Scope& scope) {
     std::vector<Seed> seeds;
+    const bool reads_values = !std::ranges::all_of(
+        steps, [&](std::size_t index) { return has_constant_partials(program_.steps[index]); });
     for (const std::size_t index : steps) {
       const Step& step = program_.steps[index];
       const std::size_t first = tape_.size();
       const std::vector<Array> results = run(index, scope);
-      check_empty_derivative(step, results, scope);
+      if (reads_values || step.op->position_of("alpha"))
+        check_empty_derivative(step, results, scope);
       if (step.is_derivative()) seed_inner_derivative(first, seeds);
       for (std::size_t i = 0; i < results.size(); ++i) {
         // Masks and indices are constants, and stay as the back end had them.
         if (!is_inexact(results[i].dtype)) continue;
         // A later step's partials at a NaN are NaN.
         const Array& own = scope[step.results[i]] = map(results[i], [&](Scalar x) {
-          return index != steps.back() && x.node().may_be_nan ? undetermined(x) : copy(x);
+          return reads_values && index != steps.back() && x.node().may_be_nan ? undetermined(x)
+                                                                              : copy(x);
         });
         const Scalar zero = own.constant(0);
-        for (const Scalar x : own.elements) seeds.push_back({x, x.ball().is_unknown() ? x : zero});
+        for (const Scalar x : own.elements)
+          seeds.push_back({x, reads_values && x.ball().is_unknown() ? x : zero});
       }
     }
     return seeds;

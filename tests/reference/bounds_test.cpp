@@ -20,6 +20,14 @@ TEST(Bounds, ASumInAnyOrderScalesWithItsTerms) {
   EXPECT_NEAR(radius("x: f32[4] = [0.1, -0.1, 0.3, -0.3]\ny = sum(x)") / (u * 0.8), 3, 1e-6);
 }
 
+TEST(Bounds, ConstantPartialsHoldAtAnyValue) {
+  const std::string inputs = "x: f32[2] = [inf, nan]\nt: f32[2] = [2, 3]\n";
+  const TrueElement moved = first_of(inputs + "y = flip(x, [0])\nd = jvp(y, x, t)");
+  EXPECT_EQ(moved.value.real(), 3);
+  EXPECT_EQ(moved.radius, 0);
+  EXPECT_TRUE(first_of(inputs + "y = mul(x, x)\nd = jvp(y, x, t)").is_unknown());
+}
+
 TEST(Bounds, RepresentablePartialSumsAreExact) {
   EXPECT_EQ(radius("x: f32[100000] = 3\ny = sum(x)"), 0);
   EXPECT_EQ(radius("x: bf16[512] = 1\ny = matmul(x, x)"), 0);
