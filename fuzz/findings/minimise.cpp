@@ -55,6 +55,14 @@ std::int64_t cost_of(const Program& program, const oracles::Execution& execution
                                                                              : cost;
 }
 
+/// About what the reference takes to work out every step once.
+double work_in(const Program& program, const reference::Values& values) {
+  double work = 0;
+  for (std::size_t step = 0; step < program.steps.size(); ++step)
+    work += reference::least_work(program, step, reference::lookup_in(values));
+  return work;
+}
+
 /// Charges whatever a law's check runs to a budget.
 class MeteredBackend final : public oracles::Backend {
  public:
@@ -152,6 +160,9 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
           : seen_values(failure.program, backend.run(failure.program), conventions);
   Traits wanted = Traits::of(failure);
   const Floor floor(failure);
+  // A plainer case may be far dearer, as a transform without its `n` is, and judging a failure
+  // takes a dozen evaluations.
+  const double dearest = std::max(work_in(failure.program, values), reference_budget / 12.0);
   // Children are only ever asked of the latest failure.
   const auto examine = [&](const Program& program) {
     const auto& mismatch = failure.judgement.mismatch;
@@ -171,6 +182,7 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
     }
     const oracles::Execution execution = backend.run(candidate);
     budget -= cost_of(candidate, execution);
+    if (work_in(candidate, oracles::values_of(candidate, execution)) > dearest) return false;
     const std::vector<oracles::Judgement> judgements =
         oracles::Judge(candidate)(execution, backend.declaration());
     for (std::size_t step = 0; step < judgements.size(); ++step) {

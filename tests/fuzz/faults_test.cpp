@@ -118,7 +118,7 @@ TEST(Campaigns, FindNothingButFragilityInTheEngine) {
     EXPECT_EQ(finding.verdict, Verdict::fragile) << finding.program;
   for (const auto& [reason, count] : record.tally.unsupported)
     EXPECT_EQ(reason, "the engine only stores and casts 8-bit floats");
-  EXPECT_LT(record.tally.verdicts[Verdict::undecided] * 16, record.tally.verdicts.total());
+  EXPECT_LT(record.tally.verdicts[Verdict::undecided] * 20, record.tally.verdicts.total());
 }
 
 }  // namespace
