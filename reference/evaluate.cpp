@@ -94,6 +94,15 @@ int order_of(const Program& program, std::size_t step) {
   return 1 + static_cast<int>(std::ranges::count(mode_of(program, step), '.'));
 }
 
+/// Adds an evaluation to the total, however it ends.
+struct WorkEntry {
+  const Tape& tape;
+  /// The tape does not show the terms of its sums.
+  std::int64_t least;
+
+  ~WorkEntry() { total_work() += std::max(least, static_cast<std::int64_t>(tape.size())); }
+};
+
 }  // namespace
 
 Values inputs_of(const Program& program) {
@@ -111,6 +120,8 @@ Lookup lookup_in(const Values& values) {
 
 Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
                const Question& question) {
+  const double least = least_work(program, step, values);
+  if (least > static_cast<double>(work_limit())) throw TooMuchWork();
   Tape tape(
       {.conventions = question.conventions,
        .rounds_every_primitive = question.rounds_every_primitive,
@@ -121,6 +132,7 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
        .most_digits = question.rounds_every_primitive ? fewest_digits(program, step, values) : 53,
        .order = order_of(program, step),
        .is_precise = question.is_precise});
+  const WorkEntry entry{tape, static_cast<std::int64_t>(least)};
   Truth truth = truth_on(tape, program, step, values);
   auto work = static_cast<std::int64_t>(tape.size());
   if (tape.distrusts_infinities() && tape.assumptions().order == 1 && !question.noise &&
@@ -130,6 +142,7 @@ Truth evaluate(const Program& program, std::size_t step, const Lookup& values,
       assumed.trusts_infinities = true;
       assumed.infinities = stand_in;
       Tape other(assumed);
+      const WorkEntry other_entry{other, 0};
       Slopes slopes{truth_on(other, program, step, at)};
       for (std::size_t n = 0; n < other.size(); ++n)
         slopes.has_pieces |= other[n].node().candidates > 0;

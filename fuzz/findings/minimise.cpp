@@ -6,6 +6,7 @@
 #include "assay/oracles/judging/ensemble.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/shrink.hpp"
+#include "assay/reference/work.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -16,6 +17,9 @@ constexpr std::int64_t shrink_budget = 1'500'000;
 constexpr std::int64_t largest_seen = 1 << 20;
 constexpr std::int64_t cost_of_a_run = 600;
 constexpr std::int64_t cost_of_a_hang = shrink_budget / 6;
+
+/// The scalars that the reference may work out over all candidates, second opinions included.
+constexpr std::int64_t reference_budget = 6'000'000;
 
 bool is_same_failure(const Traits& wanted, const Traits& found) {
   return found.is_kind_of(wanted) && found.operators.empty() == wanted.operators.empty() &&
@@ -49,6 +53,14 @@ std::int64_t cost_of(const Program& program, const oracles::Execution& execution
   for (const Input& input : program.inputs) cost += input.literal.size();
   return execution.stop && execution.stop->kind == oracles::Stop::Kind::hung ? cost_of_a_hang
                                                                              : cost;
+}
+
+/// About what the reference takes to work out every step once.
+double work_in(const Program& program, const reference::Values& values) {
+  double work = 0;
+  for (std::size_t step = 0; step < program.steps.size(); ++step)
+    work += reference::least_work(program, step, reference::lookup_in(values));
+  return work;
 }
 
 /// Charges whatever a law's check runs to a budget.
@@ -148,6 +160,9 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
           : seen_values(failure.program, backend.run(failure.program), conventions);
   Traits wanted = Traits::of(failure);
   const Floor floor(failure);
+  // A plainer case may be far dearer, as a transform without its `n` is, and judging a failure
+  // takes a dozen evaluations.
+  const double dearest = std::max(work_in(failure.program, values), reference_budget / 12.0);
   // Children are only ever asked of the latest failure.
   const auto examine = [&](const Program& program) {
     const auto& mismatch = failure.judgement.mismatch;
@@ -156,13 +171,18 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
                                failure.judgement.is_joint};
   };
   const auto fails = [&](const Program& candidate, std::int64_t& budget) {
+    if (must_stop()) {
+      budget = 0;
+      return false;
+    }
     if (conventions.hides_steps && !is_the_same_graph(candidate, failure.program)) {
       if (!is_case({candidate, 0, failure.judgement}, conventions)) return false;
       // The dearer a compiler is, the more calls it asks for.
       budget -= cost_of_a_run * backend.declaration().calls_per_program / 3;
     }
     const oracles::Execution execution = backend.run(candidate);
-    budget -= must_stop() ? shrink_budget : cost_of(candidate, execution);
+    budget -= cost_of(candidate, execution);
+    if (work_in(candidate, oracles::values_of(candidate, execution)) > dearest) return false;
     const std::vector<oracles::Judgement> judgements =
         oracles::Judge(candidate)(execution, backend.declaration());
     for (std::size_t step = 0; step < judgements.size(); ++step) {
@@ -186,8 +206,11 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
 }  // namespace
 
 Failure minimise(const Subject& subject, Failure failure, const std::function<bool()>& must_stop) {
-  if (failure.law_case) return minimise_law_case(subject, std::move(failure), must_stop);
-  return minimise_program(*subject.backend, std::move(failure), must_stop);
+  const auto is_over = [&, last = reference::total_work() + reference_budget] {
+    return reference::total_work() > last || must_stop();
+  };
+  if (failure.law_case) return minimise_law_case(subject, std::move(failure), is_over);
+  return minimise_program(*subject.backend, std::move(failure), is_over);
 }
 
 }  // namespace assay::fuzz
