@@ -159,8 +159,16 @@ double Judge::hidden_terms(const Expected& result, double terms) const {
   const double usual = usual_sizes_.contains(key) ? usual_sizes_.at(key) : 0;
   const double growth = growth_of(call_),
                own_growth = usual_terms_ > 0 ? terms / usual_terms_ : growth;
-  if (expected_.is_recorded)
-    return key.is_derivative() && expected_.arithmetic.has_sums ? 4 * usual * own_growth : 0;
+  if (expected_.is_recorded && !(key.is_derivative() && expected_.arithmetic.has_sums)) return 0;
+  if (expected_.is_recorded) {
+    // Where they have cancelled, the errors of a running sum of n of them remain.
+    const Shape& shape = result.truth.shape;
+    const bool have_cancelled =
+        !shape.empty() &&
+        4 * oracles::size_of(result.truth.some_numbers(telling_numbers)) < usual * own_growth;
+    const double n = have_cancelled ? static_cast<double>(std::ranges::max(shape)) : 1;
+    return std::max(4.0, 2 * std::sqrt(n)) * usual * own_growth;
+  }
   if (!key.is_derivative()) return usual * std::min(growth, 1.0);
   const auto& [working, narrow] =
       std::tie(expected_.arithmetic.working, expected_.arithmetic.narrow);

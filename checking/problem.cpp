@@ -73,7 +73,9 @@ Assumption::Assumption(Problem& problem, const Terms& terms) : problem_(problem)
 // NOLINTNEXTLINE(bugprone-exception-escape): these options were applied before.
 Assumption::~Assumption() {
   if (!declared_) return;
-  problem_.options = std::move(*declared_);
+  // The sizes stay where they are, since callers may be going through them.
+  std::swap(problem_.options, *declared_);
+  std::swap(problem_.options.sizes, declared_->sizes);
   problem_.apply_options(problem_.plain);
 }
 
@@ -179,7 +181,8 @@ Trial Problem::permitted(Trial trial) const {
     const std::string* layout = trial.layout_of(each.name);
     const bool has_whole_rows = each.domain.kind >= Domain::Kind::distribution &&
                                 each.domain.kind <= Domain::Kind::function;
-    const bool may_overlap = each.can_vary() && !each.may_be_written && !has_whole_rows;
+    const bool may_overlap = each.can_vary() && !each.may_be_written && !has_whole_rows &&
+                             !trial.has_family("spoiled") && !trial.has_family("masked");
     if (layout != nullptr &&
         (!each.layouts.allows(*layout, each.values.shape) || !is_possible(*layout) ||
          (properties::overlaps(*layout) && !may_overlap)))

@@ -68,7 +68,9 @@ std::span<const SampleAllowance> sample_allowances() {
        "derivatives of references with sums, and references whose operators are not seen",
        "Terms that the reference has not may cancel in any element.",
        "A derivative may be regrouped, as a sum of later terms into the total less the earlier "
-       "ones. Each element gets 4 roundings of the result's usual size, grown as x·dL/dx has.",
+       "ones. Each element gets 4 roundings of the result's usual size, grown as x·dL/dx has. "
+       "Where the result has fallen under a quarter of that, what remains is the error of a "
+       "running sum along an axis of n, so it gets 2·sqrt(n) if that is more.",
        "suffix_from_total", 2.9e-07, "vjp"},
       {"other-grouping", "every inexact result",
        "An element may err where the reference's grouping happens not to.",

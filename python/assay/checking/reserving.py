@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from assay.dtypes import Numbers
+from assay.dtypes import DTYPES, Numbers
 from assay.wire import Message
 
 # In elements.
@@ -37,11 +37,11 @@ def reserved(room: int, dtype: Any) -> Numbers:
 
 
 @contextmanager
-def limited_address_space() -> Iterator[None]:
+def limited_address_space(more: int) -> Iterator[None]:
     limits = resource.getrlimit(resource.RLIMIT_AS)
     used = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
     if limits[0] == resource.RLIM_INFINITY:
-        resource.setrlimit(resource.RLIMIT_AS, (used + MOST_ALLOCATED, limits[1]))
+        resource.setrlimit(resource.RLIMIT_AS, (used + more, limits[1]))
     try:
         yield
     finally:
@@ -49,5 +49,14 @@ def limited_address_space() -> Iterator[None]:
 
 
 def address_space_for(request: Message) -> AbstractContextManager[None]:
-    """A kernel that copies a whole reserved storage gets an error, and does not fill the machine."""
-    return limited_address_space() if any(map(is_reserved, request["inputs"])) else nullcontext()
+    """A kernel that copies a whole reserved storage gets an error, and does not fill the machine.
+    The cotangents are still to be reserved."""
+    if not reserves(request):
+        return nullcontext()
+    cotangents = filter(is_reserved, request.get("cotangents", ()))
+    return limited_address_space(
+        MOST_ALLOCATED
+        + sum(
+            each["room"] * np.dtype(DTYPES[each["dtype"]].carrier).itemsize for each in cotangents
+        )
+    )

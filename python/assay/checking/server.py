@@ -269,7 +269,9 @@ class CheckServer:
         return self.go_on(call, request, call.forward)
 
     def resume(self, request: Message) -> Message:
-        return self.go_on(self.calls[request["of"], request["slot"]], request, None)
+        call = self.calls[request["of"], request["slot"]]
+        call.request["cotangents"] = request.get("cotangents", ())
+        return self.go_on(call, request, None)
 
     def go_on(self, call: Call, request: Message, forward: Callable[[], None] | None) -> Message:
         devices = [each.array for each in call.held if not getattr(each.array, "is_cpu", True)]
