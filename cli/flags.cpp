@@ -1,4 +1,4 @@
-#include "assay/checking/precisions.hpp"
+#include "assay/cli/flags.hpp"
 
 #include <algorithm>
 #include <thread>
