@@ -143,6 +143,7 @@ gradcheck::Function open_problem(checking::Problem& problem, const CommonOptions
     if (is_case) loaded.reference.clear();
     std::vector<std::string> flags = loading_flags(common, loaded);
     flags.insert(flags.begin(), "check");
+    for (const std::string& size : options.sizes) add_flag(flags, "size", size);
     if (!sources.inputs.empty() || !sources.brought.empty()) flags.emplace_back("--described");
     flags.insert(flags.end(), {"--", is_program ? "" : anywhere(target)});
     sources.python = python_command(common.backends, flags);
