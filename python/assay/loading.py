@@ -12,19 +12,25 @@ class BadInput(Exception):
     """The message names the cause, and needs no traceback."""
 
 
-@cache
-def load_module(path: Path) -> ModuleType:
-    """It can import its neighbours, as a script can."""
+def new_module(path: Path) -> ModuleType:
+    """It has not run yet. It can import its neighbours, as a script can."""
     spec = importlib.util.spec_from_file_location(path.stem, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise BadInput(f"there is no Python file {path}")
-    known = sys.modules.get(path.stem)
-    if known is not None and getattr(known, "__file__", None) == str(path):
-        return known
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(path.stem, module)
     sys.path.insert(0, str(path.parent))
-    spec.loader.exec_module(module)
+    return module
+
+
+@cache
+def load_module(path: Path) -> ModuleType:
+    known = sys.modules.get(path.stem)
+    if known is not None and getattr(known, "__file__", None) == str(path):
+        return known
+    module = new_module(path)
+    assert module.__loader__ is not None
+    module.__loader__.exec_module(module)
     return module
 
 

@@ -2,48 +2,13 @@
 
 import argparse
 import inspect
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from assay.checking.state import entries_of, is_module, matches
+from assay.checking.state import is_module
 from assay.checking.target import Target
 from assay.library import imported_library
-from assay.loading import BadInput, load_module, load_name
+from assay.loading import BadInput, load_name
 from assay.seeding import seed_libraries
-
-
-def kernel_bench(solution: str, problem: str) -> tuple[Any, Any, Callable[..., Any]]:
-    """ModelNew gets Model's weights. A size replaces the problem's global of its name."""
-    module = load_module(Path(problem.removesuffix(":Model")).resolve())
-    for name in ("Model", "get_inputs"):
-        if not hasattr(module, name):
-            raise BadInput(
-                f"{problem} defines no {name}: write --reference FILE.py:FUNCTION, "
-                "or give a KernelBench problem"
-            )
-    models = []
-    for kind in (load_name(solution if ":" in solution else f"{solution}:ModelNew"), module.Model):
-        seed_libraries()
-        models.append(kind(*getattr(module, "get_init_inputs", list)()))
-    kernel, reference = models
-    own, theirs = entries_of(kernel), entries_of(reference)
-    shared = matches(own, theirs)
-    if missing := [name for name, _ in reference.named_parameters() if name not in shared]:
-        raise BadInput(
-            f"ModelNew has no parameter with the name and shape of Model's {missing[0]}, "
-            "nor all of its shapes in order"
-        )
-    for name, stand_in in shared.items():
-        own[stand_in].tensor.data.copy_(theirs[name].tensor)
-
-    def maker(**sizes: int) -> Any:
-        if unknown := sizes.keys() - vars(module).keys():
-            raise BadInput(f"--size: {problem} has no global {min(unknown)}")
-        vars(module).update(sizes)
-        return module.get_inputs()
-
-    return kernel, reference, maker
 
 
 def loaded(name: str | None) -> Any:
@@ -57,9 +22,13 @@ def loaded(name: str | None) -> Any:
 def load_target(options: argparse.Namespace) -> Target:
     """Where the kernel or the reference is not Python's, the other stands in for it."""
     maker, problem = None, options.reference or ""
+    notes: list[str] = []
     has_inputs = options.inputs or options.described
     if problem.endswith(".py") or (problem.endswith(".py:Model") and not has_inputs):
-        kernel, reference, maker = kernel_bench(options.target, problem)
+        # It needs PyTorch, and other kernels may not.
+        from assay.checking.kernel_bench import kernel_bench
+
+        kernel, reference, maker, notes = kernel_bench(options.target, problem, options.size)
     else:
         kernel, reference = loaded(options.target), loaded(problem)
     maker = loaded(options.inputs) or maker
@@ -80,4 +49,5 @@ def load_target(options: argparse.Namespace) -> Target:
         reference_backward=loaded(options.reference_vjp),
         library=library,
         device=options.device,
+        notes=notes,
     )
