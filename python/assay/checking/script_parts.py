@@ -76,11 +76,13 @@ PRELUDES = {
     "pytorch": """import torch
 
 def lay(flat, dtype, device, shape, strides, offset):
-    storage = torch.from_numpy(flat).to(getattr(torch, dtype), copy=True).to(device)
+    kind, x = getattr(torch, dtype), torch.from_numpy(flat)
+    storage = (x.clone().view(kind) if "float4" in dtype else x.to(kind, copy=True)).to(device)
     return storage, storage.as_strided(shape, strides, offset).detach()
 
 def numbers(x):
     x = torch.as_tensor(x).detach().cpu().resolve_conj()
+    x = x.view(torch.uint8) if "float4" in str(x.dtype) else x
     return parts((x.double() if x.is_floating_point() else x).numpy().copy())
 
 class Alias(torch.autograd.Function):
