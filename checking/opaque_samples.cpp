@@ -9,9 +9,20 @@ namespace {
 
 using SampleKind = oracles::SampleRequest::Kind;
 
+/// The largest element lands in the format's top octave, so all errors are relative to that one.
+void quantise(std::span<double> values, const FloatFormat& format, double count, Random& random) {
+  double top = 0;
+  for (const double x : values) top = std::isfinite(x) ? std::max(top, std::abs(x)) : top;
+  const double scale = std::exp2(-random.fraction()) * format.largest() / std::max(top, 1e-300);
+  for (double& x : values) {
+    if (std::isfinite(x)) x += count * (oracles::rounded_to(format, x * scale) / scale - x);
+  }
+}
+
 /// Adds `count` times the error of rounding on a grid that is scaled at random, so that equal
 /// values err alike.
 void disturb(std::span<double> values, const FloatFormat& format, double count, Random& random) {
+  if (format.min_exponent >= 0) return quantise(values, format, count, random);
   const FloatFormat grid{std::min(format.digits, 24), -1022, 1023};
   const double scale = std::exp2(-random.fraction());
   const double weight = count * format.unit_roundoff() / grid.unit_roundoff();
@@ -113,6 +124,13 @@ std::vector<Array> opaque_sample(const Problem& problem, const Call& call,
   if (request.kind == SampleKind::terms) return {};
   if (request.kind == SampleKind::nudged)
     return nudged_sample(problem, call, expected, request, random);
+  // Of two samples with opposite errors, one crosses any step that is near.
+  const auto is_byte = [](const Expected& each) { return each.result.values.type->bytes == 1; };
+  if (request.kind == SampleKind::wide && std::ranges::any_of(expected.results, is_byte)) {
+    Random shared(Random((request.seed + 1) / 2).next() + static_cast<std::uint64_t>(request.kind));
+    const double sign = request.seed % 2 == 0 ? -1 : 1;
+    return rounded_sample(problem, call, expected, sign * oracles::sample_width, shared);
+  }
   if (request.kind != SampleKind::reordered)
     return rounded_sample(problem, call, expected,
                           request.kind == SampleKind::wide ? oracles::sample_width : 1, random);

@@ -27,6 +27,11 @@ const std::vector<NamedEncoding>& encodings() {
     found.push_back({{"u16", Category::integer, 2, {}, true}, "uint16"});
     found.push_back({{"u32", Category::integer, 4, {}, true}, "uint32"});
     found.push_back({{"u64", Category::integer, 8, {}, true}, "uint64"});
+    found.push_back({{"e4m3fnuz", Category::floating, 1, {4, -7, 7}}, "float8_e4m3fnuz"});
+    found.push_back({{"e5m2fnuz", Category::floating, 1, {3, -15, 15}}, "float8_e5m2fnuz"});
+    found.push_back({{"e8m0", Category::floating, 1, {1, -127, 127}}, "float8_e8m0fnu"});
+    // Two numbers share a byte, so it travels as an integer. Its format is that of each half.
+    found.push_back({{"e2m1x2", Category::integer, 1, {2, 0, 2}, true}, "float4_e2m1fn_x2"});
     return found;
   }();
   return all;
@@ -55,9 +60,11 @@ class ShortFloat {
         shift_(53 - format_.digits),
         sign_(1U << (8 * type.bytes - 1)),
         scale_(std::ldexp(1.0, 1022 + format_.min_exponent)),
-        largest_(magnitude_code(format_.largest())) {}
+        largest_(magnitude_code(format_.largest())),
+        has_one_zero_(type.name.ends_with("fnuz")) {}
 
   double value(unsigned code) const {
+    if (has_one_zero_ && code == sign_) return NAN;
     const unsigned rest = code & (sign_ - 1);
     const double size = rest <= largest_
                             ? std::bit_cast<double>(std::uint64_t{rest} << shift_) * scale_
@@ -67,8 +74,10 @@ class ShortFloat {
   }
 
   unsigned code(double x) const {
+    if (has_one_zero_ && !std::isfinite(x)) return sign_;
     if (std::isnan(x)) return sign_ - 1;
     const double size = rounded_to(format_, std::min(std::abs(x), format_.largest()));
+    if (has_one_zero_ && size == 0) return 0;
     return (std::signbit(x) ? sign_ : 0) | (std::isinf(x) ? largest_ + 1 : magnitude_code(size));
   }
 
@@ -82,7 +91,19 @@ class ShortFloat {
   unsigned sign_;
   double scale_;
   unsigned largest_;
+  /// The code of -0 is then the only NaN, and there is no infinity.
+  bool has_one_zero_;
 };
+
+/// e8m0 holds 2^(code - 127), and NaN at 255. It has no sign and no zero.
+bool is_exponent(const Encoding& type) { return type.format.digits == 1; }
+
+double power_of(int code) { return code == 255 ? NAN : FloatFormat::two_to(code - 127); }
+
+int exponent_code(double x) {
+  if (!std::isfinite(x)) return 255;
+  return 127 + std::ilogb(std::clamp(std::abs(x), 0x1p-127, 0x1p127) * 4 / 3);
+}
 
 template <class Stored, class Convert>
 void read_as(const std::byte* data, std::size_t first, std::span<double> values, Convert convert) {
@@ -170,6 +191,7 @@ void Array::read(std::size_t first, std::span<double> values) const {
   if (is_bf16(*type))
     return read_as<std::uint16_t>(data, first, values,
                                   [](std::uint32_t x) { return std::bit_cast<float>(x << 16); });
+  if (is_exponent(*type)) return read_as<std::uint8_t>(data, first, values, power_of);
   const auto value = [codec = ShortFloat(*type)](unsigned code) { return codec.value(code); };
   if (type->bytes == 2) return read_as<std::uint16_t>(data, first, values, value);
   read_as<std::uint8_t>(data, first, values, value);
@@ -190,6 +212,7 @@ void Array::write(std::size_t first, std::span<const double> values) const {
       return x != x ? 0x7fc0U : (bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
     });
   }
+  if (is_exponent(*type)) return write_as<std::uint8_t>(data, first, values, exponent_code);
   const auto code = [codec = ShortFloat(*type)](double x) { return codec.code(x); };
   if (type->bytes == 2) return write_as<std::uint16_t>(data, first, values, code);
   write_as<std::uint8_t>(data, first, values, code);

@@ -51,6 +51,28 @@ std::vector<Indexing> indexings(const Array& x, const Shape& shape) {
   return found;
 }
 
+/// The signed rank of one half of a byte of FP4, in which -0 equals 0.
+std::int64_t rank_of(std::int64_t pair, int shift) {
+  const std::int64_t code = pair >> shift;
+  return (code & 8) != 0 ? -(code & 7) : code & 7;
+}
+
+/// Each half of a byte must lie between that half of the samples.
+std::vector<std::uint8_t> outside_in_pairs(const Integers& values,
+                                           const std::vector<Integers>& samples) {
+  std::vector<std::uint8_t> flags(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    for (const int shift : {0, 4}) {
+      const auto rank = [&](const Integers& each) { return rank_of(each[i], shift); };
+      const auto is_below = [&](const Integers& each) { return rank(each) < rank(values); };
+      const auto is_above = [&](const Integers& each) { return rank(each) > rank(values); };
+      if (std::ranges::all_of(samples, is_below) || std::ranges::all_of(samples, is_above))
+        flags[i] = 1;
+    }
+  }
+  return flags;
+}
+
 }  // namespace
 
 Choices::Choices(const Array& truth, std::span<const Array> inputs)
@@ -63,6 +85,7 @@ void Choices::add_sample(const Array& sample) {
 
 std::vector<std::uint8_t> Choices::outside(const Array& given) const {
   const Integers values = given.integers(), &truth = samples_.front();
+  if (given.type->name == "e2m1x2") return outside_in_pairs(values, samples_);
   std::vector<std::uint8_t> flags(values.size());
   for (const Array& x : has_choice() && given.type->category != Category::boolean
                             ? inputs_

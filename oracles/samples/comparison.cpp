@@ -23,6 +23,22 @@ bool overflows(const Claim& claim) {
   return found;
 }
 
+/// Whether the reference itself casts to 8 bits. The truth is then exact, and an element may differ
+/// only where samples jump, as with any other step function.
+bool is_quantised(const Claim& claim) {
+  const Encoding& type = *claim.given.type;
+  if (type.bytes != 1 || claim.is_derivative) return false;
+  const auto is_held = [&](double x) {
+    return !std::isfinite(x) ||
+           (std::abs(x) <= type.format.largest() && rounded_to(type.format, x) == x);
+  };
+  bool are_held = true;
+  for_each_stretch(claim.truth, [&](std::size_t, std::span<const double> values) {
+    are_held = are_held && std::ranges::all_of(values, is_held);
+  });
+  return are_held;
+}
+
 }  // namespace
 
 Comparison::Comparison(std::vector<Claim> claims, Sampler sampler, Arithmetic arithmetic,
@@ -45,7 +61,8 @@ Comparison::Comparison(std::vector<Claim> claims, Sampler sampler, Arithmetic ar
 
 ErrorRules Comparison::rules_for(const Claim& claim) const {
   const Arithmetic& known = arithmetic_;
-  const FloatFormat format = claim.given.type->format;
+  const bool is_exact = is_quantised(claim);
+  const FloatFormat format = is_exact ? float_format(DType::f32) : claim.given.type->format;
   const double working = known.working.unit_roundoff();
   const double narrow = known.narrow.value_or(known.working).unit_roundoff();
   const double coarsest =
@@ -53,13 +70,13 @@ ErrorRules Comparison::rules_for(const Claim& claim) const {
   const bool is_shared = known.has_rounded_factor && known.allows("rounded-factor");
   return {
       .format = format,
-      .floor = known.allows("hidden-terms") ? working * claim.hidden_terms : 0,
+      .floor = known.allows("hidden-terms") && !is_exact ? working * claim.hidden_terms : 0,
       .least_bias = known.has_ordinary_values
                         ? std::max((is_shared ? shared_bias : sharp_bias) * coarsest, 16 * working)
                         : HUGE_VAL,
       .term_roundoff = std::max(
           narrow, (known.has_equal_terms && known.allows("equal-terms") ? 16 : 4) * working),
-      .borrowing = known.allows("other-grouping") ? 8.0 : 0.0,
+      .borrowing = known.allows("other-grouping") && !is_exact ? 8.0 : 0.0,
       .mixes = known.has_sums,
       .holds_infinities = known.holds_infinities && !claim.is_derivative,
       .confuses_non_finite = claim.is_derivative,

@@ -165,7 +165,7 @@ class Library(ABC):
         raise TypeError(f"assay has no dtype {array.dtype}")
 
     def is_inexact(self, array: Array) -> bool:
-        return self.dtype_of(array).startswith(("f", "bf", "c"))
+        return self.dtype_of(array).startswith(("f", "bf", "c", "e4", "e5", "e8"))
 
     def stop_for(self, error: Exception, limits: Sequence[str] = ()) -> Message:
         if isinstance(error, Unsupported | NotImplementedError) or any(

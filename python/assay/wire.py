@@ -9,15 +9,13 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assay.dtypes import DTYPES
+from assay.dtypes import DTYPES, KERNELS_ONLY
 
 VERSION = 1
 Message = dict[str, Any]
 
 # The protocol's dtypes, each with the NumPy type that carries its bits.
-CARRIERS = {
-    name: facts.carrier for name, facts in DTYPES.items() if name not in ("u16", "u32", "u64")
-}
+CARRIERS = {name: facts.carrier for name, facts in DTYPES.items() if name not in KERNELS_ONLY}
 
 
 def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:

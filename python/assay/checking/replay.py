@@ -5,11 +5,15 @@ from typing import Any
 
 import torch
 
-from assay.checking.tape import Operation, Place, Tape, mapped, tensors_in, whole_storage
+from assay.checking.tape import Operation, Place, Tape, is_real, mapped, tensors_in, whole_storage
 from assay.libraries.pytorch import has_f64
 
 CPU = torch.device("cpu")
 LARGE = 1 << 20
+
+
+def is_quantised(tape: Tape) -> bool:
+    return any(y.dtype.itemsize == 1 for y in tape.results)
 
 
 def sample_dtype(tape: Tape) -> torch.dtype:
@@ -17,6 +21,7 @@ def sample_dtype(tape: Tape) -> torch.dtype:
     is_narrow = (
         any(math.prod(y.shape) >= LARGE for y in tape.results)
         and all(not y.is_inexact or y.dtype.itemsize == 2 or not y.shape for y in tape.results)
+        and not is_quantised(tape)
         and all(not dtype.is_complex and dtype != torch.float64 for dtype in tape.dtypes.values())
     )
     return torch.float32 if is_narrow else torch.float64
@@ -43,13 +48,7 @@ class Replay:
         return y
 
     def wide(self, dtype: torch.dtype) -> torch.dtype:
-        return (
-            torch.complex128
-            if dtype.is_complex
-            else self.real
-            if dtype.is_floating_point
-            else dtype
-        )
+        return torch.complex128 if dtype.is_complex else self.real if is_real(dtype) else dtype
 
     def widened(self, x: torch.Tensor) -> torch.Tensor:
         return (x.cpu() if self.is_on_host else x).to(self.wide(x.dtype), copy=True)
@@ -57,9 +56,7 @@ class Replay:
     def view(self, place: Place) -> torch.Tensor:
         if place.storage not in self.live:
             x = self.widened(self.tape.constants[place.storage])
-            self.live[place.storage] = (
-                self.constant(x, place.storage) if x.is_floating_point() else x
-            )
+            self.live[place.storage] = self.constant(x, place.storage) if is_real(x.dtype) else x
         x, native = self.live[place.storage], self.tape.dtypes[place.storage]
         if native != place.dtype:
             is_paired = native.is_complex or place.dtype.is_complex

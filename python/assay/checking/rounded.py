@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from assay.checking import roundings as rules
-from assay.checking.replay import LARGE, Replay, sample_dtype
+from assay.checking.replay import LARGE, Replay, is_quantised, sample_dtype
 from assay.checking.softmaxes import Softmaxes, sizes_of
 from assay.checking.tape import Operation, Place, Tape
 from assay.wire import Message
@@ -32,6 +32,16 @@ class Format(NamedTuple):
     @property
     def roundoff(self) -> float:
         return 2.0**-self.digits
+
+    @property
+    def is_scaled(self) -> bool:
+        """int8 and e2m1 have no normal number under 1, and are of no use without a scale."""
+        return self.least_exponent >= 0
+
+    def nearest(self, x: Tensor) -> Tensor:
+        exponents = (torch.frexp(x)[1] - 1).clamp_(min=self.least_exponent)
+        steps = torch.exp2(exponents.to(x.dtype) + (1 - self.digits))
+        return (x / steps).round_().mul_(steps)
 
 
 FORMATS = {
@@ -90,7 +100,10 @@ class Rounded(Replay):
             Format(*request[key]) if key in request else None for key in ("narrow", "precision")
         )
         self.has_products = any(each.name in rules.PRODUCTS for each in tape.operations)
-        self.source = random.Random(request["seed"] * 64 + int(self.width))
+        # Of two samples with opposite errors, one crosses any step of a quantiser that is near.
+        is_paired, seed = self.width > 1 and is_quantised(tape), request["seed"]
+        self.sign = -1 if is_paired and seed % 2 == 0 else 1
+        self.source = random.Random((seed - (self.sign < 0)) * 64 + int(self.width))
         # The tensor that nothing else reads.
         self.own: Tensor | None = None
         # The current step's operands, before they were moved.
@@ -121,7 +134,7 @@ class Rounded(Replay):
 
         def move(piece: Tensor, _: None) -> None:
             error = rounding_error(piece, format, scale).nan_to_num_(0.0, overflow, -overflow)
-            piece.add_(error, alpha=count * self.width)
+            piece.add_(error, alpha=count * self.width * self.sign)
 
         return self.changed(x, move)
 
@@ -132,13 +145,32 @@ class Rounded(Replay):
         def shake(piece: Tensor, its_sizes: Tensor | None) -> None:
             start = self.source.randrange(len(table) - piece.numel())
             noise = table[start : start + piece.numel()].view(piece.shape)
-            piece.addcmul_(sizes_of(piece) if its_sizes is None else its_sizes, noise, value=most)
+            piece.addcmul_(
+                sizes_of(piece) if its_sizes is None else its_sizes, noise, value=most * self.sign
+            )
 
         return self.changed(x, shake, sizes)
 
-    def to_precision(self, x: Tensor, precision: Format | None) -> Tensor:
+    def quantised(self, x: Tensor, format: Format, axis: int | None) -> Tensor:
+        """The largest element lands in the format's top octave, so all errors are relative to that
+        one. int8 may have one scale for a tensor. e2m1 has at least one for a row along `axis`."""
+        if not x.numel():
+            return x
+        is_whole = axis is None or format.digits > 2
+        largest = sizes_of(x).amax(() if is_whole else axis, keepdim=True)
+        top = format.largest * 2 ** -self.source.random()
+
+        def move(piece: Tensor, its_largest: Tensor) -> None:
+            error = format.nearest(piece / its_largest * top).mul_(its_largest).div_(top)
+            piece.add_(error.sub_(piece).nan_to_num_(0.0, 0.0, 0.0), alpha=self.width * self.sign)
+
+        return self.changed(x, move, largest)
+
+    def to_precision(self, x: Tensor, precision: Format | None, axis: int | None = None) -> Tensor:
         if precision is None or "declared-precision" in self.withdrawn:
             return x
+        if precision.is_scaled:
+            return self.quantised(x, precision, axis)
         return self.moved(x, precision, TF32_ROUNDINGS if precision[:2] == TF32[:2] else 1)
 
     def working_for(self, place: Place) -> Format:
@@ -156,10 +188,15 @@ class Rounded(Replay):
         operation, rounding = self.tape.operations[step], self.roundings[step]
         self.operands.append(x)
         self.own = None
-        if operation.name in rules.PRODUCTS:
+        is_scaled = self.precision is not None and self.precision.is_scaled
+        position = len(self.operands) - 1
+        if operation.name in rules.PRODUCTS and not (
+            is_scaled and rules.is_addend(operation, position)
+        ):
             x = self.to_precision(
                 x,
                 self.precision or (TF32 if rules.uses_tf32(operation, self.tape.device) else None),
+                rules.summed_axis(operation, position),
             )
         if rounding.rounds_terms and self.narrow and place == operation.operands[-1]:
             return self.moved(x, self.narrow, 1)

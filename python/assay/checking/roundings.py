@@ -99,6 +99,21 @@ def terms_of(operation: Operation) -> float:
     return max([ratio, *(size for shape in shapes for size in shape)])
 
 
+def is_addend(product: Operation, position: int) -> bool:
+    """Whether its operand there is a bias, and no factor."""
+    if product.name.startswith("conv"):
+        return product.name == "convolution" and position == 2
+    return position < len(product.operands) - 2
+
+
+def summed_axis(product: Operation, position: int) -> int | None:
+    """Of its factor there. A convolution has several."""
+    if product.name.startswith("conv"):
+        return None
+    is_right = position == len(product.operands) - 1
+    return -2 if is_right and len(product.operands[-1].shape) > 1 else -1
+
+
 def is_cast(operation: Operation) -> bool:
     """To fewer digits or less range."""
     if operation.name not in ("_to_copy", "copy"):

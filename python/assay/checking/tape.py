@@ -10,6 +10,8 @@ import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from assay.libraries.pytorch import PACKED
+
 # What one operator costs, beside one for each element.
 COST_OF_A_CALL = 8000
 ATTENTION = {
@@ -27,6 +29,10 @@ DRAWS = frozenset(
 )
 
 
+def is_real(dtype: torch.dtype) -> bool:
+    return bool(dtype.is_floating_point and dtype != PACKED)
+
+
 class Place(NamedTuple):
     storage: int
     dtype: torch.dtype
@@ -38,7 +44,7 @@ class Place(NamedTuple):
 
     @property
     def is_inexact(self) -> bool:
-        return bool(self.dtype.is_floating_point or self.dtype.is_complex)
+        return bool(is_real(self.dtype) or self.dtype.is_complex)
 
 
 @dataclass

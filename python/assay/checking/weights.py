@@ -12,6 +12,13 @@ from assay.dtypes import DTYPES, Numbers, dtype_named
 from assay.library import open_library
 from assay.wire import Tensor
 
+SAFETENSORS_DTYPES = {
+    "F8_E4M3FNUZ": "e4m3fnuz",
+    "F8_E5M2FNUZ": "e5m2fnuz",
+    "F8_E8M0": "e8m0",
+    "F4": "e2m1x2",
+}
+
 
 def of_numpy(array: Numbers) -> Tensor:
     """ml_dtypes saves bf16 as two bytes of no type."""
@@ -28,16 +35,15 @@ def safetensors_in(file: Path) -> dict[str, Tensor]:
     header.pop("__metadata__", None)
     arrays = {}
     for name, entry in header.items():
-        dtype, (first, last) = (
-            dtype_named(entry["dtype"].lower().replace("_", "")),
-            entry["data_offsets"],
+        dtype = SAFETENSORS_DTYPES.get(entry["dtype"]) or dtype_named(
+            entry["dtype"].lower().replace("_", "")
         )
+        (first, last), shape = entry["data_offsets"], entry["shape"]
+        # It counts the numbers of FP4, and PyTorch counts their bytes.
+        shape = [*shape[:-1], -1] if dtype == "e2m1x2" else shape
         arrays[name] = Tensor.of(
             dtype,
-            data[start + first : start + last]
-            .copy()
-            .view(DTYPES[dtype].carrier)
-            .reshape(entry["shape"]),
+            data[start + first : start + last].copy().view(DTYPES[dtype].carrier).reshape(shape),
         )
     return arrays
 

@@ -31,7 +31,7 @@ class Adapter(Library):
     stored_dtypes = {
         name: np.dtype(getattr(jnp, facts.spelling))
         for name, facts in DTYPES.items()
-        if name not in CARRIERS
+        if name not in CARRIERS and hasattr(jnp, facts.spelling)
     }
 
     def __init__(self, device: str | None = None) -> None:

@@ -6,7 +6,7 @@ import torch
 from torch.autograd import forward_ad
 from torch.nn import Parameter
 
-from assay.dtypes import DTYPES, Numbers
+from assay.dtypes import DTYPES, KERNELS_ONLY, Numbers
 from assay.libraries.torch_watch import CompiledCode, filling_fresh_memory
 from assay.library import Array, ArrayFunction, Arrays, Library, Pull, Unsupported
 from assay.wire import Message, Tensor
@@ -21,9 +21,11 @@ def present(*names: str) -> dict[str, Any]:
     }
 
 
-STORED, BYTES = present("u16", "u32", "u64"), present("f8e4m3", "f8e5m2")
+STORED, BYTES = present(*KERNELS_ONLY), present("f8e4m3", "f8e5m2")
 CARRIERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
-CARRIERS |= dict.fromkeys(BYTES.values(), torch.uint8)
+CARRIERS |= {each: torch.uint8 for each in (BYTES | STORED).values() if each.is_floating_point}
+# PyTorch calls it a float, but can only move it.
+PACKED = STORED.get("e2m1x2")
 
 
 NAMES = {dtype: name for name, dtype in present(*DTYPES).items()}

@@ -30,7 +30,13 @@ class Filler:
             is_plain = type(y) is torch.Tensor and y.layout == torch.strided
             # A compiler must not trace the filling.
             is_traced = torch._C._len_torch_dispatch_stack() > 0
-            if is_plain and not is_traced and (y.is_floating_point() or y.is_complex()):
+            is_packed = "float4" in str(y.dtype)
+            if (
+                is_plain
+                and not is_traced
+                and not is_packed
+                and (y.is_floating_point() or y.is_complex())
+            ):
                 y.data.fill_(self.value)
         return y
 
