@@ -9,13 +9,16 @@ namespace {
 
 using SampleKind = oracles::SampleRequest::Kind;
 
-/// The largest element lands in the format's top octave, so all errors are relative to that one.
+/// The largest element lands in the format's top octave, where it may be clipped, so all errors are
+/// relative to that one.
 void quantise(std::span<double> values, const FloatFormat& format, double count, Random& random) {
   double top = 0;
   for (const double x : values) top = std::isfinite(x) ? std::max(top, std::abs(x)) : top;
-  const double scale = std::exp2(-random.fraction()) * format.largest() / std::max(top, 1e-300);
+  const double most = format.largest();
+  const double scale = std::exp2(format.max_exponent + random.fraction()) / std::max(top, 1e-290);
   for (double& x : values) {
-    if (std::isfinite(x)) x += count * (oracles::rounded_to(format, x * scale) / scale - x);
+    if (std::isfinite(x))
+      x += count * (oracles::rounded_to(format, std::clamp(x * scale, -most, most)) / scale - x);
   }
 }
 

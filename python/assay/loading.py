@@ -29,8 +29,8 @@ def load_module(path: Path) -> ModuleType:
     if known is not None and getattr(known, "__file__", None) == str(path):
         return known
     module = new_module(path)
-    assert module.__loader__ is not None
-    module.__loader__.exec_module(module)
+    assert module.__spec__ is not None and module.__spec__.loader is not None
+    module.__spec__.loader.exec_module(module)
     return module
 
 

@@ -17,9 +17,10 @@ def int8_rows(x, fault=None):
     """With no fault it is the reference, and with "" a right kernel."""
     x = x.float()
     peak = peak_of(x)
-    y = x / (peak / 127) if fault is None else x * ((126 if fault == "limit" else 127) / peak)
+    scale = peak / (128 if fault == "scale" else 127)
+    y = x / scale if fault is None else x * ((126 if fault == "limit" else 127) / peak)
     q = y if fault == "truncation" else y.round()
-    return q.to(torch.int8), peak / (128 if fault == "scale" else 127)
+    return q.to(torch.int8), scale
 
 
 def fp8_blocks(x, fault=None, dtype=torch.float8_e4m3fn):

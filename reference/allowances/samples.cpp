@@ -35,7 +35,8 @@ std::span<const SampleAllowance> sample_allowances() {
        "products under `precision`, and on a device where PyTorch's settings allow TF32",
        "Their operands may be rounded to that format. With no product, the inputs may.",
        "That is one rounding of each. Hardware truncates to TF32, which errs as two do. int8 and "
-       "e2m1 are scaled so that the largest element lies in their top octave: that of the tensor "
+       "e2m1 are scaled so that the largest element lies in their top octave, where it may be "
+       "clipped: that of the tensor "
        "for int8, and that of the summed row for e2m1. A smaller block has a finer step.",
        "truncated_to_tf32", 0.064, "value", "", "tf32"},
       {"cancelling-formula", "gelu, softplus, tanh, log_softmax, sigmoid and their like",

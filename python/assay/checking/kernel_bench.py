@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
-
+from assay import trees
 from assay.checking.state import entries_of, matches
-from assay.checking.tape import tensors_in
 from assay.loading import BadInput, load_name, new_module
 from assay.seeding import seed_libraries
 
@@ -34,8 +32,9 @@ class Problem:
 
     def run(self, sizes: Sizes) -> None:
         found = vars(self.module)
+        futures = [each for each in self.statements if getattr(each, "module", "") == "__future__"]
         for statement in self.statements:
-            exec(compile(ast.Module([statement], []), self.path, "exec"), found)
+            exec(compile(ast.Module([*futures, statement], []), self.path, "exec"), found)
             if not isinstance(statement, ast.Assign | ast.AnnAssign):
                 continue
             names = [each for each in ast.walk(statement) if isinstance(each, ast.Name)]
@@ -58,13 +57,15 @@ class Problem:
     def elements(self, sizes: Sizes, runs_model: bool) -> int | None:
         """Nothing is allocated. None if the problem does not take these sizes."""
         try:
+            import torch
+
             with torch.device("meta"), torch.no_grad():
                 self.run(sizes)
                 model, inputs = self.built(self.module.Model), self.module.get_inputs()
                 held = [inputs, list(model.state_dict().values()), runs_model and model(*inputs)]
         except Exception:
             return None
-        return sum(x.numel() for x in tensors_in(held))
+        return sum(x.numel() for _, x in trees.leaves(held, torch.is_tensor) if torch.is_tensor(x))
 
 
 def halvings(sizes: Sizes, free: Sequence[Key]) -> list[Sizes]:
@@ -127,9 +128,10 @@ def kernel_bench(
     """ModelNew gets Model's weights. A size replaces the problem's global of its name. `flags` are
     the values of --size."""
     problem = Problem(Path(file.removesuffix(":Model")).resolve())
-    least = [re.match(r"\s*(\w+)\s*=\s*(\d+)", flag) for flag in flags]
-    smaller = fitted(problem, {(each[1], None): int(each[2]) for each in least if each})
-    problem.run(smaller)
+    least = [found for flag in flags if (found := re.fullmatch(r"(\w+)=(\d+)(.*)", flag))]
+    smaller = fitted(problem, {(each[1], None): int(each[2]) for each in least})
+    # A size with one value may be one that the models are built with.
+    problem.run({**smaller, **{(each[1], None): int(each[2]) for each in least if not each[3]}})
     module = problem.module
     for name in ("Model", "get_inputs"):
         if not hasattr(module, name):

@@ -41,7 +41,7 @@ class Format(NamedTuple):
     def nearest(self, x: Tensor) -> Tensor:
         exponents = (torch.frexp(x)[1] - 1).clamp_(min=self.least_exponent)
         steps = torch.exp2(exponents.to(x.dtype) + (1 - self.digits))
-        return (x / steps).round_().mul_(steps)
+        return (x / steps).round_().mul_(steps).clamp_(-self.largest, self.largest)
 
 
 FORMATS = {
@@ -152,13 +152,15 @@ class Rounded(Replay):
         return self.changed(x, shake, sizes)
 
     def quantised(self, x: Tensor, format: Format, axis: int | None) -> Tensor:
-        """The largest element lands in the format's top octave, so all errors are relative to that
-        one. int8 may have one scale for a tensor. e2m1 has at least one for a row along `axis`."""
+        """The largest element lands in the format's top octave, where it may be clipped, so all
+        errors are relative to that one.
+
+        int8 may have one scale for a tensor. e2m1 has at least one for a row along `axis`."""
         if not x.numel():
             return x
         is_whole = axis is None or format.digits > 2
         largest = sizes_of(x).amax(() if is_whole else axis, keepdim=True)
-        top = format.largest * 2 ** -self.source.random()
+        top = 2 ** (math.frexp(format.largest)[1] - self.source.random())
 
         def move(piece: Tensor, its_largest: Tensor) -> None:
             error = format.nearest(piece / its_largest * top).mul_(its_largest).div_(top)
