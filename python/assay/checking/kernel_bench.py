@@ -65,7 +65,8 @@ class Problem:
                 held = [inputs, list(model.state_dict().values()), runs_model and model(*inputs)]
         except Exception:
             return None
-        return sum(x.numel() for _, x in trees.leaves(held, torch.is_tensor) if torch.is_tensor(x))
+        leaves = trees.leaves(held, torch.is_tensor)
+        return sum(int(x.numel()) for _, x in leaves if torch.is_tensor(x))
 
 
 def halvings(sizes: Sizes, free: Sequence[Key]) -> list[Sizes]:

@@ -114,7 +114,7 @@ class Rounded(Replay):
         self, x: Tensor, change: Callable[[Tensor, Any], Any], sizes: Tensor | None = None
     ) -> Tensor:
         """In place if nothing else reads x, and in pieces, so that a large one needs no room."""
-        if x is not self.own or 0 in x.stride():
+        if 0 in x.stride() or x is not self.own:
             x = self.own = x.resolve_conj().resolve_neg().clone()
         sizes = None if sizes is None else sizes.broadcast_to(x.shape)
         for part in (x.real, x.imag) if x.is_complex() else (x,):
