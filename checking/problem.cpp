@@ -101,6 +101,10 @@ std::string Problem::dtype() const {
 
 double Problem::roundoff() const {
   double most = options.precision.empty() ? 0 : precisions().at(options.precision).unit_roundoff();
+  for (const std::string& name : options.dtypes) {
+    if (const Encoding& type = Encoding::named(name); type.is_inexact() && type.bytes == 1)
+      most = std::max(most, type.format.unit_roundoff());
+  }
   for (const Argument& each : plain) {
     if (each.values.type->is_inexact())
       most = std::max(most, each.values.type->format.unit_roundoff());
