@@ -18,6 +18,11 @@ double quantum_of(const FloatFormat& format) {
   return format.min_exponent <= -126 ? format.smallest_normal() : format.smallest_subnormal();
 }
 
+/// In the fnuz formats and e8m0 the exponents are symmetric, since none is kept for infinity.
+bool overflows_to_nan(const FloatFormat& format) {
+  return format.lacks_infinity || format.min_exponent == -format.max_exponent;
+}
+
 enum NonFinite : std::uint8_t { above = 1, below = 2, not_a_number = 4, any_non_finite = 7 };
 
 std::uint8_t kind_of(double x) {
@@ -217,7 +222,7 @@ double ErrorModel::rare_error(const Stretch& part, std::size_t i, double given,
       std::max(std::sqrt(part.squared_limit[i]) * unit_,
                part.is_judged[i] > 0 ? 0 : largest * 4 * rules_.format.unit_roundoff());
   const bool may_overflow = std::abs(truth) + room > largest;
-  if (may_overflow && (std::isnan(given) ? rules_.format.lacks_infinity
+  if (may_overflow && (std::isnan(given) ? overflows_to_nan(rules_.format)
                                          : given * truth > 0 && std::abs(given) + room >= largest))
     return 0;
   if (std::isfinite(given)) return (given - truth) / unit_;

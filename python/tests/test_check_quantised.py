@@ -80,6 +80,14 @@ def test_the_new_dtypes_are_arguments_and_results_in_scripts_too():
     assert "it should be" in run_script(failure(kernels.swapped, **options))
 
 
+def test_fnuz_overflows_to_nan():
+    x, options = (
+        torch.linspace(1, 400, 64),
+        {"dtypes": "e4m3fnuz", "keep": "x", "modes": "value", "seed": 0},
+    )
+    assay.check(lambda x: x.to(torch.float8_e4m3fnuz), x, reference=lambda x: x + 0, **options)
+
+
 def test_safetensors_counts_fp4_in_numbers(tmp_path):
     entries = {
         "w": {"dtype": "F4", "shape": [2, 4], "data_offsets": [0, 4]},
