@@ -17,7 +17,7 @@ constexpr std::int64_t largest_integer = std::int64_t{1} << 52;
 
 bool is_integer(const Argument& argument) {
   return argument.is_given() && argument.values.type->category == Category::integer &&
-         !argument.values.shape.empty();
+         argument.values.type->name != "e2m1x2" && !argument.values.shape.empty();
 }
 
 bool is_a_length(std::int64_t number, const Argument& own, const Draw& draw) {
