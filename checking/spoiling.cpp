@@ -70,6 +70,9 @@ Probe probe(SharedMemory& memory, Reference& reference, const Call& call,
 std::optional<Spoiling> Spoiling::of(const Problem& problem, Reference& reference, const Call& call,
                                      const Expectation& clean) {
   SharedMemory& memory = *problem.memory;
+  // Operands of 8 bits or fewer are divided by a scale that many rows share.
+  const bool shares_a_scale =
+      !std::set<std::string>{"", "tf32", "bf16", "f16"}.contains(problem.options.precision);
   for (std::size_t place = 0; place < call.arguments.size(); ++place) {
     const Argument& x = call.arguments[place];
     const auto kind = std::ranges::find_if(properties::spoiling_kinds, [&](const auto& each) {
@@ -101,7 +104,7 @@ std::optional<Spoiling> Spoiling::of(const Problem& problem, Reference& referenc
         const auto is_wide = [&](const Probe& each) {
           return indices_of(each.changed[r], shape)[axis] < 0;
         };
-        if (is_along_a_row || std::ranges::any_of(ends, is_wide)) row[axis] = -2;
+        if (is_along_a_row || shares_a_scale || std::ranges::any_of(ends, is_wide)) row[axis] = -2;
       }
       Reach& reach = spoiling.reaches_.emplace_back(Flags(truth.count(), true));
       for (std::size_t i = 0; i < truth.count(); ++i) {
