@@ -21,7 +21,10 @@ Line running_log_sums(Scalars line) {
   const auto entering = [](Scalar x) { return allow::rounded_output(x, x.ball().magnitude()); };
   // The first is m + log(exp(x - m)) with m = x.
   const Scalar first = entering(line.front()), shift = fixed(first);
-  Line sums{first.ball().is_finite() ? shift + log(exp(first - shift)) : 1.0 * first};
+  // A complex product with an infinity would put NaN into the other part.
+  Line sums{first.ball().is_finite()    ? shift + log(exp(first - shift))
+            : is_complex(first.dtype()) ? unknown(first.dtype(), std::array{first})
+                                        : 1.0 * first};
   constexpr Rule rule{[](Scalar y, std::size_t i, Scalar t) { return t * exp(y.operand(i) - y); }};
   for (const Scalar x : line.subspan(1)) {
     const std::array operands{sums.back(), entering(x)};
