@@ -143,6 +143,9 @@ gradcheck::Function open_problem(checking::Problem& problem, const CommonOptions
   const std::string target = target_of(common, options);
   const bool is_program = target.starts_with("exec:"),
              is_case = options.reference.ends_with(".case");
+  if (is_program && !is_case && !options.reference.empty() &&
+      options.reference.find(':') == std::string::npos)
+    throw UsageError("a program's --reference is FILE.case or FILE.py:FUNCTION");
   problem.options = options_of(common, options);
   sources.inputs = options.inputs;
   sources.limits = limits_of(common.backends);

@@ -66,7 +66,7 @@ TEST_F(Command, AFunctionInCSaysWhatItDoesNotTake) {
       {"--input 'x=f64[3,2]'", "its first input must be f32"},
       {"--input 'x=f32[3,2]' --input 'y=f8e4m3[2]'", "a dtype that the starter lacks"},
       {"--input 'x=f32[3,2]' --modes jvp", "it has no forward mode"},
-      {"--input 'x=f32[3,2]' --reference served", "it serves no reference"}};
+      {"--input 'x=f32[3,2]' --reference served", "--reference is FILE.case or FILE.py:FUNCTION"}};
   for (const auto& [flags, words] : lacks) {
     const Finished done = assay("gradcheck " + flags + backend_flag("row-sum"));
     EXPECT_GE(done.status, 2) << flags;
