@@ -40,6 +40,7 @@ def static_fnuz(x, fault=None):
 def mxfp4(x, fault=None):
     x = blocks_of(x)
     exponent = peak_of(x).log2().floor() if fault is None else torch.frexp(peak_of(x))[1] - 1.0
+    exponent = exponent.where(peak_of(x).isfinite(), peak_of(x))
     scale = torch.exp2(exponent - (1 if fault == "scale" else 2))
     y, grid = x / scale, torch.tensor(FP4)
     edges = grid[1:] if fault == "truncation" else (grid[1:] + grid[:-1]) / 2

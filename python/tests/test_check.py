@@ -207,7 +207,7 @@ def test_a_gradient_at_a_tie_may_be_any_that_adds_up(torch):
 
     options = {"inputs": lambda: torch.randn(5, 9), "reference": lambda x: x.amax(-1)}
     assay.check(lambda x: x.max(-1).values, **options)
-    assert "gradient" in failure(full_share, **options)["id"]
+    assert "gradient" in failure(full_share, domains="finite", **options)["id"]
 
 
 def test_nan_goes_where_the_reference_ignores_an_element(torch):

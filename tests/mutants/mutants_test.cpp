@@ -39,7 +39,7 @@ TEST(Mutants, TheSweepNoticesAnEntryThatGotWorse) {
   fuzz::Plan plan{.scope = properties::Scope::everything()};
   plan.scope.operators = {find_signature("exp")};
   const SweepTable now = sweep(plan);
-  ASSERT_EQ(now.size(), 20);
+  ASSERT_EQ(now.size(), 21);
   SweepTable before = parse_table(table_text(now));
   EXPECT_EQ(before, now);
   EXPECT_THAT(worse_entries(before, now), testing::IsEmpty());

@@ -64,9 +64,9 @@ class Untied(Replay):
         else:
             pattern.normal_(generator=self.generator)
         size = x.abs().nan_to_num_(0.0, 0.0)
-        return x + 1e-10 * torch.where(size > 0, size, float(size.mean()) or 1) * pattern.to(
-            x.device
-        )
+        # The lowest number is a mask, and says nothing of the others' size.
+        usual = float(size.where(size < 1e38, 0).mean()) or 1
+        return x + 1e-10 * torch.where(size > 0, size, usual) * pattern.to(x.device)
 
     def constant(self, x: torch.Tensor, storage: int) -> torch.Tensor:
         is_meant = (
@@ -77,7 +77,10 @@ class Untied(Replay):
     def operand(self, step: int, x: torch.Tensor, place: Place) -> torch.Tensor:
         operation = self.tape.operations[step]
         is_open = operation.name in rules.ORDERINGS and not operation.keywords.get("stable")
-        return self.nudged(x) if is_open and not self.in_inputs else x
+        if not is_open or self.in_inputs:
+            return x
+        # Masks are tied too.
+        return self.nudged(x.clamp(min=-1e300) if x.dtype == torch.float64 else x)
 
 
 class Samples:
