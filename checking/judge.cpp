@@ -363,6 +363,13 @@ Judgement Judge::operator()(const Trial& trial, Depth depth) {
     if (is_spoiled_) throw Undecided("the device was spoiled");
     prepare(trial);
     decide(depth, judgement);
+    // A kernel that is wrong without the NaN may just never read it.
+    if (judgement.failure && judgement.failure->kind == Failure::Kind::vanished) {
+      Judgement clean;
+      spoiling_.reset();
+      decide(depth, clean);
+      if (clean.failure) judgement = clean;
+    }
   } catch (const Undecided& cause) {
     judgement.verdict = Verdict::undecided;
     judgement.reason = cause.what();

@@ -79,7 +79,11 @@ std::vector<Array> nudged_sample(const Problem& problem, const Call& call,
   return results_in_f64(
       problem, call, expected, [&](std::span<double> values, const Encoding&, auto place) {
         if (!place || (has_focus && place != focused)) return;
-        const double size = oracles::size_of(values), sign = request.seed % 2 == 0 ? 1 : -1;
+        // Masks say nothing of the others' size, and are tied too.
+        std::vector<double> live;
+        std::ranges::copy_if(values, std::back_inserter(live), [](double x) { return x > -1e38; });
+        if (request.kind == SampleKind::reordered) std::ranges::replace(values, -HUGE_VAL, -3e38);
+        const double size = oracles::size_of(live), sign = request.seed % 2 == 0 ? 1 : -1;
         for (std::size_t k = 0; k < values.size(); ++k) {
           const double ramp =
               0.5 + 0.5 * static_cast<double>(k) / static_cast<double>(values.size());

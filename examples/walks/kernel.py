@@ -9,7 +9,8 @@ def plain(x: Tensor) -> Tensor:
 
 
 def online(x: Tensor) -> Tensor:
-    peak, total = x[:, :1].detach(), torch.zeros(len(x), 1)
+    # A first block of -inf must not give -inf - -inf.
+    peak, total = torch.full((len(x), 1), torch.finfo(x.dtype).min), torch.zeros(len(x), 1)
     for block in x.split(64, -1):
         new_peak = torch.maximum(peak, block.detach().amax(-1, keepdim=True))
         total = total + (block - new_peak).exp().sum(-1, keepdim=True)

@@ -162,7 +162,7 @@ def test_each_librarys_results_are_compared_by_key(xp):
 
 def test_each_library_may_break_a_tie_otherwise(xp):
     def first(x):
-        return (x * (xp.arange(x.shape[1]) == x.argmax(1)[:, None])).sum(1)
+        return xp.where(xp.arange(x.shape[1]) == x.argmax(1)[:, None], x, 0).sum(1)
 
     assert verdict(xp, first, lambda x: x.max(1), 64) == "pass"
 
