@@ -307,7 +307,8 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   judgement.compilations = seen.compilations;
   judgement.notes = expected_.notes;
   std::ranges::copy(seen.notes, std::back_inserter(judgement.notes));
-  if (seen.raised || (judgement.failure = seen.failure)) return;
+  if (!seen.raised) judgement.failure = seen.failure;
+  if (seen.raised || seen.failure) return;
   // With no output, every derivative is zero.
   if (std::ranges::all_of(expected_.results, [](const Expected& each) {
         return each.truth.count() == 0 || each.result.key.is_derivative();

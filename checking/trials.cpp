@@ -103,9 +103,9 @@ void Trials::adopt(fuzz::Finding finding) {
 /// A run that stops at its first finding goes on as if the cure were declared. Any other must still
 /// find what that would hide.
 std::optional<Term> Trials::cure_of(const FailedTrial& failed) {
-  const std::optional<Term> cure = failed.rate || judge_.is_spoiled()
-                                       ? std::nullopt
-                                       : cure_for(problem_, judge_, failed.trial, failed.failure);
+  std::optional<Term> cure = failed.rate || judge_.is_spoiled()
+                                 ? std::nullopt
+                                 : cure_for(problem_, judge_, failed.trial, failed.failure);
   if (!cure || std::ranges::count(failed.trial.assumed, *cure) > 0) return std::nullopt;
   cured_.insert(id_of(problem_, {failed.trial, failed.failure, true, std::nullopt, cure}));
   // A narrower term on that argument stays.

@@ -50,6 +50,7 @@ double ulps_between(const reference::TrueElement& truth, const Number& actual, D
 
 const reference::TrueElement& nearest_choice(const reference::TrueElement& truth,
                                              const Number& actual) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every answer is a part of `truth`.
   if (truth.choices.empty()) return truth;
   return *std::ranges::min_element(truth.choices, {}, [&](const reference::TrueElement& choice) {
     return distance(choice, actual);

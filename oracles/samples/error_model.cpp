@@ -141,7 +141,8 @@ void ErrorModel::add_sample(const Array& sample) {
     }
   });
   if (rare > 0) allow_non_finite(&sample);
-  samples_.push_back({as_bias(product), std::sqrt(power / std::max<double>(judged_, 1))});
+  samples_.push_back(
+      {as_bias(product), std::sqrt(power / std::max(static_cast<double>(judged_), 1.0))});
   pool();
 }
 
@@ -272,7 +273,8 @@ Misfit ErrorModel::measure(const Reader& given, std::uint8_t* flags) const {
   });
   misfit.count = static_cast<std::size_t>(count);
   misfit.excess = std::sqrt(std::max(worst, 0.0));
-  misfit.seen = {as_bias(product), std::sqrt(power / std::max<double>(judged_, 1)) * unit_};
+  misfit.seen = {as_bias(product),
+                 std::sqrt(power / std::max(static_cast<double>(judged_), 1.0)) * unit_};
   misfit.limits = limits();
   if (judged_ < fewest_distinct_elements) return misfit;
   const double spread = misfit.seen.root_mean_square / misfit.limits.root_mean_square;

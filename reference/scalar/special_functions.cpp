@@ -148,7 +148,7 @@ Scalar lgamma(Scalar x) {
 Scalar sinc_series(Scalar angle) {
   const Scalar square = angle * angle;
   Scalar y = angle.constant(1);
-  for (double n = 12; n > 0; n -= 2) y = 1.0 - square * y / (n * (n + 1));
+  for (int n = 12; n > 0; n -= 2) y = 1.0 - square * y / (n * (n + 1.0));
   return Scalar(&y.tape().record_unrounded(with_function_error(y.ball(), "sin", 8, y), y.dtype(),
                                            passes_through, {&y, 1}));
 }

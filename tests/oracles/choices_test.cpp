@@ -7,10 +7,11 @@ namespace {
 
 void expect_only(const std::string& text, const std::string& type,
                  const std::vector<std::string>& right, const std::vector<std::string>& lies) {
+  const std::string start = type + " = ";
   for (const std::string& answer : right)
-    EXPECT_EQ(name(verdict(text, type + " = " + answer)), "ok") << text << "\n" << answer;
+    EXPECT_EQ(name(verdict(text, start + answer)), "ok") << text << "\n" << answer;
   for (const std::string& answer : lies)
-    EXPECT_EQ(name(verdict(text, type + " = " + answer)), "wrong") << text << "\n" << answer;
+    EXPECT_EQ(name(verdict(text, start + answer)), "wrong") << text << "\n" << answer;
 }
 
 std::string slope_of(const std::string& call, const std::string& at) {

@@ -32,7 +32,7 @@ class LoneComparison : public testing::Test {
     return array;
   }
 
-  Comparison comparison_of(const std::vector<double>& given, Sampler sampler = nullptr) {
+  Comparison comparison_of(const std::vector<double>& given, const Sampler& sampler = nullptr) {
     const Sampler roundings = [this](const SampleRequest& request) -> std::vector<Array> {
       ++drawn_;
       using enum SampleRequest::Kind;

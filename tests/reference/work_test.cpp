@@ -15,6 +15,7 @@ std::int64_t work_counted(const std::string& text) {
   try {
     evaluate(program, program.steps.size() - 1, lookup_in(values), {});
   } catch (const TooMuchWork&) {
+    return total_work() - before;
   }
   return total_work() - before;
 }

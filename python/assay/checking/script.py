@@ -165,7 +165,8 @@ class Script:
             derivatives = f"leaves([backward({given}, {words})])"
         forward = "    f()\n" * (by_hand or not mode.startswith("vjp"))
         if "no_grad" in call:
-            forward = f"    with torch.no_grad():\n        f(*[each if each is None else each.requires_grad_() for each in {chosen}])\n"
+            wanting = f"[each if each is None else each.requires_grad_() for each in {chosen}]"
+            forward = f"    with torch.no_grad():\n        f(*{wanting})\n"
         self.lines += [
             "]",
             CALL.format(
