@@ -39,6 +39,7 @@ Shape indices_of(const Flags& flags, const Shape& shape) {
 /// Where each result differs from the clean one. NaN always does.
 struct Probe {
   std::vector<Flags> changed, non_finite;
+  std::vector<Numbers> values;
 };
 
 Probe probe(SharedMemory& memory, Reference& reference, const Call& call,
@@ -53,7 +54,7 @@ Probe probe(SharedMemory& memory, Reference& reference, const Call& call,
           &non_finite = found.non_finite.emplace_back(before.size());
     if (result == results.end() || result->values.shape != each.truth.shape)
       throw Undecided("a NaN changes the shape of a result");
-    const Numbers after = result->values.numbers();
+    const Numbers& after = found.values.emplace_back(result->values.numbers());
     for (std::size_t i = 0; i < before.size(); ++i) {
       changed[i] = after[i] != before[i];
       non_finite[i] = !std::isfinite(after[i]) && std::isfinite(before[i]);
@@ -87,7 +88,10 @@ std::optional<Spoiling> Spoiling::of(const Problem& problem, Reference& referenc
       return probe(memory, reference, with_number(memory, call, place, where, number), clean);
     };
     const double far = 8 * oracles::size_of(x.values.some_numbers(1024)) + 1;
-    const Probe own = tried(part, kind->second), up = tried(part, far), down = tried(part, -far);
+    // An infinity is let through only where the result has no limit on that side.
+    const double near = kind->second < 0 ? -far : far;
+    const Probe own = tried(part, kind->second), first = tried(part, near),
+                second = tried(part, std::isnan(kind->second) ? -far : 2 * near);
     const std::array ends{tried(0, NAN), tried(count - 1, NAN), tried(part, NAN)};
     Spoiling spoiling;
     spoiling.call_ = with_number(memory, call, place, part, kind->second);
@@ -108,7 +112,9 @@ std::optional<Spoiling> Spoiling::of(const Problem& problem, Reference& referenc
       }
       Reach& reach = spoiling.reaches_.emplace_back(Flags(truth.count(), true));
       for (std::size_t i = 0; i < truth.count(); ++i) {
-        reach.must_show |= own.non_finite[r][i] && (up.changed[r][i] || down.changed[r][i]);
+        reach.must_show |=
+            own.non_finite[r][i] && (first.values[r][i] != second.values[r][i] ||
+                                     (std::isnan(kind->second) && first.changed[r][i]));
         auto rest = static_cast<std::int64_t>(i);
         for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
           reach.is_free[i] = reach.is_free[i] && (row[axis] < 0 || row[axis] == rest % shape[axis]);

@@ -13,7 +13,7 @@ BLOCK = 128
 
 @triton.jit
 def swish_rows(X, Y, stride, d, BLOCK: tl.constexpr):
-    row, columns = tl.program_id(0), tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+    row, columns = tl.program_id(0).to(tl.int64), tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
     x = tl.load(X + row * stride + columns, mask=columns < d).to(tl.float32)
     tl.store(Y + row * d + columns, x / (1 + tl.exp(-x)), mask=columns < d)
 

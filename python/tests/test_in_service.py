@@ -75,6 +75,16 @@ def test_a_nan_that_the_reference_multiplies_by_zero_may_vanish():
     )
 
 
+def test_an_infinity_may_give_the_limit_where_the_reference_gives_nan():
+    assay.check(
+        lambda x: x.clamp(min=0),
+        reference=lambda x: x * (x > 0),
+        inputs=rows,
+        sizes=SIZES,
+        modes="value",
+    )
+
+
 def test_a_nan_may_fill_its_row_and_no_other():
     def along_rows(x):
         return 2 * x @ torch.eye(x.shape[1])

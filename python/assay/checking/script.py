@@ -143,7 +143,8 @@ class Script:
         usual = next((each for each in devices if each != "cpu"), "cpu")
         self.lines.append(f"{name}_inputs = [")
         for place, (tensor, device) in enumerate(zip(call["inputs"], devices, strict=True)):
-            memory = f"earlier_inputs[{place}]" if place in call.get("reused", ()) else "None"
+            is_reused = place in call.get("reused", ()) and self.kernel.library.writes_through_views
+            memory = f"earlier_inputs[{place}]" if is_reused else "None"
             text = (
                 "None" if place in call.get("left_out", ()) else self.array(tensor, device, memory)
             )
