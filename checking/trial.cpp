@@ -184,7 +184,9 @@ std::string SavedTrial::text() const {
 
 SavedTrial SavedTrial::parse(std::string_view text) {
   SavedTrial saved;
-  for (const std::string& line : split(text, "\n")) {
+  std::string lines(text);
+  std::ranges::replace(lines, '\r', '\n');
+  for (const std::string& line : split(lines, "\n")) {
     try {
       if (!line.starts_with('#')) read_line(saved, line);
     } catch (const std::invalid_argument& error) {
