@@ -22,8 +22,10 @@ std::vector<Tensor> neighbour_weights(const Tensor& t, bool is_cubic) {
   const auto outer = [](const Tensor& near, const Tensor& far) {
     return -0.75 * near * square(far);
   };
+  // One polynomial in two forms: the slope vanishes at one end, and the value at the other.
   const auto inner = [](const Tensor& near, const Tensor& far) {
-    return far * (1 + near - 1.25 * square(near));
+    return where(near < 0.5, 1 - square(near) * (2.25 - 1.25 * near),
+                 far * (1 + near - 1.25 * square(near)));
   };
   return {outer(t, s), inner(t, s), inner(s, t), outer(s, t)};
 }
