@@ -94,6 +94,10 @@ bool hides_a_sum(Judge& judge, Trial trial, const Term& term) {
 
 }  // namespace
 
+bool has_cure(const fuzz::Finding& finding) {
+  return std::ranges::any_of(finding.notes, [](const auto& note) { return note.first == "cure"; });
+}
+
 bool hides_nothing(const Term& term) { return term.option == "mutates" || term.option == "dtypes"; }
 
 std::optional<Term> cure_for(Problem& problem, Judge& judge, const Trial& trial,

@@ -10,6 +10,9 @@ namespace assay::checking {
 std::optional<Term> cure_for(Problem& problem, Judge& judge, const Trial& trial,
                              const Failure& failure);
 
+/// Whether a finding of a check names a term that cures it.
+bool has_cure(const fuzz::Finding& finding);
+
 /// Whether trials under the term still reach all that they reach without it.
 bool hides_nothing(const Term& term);
 

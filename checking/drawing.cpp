@@ -35,6 +35,14 @@ std::int64_t size_for(const AllowedSizes& allowed, Random& random) {
   return allowed.nearest(std::exp2(static_cast<double>(exponent)) + random.pick({-1, 0, 1, 1}));
 }
 
+/// Each layout has a place of its own, where all arguments have it and their values are as made.
+std::optional<std::string> surveyed_layout(std::int64_t number) {
+  const Names kinds = properties::layout_kinds();
+  const std::int64_t turn = number / 4 - (number < 28 ? 4 : 5);
+  if (number % 4 != 0 || number == 28 || turn < 0 || turn >= std::ssize(kinds)) return std::nullopt;
+  return kinds[turn];
+}
+
 Sizes each_size(std::span<const AllowedSizes> allowed,
                 const std::function<std::int64_t(const AllowedSizes&)>& choose) {
   Sizes sizes;
@@ -140,6 +148,17 @@ Sizes Drawing::sizes_for(std::int64_t number) const {
   return within(sizes, ordinary_elements, random);
 }
 
+/// No layout shows along an axis of one element, and no masked block in a short row.
+Sizes Drawing::with_room(const Sizes& sizes, Random& random) const {
+  const Sizes roomy = each_size(allowed_, [&](const AllowedSizes& each) {
+    return std::max(*sizes.find(each.name()), *usual_.find(each.name()));
+  });
+  const double most = std::max(ordinary_elements, estimate(usual_));
+  const Sizes cut = within(roomy, most, random);
+  const auto is_short = [&](const auto& each) { return each.second < *usual_.find(each.first); };
+  return std::ranges::any_of(cut, is_short) ? usual_ : cut;
+}
+
 /// Each hard kind for all arguments together, and the hardest for each alone.
 std::vector<Drawing::Values> Drawing::deck_of_values() const {
   Random random = random_for(problem_.options.seed, "deck");
@@ -225,19 +244,19 @@ Drawing::Values Drawing::values_for(std::int64_t number, Random& random) const {
 std::map<std::string, std::string> Drawing::layouts_for(std::int64_t number, Random& random) const {
   std::map<std::string, std::string> layouts;
   const bool is_far = number % 64 == 12;
-  if (!problem_.facts.has_strides ||
-      (number % 2 == 0 && number != 2 && !is_far && random.chance(0.7)))
+  const std::optional<std::string> fixed = number == 1   ? "row-padded"
+                                           : number == 2 ? "transposed"
+                                           : is_far      ? std::string(properties::far_layout)
+                                                         : surveyed_layout(number);
+  if (!problem_.facts.has_strides || (number % 2 == 0 && !fixed && random.chance(0.7)))
     return layouts;
   // What y.sum() hands back is an ordinary use.
   if (number == 5) return {{cotangents_name, "one element with stride 0"}};
   Names common = properties::layout_kinds();
   common.insert(common.end(), {"transposed", "row-padded", "row-padded"});
-  const double share = number < 3 || is_far ? 1 : random.pick({0.3, 0.3, 1.0});
+  const double share = fixed ? 1 : random.pick({0.3, 0.3, 1.0});
   const auto draw = [&](const std::string& name) {
-    const std::string layout = number == 1   ? "row-padded"
-                               : number == 2 ? "transposed"
-                               : is_far      ? std::string(properties::far_layout)
-                                             : random.pick(common);
+    const std::string layout = fixed ? *fixed : random.pick(common);
     if (random.chance(share)) layouts[name] = layout;
   };
   for (const Argument& each : problem_.plain) {
@@ -317,6 +336,9 @@ Trial Drawing::trial(std::int64_t number) const {
   if (number == 0) return trial;
   trial.values = values_for(number, random);
   trial.layouts = layouts_for(number, random);
+  if ((surveyed_layout(number) || trial.has_family("masked")) && !is_large(number) &&
+      !problem_.facts.compiles_each_shape && estimate(usual_) <= long_elements)
+    trial.sizes = with_room(trial.sizes, random);
   if (number % 8 != 0 && std::ranges::any_of(problem_.plain, [](const Argument& each) {
         return !each.is_given() && each.can_vary();
       }))

@@ -22,6 +22,7 @@ class Drawing {
   Sizes within(Sizes sizes, double most, Random& random, const std::string& spared = "") const;
   std::optional<Sizes> large_sizes(std::int64_t place, Random& random) const;
   Sizes sizes_for(std::int64_t number) const;
+  Sizes with_room(const Sizes& sizes, Random& random) const;
   std::vector<Values> deck_of_values() const;
   std::vector<Values> values_in_service() const;
   Values values_for(std::int64_t number, Random& random) const;

@@ -14,8 +14,6 @@ namespace {
 
 /// A tensor inside the reference may have this many elements, or 4 times the first trial's work.
 constexpr double most_recorded_elements = 0x1p26;
-/// Enough of an array's numbers to tell its size.
-constexpr std::size_t telling_numbers = 1024;
 
 struct OutsideTheDomain : Undecided {
   OutsideTheDomain() : Undecided("the values are outside the reference's domain") {}
@@ -33,33 +31,6 @@ bool has_any(const Array& array, const Test& test) {
     found = found || std::ranges::any_of(values, test);
   });
   return found;
-}
-
-/// The size of x · dL/dx in the argument where that is largest. A kernel may take one derivative
-/// from such products of the others, as linear attention takes that of its gate.
-double largest_terms(const Call& call, const Expectation& expected) {
-  double most = 0;
-  for (const Expected& each : expected.results) {
-    if (each.result.key.kind != Key::Kind::gradient) continue;
-    const Array& x = call.arguments[each.result.key.index].values;
-    std::vector<double> values = x.some_numbers(telling_numbers);
-    // The lowest number is a mask.
-    std::erase(values, -x.type->format.largest());
-    most = std::max(most, oracles::size_of(values) *
-                              oracles::size_of(each.truth.some_numbers(telling_numbers)));
-  }
-  return most;
-}
-
-/// How much larger than usual the terms of a result may be.
-double growth_of(const Call& call) {
-  double all = 1, larger = 1, most = 0;
-  for (const double growth : call.growths) {
-    all *= growth;
-    larger *= growth > 2 ? growth : 1;
-    most = std::max(most, growth);
-  }
-  return larger > 1 ? std::min(larger, most * most) : all;
 }
 
 /// A reference's own noise widens its samples, and then no misfit would give it away.
@@ -90,13 +61,11 @@ Judge::Judge(Problem& problem, Trial plain)
       bottom_(problem.memory->top()) {}
 
 void Judge::learn_from_the_plain_trial() {
-  for (const Expected& each : expected_.results)
-    usual_sizes_[each.result.key] = oracles::size_of(each.truth.some_numbers(telling_numbers));
+  hidden_terms_ = {call_, expected_};
   problem_.differentiable_outputs.clear();
   for (std::size_t place = 0; place < expected_.directions.cotangents.size(); ++place) {
     if (expected_.directions.cotangents[place]) problem_.differentiable_outputs.push_back(place);
   }
-  usual_terms_ = largest_terms(call_, expected_);
   most_elements_ = std::max(most_recorded_elements, 4 * expected_.work);
 }
 
@@ -152,38 +121,14 @@ void Judge::require_the_domain() {
   }
 }
 
-/// Samples of a reference's operators show the terms that it has. A derivative may be regrouped
-/// into sums that it has not, and an opaque reference shows no terms at all.
-double Judge::hidden_terms(const Expected& result, double terms) const {
-  const Key& key = result.result.key;
-  const double usual = usual_sizes_.contains(key) ? usual_sizes_.at(key) : 0;
-  const double growth = growth_of(call_),
-               own_growth = usual_terms_ > 0 ? terms / usual_terms_ : growth;
-  if (expected_.is_recorded && !(key.is_derivative() && expected_.arithmetic.has_sums)) return 0;
-  if (expected_.is_recorded) {
-    // Where they have cancelled, the errors of a running sum of n of them remain.
-    const Shape& shape = result.truth.shape;
-    const bool have_cancelled =
-        !shape.empty() &&
-        4 * oracles::size_of(result.truth.some_numbers(telling_numbers)) < usual * own_growth;
-    const double n = have_cancelled ? static_cast<double>(std::ranges::max(shape)) : 1;
-    return std::max(4.0, 2 * std::sqrt(n)) * usual * own_growth;
-  }
-  if (!key.is_derivative()) return usual * std::min(growth, 1.0);
-  const auto& [working, narrow] =
-      std::tie(expected_.arithmetic.working, expected_.arithmetic.narrow);
-  const double narrowed = narrow ? narrow->unit_roundoff() / working.unit_roundoff() / 2 : 0;
-  return usual * (4 * std::max(growth, own_growth) + narrowed * std::min(growth, 1.0));
-}
-
 oracles::Comparison Judge::comparison_of(const Observation& seen) const {
-  const double terms = largest_terms(call_, expected_);
+  const std::vector<double> terms = hidden_terms_.of(call_, expected_);
   std::vector<oracles::Claim> claims;
   for (const Expected& each : expected_.results) {
     const bool has_own = expected_.is_native && expected_.arithmetic.allows("own-errors");
     claims.push_back({each.name, seen.results[claims.size()], each.truth,
                       has_own ? std::optional(each.result.values) : std::nullopt,
-                      each.result.key.is_derivative(), hidden_terms(each, terms)});
+                      each.result.key.is_derivative(), terms[claims.size()]});
   }
   std::vector<Array> inputs;
   inputs.reserve(call_.arguments.size());

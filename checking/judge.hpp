@@ -1,6 +1,7 @@
 // Runs one trial, and decides what it shows.
 #pragma once
 
+#include "assay/checking/hidden_terms.hpp"
 #include "assay/checking/spoiling.hpp"
 
 namespace assay::checking {
@@ -51,7 +52,6 @@ class Judge {
   void prepare(const Trial& trial);
   void learn_from_the_plain_trial();
   void require_the_domain();
-  double hidden_terms(const Expected& result, double terms) const;
   oracles::Comparison comparison_of(const Observation& seen) const;
   Judgement of_raised(const Raised& raised);
   bool is_random(const oracles::Comparison& comparison, std::size_t claim);
@@ -70,9 +70,7 @@ class Judge {
   Call call_;
   Expectation expected_;
   std::optional<Spoiling> spoiling_;
-  /// The root mean squares of the plain trial's results, and of its largest terms.
-  std::map<Key, double> usual_sizes_;
-  double usual_terms_ = 0;
+  HiddenTerms hidden_terms_;
   std::optional<double> most_elements_;
   /// By the types of the arguments, and then by the sizes of each trial that had those.
   std::map<std::string, Sizes> first_calls_, first_calls_by_sizes_;

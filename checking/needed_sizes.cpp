@@ -30,11 +30,7 @@ std::vector<SizeEvidence> size_evidence(const Problem& problem, Judge& judge, co
     for (const std::int64_t other :
          std::set{at(0), at(place - 1), at(place + 1), at(place + 2), third}) {
       if (other == size || most_work <= 0) continue;
-      Trial changed = trial;
-      changed.sizes = trial.sizes.with(allowed.name(), other);
-      if (trial.earlier && std::ranges::count(*trial.earlier, std::pair(allowed.name(), size)) > 0)
-        changed.earlier = trial.earlier->with(allowed.name(), other);
-      const Judgement judgement = judge(changed, Depth::quick);
+      const Judgement judgement = judge(trial.resized(allowed.name(), other), Depth::quick);
       most_work -=
           judgement.compilations > 0 || (judgement.failure && judgement.failure->is_fatal())
               ? HUGE_VAL

@@ -117,6 +117,14 @@ Names Trial::needs() const {
   return phrases;
 }
 
+Trial Trial::resized(const std::string& name, std::int64_t size) const {
+  Trial changed = *this;
+  changed.sizes = sizes.with(name, size);
+  if (earlier && std::ranges::count(*earlier, std::pair(name, *sizes.find(name))) > 0)
+    changed.earlier = earlier->with(name, size);
+  return changed;
+}
+
 std::vector<Trial> Trial::simpler(std::span<const AllowedSizes> allowed) const {
   std::vector<Trial> found{{.seed = seed, .mode = mode, .sizes = sizes, .assumed = assumed}};
   const auto next = [&]() -> Trial& { return found.emplace_back(*this); };
@@ -150,10 +158,7 @@ std::vector<Trial> Trial::simpler(std::span<const AllowedSizes> allowed) const {
       const std::int64_t* size = sizes.find(range.name());
       const std::int64_t place = size == nullptr ? 0 : range.place_of(static_cast<double>(*size));
       if (place >> halvings == 0) continue;
-      const std::int64_t smaller = range[place - (place >> halvings)];
-      next().sizes = sizes.with(range.name(), smaller);
-      if (earlier && std::ranges::count(*earlier, std::pair(range.name(), *size)) > 0)
-        found.back().earlier = earlier->with(range.name(), smaller);
+      found.push_back(resized(range.name(), range[place - (place >> halvings)]));
     }
   }
   return found;

@@ -47,6 +47,8 @@ struct Trial {
   std::set<std::string> features() const;
   /// Of a shrunk trial: all in which it is not the plainest, the sizes aside.
   Names needs() const;
+  /// An earlier call that had the same size changes with it.
+  Trial resized(const std::string& name, std::int64_t size) const;
   /// The boldest first. Some may equal this one.
   std::vector<Trial> simpler(std::span<const AllowedSizes> allowed) const;
 

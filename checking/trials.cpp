@@ -107,7 +107,6 @@ std::optional<Term> Trials::cure_of(const FailedTrial& failed) {
                                  ? std::nullopt
                                  : cure_for(problem_, judge_, failed.trial, failed.failure);
   if (!cure || std::ranges::count(failed.trial.assumed, *cure) > 0) return std::nullopt;
-  cured_.insert(id_of(problem_, {failed.trial, failed.failure, true, std::nullopt, cure}));
   // A narrower term on that argument stays.
   if (std::ranges::none_of(suggested_, [&](const Term& each) {
         return each.name == cure->name && std::ranges::count(failed.trial.assumed, each) == 0 &&
@@ -128,15 +127,17 @@ void Trials::enter(const FailedTrial& raw) {
     if (!known.is_open() || !known.features || !std::ranges::includes(features, *known.features) ||
         gravity_of(failure.verdict) > gravity_of(known.verdict) || failure.error > 16 * known.error)
       continue;
-    if (cured_.contains(known.id) && raw.trial.assumed == suggested_) continue;
+    if (has_cure(known) && raw.trial.assumed == suggested_) continue;
     const std::int64_t hits = record().tally.hits[known.id];
     if (failure.verdict != Verdict::crash && (hits == 1 || hits == 3)) break;
     return record().tally.hit(known.id, failure.error);
   }
   FailedTrial shrunk = raw.rate ? raw : minimise(problem_, judge_, raw);
+  // One that has a cure is named as if nothing were assumed.
+  FailedTrial if_cured = shrunk;
+  if_cured.trial.assumed.clear();
   const bool is_new = std::ranges::none_of(record().findings, [&](const fuzz::Finding& known) {
-    return known.id == id_of(problem_, shrunk) ||
-           known.id == id_of(problem_, {shrunk.trial, shrunk.failure, true, std::nullopt, Term{}});
+    return known.id == id_of(problem_, shrunk) || known.id == id_of(problem_, if_cured);
   });
   if (is_new) shrunk = confirmed(problem_, judge_, shrunk);
   shrunk.cure = cure_of(shrunk);
@@ -223,7 +224,7 @@ bool Trials::is_done(std::int64_t trials, double work) const {
   if (interrupted_ || coverage_.is_final() || judge_.is_spoiled()) return true;
   if (plan_.stops_at_first &&
       std::ranges::any_of(outcome_.records.front().findings, [&](const fuzz::Finding& each) {
-        return each.is_open() && !cured_.contains(each.id);
+        return each.is_open() && !has_cure(each);
       }))
     return true;
   if (plan_.cases || plan_.time)

@@ -69,8 +69,6 @@ class Trials {
   std::int64_t unconfirmed_ = 0;
   /// All cures so far, and those that trials are drawn under.
   Terms suggested_, assumed_;
-  /// The ids of the findings that have one.
-  std::set<std::string> cured_;
   bool is_trying_the_suggestion_ = false;
 };
 

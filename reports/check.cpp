@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "assay/checking/cures.hpp"
 #include "assay/reports/gradcheck.hpp"
 #include "assay/reports/json.hpp"
 #include "assay/reports/json_text.hpp"
@@ -19,10 +20,6 @@ gradcheck::Outcome outcome_of_kernel(const Summary& summary) {
   return status == 0   ? gradcheck::Outcome::pass
          : status == 1 ? gradcheck::Outcome::fail
                        : gradcheck::Outcome::inconclusive;
-}
-
-bool has_cure(const fuzz::Finding& finding) {
-  return std::ranges::any_of(finding.notes, [](const auto& note) { return note.first == "cure"; });
 }
 
 std::string trial_block(const Summary& summary, const fuzz::Finding& finding) {
@@ -83,7 +80,7 @@ std::string check_text(const Summary& summary, const checking::Coverage& coverag
   std::string curable;
   for (const fuzz::Finding& finding : kernel.findings) {
     if (finding.is_open() && !finding.accepted)
-      (has_cure(finding) ? curable : text) += trial_block(summary, finding);
+      (checking::has_cure(finding) ? curable : text) += trial_block(summary, finding);
   }
   if (!curable.empty()) {
     text +=
