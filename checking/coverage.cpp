@@ -19,9 +19,16 @@ std::string advice_for(const std::string& reason, bool is_refusal) {
   return "let the reference work in float32, or check the function's parts one by one";
 }
 
+void keep_the_least(Sensitivities& all, const Sensitivities& more) {
+  for (const auto& [subject, shown] : more) {
+    oracles::Sensitivity& least = all[subject];
+    least = {std::min(least.scale, shown.scale), std::min(least.scatter, shown.scatter)};
+  }
+}
+
 }  // namespace
 
-void Coverage::add(const Trial& trial, const Judgement& judgement, Depth depth, bool is_stand_in) {
+void Coverage::add(const Trial& trial, const Judgement& judgement, bool is_stand_in) {
   const bool is_judged =
       judgement.verdict != Verdict::undecided && judgement.verdict != Verdict::unsupported;
   trials_ += is_stand_in ? 0 : 1;
@@ -32,12 +39,12 @@ void Coverage::add(const Trial& trial, const Judgement& judgement, Depth depth, 
     ++notes_[note];
   has_lone_rows_ |= judgement.has_lone_row;
   if (judgement.is_final) final_reason_ = judgement.reason;
+  if (layers_.empty() || (judgement.blame.layer && !std::exchange(has_wrong_layers_, true)))
+    layers_ = judgement.layers;
   if (judgement.verdict != Verdict::ok) return;
-  measured_ += depth == Depth::measuring ? 1 : 0;
-  for (const auto& [subject, shown] : judgement.sensitivities) {
-    oracles::Sensitivity& least = sensitivities_[subject];
-    least = {std::min(least.scale, shown.scale), std::min(least.scatter, shown.scatter)};
-  }
+  measured_ += judgement.is_measured ? 1 : 0;
+  keep_the_least(sensitivities_, judgement.sensitivities);
+  keep_the_least(layer_sensitivities_, judgement.layer_sensitivities);
   for (const auto& [name, size] : trial.sizes) {
     if (largest_.find(name) == nullptr || *largest_.find(name) < size)
       largest_ = largest_.with(name, size);
@@ -56,22 +63,22 @@ Trial Coverage::without_refused(Trial trial) const {
 }
 
 std::optional<oracles::Sensitivity> Coverage::sensitivity() const {
-  if (sensitivities_.empty()) return std::nullopt;
+  if (shown().empty()) return std::nullopt;
   oracles::Sensitivity weakest{0, 0};
-  for (const auto& [subject, shown] : sensitivities_)
-    weakest = {std::max(weakest.scale, shown.scale), std::max(weakest.scatter, shown.scatter)};
+  for (const auto& [subject, own] : shown())
+    weakest = {std::max(weakest.scale, own.scale), std::max(weakest.scatter, own.scatter)};
   return weakest;
 }
 
-/// One element of bf16 may be 8% out after a few roundings, and 8 bits allow far more.
-double Coverage::required_sensitivity() const {
-  return std::clamp(32 * problem_.roundoff(), 0.05, 0.5);
+const Sensitivities& Coverage::shown() const {
+  const bool is_whole_enough = !sensitivities_.empty() && are_sensitive(problem_, sensitivities_);
+  return layer_sensitivities_.empty() ||
+                 (is_whole_enough && !are_sensitive(problem_, layer_sensitivities_))
+             ? sensitivities_
+             : layer_sensitivities_;
 }
 
-bool Coverage::is_sensitive() const {
-  return measured_ > 0 &&
-         sensitivity().value_or(oracles::Sensitivity{0, 0}).scale <= required_sensitivity();
-}
+bool Coverage::is_sensitive() const { return measured_ > 0 && are_sensitive(problem_, shown()); }
 
 std::string Coverage::shortfall() const {
   if (is_final() || trials_ == 0) return final_reason_;
@@ -93,11 +100,11 @@ std::string Coverage::shortfall() const {
     return "no row could be taken alone: the reference must keep apart the first axis of its first "
            "output and of some arguments";
   if (measured_ == 0) return "no trial on the values as they were made could be judged" + cause;
-  for (const auto& [subject, shown] : sensitivities_) {
-    if (shown.scale <= required_sensitivity()) continue;
+  for (const auto& [subject, own] : shown()) {
+    if (own.scale <= problem_.required_sensitivity()) continue;
     const bool is_narrow = problem_.roundoff() > 1e-6;
     return fmt::format("in {}, rounding could hide an error of {:.3g}%; {}", subject,
-                       100 * required_sensitivity(),
+                       100 * problem_.required_sensitivity(),
                        is_narrow ? "check it in float32, or check its parts one by one"
                                  : "its terms cancel on these inputs, so give others, or leave it "
                                    "out of `wrt` or of the results");

@@ -26,6 +26,9 @@ std::vector<const Encoding*> right_types(const Problem& problem, const Call& cal
   if (declared.size() > 1)
     return {index < declared.size() ? &Encoding::named(declared[index]) : found};
   if (!declared.empty() && found->is_inexact()) return {&Encoding::named(declared.front())};
+  if (const Encoding* narrow = problem.facts.autocast;
+      narrow != nullptr && found->category == narrow->category && found->bytes < 8)
+    return {narrow, found, &Encoding::of(DType::f32)};
   if (!found->is_inexact() || found->bytes < 8) return {found};
   std::vector<const Encoding*> types;
   for (const Argument& each : call.arguments) {
@@ -107,8 +110,13 @@ Directions Reference::directions_for(const Call& call, const std::vector<Result>
         call.trial.unused.contains(output.key.index))
       continue;
     const Encoding& coarser = own.format.digits < right.format.digits ? own : right;
+    const std::optional<Array> real =
+        problem_.cotangent ? problem_.cotangent(output.key.index, call.trial.seed) : std::nullopt;
     cotangent = Placed{memory.converted(
-        call.direction(memory, output.key.index, coarser, output.values.shape), right)};
+        real && real->shape == output.values.shape
+            ? memory.converted(*real, coarser)
+            : call.direction(memory, output.key.index, coarser, output.values.shape),
+        right)};
   }
   for (const std::size_t place : call.trial.mode == "vjp" ? Places{} : call.wrt()) {
     const Array& x = call.arguments[place].values;
@@ -157,6 +165,15 @@ std::vector<Result> Reference::results_of(const Call& call) {
   const Reply reply = run(call, request, false, unused);
   if (reply.raised) throw ReferenceFailed(*reply.raised);
   return reply.results;
+}
+
+Directions Reference::directions_of(const Call& call) {
+  if (call.trial.mode != "vjp") return directions_for(call, {});
+  Request request = call.dense_request({});
+  request.slot = Slot::scratch;
+  const Reply reply = problem_.reference->call(request);
+  if (reply.raised) throw ReferenceFailed(*reply.raised);
+  return directions_for(call, reply.results);
 }
 
 Expectation Reference::expect(const Call& call, double most_elements) {

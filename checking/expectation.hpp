@@ -44,6 +44,8 @@ class Reference {
   oracles::Sampler sampler(const Call& call, const Expectation& expected) const;
   /// The results of one more call in the kernel's dtypes. Throws Undecided.
   std::vector<Result> results_of(const Call& call);
+  /// Those that `expect` would draw, for the price of a forward pass. Throws Undecided.
+  Directions directions_of(const Call& call);
 
  private:
   /// Also draws the directions, once the outputs' types are known.

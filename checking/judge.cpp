@@ -6,8 +6,10 @@
 
 #include "assay/checking/bitwise.hpp"
 #include "assay/checking/ignored.hpp"
+#include "assay/checking/layer_judge.hpp"
+#include "assay/checking/models.hpp"
 #include "assay/checking/opaque_samples.hpp"
-#include "assay/checking/python_process.hpp"
+#include "assay/checking/ruin.hpp"
 
 namespace assay::checking {
 namespace {
@@ -69,9 +71,37 @@ void Judge::learn_from_the_plain_trial() {
   most_elements_ = std::max(most_recorded_elements, 4 * expected_.work);
 }
 
+TrialInputs Judge::inputs_of(const Trial& trial) {
+  if (prepared_ != trial) {
+    prepared_.reset();
+    problem_.memory->set_top(bottom_);
+    call_ = Call::of(problem_, trial);
+    expected_.directions = reference_.directions_of(call_);
+  }
+  return {call_, expected_.directions};
+}
+
+/// It shows in the calls of layers, and only f32 is ever cast.
+void Judge::look_for_autocast(Trial trial) {
+  const auto is_f32 = [](const Argument& each) {
+    return each.values.type == &Encoding::of(DType::f32);
+  };
+  if (!problem_.facts.has_layers || std::exchange(has_looked_for_autocast_, true) ||
+      std::ranges::none_of(problem_.plain, is_f32))
+    return;
+  trial = {.seed = trial.seed, .sizes = trial.sizes};
+  const SharedMemory::Scope scope(*problem_.memory);
+  LayerJudge(problem_, {Call::of(problem_, trial)}, true);
+  problem_.facts.autocast = problem_.python->facts().autocast;
+  if (const Encoding* type = problem_.facts.autocast)
+    problem_.facts.notes.push_back(
+        fmt::format("the kernel autocasts to {}, so the reference did too", type->name));
+}
+
 void Judge::prepare(const Trial& trial) {
   if (!most_elements_ && trial != plain_) prepare(plain_);
   problem_.memory->set_top(bottom_);
+  prepared_.reset();
   spoiling_.reset();
   call_ = Call::of(problem_, trial);
   put_nan_where_ignored(problem_, reference_, call_);
@@ -95,6 +125,7 @@ void Judge::prepare(const Trial& trial) {
   require_the_domain();
   spoiling_ = Spoiling::of(problem_, reference_, call_, expected_);
   if (spoiling_ && !spoiling_->can_fail()) spoiling_.reset();
+  prepared_ = trial;
 }
 
 /// On the values as they were made, only the elements that are not finite go unjudged.
@@ -268,6 +299,8 @@ void Judge::decide(Depth depth, Judgement& judgement) {
         slope->key};
     return;
   }
+  if (problem_.facts.has_layers || problem_.facts.is_layer)
+    judgement.ruin = ruin_in(expected_, seen);
   oracles::Comparison comparison = comparison_of(seen);
   std::optional<oracles::WrongClaim> wrong;
   try {
@@ -278,7 +311,11 @@ void Judge::decide(Depth depth, Judgement& judgement) {
       throw RandomReference();
     throw;
   }
-  if (!wrong && depth == Depth::measuring)
+  for (std::size_t claim = 0; claim < expected_.results.size(); ++claim)
+    judgement.deviations.add(comparison.deviation_of(claim),
+                             expected_.results[claim].result.key.is_derivative());
+  judgement.is_measured = !wrong && depth == Depth::measuring;
+  if (judgement.is_measured)
     judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
   if (!wrong) return compare_bits(seen, judgement);
   judgement.failure = failure_of(*wrong, seen);
@@ -307,6 +344,8 @@ Judgement Judge::operator()(const Trial& trial, Depth depth) {
   Judgement judgement;
   try {
     if (is_spoiled_) throw Undecided("the device was spoiled");
+    look_for_autocast(trial);
+    if (!trial.layer.empty()) return judge_layer_alone(problem_, *this, trial, depth);
     prepare(trial);
     decide(depth, judgement);
     // A kernel that is wrong without the NaN may just never read it.
@@ -324,8 +363,7 @@ Judgement Judge::operator()(const Trial& trial, Depth depth) {
     judgement.is_outside_the_domain = dynamic_cast<const OutsideTheDomain*>(&cause) != nullptr ||
                                       dynamic_cast<const ReferenceFailed*>(&cause) != nullptr;
   }
-  if (const auto& failure = judgement.failure)
-    std::tie(judgement.verdict, judgement.reason) = std::tie(failure->verdict, failure->reason);
+  if (const auto failure = judgement.failure) judgement.fail(*failure);
   return judgement;
 }
 
@@ -334,6 +372,7 @@ std::string Judge::script(const Trial& trial, const Failure& failure,
                           const std::string& data_file) try {
   if (!problem_.python) return "";
   const Assumption assumption(problem_, trial.assumed);
+  if (!trial.layer.empty()) return script_of_layer(problem_, *this, trial, failure, data_file);
   if (!is_spoiled_) prepare(trial);
   Call call = spoiling_ ? spoiling_->call() : call_;
   if (is_spoiled_) std::tie(call.trial.earlier, call.trial.later) = std::pair(std::nullopt, false);

@@ -2,37 +2,20 @@
 #pragma once
 
 #include "assay/checking/hidden_terms.hpp"
+#include "assay/checking/judgement.hpp"
 #include "assay/checking/spoiling.hpp"
 
 namespace assay::checking {
-
-struct Judgement {
-  Verdict verdict = Verdict::ok;
-  std::string reason;
-  std::optional<Failure> failure;
-  /// A small misfit that did not come again on other draws. The trial is then undecided.
-  std::optional<Failure> unconfirmed;
-  /// In elements that the reference's operators take or give.
-  double work = 0;
-  int compilations = 0;
-  std::map<std::string, oracles::Sensitivity> sensitivities;
-  /// Whether the reference has no answer for these values.
-  bool is_outside_the_domain = false;
-  /// Whether a row was compared with itself in its batch.
-  bool has_lone_row = false;
-  /// No other trial could say more.
-  bool is_final = false;
-  /// What a report must say, such as what could not be compared.
-  Names notes;
-};
 
 /// The reference raises on the plainest call, in the kernel's dtypes or in f64.
 struct NoTruth : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A quick judgement takes fewer samples, and a measuring one finds the sensitivities too.
-enum class Depth { quick, full, measuring };
+struct TrialInputs {
+  Call call;
+  Directions directions;
+};
 
 class Judge {
  public:
@@ -43,12 +26,15 @@ class Judge {
   Judgement operator()(const Trial& trial, Depth depth);
   /// Python that shows the failure without assay. Its large arrays go to `data_file`.
   std::string script(const Trial& trial, const Failure& failure, const std::string& data_file);
+  /// They last until the next trial. Throws Undecided.
+  TrialInputs inputs_of(const Trial& trial);
   /// The sizes of the kernel's first call with the shapes that this trial has.
   Sizes first_call_like(const Trial& trial) const;
   /// Whether a failure has left the kernel's process of no use, and there can be no other.
   bool is_spoiled() const { return is_spoiled_; }
 
  private:
+  void look_for_autocast(Trial trial);
   void prepare(const Trial& trial);
   void learn_from_the_plain_trial();
   void require_the_domain();
@@ -67,6 +53,7 @@ class Judge {
   /// Where a trial's tensors begin.
   std::size_t bottom_;
   /// Of the latest trial.
+  std::optional<Trial> prepared_;
   Call call_;
   Expectation expected_;
   std::optional<Spoiling> spoiling_;
@@ -74,7 +61,7 @@ class Judge {
   std::optional<double> most_elements_;
   /// By the types of the arguments, and then by the sizes of each trial that had those.
   std::map<std::string, Sizes> first_calls_, first_calls_by_sizes_;
-  bool is_spoiled_ = false;
+  bool is_spoiled_ = false, has_looked_for_autocast_ = false;
 };
 
 }  // namespace assay::checking

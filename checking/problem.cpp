@@ -204,6 +204,7 @@ std::string Problem::dtype() const {
 
 double Problem::roundoff() const {
   double most = options.precision.empty() ? 0 : precisions().at(options.precision).unit_roundoff();
+  if (facts.autocast != nullptr) most = std::max(most, facts.autocast->format.unit_roundoff());
   for (const std::string& name : options.dtypes) {
     if (const Encoding& type = Encoding::named(name); type.is_inexact() && type.bytes == 1)
       most = std::max(most, type.format.unit_roundoff());
@@ -214,6 +215,9 @@ double Problem::roundoff() const {
   }
   return most;
 }
+
+/// One element of bf16 may be 8% out after a few roundings, and 8 bits allow far more.
+double Problem::required_sensitivity() const { return std::clamp(32 * roundoff(), 0.05, 0.5); }
 
 std::string Problem::fingerprint() const {
   std::string text = facts.identity + options.precision + (options.strict ? "strict" : "");

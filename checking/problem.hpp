@@ -101,6 +101,12 @@ struct Facts {
   bool reserves_memory = false, has_no_grad = false;
   /// Whether outputs can go unused, and whether the kernel may hold a copy of the parameters.
   bool has_unused_outputs = false, holds_own_parameters = false;
+  /// Whether both are modules, and whether both have submodules, or refer to a module that has.
+  bool are_modules = false, has_layers = false;
+  /// Whether it is one layer of a model.
+  bool is_layer = false;
+  /// The dtype that the kernel was seen to autocast to. The reference then runs under that too.
+  const Encoding* autocast = nullptr;
 };
 
 class PythonProcess;
@@ -114,6 +120,9 @@ struct Problem {
   std::function<std::vector<Argument>(const Sizes&, std::uint64_t seed, Slot)> maker;
   /// Applies the function that was declared as the domain of a name. Throws std::runtime_error.
   std::function<Array(const std::string& root, const Array&)> confine;
+  /// Of a layer: the cotangent that an output really got, if it got one. It is null if all are
+  /// drawn.
+  std::function<std::optional<Array>(std::size_t output, std::uint64_t seed)> cotangent;
   /// Whether the maker gives the same values whatever the seed.
   bool is_example = false;
   Options options;
@@ -143,6 +152,8 @@ struct Problem {
   std::string dtype() const;
   /// Of the coarsest dtype or precision in use.
   double roundoff() const;
+  /// For a pass, a wrong scale of this size must show.
+  double required_sensitivity() const;
   /// Stands for the kernel, the reference, the arguments' types and the options, the sizes aside.
   std::string fingerprint() const;
 };

@@ -127,14 +127,15 @@ std::vector<Argument> PythonProcess::open(const Sizes& sizes, std::uint64_t seed
   for (const Argument& each : described) request["names"].push_back(each.name);
   const json reply = ask(request);
   opening_ = request.dump(-1, ' ', true, json::error_handler_t::replace);
-  facts_ = {reply.at("name"),          reply.at("version"),
-            reply.at("identity"),      reply.at("strides"),
-            reply.at("derivatives"),   reply.at("compiles_each_shape"),
-            reply.at("own_backward"),  reply.at("borrows_backward"),
-            reply.at("finest_nudge"),  facts_.defaults,
-            reply.at("notes"),         reply.at("reserves"),
-            reply.at("no_grad"),       !reply.at("own_backward").get<bool>(),
-            reply.at("own_parameters")};
+  facts_ = {reply.at("name"),           reply.at("version"),
+            reply.at("identity"),       reply.at("strides"),
+            reply.at("derivatives"),    reply.at("compiles_each_shape"),
+            reply.at("own_backward"),   reply.at("borrows_backward"),
+            reply.at("finest_nudge"),   facts_.defaults,
+            reply.at("notes"),          reply.at("reserves"),
+            reply.at("no_grad"),        !reply.at("own_backward").get<bool>(),
+            reply.at("own_parameters"), reply.at("modules"),
+            reply.at("layers")};
   std::ranges::move(Messages{*memory_}.arguments(reply.at("arguments")),
                     std::back_inserter(described));
   return described;
@@ -154,6 +155,51 @@ Array PythonProcess::confine(const std::string& root, const Array& values) {
   const Messages messages{*memory_};
   return messages.array(
       ask({{"kind", "confine"}, {"name", root}, {"tensor", messages.of(values)}}).at("tensor"));
+}
+
+LayerCalls PythonProcess::run_layers(const Request& kernel, const Request& reference,
+                                     bool enters_compiled) {
+  const Messages messages{*memory_};
+  const json reply = ask({{"kind", "layers"},
+                          {"kernel", messages.of(kernel)},
+                          {"reference", messages.of(reference)},
+                          {"enters", enters_compiled}},
+                         true);
+  LayerCalls found{.is_compiled = reply.value("compiled", false)};
+  if (reply.contains("raised_in")) found.raised_in = reply["raised_in"];
+  for (const json& each : reply.value("calls", json::array())) {
+    found.calls.push_back({each.at("name"), each.at("number"), std::nullopt, each.at("cut_out"),
+                           each.at("compiled")});
+    if (each.contains("parent")) found.calls.back().parent = each["parent"];
+  }
+  if (reply.contains("autocast") && facts_.autocast == nullptr) {
+    facts_.autocast = &Encoding::named(reply["autocast"].at(1).get<std::string>());
+    ask({{"kind", "autocast"}, {"autocast", reply["autocast"]}});
+    json opening = json::parse(opening_);
+    opening["autocast"] = reply["autocast"];
+    opening_ = opening.dump(-1, ' ', true);
+  }
+  return found;
+}
+
+EnteredLayer PythonProcess::enter_layer(std::size_t call, bool is_cut, bool may_narrow) {
+  const Messages messages{*memory_};
+  const json reply =
+      ask({{"kind", "layer"}, {"call", call}, {"cut", is_cut}, {"narrow", may_narrow}});
+  if (!reply.contains("arguments")) throw Undecided("the process that had run the layers ended");
+  EnteredLayer layer{messages.arguments(reply["arguments"]),
+                     reply.at("state"),
+                     {},
+                     reply.at("kind"),
+                     reply.at("autocast"),
+                     reply.at("moved_weights")};
+  for (const json& each : reply.at("cotangents"))
+    layer.cotangents.push_back(each.is_null() ? std::nullopt : std::optional(messages.array(each)));
+  return layer;
+}
+
+void PythonProcess::leave_layer() {
+  if (child_) ask({{"kind", "layer"}});
 }
 
 std::shared_ptr<Callee> PythonProcess::callee(const std::string& role) {

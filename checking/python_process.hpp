@@ -8,6 +8,40 @@
 
 namespace assay::checking {
 
+/// One call of a submodule that two models have in common.
+struct LayerCall {
+  /// Qualified. That of the whole model is empty.
+  std::string name;
+  /// How many calls of that layer came before.
+  std::int64_t number = 0;
+  /// The place of the nearest call around it.
+  std::optional<std::size_t> parent;
+  /// Whether its parent's own code can run without it.
+  bool is_cut_out = false;
+  /// Whether it, or a part of it, is compiled.
+  bool is_compiled = false;
+};
+
+struct LayerCalls {
+  /// In the order in which they ended.
+  std::vector<LayerCall> calls;
+  /// Whether any part of the kernel is compiled.
+  bool is_compiled = false;
+  /// The innermost layer in which the kernel raised.
+  std::optional<std::string> raised_in;
+};
+
+/// What one layer got, in the kernel.
+struct EnteredLayer {
+  std::vector<Argument> arguments;
+  /// Its state: the place of each among the whole model's arguments, and its name in the layer.
+  std::vector<std::pair<std::size_t, std::string>> state;
+  std::vector<std::optional<Array>> cotangents;
+  /// The name of its class.
+  std::string kind;
+  bool autocasts = false, has_moved_weights = false;
+};
+
 /// Each call throws std::runtime_error if the check cannot be made as it was described.
 class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
  public:
@@ -28,6 +62,15 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   std::vector<Argument> make(const Sizes& sizes, std::uint64_t seed, Slot slot);
   /// Applies the function that is the domain of that name.
   Array confine(const std::string& root, const Array& values);
+
+  /// Runs both models once. With `enters_compiled`, compiled parts run eagerly, so that their
+  /// layers show. If the kernel autocasts, the facts say so from then on, and so does the
+  /// reference.
+  LayerCalls run_layers(const Request& kernel, const Request& reference, bool enters_compiled);
+  /// Until `leave_layer`, the kernel and the reference are that call of the latest run, or its own
+  /// code alone if it `is_cut`. Throws Undecided.
+  EnteredLayer enter_layer(std::size_t call, bool is_cut, bool may_narrow);
+  void leave_layer();
 
   /// "kernel" or "reference".
   std::shared_ptr<Callee> callee(const std::string& role);

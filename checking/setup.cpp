@@ -62,7 +62,7 @@ void take_from_python(Problem& problem, const std::shared_ptr<PythonProcess>& py
   problem.confine = std::bind_front(&PythonProcess::confine, python);
   // A program takes every argument, and a cotangent for every output.
   if (problem.kernel || problem.reference) {
-    problem.facts.has_unused_outputs = false;
+    problem.facts.has_unused_outputs = problem.facts.has_layers = false;
     for (Argument& each : problem.plain) each.is_optional = false;
   }
   if (problem.kernel) {

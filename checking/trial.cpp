@@ -15,6 +15,10 @@ void read_line(SavedTrial& saved, const std::string& line) {
     saved.kernel = line.substr(std::min<std::size_t>(8, line.size()));
     return;
   }
+  if (line.starts_with("layer: ")) {
+    saved.trial.layer = line.substr(7, line.find_last_not_of(" \t") - 6);
+    return;
+  }
   if (line.starts_with("assuming: ")) {
     saved.trial.assumed.push_back(Term::parse(line.substr(10)));
     return;
@@ -41,6 +45,8 @@ void read_line(SavedTrial& saved, const std::string& line) {
     trial.unused.insert(integer_in(key.substr(14)));
   } else if (key.starts_with("use of ") && (value == "frozen" || value == "left out")) {
     (value == "frozen" ? trial.frozen : trial.left_out).insert(key.substr(7));
+  } else if (key == "call of the layer" && integer_in(value) > 0) {
+    trial.layer_call = integer_in(value) - 1;
   } else if (key == "gradients" && value == "off") {
     trial.no_grad = true;
   } else if (key == "later call") {
@@ -89,6 +95,10 @@ std::set<std::string> Trial::features() const {
   if (!left_out.empty()) found.insert("left.out");
   if (!unused.empty()) found.insert("unused");
   if (no_grad) found.insert("no.grad");
+  std::string place = "in." + layer;
+  std::ranges::replace_if(
+      place, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '.');
+  if (!layer.empty()) found.insert(place.substr(0, 100));
   return found;
 }
 
@@ -126,7 +136,12 @@ Trial Trial::resized(const std::string& name, std::int64_t size) const {
 }
 
 std::vector<Trial> Trial::simpler(std::span<const AllowedSizes> allowed) const {
-  std::vector<Trial> found{{.seed = seed, .mode = mode, .sizes = sizes, .assumed = assumed}};
+  std::vector<Trial> found{{.seed = seed,
+                            .mode = mode,
+                            .sizes = sizes,
+                            .assumed = assumed,
+                            .layer = layer,
+                            .layer_call = layer_call}};
   const auto next = [&]() -> Trial& { return found.emplace_back(*this); };
   found.push_back(found.front());
   std::tie(found.back().values, found.back().layouts) = std::tie(values, layouts);
@@ -169,6 +184,8 @@ std::string SavedTrial::text() const {
   if (!check.empty()) text += fmt::format("check: {}\n", check);
   text += fmt::format("seed: {}\nmode: {}\n", trial.seed, trial.mode);
   if (!trial.sizes.empty()) text += fmt::format("sizes: {}\n", trial.sizes.text());
+  if (!trial.layer.empty()) text += fmt::format("layer: {}\n", trial.layer);
+  if (trial.layer_call > 0) text += fmt::format("call of the layer: {}\n", trial.layer_call + 1);
   for (const auto& [name, kinds] : trial.values)
     text += fmt::format("values of {}: {}\n", name, fmt::join(kinds, ", "));
   for (const auto& [name, layout] : trial.layouts)

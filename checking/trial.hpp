@@ -35,6 +35,9 @@ struct Trial {
   bool no_grad = false;
   /// What an earlier failure showed that the kernel relies on, and the user has not declared.
   Terms assumed;
+  /// If it is not empty, only that layer of a model is judged, in its call with this number.
+  std::string layer;
+  std::int64_t layer_call = 0;
 
   /// Whether the arguments and the cotangents have the values that they were made with.
   bool is_as_made() const { return values.size() == values.count(parameters_name); }

@@ -4,6 +4,7 @@
 
 #include "assay/checking/cures.hpp"
 #include "assay/checking/integers.hpp"
+#include "assay/checking/models.hpp"
 #include "assay/properties/generate/variations.hpp"
 
 namespace assay::checking {
@@ -90,6 +91,9 @@ fuzz::Replayed Trials::replay(const fuzz::Replay& request) {
     FailedTrial failed{trial, *judgement.failure, true, rate};
     failed.cure = cure_of(failed);
     replayed.finding = describe(problem_, judge_, failed, origin_, plan_.folder);
+    add_blame(*replayed.finding, trial.layer.empty() && problem_.facts.has_layers
+                                     ? judge_with_layers(problem_, judge_, trial, Depth::full).blame
+                                     : judgement.blame);
     if (run == 0 || rate) replayed.finding->program = request.program;
   }
   return replayed;
@@ -120,7 +124,9 @@ std::optional<Term> Trials::cure_of(const FailedTrial& failed) {
 }
 
 /// A failure that a finding may explain is shrunk on its 2nd and 4th occurrence only.
-void Trials::enter(const FailedTrial& raw) {
+void Trials::enter(FailedTrial raw, const Blame& blame) {
+  if (blame.is_alone)
+    std::tie(raw.trial.layer, raw.trial.layer_call) = std::tie(*blame.layer, blame.call);
   const std::set<std::string> features = features_of(problem_, raw);
   const Failure& failure = raw.failure;
   for (const fuzz::Finding& known : record().findings) {
@@ -142,14 +148,16 @@ void Trials::enter(const FailedTrial& raw) {
   if (is_new) shrunk = confirmed(problem_, judge_, shrunk);
   shrunk.cure = cure_of(shrunk);
   record().tally.hit(id_of(problem_, shrunk), failure.error);
-  adopt(describe(problem_, judge_, shrunk, origin_, plan_.folder));
+  fuzz::Finding finding = describe(problem_, judge_, shrunk, origin_, plan_.folder);
+  add_blame(finding, blame);
+  adopt(std::move(finding));
 }
 
 Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
-  Judgement judgement = judge_(trial, depth);
+  Judgement judgement = judge_with_layers(problem_, judge_, trial, depth);
   unconfirmed_ += judgement.unconfirmed ? 1 : 0;
   std::optional<fuzz::Rate> rate;
-  if (judgement.unconfirmed &&
+  if (judgement.unconfirmed && !judgement.failure &&
       unconfirmed_ >=
           std::max(fewest_recurrences, record().tally.cases / trials_for_each_recurrence)) {
     rate = {unconfirmed_, record().tally.cases + 1};
@@ -160,10 +168,10 @@ Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
     judgement.notes.emplace_back("sizes and layouts were used again, to spare the compiler");
   if (!is_trying_the_suggestion_) {
     count(record().tally, trial, judgement);
-    coverage_.add(trial, judgement, depth, is_stand_in);
+    coverage_.add(trial, judgement, is_stand_in);
   }
   if (judgement.compilations > 0) compiled_.push_back(trial);
-  if (judgement.failure) enter({trial, *judgement.failure, !rate, rate});
+  if (judgement.failure) enter({trial, *judgement.failure, !rate, rate}, judgement.blame);
   return judgement;
 }
 

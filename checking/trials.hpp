@@ -51,7 +51,7 @@ class Trials {
   double run_place(std::int64_t number, double work_so_far);
   Judgement run(const Trial& trial, Depth depth, bool is_stand_in);
   std::optional<Trial> stand_in_for(const Trial& trial, const Judgement& judgement);
-  void enter(const FailedTrial& raw);
+  void enter(FailedTrial raw, const Blame& blame);
   std::optional<Term> cure_of(const FailedTrial& failed);
   void try_the_suggestion();
 

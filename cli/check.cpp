@@ -154,6 +154,7 @@ int check_command(CommonOptions common, const FuzzOptions& campaign, const Check
   summary.must_be_whole = !campaign.time;
   summary.inconclusive = trials.coverage().shortfall();
   summary.notes = trials.coverage().notes();
+  summary.layers = trials.coverage().layers();
   summary.lost_coverage = fuzz::mostly_lost(baseline.counts, tally, false);
   hold_to_baseline(common, {baseline, std::move(entries)}, summary,
                    GateRecord{baseline.coverage, fuzz::operator_counts(tally, baseline.counts)});

@@ -9,6 +9,7 @@
 #include "assay/reports/gradcheck.hpp"
 #include "assay/reports/json.hpp"
 #include "assay/reports/json_text.hpp"
+#include "assay/reports/layers.hpp"
 #include "assay/reports/phrases.hpp"
 #include "assay/reports/suggestion.hpp"
 
@@ -49,12 +50,29 @@ std::string claims_text(const checking::Coverage& coverage) {
   if (!shown) return text;
   return text +
          fmt::format(
-             "All elements too large or too small by {} would have shown. {}\n",
+             "{} too large or too small by {} would have shown. {}\n",
+             coverage.is_of_layers() ? "Tried in one layer of each kind, all elements of a result"
+                                     : "All elements",
              percent_text(shown->scale),
              shown->scatter < 1
                  ? fmt::format("Errors of both signs would have shown from {} of a result's size.",
                                percent_text(shown->scatter))
                  : "Errors of both signs might not have.");
+}
+
+Json layers_json(std::span<const checking::LayerRow> rows) {
+  const auto of = [](const std::optional<oracles::Deviation>& each) {
+    return each ? Json{{"error", each->seen}, {"allowed", each->allowed}} : Json();
+  };
+  Json list = Json::array();
+  for (const checking::LayerRow& row : rows) {
+    list.push_back({{"layer", row.name},
+                    {"own_code", row.is_own_code},
+                    {"verdict", name(row.verdict)},
+                    {"output", of(row.deviations.output)},
+                    {"derivative", of(row.deviations.derivative)}});
+  }
+  return list;
 }
 
 std::optional<gradcheck::Discrepancy> discrepancy_of(const fuzz::Finding& finding) {
@@ -66,8 +84,9 @@ std::optional<gradcheck::Discrepancy> discrepancy_of(const fuzz::Finding& findin
                                std::strtod(finding.worst->truth.c_str(), nullptr),
                                finding.worst->allowance};
   for (const auto& [label, text] : finding.notes)
-    (label == "needs" || label == "seen with" ? found.context : found.patterns.emplace_back()) =
-        text;
+    if (label != "layer")
+      (label == "needs" || label == "seen with" ? found.context : found.patterns.emplace_back()) =
+          text;
   return found;
 }
 
@@ -87,6 +106,7 @@ std::string check_text(const Summary& summary, const checking::Coverage& coverag
         "What follows needs a write, a dtype, a layout or values that the maker did not show.\n\n" +
         curable + suggestion_text(coverage, summary.backend_flags.empty(), text.empty());
   }
+  text += layers_text(summary);
   for (const auto& [title, items, fails] : remarks(summary)) {
     text += title + ":\n";
     for (const std::string& item : items) text += "  " + one_line(item) + "\n";
@@ -131,6 +151,7 @@ std::string check_json(const Summary& summary, const checking::Coverage& coverag
   json["checks"][0]["sensitivity_to_scatter"] = shown ? Json(shown->scatter) : Json();
   json["largest_sizes"] =
       std::map<std::string, std::int64_t>(coverage.largest().begin(), coverage.largest().end());
+  if (!summary.layers.empty()) json["layers"] = layers_json(summary.layers);
   if (!coverage.suggestion().empty())
     json["suggestion"] = {{"python", suggested_keywords(coverage)},
                           {"flags", suggested_flags(coverage)}};

@@ -54,12 +54,15 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
   for (const auto& [id, case_file] : finding.related)
     related.push_back({{"id", id}, {"case_file", case_file}});
   const auto& worst = finding.worst;
+  const auto layer =
+      std::ranges::find(finding.notes, "layer", &std::pair<std::string, std::string>::first);
   return {{"id", finding.id},
           {"verdict", name(finding.verdict)},
           {"status", name(finding.status)},
           {"accepted", value_or_null(finding.accepted)},
           {"law", text_or_null(finding.law)},
           {"op", text_or_null(finding.op)},
+          {"layer", layer == finding.notes.end() ? Json() : Json(layer->second)},
           {"mode", text_or_null(finding.mode)},
           {"dtype", text_or_null(finding.dtype)},
           {"steps", value_or_null(finding.steps)},

@@ -186,7 +186,11 @@ Rows evidence(const Finding& finding) {
         "known",
         fmt::format("{} (seen on {}; {})", known->summary, fmt::join(known->versions, ", "),
                     known->thread.empty() ? "no upstream thread" : known->thread));
-  rows.insert(rows.end(), finding.notes.begin(), finding.notes.end());
+  for (const auto& [label, text] : finding.notes) {
+    rows.emplace(
+        label == "layer" ? rows.begin() : rows.end(), label,
+        label == "layer" && text.empty() ? "the model's own code, and none of its layers" : text);
+  }
   if (finding.script_reproduces == false)
     rows.emplace_back("script", "it was run, and does not reproduce this");
   for (const fuzz::Relative& relative : finding.related)

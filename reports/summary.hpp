@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/checking/layer_row.hpp"
 #include "assay/fuzz/gate/baseline.hpp"
 #include "assay/fuzz/search/exhaustive.hpp"
 #include "assay/reports/changes.hpp"
@@ -42,6 +43,8 @@ struct Summary {
   /// Of a kernel: why its trials are no pass, and the words on what they could show.
   std::string inconclusive;
   std::vector<std::string> notes;
+  /// Of two models, in one trial.
+  std::vector<checking::LayerRow> layers;
   std::vector<fuzz::WorstError> worst_errors;
   /// Of a model, each with the reason.
   std::vector<std::string> unjudged_nodes;

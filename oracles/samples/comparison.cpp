@@ -92,6 +92,13 @@ double Comparison::excess_of(std::size_t claim, const Array& answer) const {
   return choices.has_choice() ? gross_excess / 2 : HUGE_VAL;
 }
 
+std::optional<Deviation> Comparison::deviation_of(std::size_t claim) const {
+  const auto* model = std::get_if<ErrorModel>(&judges_[claim]);
+  if (model == nullptr || model->judged() == 0 || model->is_nil()) return std::nullopt;
+  return Deviation{misfits_[claim].seen.root_mean_square / model->size(),
+                   misfits_[claim].limits.root_mean_square / model->size()};
+}
+
 bool Comparison::still_misfits() {
   std::erase_if(suspects_, [&](std::size_t claim) {
     const ErrorModel* model = model_of(claim);

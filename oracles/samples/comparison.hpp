@@ -90,6 +90,12 @@ struct Sensitivity {
   double scale = HUGE_VAL, scatter = HUGE_VAL;
 };
 
+/// The root mean square of a claim's errors, and the most that it may be. Both are shares of the
+/// truth's root mean square.
+struct Deviation {
+  double seen = 0, allowed = 0;
+};
+
 /// Past this excess a few samples settle it.
 inline constexpr double gross_excess = 16;
 
@@ -106,6 +112,8 @@ class Comparison {
   std::optional<WrongClaim> verdict(bool is_quick = false);
   /// The excess of another answer to one claim, by the samples so far.
   double excess_of(std::size_t claim, const Array& answer) const;
+  /// By the samples so far. Nothing if the claim is exact, or its truth is zero.
+  std::optional<Deviation> deviation_of(std::size_t claim) const;
   /// By name, for the inexact claims whose truth is not zero.
   std::map<std::string, Sensitivity> sensitivities(int samples) const;
 

@@ -67,6 +67,7 @@ td.inapplicable { background: #f8f9fb }
 .ulps3 { background: #2a6bb0 } .ulps4 { background: #f0b24a } .ulps5 { background: #dd7230 }
 .ulps6 { background: #8c1d18 }
 svg { font-size: 12px } svg path { fill: none } .axes { stroke: #9aa3b2 }
+.allowed { fill: #cfe8d7 } svg .wrong { stroke: #b3261e; stroke-width: 2.5 } .values tr > :first-child { text-align: left }
 .line { stroke: #2a6bb0; stroke-width: 1.5 } circle { fill: #2a6bb0 }
 )css";
 

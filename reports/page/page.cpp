@@ -72,7 +72,10 @@ std::string overview(const Summary& summary) {
     unsupported.items.push_back(fmt::format("{}: {}", counted(count, "time"), clipped(reason)));
   return html +
          list_html({"The back end declares that", convention_phrases(subject.declaration)}, true) +
-         list_html({"Its declaration excludes", exclusion_phrases(subject.declaration)}, false) +
+         list_html({"Its declaration excludes", subject.declaration.operators.empty()
+                                                    ? std::vector<std::string>{}
+                                                    : exclusion_phrases(subject.declaration)},
+                   false) +
          list_html(undecided, false) + list_html(unsupported, false);
 }
 
@@ -89,9 +92,12 @@ std::string html_report(const Summary& summary) {
       "<nav><a href='#findings'>Findings</a> {2}<a href='#timeline'>Over "
       "time</a></nav>\n{3}\n{4}\n{5}\n{6}\n<script>{7}</script></html>\n",
       markup_text(subject.declaration.name + " " + subject.declaration.version), page::style,
-      has_operators ? "<a href='#coverage'>Coverage</a> <a href='#accuracy'>Accuracy</a> " : "",
+      has_operators ? "<a href='#coverage'>Coverage</a> <a href='#accuracy'>Accuracy</a> "
+      : summary.layers.empty() ? ""
+                               : "<a href='#layers'>Layers</a> ",
       overview(summary), page::findings_section(summary),
-      has_operators ? page::heat_map_section(subject) + page::accuracy_section(subject.tally) : "",
+      has_operators ? page::heat_map_section(subject) + page::accuracy_section(subject.tally)
+                    : page::layers_section(summary),
       page::timeline_section(subject), page::script);
 }
 

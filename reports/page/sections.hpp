@@ -7,6 +7,8 @@ namespace assay::reports::page {
 std::string findings_section(const Summary& summary);
 std::string heat_map_section(const fuzz::Record& record);
 std::string accuracy_section(const fuzz::Tally& tally);
+/// It is empty unless the subject is a model.
+std::string layers_section(const Summary& summary);
 std::string timeline_section(const fuzz::Record& record);
 
 /// A link that sets the filters, or opens a finding. The text is markup already.

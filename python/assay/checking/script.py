@@ -270,7 +270,7 @@ class Script:
         lines += ["infj, nanj = complex(0, inf), complex(0, nan)", PRELUDES[library] + COMMON]
         lines += [FILLING] * (library == "pytorch" and "never written" in self.request["reason"])
         lines += [SPREAD] * self.spreads
-        lines += import_lines("kernel", self.target.kernel)
+        lines += [*import_lines("kernel", self.target.kernel), *self.target.preparation]
         if self.installs:
             lines += ["import functools, inspect", "from typing import Any"]
             lines += [*map(inspect.getsource, (is_module, modules_of)), INSTALLING]

@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import inspect
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -73,6 +74,9 @@ class CheckServer:
         self.forms: dict[int, Form] = {}
         self.calls: dict[tuple[str, int], Call] = {}
         self.settings = ExitStack()
+        # Of two models: the latest run of their layers, and the layer that requests are about.
+        self.model: Any = None
+        self.entered: Any = None
 
     def __enter__(self) -> "CheckServer":
         self.settings.enter_context(warnings.catch_warnings())
@@ -82,6 +86,7 @@ class CheckServer:
 
     def __exit__(self, *_: object) -> None:
         self.calls.clear()
+        self.model = self.entered = None
         self.settings.close()
 
     def greeting(self) -> Message:
@@ -179,6 +184,8 @@ class CheckServer:
             )
         }
         self.functions["reference"].function = reference_by_name(target, request.get("names", ()))
+        if "autocast" in request:
+            self.autocast(request)
         try:
             self.usual_form, arrays = (
                 (Form.by_name(request["names"], target), [])
@@ -204,6 +211,7 @@ class CheckServer:
             formula_of(target.reference),
         ]
         constants = settings_of(target, arrays)
+        are_modules = is_module(target.kernel) and is_module(target.reference)
         return {
             "name": name_of(target.kernel),
             "version": f"{library.name} {library.version}",
@@ -221,7 +229,12 @@ class CheckServer:
             and target.device in (None, "cpu")
             and all(getattr(each, "is_cpu", True) for each in arrays),
             "no_grad": library.name == "pytorch" and target.backward is None,
-            "own_parameters": not is_module(target.kernel) or not is_module(target.reference),
+            "own_parameters": not are_modules or bool(state.others["kernel"]),
+            "modules": are_modules,
+            "layers": library.name == "pytorch"
+            and all(
+                each is not None and any(True for _ in each.children()) for each in state.modules
+            ),
         }
 
     def make(self, request: Message) -> Message:
@@ -245,8 +258,44 @@ class CheckServer:
             ) from error
         return {"tensor": self.memory.put(tensor["dtype"], self.library.bits(y))}
 
+    def autocast(self, request: Message) -> Message:
+        (device, dtype), reference = request["autocast"], self.functions["reference"]
+        context = sys.modules["torch"].autocast(
+            device, self.library.dtypes[dtype], cache_enabled=False
+        )
+        reference.function = context(reference.function)
+        return {}
+
+    def layers(self, request: Message) -> Message:
+        self.calls.clear()
+        self.model = self.entered = None
+        model = importlib.import_module("assay.checking.layers").Layers(
+            self.functions, request["enters"]
+        )
+        try:
+            with (
+                self.library.keeping(request["kernel"]["inputs"]),
+                address_space_for(request["kernel"]),
+            ):
+                model.capture(self.form_of(request["kernel"]), request)
+        except Exception as error:
+            return {**model.listing(), "raised": raised("error", error)}
+        self.model = model
+        return dict(model.listing())
+
+    def layer(self, request: Message) -> Message:
+        self.calls.clear()
+        self.entered = None
+        if "call" not in request or self.model is None:
+            return {}
+        self.entered = self.model.enter(request["call"], request["cut"], request["narrow"])
+        return dict(self.entered.description(self.argument))
+
     def form_of(self, request: Message) -> Form:
-        return self.forms.get(request["made"], self.usual_form)
+        form: Form = (
+            self.entered.form if self.entered else self.forms.get(request["made"], self.usual_form)
+        )
+        return form
 
     def call(self, request: Message) -> Message:
         role, slot = request["of"], request["slot"]
@@ -256,7 +305,9 @@ class CheckServer:
         like = self.calls.get(("reference", MAIN))
         try:
             with self.library.keeping(request["inputs"]):
-                call = Call(self.functions[role], self.form_of(request), request, like)
+                call = Call(
+                    (self.entered or self).functions[role], self.form_of(request), request, like
+                )
         except Exception as error:
             # No code of the user's has run.
             return {"raised": raised("memory", error)}
@@ -353,4 +404,7 @@ class CheckServer:
         }
         reference = self.calls.get(("reference", MAIN))
         request["put"] = [each for each in reference.outputs if each.place] if reference else []
-        return {"script": script_for(self.target, self.functions["kernel"], forms, request)}
+        target, kernel = self.target, (self.entered or self).functions["kernel"]
+        if self.entered:
+            target, forms["this"] = self.model.for_a_script(self.entered, target)
+        return {"script": script_for(target, kernel, forms, request)}

@@ -33,6 +33,8 @@ class Target:
     notes: Sequence[str] = ()
     # By the name of an argument, the function that maps its values into their domain.
     domains: Mapping[str, Callable[[Array], Array]] = field(default_factory=dict)
+    # Lines that a script runs once it has the kernel.
+    preparation: Sequence[str] = ()
 
 
 class Hole:
