@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/oracles/samples/hints.hpp"
 #include "assay/properties/generate/variations.hpp"
 
 namespace assay::checking {
@@ -74,11 +75,16 @@ Terms of_values(const Problem& problem, const Trial& trial) {
   return terms;
 }
 
-/// A far smaller error is not a coarse operand's, though that would excuse it too.
+/// A far smaller error is not a coarse operand's, and nor is a mere factor, though that would
+/// excuse them too.
 Terms of_precision(const Problem& problem, const Failure& failure) {
   Terms terms;
   if (failure.kind != Failure::Kind::value || !failure.has_products ||
       !problem.options.precision.empty() || problem.dtype() != "f32" || failure.error > 0.1)
+    return terms;
+  if (std::ranges::any_of(failure.hints, [](const std::string& hint) {
+        return hint.starts_with(oracles::factor_hint);
+      }))
     return terms;
   if (failure.error > 0x1p-15) terms.push_back({"precision", "", "tf32"});
   if (failure.error > 0x1p-11) terms.push_back({"precision", "", "bf16"});

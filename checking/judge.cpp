@@ -311,9 +311,8 @@ void Judge::decide(Depth depth, Judgement& judgement) {
       throw RandomReference();
     throw;
   }
-  for (std::size_t claim = 0; claim < expected_.results.size(); ++claim)
-    judgement.deviations.add(comparison.deviation_of(claim),
-                             expected_.results[claim].result.key.is_derivative());
+  for (const auto& [claim, deviation] : comparison.deviations(problem_.table_samples))
+    judgement.deviations.add(deviation, expected_.results[claim].result.key.is_derivative());
   judgement.is_measured = !wrong && depth == Depth::measuring;
   if (judgement.is_measured)
     judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);

@@ -66,6 +66,7 @@ Problem LayerJudge::problem_of(const EnteredLayer& layer) const {
                               .withdrawn = model_.options.withdrawn},
                   .facts = model_.facts,
                   .plain = layer.arguments};
+  problem.table_samples = model_.table_samples;
   problem.facts.has_layers = false;
   problem.facts.is_layer = true;
   problem.facts.autocast = layer.autocasts ? model_.python->facts().autocast : nullptr;
@@ -89,7 +90,7 @@ Problem LayerJudge::problem_of(const EnteredLayer& layer) const {
     return arguments;
   };
   const auto is_usable = [](const std::optional<Array>& each) {
-    return each && !is_spoiled_array(*each);
+    return each && !is_spoiled_array(*each) && oracles::size_of(each->some_numbers(1 << 16)) > 0;
   };
   if (call_.trial.mode == "value" || std::ranges::none_of(layer.cotangents, is_usable))
     return problem;

@@ -118,6 +118,12 @@ std::pair<LayerJudge, std::size_t> call_named_in(const Problem& problem, Judge& 
 
 }  // namespace
 
+bool has_many_parameters(const Problem& problem) {
+  std::size_t count = 0;
+  for (const Argument& each : problem.plain) count += each.is_given() ? 0 : each.values.count();
+  return count > std::size_t{1} << 22;
+}
+
 /// Layers are measured in place of the whole, which is dearer and shows less.
 Judgement judge_with_layers(Problem& problem, Judge& judge, const Trial& trial, Depth depth) {
   if (!problem.facts.has_layers || !trial.layer.empty()) return judge(trial, depth);

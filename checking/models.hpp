@@ -5,6 +5,8 @@
 
 namespace assay::checking {
 
+bool has_many_parameters(const Problem& problem);
+
 /// The whole, and then the layers that both sides have, if any. A failure comes with its blame.
 Judgement judge_with_layers(Problem& problem, Judge& judge, const Trial& trial, Depth depth);
 

@@ -135,6 +135,8 @@ struct Problem {
   std::map<std::string, IntegerRule> integers;
   Names maskable;
   Places differentiable_outputs;
+  /// How many samples show, for the table of layers, what rounding allows.
+  int table_samples = 0;
 
   /// The maker's defaults, or else middling sizes that differ.
   Sizes usual_sizes() const;

@@ -111,6 +111,13 @@ std::optional<Term> Trials::cure_of(const FailedTrial& failed) {
                                  ? std::nullopt
                                  : cure_for(problem_, judge_, failed.trial, failed.failure);
   if (!cure || std::ranges::count(failed.trial.assumed, *cure) > 0) return std::nullopt;
+  if (cure->option == "precision" && !failed.trial.layer.empty()) {
+    // It holds for all layers, so it explains one only if it leaves none wrong.
+    Trial whole = failed.trial;
+    whole.layer.clear();
+    add_term(whole.assumed, *cure);
+    if (judge_with_layers(problem_, judge_, whole, Depth::full).failure) return std::nullopt;
+  }
   // A narrower term on that argument stays.
   if (std::ranges::none_of(suggested_, [&](const Term& each) {
         return each.name == cure->name && std::ranges::count(failed.trial.assumed, each) == 0 &&
@@ -154,7 +161,10 @@ void Trials::enter(FailedTrial raw, const Blame& blame) {
 }
 
 Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
+  const bool makes_the_table = problem_.facts.has_layers && record().tally.cases == 0;
+  problem_.table_samples = makes_the_table && !has_many_parameters(problem_) ? 2 : 0;
   Judgement judgement = judge_with_layers(problem_, judge_, trial, depth);
+  problem_.table_samples = 0;
   unconfirmed_ += judgement.unconfirmed ? 1 : 0;
   std::optional<fuzz::Rate> rate;
   if (judgement.unconfirmed && !judgement.failure &&

@@ -10,6 +10,7 @@ namespace assay::oracles {
 namespace {
 
 constexpr int full_samples = 16, quick_samples = 4;
+constexpr std::size_t excerpt_size = 1 << 13;
 /// Truncation has a bias of 0.6 roundoffs or more, and half of that is let be. A rounded constant
 /// factor, or truncated operands, move all elements alike: twice, with some room.
 constexpr double sharp_bias = 0.3, shared_bias = 2.5;
@@ -90,13 +91,6 @@ double Comparison::excess_of(std::size_t claim, const Array& answer) const {
   if (std::ranges::count(choices.outside(answer), 1) == 0) return 0;
   // Near a tie, the samples may just have missed the answer.
   return choices.has_choice() ? gross_excess / 2 : HUGE_VAL;
-}
-
-std::optional<Deviation> Comparison::deviation_of(std::size_t claim) const {
-  const auto* model = std::get_if<ErrorModel>(&judges_[claim]);
-  if (model == nullptr || model->judged() == 0 || model->is_nil()) return std::nullopt;
-  return Deviation{misfits_[claim].seen.root_mean_square / model->size(),
-                   misfits_[claim].limits.root_mean_square / model->size()};
 }
 
 bool Comparison::still_misfits() {
@@ -313,9 +307,8 @@ std::optional<WrongClaim> Comparison::verdict(bool is_quick) {
   return fits() ? std::nullopt : std::optional(gravest());
 }
 
-/// Fewer elements show less, so what shows in some shows in all.
-std::map<std::string, Sensitivity> Comparison::sensitivities(int samples) const {
-  constexpr std::size_t most = 1 << 13;
+Comparison::Excerpts Comparison::excerpts(int samples, int term_samples) const {
+  constexpr std::size_t most = excerpt_size;
   const auto flat = [](std::vector<double>& values) {
     return Array{&Encoding::of(DType::f64),
                  {std::ssize(values)},
@@ -342,12 +335,33 @@ std::map<std::string, Sensitivity> Comparison::sensitivities(int samples) const 
     }
   };
   for (int seed = 1; seed <= samples && !models.empty(); ++seed) add(Kind::rounded, seed);
-  for (int seed = 1; seed <= 2 && has_derivatives; ++seed) add(Kind::terms, seed);
+  for (int seed = 1; seed <= term_samples && has_derivatives; ++seed) add(Kind::terms, seed);
+  return {std::move(truths), std::move(models)};
+}
+
+std::map<std::size_t, Deviation> Comparison::deviations(int samples) const {
+  const Excerpts sampled = samples > samples_ ? excerpts(samples, 0) : Excerpts{};
+  std::map<std::size_t, Deviation> found;
+  for (std::size_t place = 0; place < claims_.size(); ++place) {
+    const auto* model = std::get_if<ErrorModel>(&judges_[place]);
+    if (model == nullptr || model->judged() == 0 || model->is_nil()) continue;
+    const auto excerpt = sampled.models.find(place);
+    const double allowed =
+        std::max(misfits_[place].limits.root_mean_square,
+                 excerpt == sampled.models.end() ? 0 : excerpt->second.limits().root_mean_square);
+    found[place] = {misfits_[place].seen.root_mean_square / model->size(), allowed / model->size()};
+  }
+  return found;
+}
+
+/// Fewer elements show less, so what shows in some shows in all.
+std::map<std::string, Sensitivity> Comparison::sensitivities(int samples) const {
+  const Excerpts sampled = excerpts(samples, 2);
   std::map<std::string, Sensitivity> found;
-  for (const auto& [place, model] : models) {
+  for (const auto& [place, model] : sampled.models) {
     if (!model.is_nil())
       found[claims_[place].name] =
-          smallest_errors_shown(model, claims_[place].given.some_numbers(most));
+          smallest_errors_shown(model, claims_[place].given.some_numbers(excerpt_size));
   }
   return found;
 }

@@ -112,14 +112,22 @@ class Comparison {
   std::optional<WrongClaim> verdict(bool is_quick = false);
   /// The excess of another answer to one claim, by the samples so far.
   double excess_of(std::size_t claim, const Array& answer) const;
-  /// By the samples so far. Nothing if the claim is exact, or its truth is zero.
-  std::optional<Deviation> deviation_of(std::size_t claim) const;
+  /// By claim, for the inexact ones whose truth is not zero. A claim that fits at once has had no
+  /// samples, and so is allowed more than it shows, unless some are drawn here.
+  std::map<std::size_t, Deviation> deviations(int samples) const;
   /// By name, for the inexact claims whose truth is not zero.
   std::map<std::string, Sensitivity> sensitivities(int samples) const;
 
  private:
   using Kind = SampleRequest::Kind;
 
+  /// Models of a few thousand elements of each inexact claim.
+  struct Excerpts {
+    std::vector<std::vector<double>> truths;
+    std::map<std::size_t, ErrorModel> models;
+  };
+
+  Excerpts excerpts(int samples, int term_samples) const;
   ErrorRules rules_for(const Claim& claim) const;
   ErrorModel* model_of(std::size_t claim) { return std::get_if<ErrorModel>(&judges_[claim]); }
   void draw(const SampleRequest& request,

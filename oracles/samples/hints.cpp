@@ -75,8 +75,7 @@ std::vector<std::string> value_hints(const ErrorModel& model, const Array& given
              std::abs(bias) * model.size() > misfit.seen.root_mean_square / 2 &&
              model.measure(unscaled).excess <= 1) {
     const int digits = 3 - static_cast<int>(std::log10(std::min(std::abs(bias), 1.0)));
-    hints.push_back(fmt::format("it is the true result times a factor of {:.{}g}", factor,
-                                std::min(digits, 17)));
+    hints.push_back(fmt::format("{}{:.{}g}", factor_hint, factor, std::min(digits, 17)));
   }
   return hints;
 }
