@@ -96,6 +96,33 @@ def softmax_with_live_maximum(x: Tensor) -> Tensor:
     return op.shifted(x).log_softmax(-1)
 
 
+def log_of_sum(x: Tensor) -> Tensor:
+    top = x.detach().amax(-1, keepdim=True)
+    return (x - top).exp().sum(-1, keepdim=True).log() + top
+
+
+@against(widened(log_of_sum), lambda *_: halves({"x": normal(16, 64, offset=20)}))
+def slope_from_logarithms(x: Tensor) -> Tensor:
+    y = log_of_sum(x.detach().float()).to(x.dtype)
+    return with_gradient(x, y, lambda g: g * (x.detach() - y).exp())
+
+
+def confident(*_: int) -> Inputs:
+    return halves({"x": normal(64, 8) + 6 * (torch.arange(8) == 0)})
+
+
+@against(widened(lambda x: -x.log_softmax(-1)[:, 0]), confident)
+def loss_from_stored_sum(x: Tensor) -> Tensor:
+    total = (x.float() - x[:, :1]).exp().sum(-1)
+    return total.to(x.dtype).log()
+
+
+@against(widened(lambda x: 1 / (1 + (-x).exp())), lambda *_: halves({"x": normal(256, offset=3)}))
+def slope_from_sigmoid(x: Tensor) -> Tensor:
+    y = x.detach().sigmoid()
+    return with_gradient(x, y, lambda g: g * y * (1 - y))
+
+
 @against(
     lambda x, w: torch.sub(*(w + x).chunk(2, -1)),
     lambda *_: halves({"x": normal(16, 1), "w": normal(16, 74)}),

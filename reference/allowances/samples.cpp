@@ -62,6 +62,22 @@ std::span<const SampleAllowance> sample_allowances() {
        "The largest score then gets the sum of the row's terms t, which is 0 but for u·(|Σt| + "
        "√Σt²). If all round one way, that is u·Σ|t|.",
        "softmax_with_live_maximum", 54, "vjp"},
+      {"rounded-output", "the derivative of log_softmax and logsumexp, with a 16-bit result",
+       "A share may be the exponential of what the kernel has saved in 16 bits.",
+       "A share p is exp(x - L), where L is the logarithm of the sum. That exponent is rounded, so "
+       "p errs by u·|log p|·p. If L is the result, a row also errs alike by u·|L|, but by no more "
+       "than L is from the largest x, which is a 16-bit number too.",
+       "slope_from_logarithms", 0.05, "vjp"},
+      {"rounded-sum", "the logarithm of a sum of exponentials, on the way to a 16-bit result",
+       "The finished sum may be stored in 16 bits.",
+       "That moves its logarithm by u, however small that is. A sum that is kept in 16 bits while "
+       "it grows errs by more.",
+       "loss_from_stored_sum", 0.028},
+      {"logistic-slope", "the derivative of a quotient by 1 + exp(x)",
+       "It may be y·(1 - y), from the rounded quotient y.",
+       "That is as if the exponential had moved by a rounding of 1 + exp(x). It counts with 4 "
+       "roundings, or with one of 16 bits if y is a 16-bit result.",
+       "slope_from_sigmoid", 0.02, "vjp"},
       {"cancelling-terms", "derivatives",
        "An element may err by a rounding of the terms that cancel in it.",
        "With random signs the terms do not cancel, and their sum shows their size. It counts with "

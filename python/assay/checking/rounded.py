@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from assay.checking import roundings as rules
+from assay.checking.exponentials import Exponentials, Shares
 from assay.checking.replay import LARGE, Replay, is_quantised, sample_dtype
 from assay.checking.softmaxes import Softmaxes, sizes_of
 from assay.checking.tape import Operation, Place, Tape
@@ -88,8 +89,17 @@ def noise_table(device: torch.device, dtype: torch.dtype) -> Tensor:
 
 
 class Rounded(Replay):
-    def __init__(self, tape: Tape, roundings: list[rules.Rounding], request: Message) -> None:
+    def __init__(
+        self,
+        tape: Tape,
+        roundings: list[rules.Rounding],
+        exponentials: Exponentials,
+        request: Message,
+    ) -> None:
         super().__init__(tape, sample_dtype(tape))
+        self.exponentials = exponentials
+        # By storage, what it holds of the errors of shares that came from a rounded result.
+        self.share_errors: dict[int, Tensor] = {}
         self.roundings, self.withdrawn, self.width = (
             roundings,
             request["withdrawn"],
@@ -185,11 +195,51 @@ class Rounded(Replay):
     def perform(self, step: int, operation: Operation) -> None:
         super().perform(step, operation)
         self.operands, self.own = [], None
+        for storage in operation.frees if self.share_errors else ():
+            self.share_errors.pop(storage, None)
+
+    def error_of_shares(self, e: Tensor, shares: Shares) -> Tensor:
+        """Relative to each. A share is exp(x - L). That exponent is rounded, and so is L if it is
+        the result. The largest x is a 16-bit number too, so L moves no further than to that."""
+        format, kept = FORMATS[shares.dtype], shares.logarithm
+        total = None if shares.axes is None else e.sum(shares.axes, keepdim=True)
+        exponents, shift = (e.abs() if total is None else e.div(total).abs_()).log_(), 0
+        if total is not None and kept and math.prod(kept.shape) == total.numel():
+            logarithm = self.view(kept).reshape(total.shape)
+            gap = exponents.amax(shares.axes, keepdim=True).abs_()
+            shift = (self.moved(logarithm, format, 1) - logarithm).clamp_(-gap, gap)
+        error = self.moved(exponents, format, 1).sub_(exponents).add_(shift)
+        # No share is over 1.
+        return error.clamp_(max=exponents.neg_()).expm1_().nan_to_num_(0.0, 0.0, 0.0)
+
+    def with_recovered_shares(self, operation: Operation, y: Tensor) -> Tensor:
+        """A reference that subtracts a maximum hands it the sum of these errors, which cancels
+        them where it is tied. A kernel does not, so they are followed until they are negated."""
+        made = operation.results[0].storage
+        for place, e in zip(operation.operands, self.operands, strict=False):
+            shares = self.exponentials.shares.get(place.storage)
+            if operation.name == "mul" and shares and shares.place == place and y.numel():
+                error = self.error_of_shares(e, shares)
+                self.share_errors[made] = error.mul_(y) if error.shape == y.shape else error * y
+                y.add_(self.share_errors[made].nan_to_num_(0.0, 0.0, 0.0))
+            elif (carried := self.share_errors.get(place.storage)) is None:
+                continue
+            elif operation.name == "add" and carried.shape == y.shape:
+                self.share_errors[made] = carried
+            elif operation.name == "neg" and carried.shape == y.shape:
+                y.add_(self.share_errors.pop(place.storage))
+        self.own = y
+        return y
 
     def operand(self, step: int, x: Tensor, place: Place) -> Tensor:
         operation, rounding = self.tape.operations[step], self.roundings[step]
         self.operands.append(x)
         self.own = None
+        logistic = self.exponentials.logistics.get(place.storage)
+        if logistic and operation.results[0].storage in self.tape.derived:
+            # From y = 1/(1+e), e comes with a rounding of 1+e.
+            sizes = sizes_of(x).add_(logistic.addend)
+            x = self.shaken(x, sizes, self.term_roundoff(logistic.kept))
         is_scaled = self.precision is not None and self.precision.is_scaled
         position = len(self.operands) - 1
         if operation.name in rules.PRODUCTS and not (
@@ -237,9 +287,22 @@ class Rounded(Replay):
         error = self.softmaxes.error_in(self.tape.operations[step], self.operands, y, *roundoffs)
         return y if error is None else self.shaken(y, error, 1)
 
+    def with_rounded_sum(self, step: int, y: Tensor) -> Tensor:
+        """A rounding of a sum moves its logarithm by u, and a whole row of shares alike."""
+        operation, format = self.tape.operations[step], FORMATS[self.exponentials.sums[step]]
+        shape = list(y.shape)
+        if operation.name == "_log_softmax" and shape:
+            shape[operation.arguments[1]] = 1
+        self.own = y.new_zeros(shape)
+        self.own = y.add_(self.shaken(self.own, y.new_ones(()), format.roundoff))
+        return y
+
     def result(self, step: int, y: Tensor, place: Place) -> Tensor:
         rounding, self.own = self.roundings[step], y
         if self.operands and not y.is_complex():
+            y = self.with_rounded_sum(step, y) if step in self.exponentials.sums else y
+            if self.exponentials.shares and place.storage in self.tape.derived:
+                y = self.with_recovered_shares(self.tape.operations[step], y)
             y = self.with_shifted_scores(step, y, place)
             y = self.with_cancelled_terms(step, y, place) if rounding.cancels else y
         if "rounded-steps" in self.withdrawn:

@@ -6,6 +6,7 @@ import random
 import torch
 
 from assay.checking import roundings as rules
+from assay.checking.exponentials import Exponentials
 from assay.checking.replay import LARGE, Replay, sample_dtype
 from assay.checking.rounded import PIECE, Rounded, noise_table, pieces
 from assay.checking.tape import Place, Tape
@@ -21,15 +22,11 @@ class Uncancelled(Replay):
         self.source = random.Random(seed)
         # Every other sample keeps the signs within a row, whose terms may share an error.
         self.keeps_rows = seed % 2 == 0
-        self.derived = set(tape.directions)
-        for operation in tape.operations:
-            if any(place.storage in self.derived for place in operation.operands):
-                self.derived.update(place.storage for place in operation.results)
 
     def operand(self, step: int, x: torch.Tensor, place: Place) -> torch.Tensor:
         operation = self.tape.operations[step]
         adds = operation.name in rules.ADDITIONS or rules.mixes_elements(operation)
-        if not adds or place.storage not in self.derived:
+        if not adds or place.storage not in self.tape.derived:
             return x
         x, table = x.resolve_conj().resolve_neg().clone(), noise_table(x.device, self.real)
         for piece, _ in pieces(x, None):
@@ -87,7 +84,7 @@ class Samples:
     def __init__(self, tape: Tape) -> None:
         self.tape = tape
         self.has_products = any(each.name in rules.PRODUCTS for each in tape.operations)
-        self.roundings: list[rules.Rounding] | None = None
+        self.roundings: tuple[list[rules.Rounding], Exponentials] | None = None
         self.notes: list[str] = []
         if self.has_products and any(
             rules.uses_tf32(each, tape.device) for each in tape.operations
@@ -129,7 +126,10 @@ class Samples:
         if kind in ("rounded", "wide"):
             if self.roundings is None:
                 withdrawn = request["withdrawn"] + ["equal-terms"] * (not request["equal_terms"])
-                self.roundings = rules.roundings_of(self.tape, "narrow" in request, withdrawn)
-            return Rounded(self.tape, self.roundings, request).run()
+                self.roundings = (
+                    rules.roundings_of(self.tape, "narrow" in request, withdrawn),
+                    Exponentials(self.tape, withdrawn),
+                )
+            return Rounded(self.tape, *self.roundings, request).run()
         has_orderings = any(each.name in rules.ORDERINGS for each in self.tape.operations)
         return Untied(self.tape, request, focus).run() if kind == "nudged" or has_orderings else []

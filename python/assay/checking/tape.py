@@ -2,6 +2,7 @@
 
 A tensor is known by its storage, so views need no record and writes in place need no rule."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -131,6 +132,15 @@ class Tape(TorchDispatchMode):
 
     def mark_directions(self, directions: Sequence[torch.Tensor]) -> None:
         self.directions.update(x.untyped_storage()._cdata for x in directions)
+
+    @functools.cached_property
+    def derived(self) -> set[int]:
+        """The storages that depend on a cotangent or a tangent, once it is closed."""
+        found = set(self.directions)
+        for operation in self.operations:
+            if any(place.storage in found for place in operation.operands):
+                found.update(place.storage for place in operation.results)
+        return found
 
     def place_of(self, x: torch.Tensor, is_made: bool = False) -> Place:
         storage = x.untyped_storage()
