@@ -1,5 +1,6 @@
 """All that a kernel returns or writes is compared, or else named."""
 
+from collections import namedtuple
 from dataclasses import dataclass
 
 import pytest
@@ -54,6 +55,31 @@ def test_another_key_is_wrong_beside_an_output_that_has_none():
 
 def test_none_is_no_array():
     assert "0 outputs" in failed(lambda x: None, triple)
+
+
+Named, Swapped = namedtuple("Named", "a b"), namedtuple("Swapped", "b a")
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda *ys: ys, lambda *ys: {"pair": list(ys)}, Named], ids=["tuple", "list", "named"]
+)
+def test_a_none_keeps_its_place(wrap):
+    def reference(x):
+        return wrap(3 * x, None)
+
+    assert PASS in passed(reference, reference, cases=12)
+    assert PASS in passed(lambda x: (3 * x, None), reference, cases=12)
+    assert "keys" in failed(lambda x: wrap(None, 3 * x), reference)
+    assert "keys" in failed(lambda x: (None, 3 * x), reference)
+
+
+def test_a_namedtuple_is_compared_by_its_fields():
+    def reference(x):
+        return Named(x.sin(), x.cos())
+
+    assert PASS in passed(lambda x: Swapped(a=x.sin(), b=x.cos()), reference, cases=12)
+    assert PASS in passed(lambda x: (x.sin(), x.cos()), reference, cases=12)
+    assert "output" in failed(lambda x: Swapped(x.sin(), x.cos()), reference)
 
 
 def test_what_cannot_be_compared_is_named_and_is_no_pass_alone():
@@ -123,3 +149,27 @@ def test_what_is_put_into_an_argument_is_compared(start, update):
     assert PASS in passed(putting(2), putting(2), maker)
     assert "state[" in failed(putting(1), putting(2), maker)
     assert ": fail, after" in failed(putting(0), putting(2), maker)
+
+
+@pytest.mark.parametrize(
+    ("start", "key"), [(lambda x: [3, x], 0), (lambda x: {"n": 0.5, 1: x}, "n")]
+)
+def test_a_number_that_only_the_kernel_writes_is_a_failure(start, key):
+    def maker(rows, width):
+        x, y = two_grids(rows, width)
+        return x, start(y)
+
+    def adding(step):
+        def kernel(x, state):
+            state[key] += step
+            return x * state[1]
+
+        return kernel
+
+    def reference(x, state):
+        return x * state[1]
+
+    assert PASS in passed(adding(0), reference, maker, cases=12)
+    report = failed(adding(1), reference, maker)
+    assert f"state[{key!r}]" in report and "the kernel changes this number" in report
+    assert PASS in passed(adding(1), reference, maker, cases=12, mutates="state")

@@ -23,16 +23,25 @@ class Output(NamedTuple):
     label: str = ""
     # If it was put into an argument, the keys that lead to it from all of them.
     place: trees.Keys = ()
+    # How many Nones come before it.
+    gaps: int = 0
 
 
 def label_of(tree: Any, keys: trees.Keys) -> str:
-    """The keys that are no mere positions."""
+    """The keys that are no mere positions. Beside a None a position counts, as "[1]"."""
     names = []
     for key in keys:
         is_sequence = isinstance(tree, tuple | list)
-        names += [] if is_sequence else [str(key)]
+        if not is_sequence or hasattr(tree, "_fields"):
+            names.append(tree._fields[key] if is_sequence else str(key))
+        elif any(part is None for part in tree):
+            names.append(f"[{key}]")
         tree = tree[key] if is_sequence or isinstance(tree, Mapping) else getattr(tree, key)
     return ".".join(names)
+
+
+def names_in(label: str) -> list[str]:
+    return [part for part in label.split(".") if part and not part.startswith("[")]
 
 
 def is_list_of_numbers(value: object) -> bool:
@@ -46,20 +55,47 @@ def outputs_in(result: Any, library: Library, notes: list[str]) -> list[Output]:
     """What cannot be compared is named in the notes."""
     if library.is_array(result):
         return [Output("output", (), result, True)]
-    found = []
+    found, gaps = [], 0
     for keys, leaf in trees.leaves(result, lambda x: library.is_array(x) or is_list_of_numbers(x)):
         if library.is_array(leaf):
-            found.append(Output("output", keys, leaf, True))
+            found.append(Output("output", keys, leaf, True, gaps=gaps))
         elif isinstance(leaf, str):
-            found.append(
-                Output("output", keys, np.frombuffer(leaf.encode(errors="replace"), "u1"), False)
-            )
+            text = np.frombuffer(leaf.encode(errors="replace"), "u1")
+            found.append(Output("output", keys, text, False, gaps=gaps))
         elif (values := as_numbers(leaf)) is not None:
-            found.append(Output("output", keys, values, False))
-        elif leaf is not None:
+            found.append(Output("output", keys, values, False, gaps=gaps))
+        elif leaf is None:
+            gaps += 1
+        else:
             path = trees.path_text("output", keys)
             notes.append(f"{path} was not compared: it is of the type {type(leaf).__name__}")
     return [each._replace(label=label_of(result, each.keys)) for each in found]
+
+
+def root_name(place: trees.Keys, names: Sequence[str]) -> str:
+    kind, root = place[:2]
+    return names[root] if kind == 0 and root < len(names) else str(root)
+
+
+def numbers_to_keep(before: Any, outputs: Sequence[Output]) -> dict[trees.Keys, Any]:
+    """Those in the arguments' lists and dicts, where the reference puts no output."""
+    put = {each.place for each in outputs}
+    return {
+        place: x
+        for place, x in trees.leaves(before, is_hole)
+        if len(place) > 2 and isinstance(x, NUMBERS) and x == x and place not in put
+    }
+
+
+def numbers_overwritten(
+    before: Any, now: Mapping[trees.Keys, Any], names: Sequence[str], wanted: Sequence[Output]
+) -> list[str]:
+    """The paths of those that were changed or removed. `now` has the arguments' leaves."""
+    return [
+        trees.path_text(root_name(place, names), place[2:])
+        for place, x in numbers_to_keep(before, wanted).items()
+        if not (isinstance(now.get(place), (*NUMBERS, np.generic)) and now[place] == x)
+    ]
 
 
 def outputs_put(
@@ -71,7 +107,7 @@ def outputs_put(
     for place, x in trees.leaves(after, library.is_array):
         (kind, root, *keys), is_own = place, library.is_array(x)
         if keys and (is_own or isinstance(x, NUMBERS)):
-            name = names[root] if kind == 0 and root < len(names) else str(root)
+            name = root_name(place, names)
             label = label_of(after[kind][root], tuple(keys))
             value = x if is_own else np.asarray(x)
             found[place] = Output(name, tuple(keys), value, is_own, label, place), x
@@ -91,10 +127,20 @@ def as_numbers(value: object) -> Any:
     return array if array.dtype.kind in "biufc" else None
 
 
-def in_order_of(outputs: list[Output], labels: Sequence[str]) -> list[Output]:
-    """A dict is compared by its keys."""
-    own = [each.label for each in outputs]
-    if own == labels or sorted(own) != sorted(labels):
+def in_order_of(outputs: list[Output], wanted: Sequence[Output]) -> list[Output]:
+    """A dict is compared by its keys. A tuple may stand for it, with its Nones in the same places."""
+    own, labels = ([each.label for each in side] for side in (outputs, wanted))
+    if own == labels or len(own) != len(labels):
         return outputs
-    queues = {label: iter([each for each in outputs if each.label == label]) for label in labels}
-    return [next(queues[label]) for label in labels]
+    if sorted(own) == sorted(labels):
+        queues = {label: iter([each for each in outputs if each.label == label]) for label in own}
+        return [next(queues[label]) for label in labels]
+    return [
+        each._replace(label=right.label) if stands_for(each, right) else each
+        for each, right in zip(outputs, wanted, strict=True)
+    ]
+
+
+def stands_for(output: Output, right: Output) -> bool:
+    own, names = names_in(output.label), names_in(right.label)
+    return output.gaps == right.gaps and (own == names or not own or not names)
