@@ -86,6 +86,8 @@ struct Result {
 struct Write {
   Key key;
   bool is_outside = false;
+  /// In place of the key, the path of a number in a list or a dict.
+  std::string number;
 };
 
 struct Raised {

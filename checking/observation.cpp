@@ -50,6 +50,16 @@ std::optional<Failure> wrong_type(const Problem& problem, const Expected& expect
 
 std::optional<Failure> wrong_write(const Problem& problem, const Call& call,
                                    const Expectation& expected, const Write& write) {
+  if (!write.number.empty()) {
+    if (std::ranges::any_of(problem.options.mutates, [&](const std::string& root) {
+          return lies_under(write.number, root);
+        }))
+      return std::nullopt;
+    return Failure{Failure::Kind::type,
+                   write.number,
+                   "the kernel changes this number, and the reference does not",
+                   {Key::Kind::output, SIZE_MAX}};
+  }
   const bool is_argument = write.key.kind == Key::Kind::contents;
   const std::string name = is_argument                ? call.arguments.at(write.key.index).name
                            : call.trial.mode == "jvp" ? "the tangent"

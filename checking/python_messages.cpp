@@ -130,7 +130,7 @@ Reply Messages::reply(const json& message) const {
                              each.contains("number")});
   });
   for_each_in(message, "writes", [&](const json& each) {
-    reply.writes.push_back({key_in(each.at("key")), each.at("outside")});
+    reply.writes.push_back({key_in(each.at("key")), each.at("outside"), each.value("number", "")});
   });
   for_each_in(message, "changed", [&](const json& each) { reply.changed.push_back(key_in(each)); });
   for_each_in(message, "notes", [&](const json& each) { reply.notes.push_back(each); });

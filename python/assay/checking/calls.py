@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from assay import trees
-from assay.checking.outputs import Output, in_order_of, outputs_in, outputs_put
+from assay.checking.outputs import Output, in_order_of, numbers_overwritten, outputs_in, outputs_put
 from assay.checking.placing import Held, are_equal
 from assay.checking.shared import SharedMemory
 from assay.checking.state import State, installed
@@ -59,6 +59,8 @@ class Call:
         self.own_state = function.state.copies_for(function.role, is_widened)
         self.directions: list[Held] = []
         self.outputs: list[Output] = []
+        # The paths of the numbers in its arguments that only the kernel has changed.
+        self.overwritten: list[str] = []
         self.results: dict[Key, Any] = {}
         self.sent: dict[Key, Message] = {}
         self.notes: list[str] = []
@@ -106,8 +108,8 @@ class Call:
                 map(len, arguments)
             ):
                 outputs += self.read_containers(arguments)
-        if len(outputs) > 1 and self.like is not None:
-            outputs = in_order_of(outputs, [each.label for each in self.like.outputs])
+        if self.like is not None:
+            outputs = in_order_of(outputs, self.like.outputs)
         if self.pull is None:
             self.outputs = outputs
         return [each.value for each in outputs if each.is_own]
@@ -121,6 +123,8 @@ class Call:
                 self.arrays[place] = now[keys]
         wanted = None if self.like is None else self.like.outputs
         names = self.function.parameter_names
+        if wanted is not None and self.function.role == "kernel":
+            self.overwritten = numbers_overwritten(self.form[:2], now, names, wanted)
         return outputs_put(self.form[:2], arguments, self.library, names, wanted)
 
     def inexact_places(self) -> list[int]:
@@ -251,7 +255,9 @@ class Call:
 
     def writes(self) -> list[Message]:
         """Of what was laid out. What a plain copy has become is a result."""
-        found: list[Message] = []
+        found: list[Message] = [
+            {"key": ("contents", 0), "outside": False, "number": path} for path in self.overwritten
+        ]
         watched = [
             (("contents", place), *pair)
             for place, pair in enumerate(zip(self.held, self.arrays, strict=True))

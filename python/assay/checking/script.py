@@ -10,6 +10,7 @@ import numpy as np
 
 from assay import trees
 from assay.checking.calls import Function
+from assay.checking.outputs import numbers_to_keep
 from assay.checking.reserving import is_reserved
 from assay.checking.script_parts import (
     CALL,
@@ -232,6 +233,8 @@ class Script:
             self.lines.append(
                 f"assert len(outputs) == len(LABELS) and labels == LABELS, {reason!r}"
             )
+            for place, x in numbers_to_keep(form[:2], request["put"]).items():
+                self.lines.append(f"assert at(this_arguments, {place!r}) == {x!r}, {reason!r}")
         elif failure == "changed":
             self.lines += [f"first = {first}", *["later()"] * ("later" in request)]
             self.lines.append(

@@ -23,6 +23,10 @@ def labelled(tree, label=""):
     if hasattr(tree, "__dataclass_fields__") or type(tree).__name__ == "SimpleNamespace":
         fields = getattr(tree, "__dataclass_fields__", None) or vars(tree)
         tree = {key: getattr(tree, key) for key in fields}
+    if isinstance(tree, tuple) and hasattr(tree, "_fields"):
+        tree = tree._asdict()
+    elif isinstance(tree, (tuple, list)) and any(part is None for part in tree):
+        tree = {f"[{place}]": part for place, part in enumerate(tree)}
     if hasattr(tree, "keys"):
         return [leaf for key in tree for leaf in labelled(tree[key], f"{label}.{key}".lstrip("."))]
     if isinstance(tree, (tuple, list)):
