@@ -37,7 +37,7 @@ Proof prove(KernelSubjects& subjects, const reference::SampleAllowance& entry) {
     return checking::Judge(changed, plain)(trial, checking::Depth::full);
   };
   checking::Problem without = problem;
-  without.options.withdrawn.emplace(entry.name);
+  without.options.withdrawn.emplace(entry.widens.empty() ? entry.name : entry.widens);
   const std::optional<checking::Failure> needed = judged(without).failure;
   const bool is_needed = needed && needed->kind == checking::Failure::Kind::value;
   const auto verdict_on = [&](double error) {

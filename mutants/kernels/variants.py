@@ -69,6 +69,29 @@ def truncated_to_tf32(x: Tensor, w: Tensor) -> Tensor:
     return truncated(x, 11) @ truncated(w, 11).T
 
 
+def in_int8(x: Tensor) -> Tensor:
+    step = x.abs().max() / 127
+    return (x / step).round() * step
+
+
+@against(op.linear, lambda *_: op.factors(32, 64))
+def int8_by_tensor(x: Tensor, w: Tensor) -> Tensor:
+    return in_int8(x) @ in_int8(w).T
+
+
+def in_e2m1(x: Tensor) -> Tensor:
+    """The scale is a power of two, so the largest element may be clipped."""
+    scale = (x.abs().amax(-1, keepdim=True).log2().floor() - 2).exp2()
+    levels = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+    nearest = ((x / scale).abs()[..., None] - levels).abs().argmin(-1)
+    return levels[nearest] * x.sign() * scale
+
+
+@against(op.linear, lambda *_: op.factors(32, 64))
+def e2m1_by_row(x: Tensor, w: Tensor) -> Tensor:
+    return in_e2m1(x) @ in_e2m1(w).T
+
+
 @against(in_f64(lambda x: F.gelu(x)), lambda *_: {"x": normal(256, scale=0.1, offset=-3.5)})
 def gelu_by_erf(x: Tensor) -> Tensor:
     return x * (1 + torch.erf(x * 0.5**0.5)) / 2
@@ -136,6 +159,22 @@ def partial_sums_in_16_bits(x: Tensor, w: Tensor) -> Tensor:
 def suffix_from_total(x: Tensor) -> Tensor:
     y = (-x.detach().cumsum(-1)).exp()
     return with_gradient(x, y, lambda g: (g * y).cumsum(-1) - g * y - (g * y).sum(-1, True))
+
+
+def gated(x: Tensor, w: Tensor) -> Tensor:
+    """Each step adds the one before it, decayed by its gate x."""
+    return w + (-x).exp() * F.pad(w, (0, 0, 1, -1))
+
+
+@against(gated, lambda *_: {"x": normal(4096, 1, scale=0.01, offset=0.1), "w": normal(4096, 4)})
+def gate_from_running_sum(x: Tensor, w: Tensor) -> Tensor:
+    y = gated(x.detach(), w)
+
+    def backward(g: Tensor) -> Tensor:
+        slopes = g + F.pad(g * (-x).exp(), (0, 0, -1, 1))
+        return (w * slopes - g * y).detach().sum(-1, True).flip(0).cumsum(0).flip(0)
+
+    return y + with_gradient(x, torch.zeros_like(y), backward)
 
 
 def few_opposed(*_: int) -> Inputs:

@@ -55,6 +55,26 @@ def test_a_scaled_precision_allows_its_rounding_and_no_bug(precision):
         failure(functools.partial(kernel, fault=fault), precision=precision, **options)
 
 
+@pytest.mark.parametrize("precision", ["int8", "e4m3"])
+def test_a_nan_may_spread_through_a_shared_scale_and_may_not_vanish(precision):
+    def make(n, k):
+        return torch.randn(4 * n, 32 * k), torch.randn(24, 32 * k)
+
+    def scaled(x, w):
+        """It rounds nothing, so only the NaN in its scale tells it from the reference."""
+        scale = x.abs().max().clamp(min=1e-30).log2().ceil().exp2()
+        return (x / scale) @ w.T * scale
+
+    def cleaned(x, w):
+        return scaled(x.nan_to_num(0, 0, 0), w)
+
+    options = {"reference": kernels.linear, "inputs": make, "modes": "value", **ROWS, "cases": 128}
+    assay.check(scaled, precision=precision, **options)
+    assay.check(scaled, precision="bf16", domains="finite", **options)
+    assert "spoiled" in failure(scaled, precision="bf16", **options)["case_file"]
+    assert "vanished" in failure(cleaned, precision=precision, **options)["case_file"]
+
+
 @needs_fp4
 @pytest.mark.parametrize("name", ["e4m3fnuz", "e5m2fnuz", "e8m0"])
 def test_every_byte_is_read_as_pytorch_reads_it(name):

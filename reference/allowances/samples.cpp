@@ -34,11 +34,18 @@ std::span<const SampleAllowance> sample_allowances() {
       {"declared-precision",
        "products under `precision`, and on a device where PyTorch's settings allow TF32",
        "Their operands may be rounded to that format. With no product, the inputs may.",
-       "That is one rounding of each. Hardware truncates to TF32, which errs as two do. int8 and "
-       "e2m1 are scaled so that the largest element lies in their top octave, where it may be "
-       "clipped: that of the tensor "
-       "for int8, and that of the summed row for e2m1. A smaller block has a finer step.",
+       "That is one rounding of each. Hardware truncates to TF32, which errs as two do.",
        "truncated_to_tf32", 0.064, "value", "", "tf32"},
+      {"scaled-to-int8", "products under the precision int8",
+       "Their factors may be rounded to 255 levels, with one scale for a tensor.",
+       "The largest element lands between 64 and 127, where it may be clipped. So each element "
+       "errs by half a step of 1/127 to 1/64 of that one. A scale for each row has a finer step.",
+       "int8_by_tensor", 2.4, "value", "", "int8"},
+      {"scaled-to-e2m1", "products under the precision e2m1",
+       "Their factors may be rounded to FP4, with one scale for a summed row.",
+       "The row's largest element lands between 4 and 8, and is clipped to 6. The steps are 0.5 "
+       "up to 2, then 1 and 2. A scale for each block has finer ones.",
+       "e2m1_by_row", 31, "value", "", "e2m1"},
       {"cancelling-formula", "gelu, softplus, tanh, log_softmax, sigmoid and their like",
        "The textbook formula may be used, though its terms cancel.",
        "The terms have the size of x, up to 1, or in a derivative that of the cotangent. The "
@@ -87,10 +94,14 @@ std::span<const SampleAllowance> sample_allowances() {
        "derivatives of references with sums, and references whose operators are not seen",
        "Terms that the reference has not may cancel in any element.",
        "A derivative may be regrouped, as a sum of later terms into the total less the earlier "
-       "ones. Each element gets 4 roundings of the result's usual size, grown as x·dL/dx has. "
-       "Where the result has fallen under a quarter of that, what remains is the error of a "
-       "running sum along an axis of n, so it gets 2·sqrt(n) if that is more.",
+       "ones. Each element gets 4 roundings of the result's usual size, grown as x·dL/dx has.",
        "suffix_from_total", 2.9e-07, "vjp"},
+      {"running-terms", "derivatives that have fallen under a quarter of their hidden terms",
+       "The errors of a running sum of those terms may remain.",
+       "A gate's derivative may be the running sum of y·dL/dy - w·dL/dw, whose terms keep their "
+       "size when the gate closes. Along an axis of n their errors add as √n, so each element gets "
+       "2√n roundings in place of 4.",
+       "gate_from_running_sum", 0.00019, "vjp", "scaled by 2^6", "", "hidden-terms"},
       {"other-grouping", "every inexact result",
        "An element may err where the reference's grouping happens not to.",
        "It borrows from the whole result's deviation, but at most 8 times its own, or a typical "

@@ -20,6 +20,8 @@ struct SampleAllowance {
   double fault;
   /// The trial: its mode, the kind of values that x has, and the precision that is declared.
   std::string_view mode = "value", values = {}, precision = {};
+  /// The entry that it widens, if the judge knows both by that one's name.
+  std::string_view widens = {};
 };
 
 std::span<const SampleAllowance> sample_allowances();

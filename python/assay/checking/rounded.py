@@ -39,6 +39,13 @@ class Format(NamedTuple):
         """int8 and e2m1 have no normal number under 1, and are of no use without a scale."""
         return self.least_exponent >= 0
 
+    @property
+    def allowance(self) -> str:
+        """The entry that lets operands be rounded to it."""
+        if not self.is_scaled:
+            return "declared-precision"
+        return "scaled-to-int8" if self.digits > 2 else "scaled-to-e2m1"
+
     def nearest(self, x: Tensor) -> Tensor:
         exponents = (torch.frexp(x)[1] - 1).clamp_(min=self.least_exponent)
         steps = torch.exp2(exponents.to(x.dtype) + (1 - self.digits))
@@ -179,7 +186,7 @@ class Rounded(Replay):
         return self.changed(x, move, largest)
 
     def to_precision(self, x: Tensor, precision: Format | None, axis: int | None = None) -> Tensor:
-        if precision is None or "declared-precision" in self.withdrawn:
+        if precision is None or precision.allowance in self.withdrawn:
             return x
         if precision.is_scaled:
             return self.quantised(x, precision, axis)
