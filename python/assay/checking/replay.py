@@ -1,5 +1,6 @@
 """Runs a tape again, with every float in f64."""
 
+import ctypes
 import math
 from typing import Any
 
@@ -10,6 +11,21 @@ from assay.libraries.pytorch import has_f64
 
 CPU = torch.device("cpu")
 LARGE = 1 << 20
+# These can put their result where an operand of its shape was.
+IN_PLACE = frozenset(("add", "sub", "mul", "div", "neg", "exp", "pow"))
+COPIES = frozenset(("_to_copy", "clone"))
+
+
+def is_spent(operation: Operation, place: Place) -> bool:
+    """Whether that operand is large, and its memory is the operation's to overwrite."""
+    return (
+        math.prod(place.shape) >= LARGE
+        and place.storage in operation.frees
+        and is_real(place.dtype)
+        and not place.is_negated
+        and not operation.written
+        and sum(each.storage == place.storage for each in operation.operands) == 1
+    )
 
 
 def is_quantised(tape: Tape) -> bool:
@@ -47,6 +63,23 @@ class Replay:
     def result(self, step: int, y: torch.Tensor, place: Place) -> torch.Tensor:
         return y
 
+    def reads_back(self, place: Place) -> bool:
+        """Whether `result` looks at that operand."""
+        return False
+
+    def room_in(self, operation: Operation) -> Place | None:
+        """An operand that lies as the result does, and that nothing reads afterwards."""
+        made = operation.results[0]
+        if math.prod(made.shape) < LARGE:
+            return None
+        if not is_real(made.dtype) or made.dtype.itemsize == 1 or len(operation.arguments) > 2:
+            return None
+        for place in operation.operands:
+            lies_alike = place[2:] == made[2:] and place in operation.arguments
+            if lies_alike and is_spent(operation, place) and not self.reads_back(place):
+                return place
+        return None
+
     def wide(self, dtype: torch.dtype) -> torch.dtype:
         return torch.complex128 if dtype.is_complex else self.real if is_real(dtype) else dtype
 
@@ -71,7 +104,8 @@ class Replay:
         if not place.is_inexact:
             return y
         y = y.to(place.dtype) if place.dtype.itemsize == 1 else y
-        return self.result(step, y.to(self.wide(place.dtype)), place)
+        wide = self.wide(place.dtype)
+        return self.result(step, y if y.dtype == wide else y.to(wide), place)
 
     def apply(self, step: int, operation: Operation, is_native: bool) -> Any:
         def read(value: Any) -> Any:
@@ -90,7 +124,13 @@ class Replay:
             keywords = {
                 name: mapped(value, kinds, read) for name, value in operation.keywords.items()
             }
-            return operation.function(*arguments, **keywords)
+            may_reuse = not is_native and (operation.name in IN_PLACE or operation.name in COPIES)
+            if not may_reuse or (room := self.room_in(operation)) is None:
+                return operation.function(*arguments, **keywords)
+            x = arguments[operation.arguments.index(room)]
+            if operation.name in IN_PLACE:
+                return getattr(torch, operation.name)(*arguments, **keywords, out=x)
+            return x.to(keywords.get("device", x.device))
         drawn = [self.widened(y) for y in operation.drawn]
         if operation.name == "native_dropout":
             x, rate, is_training = arguments
@@ -136,6 +176,9 @@ class Replay:
             self.live.pop(storage, None)
 
     def run(self) -> list[torch.Tensor]:
+        # The C library keeps what the reference's own run has freed, and f64 fits in none of it.
+        if any(x.numel() >= LARGE for x in self.tape.constants.values()):
+            ctypes.CDLL(None).malloc_trim(0)
         usual = torch.get_default_dtype()
         torch.set_default_dtype(self.real)
         try:

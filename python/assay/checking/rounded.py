@@ -199,6 +199,9 @@ class Rounded(Replay):
         self.own = x
         return x if self.has_products else self.to_precision(x, self.precision)
 
+    def reads_back(self, place: Place) -> bool:
+        return place.storage in self.exponentials.shares
+
     def perform(self, step: int, operation: Operation) -> None:
         super().perform(step, operation)
         self.operands, self.own = [], None

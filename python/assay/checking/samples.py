@@ -7,11 +7,44 @@ import torch
 
 from assay.checking import roundings as rules
 from assay.checking.exponentials import Exponentials
-from assay.checking.replay import LARGE, Replay, sample_dtype
+from assay.checking.replay import LARGE, Replay, is_spent, sample_dtype
 from assay.checking.rounded import PIECE, Rounded, noise_table, pieces
-from assay.checking.tape import Place, Tape
+from assay.checking.tape import Operation, Place, Tape, whole_storage
 from assay.dtypes import Numbers
 from assay.wire import Message
+
+
+class Truth(Replay):
+    """Beside 16 bits f32 is exact enough, so a large result is kept in that from its last step."""
+
+    def __init__(self, tape: Tape) -> None:
+        super().__init__(tape)
+        self.large = {
+            y.storage
+            for y in tape.results
+            if y.dtype in rules.HALVES and math.prod(y.shape) >= LARGE
+        }
+        self.large -= {y.storage for y in tape.results if y.dtype != tape.dtypes[y.storage]}
+        self.last_steps = {
+            place.storage: step
+            for step, operation in enumerate(tape.operations if self.large else ())
+            for place in operation.operands + operation.results
+        }
+
+    def perform(self, step: int, operation: Operation) -> None:
+        super().perform(step, operation)
+        for storage in self.large:
+            if self.last_steps.get(storage) == step:
+                self.live[storage] = in_f32(whole_storage(self.live[storage]))
+
+
+def in_f32(x: torch.Tensor) -> torch.Tensor:
+    """What is past its range stays past that of bf16."""
+    narrow, top = x.float(), torch.finfo(torch.float32).max
+    for piece, wide in zip(narrow.split(PIECE), x.split(PIECE), strict=True):
+        if piece.isinf().any():
+            piece.copy_(torch.where(wide.isinf(), wide, wide.clamp(-top, top)))
+    return narrow
 
 
 class Uncancelled(Replay):
@@ -28,7 +61,9 @@ class Uncancelled(Replay):
         adds = operation.name in rules.ADDITIONS or rules.mixes_elements(operation)
         if not adds or place.storage not in self.tape.derived:
             return x
-        x, table = x.resolve_conj().resolve_neg().clone(), noise_table(x.device, self.real)
+        if not (x.is_contiguous() and is_spent(operation, place)):
+            x = x.resolve_conj().resolve_neg().clone()
+        table = noise_table(x.device, self.real)
         for piece, _ in pieces(x, None):
             start = self.source.randrange(len(table) - PIECE)
             shape = (*piece.shape[:-1], 1) if self.keeps_rows and x.ndim else piece.shape
@@ -102,21 +137,12 @@ class Samples:
         }
 
     def truth(self) -> list[torch.Tensor]:
-        replay = Replay(self.tape)
+        replay = Truth(self.tape)
         truth = replay.run()
         self.notes += [
             f"{name} has no float64 form, so its own result was taken as true"
             for name in sorted(replay.native)
         ]
-        # Beside 16 bits, f32 is exact enough. What is past its range stays past that of bf16.
-        top = torch.finfo(torch.float32).max
-        for place, y in enumerate(self.tape.results):
-            if y.dtype in rules.HALVES and truth[place].numel() >= LARGE:
-                narrow = truth[place].float()
-                for piece, wide in pieces(narrow, truth[place]):
-                    if piece.isinf().any():
-                        piece.copy_(torch.where(wide.isinf(), wide, wide.clamp(-top, top)))  # type: ignore[union-attr]
-                truth[place] = narrow
         return truth
 
     def draw(self, request: Message, focus: Numbers | None) -> list[torch.Tensor]:
