@@ -42,8 +42,10 @@ class Held:
 
     array: Array
     bits: Numbers
-    # If it was laid out: the library's storage, and how that was.
+    # If it was laid out: the library's storage, and the request's words for that.
     storage: Array = None
+    layout: Message | None = None
+    # How a small storage was. A large one is laid out again when that is asked.
     before: Tensor | None = None
 
     @classmethod
@@ -57,7 +59,8 @@ class Held:
             return cls(library.view(library.from_bits(laid.dtype, room, like), laid), bits)
         laid = laid_out(tensor, bits)
         storage = library.from_bits(laid.dtype, laid.storage, like)
-        return cls(library.view(storage, laid), bits, storage, laid.copy())
+        before = laid.copy() if laid.storage.size < 1 << 16 else None
+        return cls(library.view(storage, laid), bits, storage, tensor, before)
 
     def move_into(self, used: "Held", library: Library) -> None:
         """Takes over the memory and the very array of one that lies alike."""
@@ -68,18 +71,12 @@ class Held:
     def writes(self, library: Library, now: Array) -> tuple[bool, bool]:
         """Whether its elements have changed, and whether the memory around them has. `now` is what
         stands in its place."""
-        if self.before is None or not library.writes_through_views:
+        if self.layout is None or not library.writes_through_views:
             return not are_equal(library.bits(now), self.bits), False
-        after = library.bits(self.storage)
-        if are_equal(after, self.before.storage):
+        after, before = library.bits(self.storage), self.before or laid_out(self.layout, self.bits)
+        if are_equal(after, before.storage):
             return False, False
         inside = not are_equal(library.bits(self.array), self.bits)
-        rest = Tensor(
-            self.before.dtype,
-            after.copy(),
-            self.before.shape,
-            self.before.strides,
-            self.before.offset,
-        )
+        rest = Tensor(before.dtype, after.copy(), before.shape, before.strides, before.offset)
         rest.values()[...] = self.bits
-        return inside, not are_equal(rest.storage, self.before.storage)
+        return inside, not are_equal(rest.storage, before.storage)
