@@ -48,6 +48,34 @@ def test_a_stock_operator_in_16_bits_passes(stock, formula, inputs):
     assert ": pass" in passed(stock, widened(formula), inputs, SIZES, cases=128, seed=1)
 
 
+def test_a_maximum_in_the_reference_does_not_hide_the_error_of_its_sum():
+    def confident(rows, width):
+        x = torch.randn(rows, width)
+        x[:, 0] = 12
+        return x, torch.zeros(rows, dtype=torch.long)
+
+    def in_order(x, labels):
+        """It adds the row's terms one by one, from the largest."""
+        weights = (x - x[:, :1]).detach().exp()
+        total = torch.from_numpy(weights.numpy().cumsum(-1)[:, -1:].copy())
+        slope = (weights / total - (torch.arange(x.shape[1]) == 0).float()) / len(x)
+        return custom(lambda _: total.log().mean(), lambda g, _: g * slope)(x)
+
+    options = {"cases": 4, "keep": ["x", "labels"], "layouts": "dense", "seed": 0}
+    sizes = {"rows": [64], "width": [1024]}
+    assert "0 not judged" in passed(in_order, cross_entropy, confident, sizes, **options)
+
+
+def test_logaddexp_may_be_the_logarithm_of_a_sum():
+    def near_zero(rows, width):
+        return torch.randn(rows, width) - 8, torch.randn(rows, width) / 1e4
+
+    def by_sum(x, y):
+        return torch.stack([x, y]).logsumexp(0)
+
+    assert ": pass" in passed(by_sum, torch.logaddexp, near_zero, cases=12, seed=0)
+
+
 def test_a_saved_logarithm_is_excused_only_if_it_is_the_result():
     def backward(g, x):
         shares = (x.float() - x.float().logsumexp(-1, keepdim=True).to(x.dtype)).exp()

@@ -22,10 +22,13 @@ class Shares(NamedTuple):
     place: Place
     # None if they are shares already.
     axes: list[int] | None
-    # That of the result to which they lead.
-    dtype: torch.dtype
+    # That of the 16-bit result to which they lead, if any.
+    dtype: torch.dtype | None
     # That result, if it is the logarithm of the sum, shifted.
     logarithm: Place | None
+    # Whether the scores' maximum is subtracted under differentiation, which makes up for the
+    # error of the sum.
+    hides_sum: bool = False
 
 
 class Logistic(NamedTuple):
@@ -58,6 +61,7 @@ class Exponentials:
         self.logistics: dict[int, Logistic] = {}
         if not any(each.name in ("exp", "logsumexp", "_log_softmax") for each in tape.operations):
             return
+        self.tape, self.withdrawn = tape, withdrawn
         self.makers: dict[int, Operation] = {}
         self.shifted, self.weighed = (narrow_results(tape, each) for each in (SHIFTS, WEIGHINGS))
         for step, operation in enumerate(tape.operations):
@@ -66,7 +70,7 @@ class Exponentials:
                 continue
             if operation.name in ("logsumexp", "_log_softmax") and made.storage in self.weighed:
                 self.sums[step] = self.weighed[made.storage].dtype
-            elif operation.name == "log" and made.storage in self.weighed:
+            elif operation.name == "log":
                 self.follow_logarithm(step, operation)
             elif operation.name == "exp":
                 self.follow_exponential(operation)
@@ -80,7 +84,6 @@ class Exponentials:
             if tape.operations[step].results[0].dtype not in HALVES
             and "rounded-sum" not in withdrawn
         }
-        self.shares = {} if "rounded-output" in withdrawn else self.shares
         self.logistics = {} if "logistic-slope" in withdrawn else self.logistics
 
     def maker(self, operation: Operation | None, position: int, name: str) -> Operation | None:
@@ -97,16 +100,33 @@ class Exponentials:
             return
         place, made = exponential.results[0], logarithm.results[0]
         axes = total.arguments[1] if total.arguments[1:] else None
-        result = self.shifted.get(made.storage)
-        self.sums[step] = self.weighed[made.storage].dtype
-        self.shares[place.storage] = Shares(
-            place, axes or list(range(len(place.shape))), self.sums[step], result
+        if made.storage in self.weighed:
+            self.sums[step] = self.weighed[made.storage].dtype
+        shares = Shares(
+            place,
+            axes or list(range(len(place.shape))),
+            None if "rounded-output" in self.withdrawn else self.sums.get(step),
+            self.shifted.get(made.storage),
+            "rounded-steps" not in self.withdrawn and self.has_live_maximum(exponential),
+        )
+        if shares.dtype or shares.hides_sum:
+            self.shares[place.storage] = shares
+
+    def has_live_maximum(self, exponential: Operation) -> bool:
+        """Its derivative looks for where the maximum is."""
+        difference = self.maker(exponential, 0, "sub")
+        top = self.maker(difference, -1, "amax") or self.maker(difference, -1, "max")
+        found = {place.storage for place in top.results} if top else set()
+        return any(
+            each.name not in ADDITIONS and any(place.storage in found for place in each.operands)
+            for each in self.tape.operations
         )
 
     def follow_exponential(self, exponential: Operation) -> None:
         """The derivative of PyTorch's logsumexp is exp(x - logsumexp(x))."""
         fused = self.maker(self.maker(exponential, 0, "sub"), -1, "logsumexp")
-        if fused and (result := self.weighed.get(fused.results[0].storage)):
+        result = self.weighed.get(fused.results[0].storage) if fused else None
+        if result and "rounded-output" not in self.withdrawn:
             place = exponential.results[0]
             self.shares[place.storage] = Shares(place, None, result.dtype, None)
 

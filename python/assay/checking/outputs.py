@@ -128,7 +128,7 @@ def as_numbers(value: object) -> Any:
 
 
 def in_order_of(outputs: list[Output], wanted: Sequence[Output]) -> list[Output]:
-    """A dict is compared by its keys. A tuple may stand for it, with its Nones in the same places."""
+    """A dict is compared by its keys. A tuple may stand for it, if its Nones lie alike."""
     own, labels = ([each.label for each in side] for side in (outputs, wanted))
     if own == labels or len(own) != len(labels):
         return outputs

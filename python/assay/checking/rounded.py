@@ -208,19 +208,27 @@ class Rounded(Replay):
         for storage in operation.frees if self.share_errors else ():
             self.share_errors.pop(storage, None)
 
-    def error_of_shares(self, e: Tensor, shares: Shares) -> Tensor:
-        """Relative to each. A share is exp(x - L). That exponent is rounded, and so is L if it is
-        the result. The largest x is a 16-bit number too, so L moves no further than to that."""
-        format, kept = FORMATS[shares.dtype], shares.logarithm
+    def error_of_logarithms(self, e: Tensor, shares: Shares, format: Format) -> Tensor:
+        """Relative to each share, which is exp(x - L). That exponent is rounded, and so is L if it
+        is the result. The largest x is a 16-bit number too, so L moves no further than to that."""
         total = None if shares.axes is None else e.sum(shares.axes, keepdim=True)
-        exponents, shift = (e.abs() if total is None else e.div(total).abs_()).log_(), 0
+        exponents = (e.abs() if total is None else e.div(total).abs_()).log_()
+        error = self.moved(exponents, format, 1).sub_(exponents)
+        kept = shares.logarithm
         if total is not None and kept and math.prod(kept.shape) == total.numel():
             logarithm = self.view(kept).reshape(total.shape)
             gap = exponents.amax(shares.axes, keepdim=True).abs_()
-            shift = (self.moved(logarithm, format, 1) - logarithm).clamp_(-gap, gap)
-        error = self.moved(exponents, format, 1).sub_(exponents).add_(shift)
+            error.add_((self.moved(logarithm, format, 1) - logarithm).clamp_(-gap, gap))
         # No share is over 1.
-        return error.clamp_(max=exponents.neg_()).expm1_().nan_to_num_(0.0, 0.0, 0.0)
+        return error.clamp_(max=exponents.neg_()).expm1_()
+
+    def error_of_shares(self, e: Tensor, shares: Shares) -> Tensor:
+        """Relative to each. A sum of n terms errs by √n roundings."""
+        if shares.dtype:
+            return self.error_of_logarithms(e, shares, FORMATS[shares.dtype])
+        error = self.own = e.sum(shares.axes, keepdim=True).zero_()
+        count = max(rules.WORKING_ROUNDINGS, math.sqrt(e.numel() / error.numel()))
+        return self.shaken(error, e.new_ones(()), count * self.working_for(shares.place).roundoff)
 
     def with_recovered_shares(self, operation: Operation, y: Tensor) -> Tensor:
         """A reference that subtracts a maximum hands it the sum of these errors, which cancels
@@ -284,10 +292,10 @@ class Rounded(Replay):
             if is_narrow
             else rules.WORKING_ROUNDINGS * self.working_for(place).roundoff
         )
+        if name in ("_log_softmax", "logaddexp"):
+            return self.shaken(y, y.new_ones(()), roundoff)
         if x.shape != y.shape:
             return y
-        if name == "_log_softmax":
-            return self.shaken(y, y.new_ones(()), roundoff)
         return self.shaken(
             y, sizes_of(x) if "backward" in name else sizes_of(x).clamp_(max=1), roundoff
         )

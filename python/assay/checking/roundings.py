@@ -49,7 +49,7 @@ PRIMITIVES = (
 CANCELLING = names("""
     gelu softplus log_sigmoid_forward mish elu celu tanh hardswish _log_softmax gelu_backward
     softplus_backward log_sigmoid_backward mish_backward elu_backward tanh_backward sigmoid_backward
-    silu_backward binary_cross_entropy_with_logits
+    silu_backward binary_cross_entropy_with_logits logaddexp
 """)
 # These do so only in other formulas, such as that of a sigmoid by tanh.
 SATURATING = names("sigmoid silu")
