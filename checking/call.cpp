@@ -68,7 +68,8 @@ Call Call::other(const Problem& problem, Slot other_slot) const {
 Places Call::wrt() const {
   Places places;
   for (std::size_t i = 0; i < arguments.size() && trial.mode != "value"; ++i) {
-    if (arguments[i].has_derivative && !trial.left_out.contains(arguments[i].name))
+    if (arguments[i].has_derivative && !arguments[i].is_left_to_its_layer &&
+        !trial.left_out.contains(arguments[i].name))
       places.push_back(i);
   }
   return places;

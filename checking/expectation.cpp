@@ -167,6 +167,16 @@ std::vector<Result> Reference::results_of(const Call& call) {
   return reply.results;
 }
 
+Expectation Reference::own_results(const Call& call) {
+  Expectation expected;
+  const Reply reply = run(call, call.dense_request({}), false, expected.directions);
+  if (reply.raised) throw ReferenceFailed(*reply.raised);
+  for (const Result& result : reply.results)
+    expected.results.push_back(
+        {result, name_of(result.key, call, reply.results), result.values, {result.values.type}});
+  return expected;
+}
+
 Directions Reference::directions_of(const Call& call) {
   if (call.trial.mode != "vjp") return directions_for(call, {});
   Request request = call.dense_request({});

@@ -40,6 +40,8 @@ class Reference {
 
   /// A tensor inside the reference may have up to `most_elements`. Throws Undecided.
   Expectation expect(const Call& call, double most_elements);
+  /// With the reference's results in the kernel's dtypes in place of the truth. Throws Undecided.
+  Expectation own_results(const Call& call);
   /// Its arguments must outlive it.
   oracles::Sampler sampler(const Call& call, const Expectation& expected) const;
   /// The results of one more call in the kernel's dtypes. Throws Undecided.

@@ -6,9 +6,9 @@
 
 #include "assay/checking/bitwise.hpp"
 #include "assay/checking/ignored.hpp"
-#include "assay/checking/layer_judge.hpp"
 #include "assay/checking/models.hpp"
 #include "assay/checking/opaque_samples.hpp"
+#include "assay/checking/python_process.hpp"
 #include "assay/checking/ruin.hpp"
 
 namespace assay::checking {
@@ -79,23 +79,6 @@ TrialInputs Judge::inputs_of(const Trial& trial) {
     expected_.directions = reference_.directions_of(call_);
   }
   return {call_, expected_.directions};
-}
-
-/// It shows in the calls of layers, and only f32 is ever cast.
-void Judge::look_for_autocast(Trial trial) {
-  const auto is_f32 = [](const Argument& each) {
-    return each.values.type == &Encoding::of(DType::f32);
-  };
-  if (!problem_.facts.has_layers || std::exchange(has_looked_for_autocast_, true) ||
-      std::ranges::none_of(problem_.plain, is_f32))
-    return;
-  trial = {.seed = trial.seed, .sizes = trial.sizes};
-  const SharedMemory::Scope scope(*problem_.memory);
-  LayerJudge(problem_, {Call::of(problem_, trial)}, true);
-  problem_.facts.autocast = problem_.python->facts().autocast;
-  if (const Encoding* type = problem_.facts.autocast)
-    problem_.facts.notes.push_back(
-        fmt::format("the kernel autocasts to {}, so the reference did too", type->name));
 }
 
 void Judge::prepare(const Trial& trial) {
@@ -311,11 +294,13 @@ void Judge::decide(Depth depth, Judgement& judgement) {
       throw RandomReference();
     throw;
   }
-  for (const auto& [claim, deviation] : comparison.deviations(problem_.table_samples))
+  for (const auto& [claim, deviation] :
+       comparison.deviations(problem_.facts.is_large_model ? 0 : problem_.table_samples))
     judgement.deviations.add(deviation, expected_.results[claim].result.key.is_derivative());
   judgement.is_measured = !wrong && depth == Depth::measuring;
   if (judgement.is_measured)
-    judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
+    judgement.sensitivities =
+        comparison.sensitivities(expected_.work > (problem_.facts.is_layer ? 1e6 : 1e7) ? 2 : 8);
   if (!wrong) return compare_bits(seen, judgement);
   judgement.failure = failure_of(*wrong, seen);
   if (is_random(comparison, wrong->claim)) throw RandomReference();
@@ -338,12 +323,24 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   throw Undecided("a small misfit did not come again on other draws");
 }
 
+bool Judge::gives_the_same_bits(const Trial& trial) {
+  prepared_.reset();
+  problem_.memory->set_top(bottom_);
+  call_ = Call::of(problem_, trial);
+  expected_ = reference_.own_results(call_);
+  const Observation seen = observe(problem_, call_, expected_);
+  return !seen.raised && !seen.failure &&
+         std::ranges::equal(seen.results, expected_.results, &Array::has_same_bits, {},
+                            &Expected::truth);
+}
+
 Judgement Judge::operator()(const Trial& trial, Depth depth) {
   const Assumption assumption(problem_, trial.assumed);
   Judgement judgement;
   try {
     if (is_spoiled_) throw Undecided("the device was spoiled");
-    look_for_autocast(trial);
+    if (problem_.facts.has_layers && !std::exchange(knows_the_model_, true))
+      study_the_model(problem_, trial);
     if (!trial.layer.empty()) return judge_layer_alone(problem_, *this, trial, depth);
     prepare(trial);
     decide(depth, judgement);

@@ -24,6 +24,9 @@ class Judge {
 
   /// Throws std::runtime_error if the check cannot be made as it was described.
   Judgement operator()(const Trial& trial, Depth depth);
+  /// As the reference in the kernel's dtypes. That needs no truth, and so is cheap. Throws
+  /// Undecided.
+  bool gives_the_same_bits(const Trial& trial);
   /// Python that shows the failure without assay. Its large arrays go to `data_file`.
   std::string script(const Trial& trial, const Failure& failure, const std::string& data_file);
   /// They last until the next trial. Throws Undecided.
@@ -34,7 +37,6 @@ class Judge {
   bool is_spoiled() const { return is_spoiled_; }
 
  private:
-  void look_for_autocast(Trial trial);
   void prepare(const Trial& trial);
   void learn_from_the_plain_trial();
   void require_the_domain();
@@ -61,7 +63,7 @@ class Judge {
   std::optional<double> most_elements_;
   /// By the types of the arguments, and then by the sizes of each trial that had those.
   std::map<std::string, Sizes> first_calls_, first_calls_by_sizes_;
-  bool is_spoiled_ = false, has_looked_for_autocast_ = false;
+  bool is_spoiled_ = false, knows_the_model_ = false;
 };
 
 }  // namespace assay::checking

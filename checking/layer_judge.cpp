@@ -28,6 +28,13 @@ bool is_spoiled_array(const Array& array) {
   return found;
 }
 
+/// Two calls, and a few passes over their tensors.
+double work_of_equal_bits(const Problem& layer) {
+  double work = 50'000;
+  for (const Argument& each : layer.plain) work += static_cast<double>(each.values.count());
+  return work;
+}
+
 bool has_narrow_values(const Problem& model) {
   return model.roundoff() > 1e-6 || !model.options.dtypes.empty();
 }
@@ -36,6 +43,7 @@ bool has_narrow_values(const Problem& model) {
 
 LayerJudge::LayerJudge(const Problem& model, const TrialInputs& inputs, bool enters_compiled)
     : model_(model), call_(inputs.call) {
+  for (Argument& each : call_.arguments) each.is_left_to_its_layer = false;
   Request kernel = call_.laid_out_request(model, inputs.directions);
   Request reference = call_.dense_request({});
   for (std::size_t place = 0; place < call_.arguments.size(); ++place) {
@@ -66,8 +74,8 @@ Problem LayerJudge::problem_of(const EnteredLayer& layer) const {
                               .withdrawn = model_.options.withdrawn},
                   .facts = model_.facts,
                   .plain = layer.arguments};
-  problem.table_samples = model_.table_samples;
-  problem.facts.has_layers = false;
+  problem.table_samples = model_.facts.is_large_model ? 0 : model_.table_samples;
+  problem.facts.has_layers = problem.facts.is_large_model = false;
   problem.facts.is_layer = true;
   problem.facts.autocast = layer.autocasts ? model_.python->facts().autocast : nullptr;
   for (const Argument& each : layer.arguments) {
@@ -133,7 +141,14 @@ LayerJudgement LayerJudge::judge(std::size_t call, bool is_cut, Depth depth, con
     const Trial trial = trial_of(problem);
     Judge judge(problem, trial);
     Judgement& judgement = found;
-    judgement = judge(trial, depth);
+    found.has_same_bits = spares_equal_layers_ && depth != Depth::measuring &&
+                          !unequal_.contains(found.kind) && judge.gives_the_same_bits(trial);
+    if (found.has_same_bits) {
+      found.work = work_of_equal_bits(problem);
+    } else {
+      if (depth != Depth::measuring) unequal_.insert(found.kind);
+      judgement = judge(trial, depth);
+    }
     if (problem.cotangent && !found.failure &&
         (found.verdict != Verdict::ok || !are_sensitive(model_, found.sensitivities))) {
       const double work = found.work;

@@ -9,7 +9,7 @@ namespace assay::checking {
 struct LayerJudgement : Judgement {
   /// The layer's class and the types of its arguments.
   std::string kind;
-  bool has_moved_weights = false;
+  bool has_moved_weights = false, has_same_bits = false;
 };
 
 class LayerJudge {
@@ -21,6 +21,8 @@ class LayerJudge {
   /// The place of that call.
   std::optional<std::size_t> find(const std::string& layer, std::int64_t number) const;
 
+  /// From now on a layer is right if it gives the reference's very bits, unless it is measured.
+  void spare_equal_layers() { spares_equal_layers_ = true; }
   /// With `is_cut`, of its own code alone. Only the first layer of each kind is measured.
   LayerJudgement operator()(std::size_t call, bool is_cut, Depth depth);
   /// As Judge gives it.
@@ -37,7 +39,9 @@ class LayerJudge {
   const Problem& model_;
   Call call_;
   LayerCalls run_;
-  std::set<std::string> measured_;
+  bool spares_equal_layers_ = false;
+  /// Kinds of layers: those that were measured, and those whose bits were not the reference's.
+  std::set<std::string> measured_, unequal_;
 };
 
 }  // namespace assay::checking

@@ -25,6 +25,8 @@ struct LayerRow {
   bool is_own_code = false;
   Verdict verdict = Verdict::ok;
   Deviations deviations;
+  /// Whether it gave the reference's very bits, so that no error was worked out.
+  bool has_same_bits = false;
 };
 
 }  // namespace assay::checking

@@ -140,6 +140,7 @@ std::vector<LayerRow> LayerTree::rows() const {
     LayerRow& row =
         is_new ? rows.emplace_back(LayerRow{call(place).name, node.is_cut}) : rows[entry->second];
     if (row.verdict == Verdict::ok || node.judgement.failure) row.verdict = node.judgement.verdict;
+    row.has_same_bits = (is_new || row.has_same_bits) && node.judgement.has_same_bits;
     row.deviations.add(node.judgement.deviations.output, false);
     row.deviations.add(node.judgement.deviations.derivative, true);
   }

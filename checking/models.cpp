@@ -1,5 +1,7 @@
 #include "assay/checking/models.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "assay/checking/layer_tree.hpp"
@@ -70,6 +72,8 @@ void add_layers(Judgement& whole, const Problem& problem, const TrialInputs& inp
   LayerJudge judge(problem, inputs, false);
   const LayerCalls run = judge.run();
   const Judgement shipped = whole;
+  if (!whole.ruin && (problem.facts.is_large_model || problem.table_samples == 0))
+    judge.spare_equal_layers();
   LayerTree tree(problem, judge, shipped);
   const bool has_layers =
       std::ranges::any_of(run.calls, [](const LayerCall& each) { return !each.name.empty(); });
@@ -118,10 +122,29 @@ std::pair<LayerJudge, std::size_t> call_named_in(const Problem& problem, Judge& 
 
 }  // namespace
 
-bool has_many_parameters(const Problem& problem) {
-  std::size_t count = 0;
-  for (const Argument& each : problem.plain) count += each.is_given() ? 0 : each.values.count();
-  return count > std::size_t{1} << 22;
+void study_the_model(Problem& problem, const Trial& trial) {
+  std::size_t parameters = 0;
+  bool has_f32 = false;
+  for (const Argument& each : problem.plain) {
+    parameters += each.is_given() ? 0 : each.values.count();
+    has_f32 |= each.values.type == &Encoding::of(DType::f32);
+  }
+  const bool is_large = parameters > std::size_t{1} << 22;
+  if (!has_f32 && !is_large) return;
+  const SharedMemory::Scope scope(*problem.memory);
+  const LayerCalls run =
+      LayerJudge(problem, {Call::of(problem, {.seed = trial.seed, .sizes = trial.sizes})}, true)
+          .run();
+  Facts& facts = problem.facts;
+  facts.autocast = problem.python->facts().autocast;
+  if (facts.autocast != nullptr)
+    facts.notes.push_back(
+        fmt::format("the kernel autocasts to {}, so the reference did too", facts.autocast->name));
+  facts.is_large_model = is_large && facts.are_modules && !run.is_compiled &&
+                         run.calls.size() > 1 && run.calls.back().name.empty();
+  if (facts.is_large_model)
+    facts.notes.emplace_back(
+        "the gradients of large parameters were judged in their layers, and not in the whole");
 }
 
 /// Layers are measured in place of the whole, which is dearer and shows less.

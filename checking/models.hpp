@@ -5,7 +5,9 @@
 
 namespace assay::checking {
 
-bool has_many_parameters(const Problem& problem);
+/// Learns from one forward pass whether the kernel autocasts, and whether its layers may judge its
+/// large parameters. Throws Undecided.
+void study_the_model(Problem& problem, const Trial& trial);
 
 /// The whole, and then the layers that both sides have, if any. A failure comes with its blame.
 Judgement judge_with_layers(Problem& problem, Judge& judge, const Trial& trial, Depth depth);

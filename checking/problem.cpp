@@ -124,6 +124,8 @@ void Problem::apply_options(std::vector<Argument>& arguments) const {
                           is_among(each, options.mutates);
     each.has_derivative = is_wanted && type.is_inexact() && type.bytes > 1 &&
                           facts.has_derivatives && each.role != Argument::Role::lone;
+    each.is_left_to_its_layer =
+        facts.is_large_model && !each.is_given() && each.values.count() > 1 << 16;
   }
 }
 

@@ -34,6 +34,8 @@ struct Argument {
 
   /// These follow from the options.
   bool is_kept = false, may_be_written = false, has_derivative = false;
+  /// Whether only its layer is differentiated by it, and not the whole model.
+  bool is_left_to_its_layer = false;
   Domain domain;
   /// The name under which that was declared.
   std::string domain_root;
@@ -105,6 +107,8 @@ struct Facts {
   bool are_modules = false, has_layers = false;
   /// Whether it is one layer of a model.
   bool is_layer = false;
+  /// Whether it is so large that its large parameters are left to their layers.
+  bool is_large_model = false;
   /// The dtype that the kernel was seen to autocast to. The reference then runs under that too.
   const Encoding* autocast = nullptr;
 };

@@ -162,7 +162,7 @@ void Trials::enter(FailedTrial raw, const Blame& blame) {
 
 Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
   const bool makes_the_table = problem_.facts.has_layers && record().tally.cases == 0;
-  problem_.table_samples = makes_the_table && !has_many_parameters(problem_) ? 2 : 0;
+  problem_.table_samples = makes_the_table ? 2 : 0;
   Judgement judgement = judge_with_layers(problem_, judge_, trial, depth);
   problem_.table_samples = 0;
   unconfirmed_ += judgement.unconfirmed ? 1 : 0;

@@ -69,6 +69,7 @@ Json layers_json(std::span<const checking::LayerRow> rows) {
     list.push_back({{"layer", row.name},
                     {"own_code", row.is_own_code},
                     {"verdict", name(row.verdict)},
+                    {"same_bits", row.has_same_bits},
                     {"output", of(row.deviations.output)},
                     {"derivative", of(row.deviations.derivative)}});
   }

@@ -35,7 +35,7 @@ LayerCells cells_of(const LayerRow& row) {
           share(output, &oracles::Deviation::allowed),
           share(derivative, &oracles::Deviation::seen),
           share(derivative, &oracles::Deviation::allowed),
-          std::string(name(row.verdict))};
+          std::string(name(row.verdict)) + (row.has_same_bits ? ": the same bits" : "")};
 }
 
 std::string layers_caption(const Summary& summary) {
