@@ -1,7 +1,7 @@
 """PyTorch's own operators pass against their textbook formulas, and near misses do not."""
 
 import pytest
-from kernel_cases import custom, failed, passed, torch
+from kernel_cases import custom, failed, inconclusive, passed, torch
 
 SIZES = {"rows": range(1, 65), "width": range(1, 1025)}
 
@@ -46,6 +46,19 @@ def labelled(rows, width):
 )
 def test_a_stock_operator_in_16_bits_passes(stock, formula, inputs):
     assert ": pass" in passed(stock, widened(formula), inputs, SIZES, cases=128, seed=1)
+
+
+def test_a_saved_logarithm_may_round_to_the_largest_score():
+    def level(rows, width):
+        """Every share of such a row then comes out as 1."""
+        return (torch.randn(rows, 1).mul(64).add(3000).repeat(1, width).bfloat16(),)
+
+    def stock(x):
+        return x.logsumexp(-1)
+
+    sizes = {"rows": [512], "width": [262]}
+    report = inconclusive(stock, widened(logsumexp), level, sizes, cases=4, keep="x", seed=0)
+    assert "rounding could explain nearly any result" in report and "misfit" not in report
 
 
 def test_a_maximum_in_the_reference_does_not_hide_the_error_of_its_sum():

@@ -213,14 +213,16 @@ class Rounded(Replay):
         is the result. The largest x is a 16-bit number too, so L moves no further than to that."""
         total = None if shares.axes is None else e.sum(shares.axes, keepdim=True)
         exponents = (e.abs() if total is None else e.div(total).abs_()).log_()
-        error = self.moved(exponents, format, 1).sub_(exponents)
+        error = self.moved(exponents, format, 1).sub_(exponents).expm1_()
         kept = shares.logarithm
-        if total is not None and kept and math.prod(kept.shape) == total.numel():
-            logarithm = self.view(kept).reshape(total.shape)
-            gap = exponents.amax(shares.axes, keepdim=True).abs_()
-            error.add_((self.moved(logarithm, format, 1) - logarithm).clamp_(-gap, gap))
-        # No share is over 1.
-        return error.clamp_(max=exponents.neg_()).expm1_()
+        if total is None or not kept or math.prod(kept.shape) != total.numel():
+            return error
+        logarithm = self.view(kept).reshape(total.shape)
+        gap = exponents.amax(shares.axes, keepdim=True).abs_()
+        shift = (self.moved(logarithm, format, 1) - logarithm).clamp_(-gap, gap)
+        # Few samples would miss the tail of exp(shift), so they follow its chord to the worst case.
+        most = gap.minimum(sizes_of(logarithm).mul_(format.roundoff))
+        return error.add_((shift * most.expm1() / most).nan_to_num_(0.0))
 
     def error_of_shares(self, e: Tensor, shares: Shares) -> Tensor:
         """Relative to each. A sum of n terms errs by √n roundings."""
