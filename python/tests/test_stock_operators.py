@@ -48,6 +48,13 @@ def test_a_stock_operator_in_16_bits_passes(stock, formula, inputs):
     assert ": pass" in passed(stock, widened(formula), inputs, SIZES, cases=128, seed=1)
 
 
+def test_a_saved_logarithm_may_round_to_the_largest_score():
+    """This seed draws a row of equal scores at a large offset, whose shares all come out as 1."""
+    sizes = {"n": SIZES["rows"], "d": SIZES["width"]}
+    options = {"inputs": lambda n, d: scores(n, d), "sizes": sizes, "cases": None, "seed": 2}
+    assert ": pass" in passed(lambda x: x.logsumexp(-1), widened(logsumexp), **options)
+
+
 def test_a_maximum_in_the_reference_does_not_hide_the_error_of_its_sum():
     def confident(rows, width):
         x = torch.randn(rows, width)
