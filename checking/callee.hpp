@@ -33,6 +33,14 @@ struct Directions {
 /// The callee keeps the latest call in each slot, and the arguments that were made for it.
 enum class Slot { main, earlier, later, scratch };
 
+/// Which configuration a Triton kernel's autotuner takes.
+struct Tuning {
+  /// It is counted round the list, and each further autotuner is `lead` ahead.
+  int number = 0, lead = 0;
+  /// Whether it is the call that tunes, which first runs the kernel to time it.
+  bool is_timed = false;
+};
+
 struct Request {
   Slot slot = Slot::main;
   /// Whose other arguments it takes, such as numbers and flags.
@@ -56,6 +64,7 @@ struct Request {
   std::optional<double> most_recorded;
   /// Whether nothing but a failure is wanted back.
   bool is_silent = false;
+  Tuning tuning;
 };
 
 /// Names one result. Its index counts the outputs, or else the arguments.
@@ -116,6 +125,25 @@ struct Recording {
   bool has_sums = true, has_products = true, has_rounded_factor = false;
 };
 
+/// What the watch on Triton's interpreter saw a launch do.
+struct Hazard {
+  /// "bounds", "race", "overflow" or "undefined".
+  std::string kind;
+  std::string subject, reason;
+  /// The second are the kernel's lines that it happened on.
+  Names hints, sources;
+};
+
+/// Of the Triton kernels in a call.
+struct Launches {
+  /// The first has ended the call. The second is an undefined value that may be in a result.
+  std::optional<Hazard> hazard, suspect;
+  /// The most that an autotuner had to choose from.
+  int configurations = 0;
+  /// In words: the configurations, and the arguments that timing left changed.
+  Names taken, spoiled;
+};
+
 /// Its arrays are the callee's record of what it gave, and must not be written.
 struct Reply {
   std::vector<Result> results;
@@ -128,6 +156,7 @@ struct Reply {
   Names notes;
   std::optional<Recording> recording;
   int compilations = 0;
+  Launches launches;
 };
 
 class Callee {

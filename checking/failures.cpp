@@ -115,6 +115,7 @@ std::set<std::string> features_of(const Problem& problem, const FailedTrial& fai
         return size != nullptr && *size != allowed.least();
       }))
     features.insert("long");
+  if (failure.is_of_tuning) features.insert("config");
   // It tells what no declaration cures from a like failure that one does.
   if (!failed.trial.assumed.empty() && !failed.cure) features.insert("anyway");
   features.insert(slug(failure.kind == Failure::Kind::value

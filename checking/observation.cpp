@@ -4,9 +4,23 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace assay::checking {
 namespace {
+
+constexpr auto failure_names = std::to_array<std::string_view>(
+    {"value", "type", "write", "stray write", "changed", "slope", "vanished", "bits", "batch",
+     "bounds", "race", "overflow", "undefined", "error", "device", "signal", "hang"});
+
+Failure failure_of(const Hazard& hazard) {
+  const auto* const named = std::ranges::find(failure_names, hazard.kind);
+  Failure failure{static_cast<Failure::Kind>(named - failure_names.begin()), hazard.subject,
+                  hazard.reason};
+  if (!failure.is_hazard()) throw std::runtime_error("Python names a hazard " + hazard.kind);
+  std::tie(failure.hints, failure.sources) = std::tie(hazard.hints, hazard.sources);
+  return failure;
+}
 
 std::optional<Failure> wrong_outputs(const Expectation& expected,
                                      const std::vector<Result>& results) {
@@ -103,6 +117,11 @@ class Observer {
     reply = resumed(kernel_, *problem_.memory, calls.main, reply);
     seen_.compilations += reply.compilations;
     seen_.notes = reply.notes;
+    seen_.launches = reply.launches;
+    if (reply.launches.hazard) {
+      seen_.failure = failure_of(*reply.launches.hazard);
+      return seen_;
+    }
     seen_.raised = reply.raised;
     if (reply.raised) return seen_;
     for (const Write& write : reply.writes) note(wrong_write(problem_, call_, expected_, write));
@@ -160,13 +179,47 @@ class Observer {
   Observation seen_;
 };
 
+/// The first element that has a truth, and is not the same in both.
+std::optional<std::pair<const Expected*, std::size_t>> first_difference(const Expectation& expected,
+                                                                        const Observation& one,
+                                                                        const Observation& other) {
+  for (std::size_t r = 0; r < expected.results.size(); ++r) {
+    if (one.results[r].has_same_bits(other.results[r])) continue;
+    const std::vector<double> xs = one.results[r].numbers(), ys = other.results[r].numbers(),
+                              truth = expected.results[r].truth.numbers();
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      if (xs[i] != ys[i] && !std::isnan(ys[i]) && !std::isnan(truth[i]))
+        return std::pair(&expected.results[r], i);
+    }
+  }
+  return std::nullopt;
+}
+
+/// Undefined values were stored as poison. They reach a result if that changes when they are
+/// stored as numbers, and does not change from one such call to the next.
+std::optional<Failure> undefined_result(const Expectation& expected, const Observation& poisoned,
+                                        const std::function<Observation()>& with_numbers) {
+  const auto is_whole = [](const Observation& each) { return !each.raised && !each.failure; };
+  Failure failure = failure_of(*poisoned.launches.suspect);
+  const Observation plain = with_numbers();
+  if (!is_whole(plain)) return plain.failure;
+  if (poisoned.raised) {
+    failure.hints.push_back("with junk in its place, the kernel raised " + poisoned.raised->line);
+    return failure;
+  }
+  const auto difference = first_difference(expected, poisoned, plain);
+  if (!difference) return std::nullopt;
+  const auto& [result, part] = *difference;
+  const Observation again = with_numbers();
+  if (!is_whole(again) || first_difference(expected, again, plain)) return std::nullopt;
+  failure.hints.push_back("it reaches " + result->name + result->truth.part_name(part));
+  if (failure.subject.empty()) failure.subject = result->name;
+  return failure;
+}
+
 }  // namespace
 
-std::string_view name(Failure::Kind kind) {
-  return std::array{
-      "value", "type",  "write", "stray write", "changed", "slope", "vanished",
-      "bits",  "batch", "error", "device",      "signal",  "hang"}[static_cast<std::size_t>(kind)];
-}
+std::string_view name(Failure::Kind kind) { return failure_names[static_cast<std::size_t>(kind)]; }
 
 /// The earlier call is made in the very memory that the main one will use, as a training loop does.
 /// What is kept may be known to the kernel by its identity, so that is never overwritten.
@@ -195,10 +248,18 @@ KernelCalls KernelCalls::of(const Problem& problem, const Call& call, const Expe
 }
 
 Observation observe(const Problem& problem, const Call& call, const Expectation& expected,
-                    double fresh_memory) {
+                    double fresh_memory, const Tuning& tuning) {
   KernelCalls calls = KernelCalls::of(problem, call, expected);
-  calls.main.fresh_memory = fresh_memory;
-  return Observer(problem, call, expected).run(std::move(calls));
+  calls.main.tuning = tuning;
+  const auto run = [&](double fresh) {
+    calls.main.fresh_memory = fresh;
+    return Observer(problem, call, expected).run(calls);
+  };
+  Observation seen = run(fresh_memory);
+  if (!seen.launches.suspect || seen.failure) return seen;
+  seen.failure = undefined_result(expected, seen, [&] { return run(0.5); });
+  if (seen.failure) seen.raised.reset();
+  return seen;
 }
 
 }  // namespace assay::checking

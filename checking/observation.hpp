@@ -17,6 +17,10 @@ struct Failure {
     vanished,
     bits,
     batch,
+    bounds,
+    race,
+    overflow,
+    undefined,
     error,
     device,
     signal,
@@ -38,7 +42,13 @@ struct Failure {
   std::optional<Term> declaration;
   /// Whether the reference multiplies matrices.
   bool has_products = false;
+  Tuning tuning;
+  /// Whether the trial passes under another tuning.
+  bool is_of_tuning = false;
+  /// Of a hazard: the kernel's lines.
+  Names sources;
 
+  bool is_hazard() const { return kind >= Kind::bounds && kind <= Kind::undefined; }
   /// Whether the process was of no more use.
   bool is_fatal() const { return kind >= Kind::device; }
 };
@@ -52,6 +62,7 @@ struct Observation {
   std::optional<Failure> failure;
   Names notes;
   int compilations = 0;
+  Launches launches;
 };
 
 /// The kernel's calls in one trial.
@@ -63,6 +74,6 @@ struct KernelCalls {
 };
 
 Observation observe(const Problem& problem, const Call& call, const Expectation& expected,
-                    double fresh_memory = NAN);
+                    double fresh_memory = NAN, const Tuning& tuning = {});
 
 }  // namespace assay::checking

@@ -3,6 +3,7 @@
 from assay.backend import Backend, shipped
 from assay.checks import Inconclusive, Report, check, check_op, gradcheck
 from assay.library import Unsupported
+from assay.triton.watching import watch
 
 __all__ = [
     "Backend",
@@ -13,4 +14,5 @@ __all__ = [
     "check_op",
     "gradcheck",
     "shipped",
+    "watch",
 ]

@@ -17,6 +17,7 @@ from assay.checking.state import State, installed
 from assay.checking.target import Form
 from assay.dtypes import dtype_named
 from assay.library import Array, Arrays, Library, Unsupported
+from assay.triton import replies
 from assay.wire import Message
 
 Key = tuple[str, int]
@@ -33,6 +34,7 @@ class Function:
     memory: SharedMemory
     state: State
     parameter_names: Sequence[str]
+    is_interpreted: bool = False
 
 
 class Call:
@@ -67,6 +69,7 @@ class Call:
         self.pull: Any = None
         # The tape of its operators, if they are recorded.
         self.tape: Any = None
+        self.watch = replies.watch_for(request)
 
     def hold(self, tensor: Message, like: Array) -> Held:
         return Held.of(self.library, tensor, self.memory.bits(tensor), like)
@@ -275,9 +278,16 @@ class Call:
                 found.append({"key": key, "outside": outside})
         return found
 
+    def add_launches(self, reply: Message) -> None:
+        """Of Triton's kernels."""
+        replies.add_to(reply, self.watch, self.results.values())
+        self.function.is_interpreted |= self.watch.launches > 0
+
     def watched(self) -> AbstractContextManager[object]:
         """For the user's own code."""
         if "fresh" not in self.request:
             return self.tape or nullcontext()
         value = self.request["fresh"]
+        if self.library.name == "pytorch" and self.watch.record is not None:
+            return self.watch.filling()
         return self.library.filling_fresh_memory(math.nan if value is None else value)

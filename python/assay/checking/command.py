@@ -9,6 +9,7 @@ from assay.checking.target import Target
 from assay.library import imported_library
 from assay.loading import BadInput, load_name
 from assay.seeding import seed_libraries
+from assay.triton.setting import Switcher
 
 
 def loaded(name: str | None) -> Any:
@@ -20,6 +21,11 @@ def loaded(name: str | None) -> Any:
 
 
 def load_target(options: argparse.Namespace) -> Target:
+    with Switcher():
+        return named_target(options)
+
+
+def named_target(options: argparse.Namespace) -> Target:
     """Where the kernel or the reference is not Python's, the other stands in for it."""
     maker, problem = None, options.reference or ""
     notes: list[str] = []

@@ -7,6 +7,8 @@ from assay.checking.calls import Call
 from assay.checking.reserving import reserves
 from assay.checking.target import signature_of
 from assay.library import Arrays, Unsupported, traceback_text
+from assay.loading import BadInput
+from assay.triton import setting
 from assay.wire import Message
 
 # No check of a kernel's arguments raises these.
@@ -33,7 +35,7 @@ def places_of(error: BaseException) -> list[str]:
     frames = traceback.extract_tb(error.__traceback__)
     if error.__cause__ is not None:
         frames.extend(traceback.extract_tb(error.__cause__.__traceback__))
-    own = re.compile(r"/(assay/(checking|libraries)|torch|triton|jax|numpy)/|^<frozen")
+    own = re.compile(r"/(assay/(checking|libraries|triton)|torch|triton|jax|numpy)/|^<frozen")
     lines = [
         f"{each.filename}:{each.lineno}: {each.line}"
         for each in frames
@@ -79,7 +81,11 @@ def kind_of(error: BaseException, call: Call) -> str:
     causes = [error]
     while (cause := causes[-1].__cause__) is not None and cause not in causes:
         causes.append(cause)
+    if any(map(setting.lacks_a_driver, causes)):
+        raise BadInput(setting.ADVICE)
     if any(isinstance(each, Unsupported) for each in causes) or lacks_derivative(error, call):
+        return "unsupported"
+    if setting.is_the_interpreters(error):
         return "unsupported"
     if "MemoryError" in type(error).__name__ or "can't allocate memory" in str(error):
         is_large = sum(each.bits.size for each in call.held) > MANY_ELEMENTS

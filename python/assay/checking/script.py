@@ -26,6 +26,7 @@ from assay.checking.state import is_module, modules_of
 from assay.checking.target import Form, Hole, Target
 from assay.dtypes import DTYPES, Numbers, numbers
 from assay.pickling import import_lines, pickled_text
+from assay.triton.script_parts import AGAIN, CHECKS, SWITCH_ON, mends_for
 from assay.wire import Message, dense_strides
 
 # A larger array goes into a file beside the script.
@@ -263,14 +264,20 @@ class Script:
         """A device from a plugin exists once its module is imported."""
         library, backward = self.kernel.library.name, self.target.backward
         lines = [
+            *[SWITCH_ON] * self.kernel.is_interpreted,
             "import base64, pathlib, pickle",
             "import numpy as np",
             "from numpy import inf, nan",
         ]
         lines += ["infj, nanj = complex(0, inf), complex(0, nan)", PRELUDES[library] + COMMON]
-        lines += [FILLING] * (library == "pytorch" and "never written" in self.request["reason"])
+        lines += [FILLING] * (
+            library == "pytorch"
+            and self.request["failure"] == "value"
+            and "never written" in self.request["reason"]
+        )
         lines += [SPREAD] * self.spreads
         lines += import_lines("kernel", self.target.kernel)
+        lines += mends_for(self.request) if self.kernel.is_interpreted else []
         if self.installs:
             lines += ["import functools, inspect", "from typing import Any"]
             lines += [*map(inspect.getsource, (is_module, modules_of)), INSTALLING]
@@ -299,8 +306,12 @@ def script_for(target: Target, kernel: Function, forms: dict[str, Form], request
     if "later" in forms:
         script.lines += ["    later()"] * request["this"]["mode"].startswith("vjp")
         script.add_call("later", forms["later"])
-    script.lines += ["outputs, derivatives = this(keep)", "list(map(numbers, leaves(derivatives)))"]
-    script.add_check(forms["this"])
+    if request["failure"] in CHECKS:
+        script.lines += [AGAIN, CHECKS[request["failure"]]]
+    else:
+        script.lines.append("outputs, derivatives = this(keep)")
+        script.lines.append("list(map(numbers, leaves(derivatives)))")
+        script.add_check(forms["this"])
     head = script.head()
     if script.data:
         file.parent.mkdir(parents=True, exist_ok=True)

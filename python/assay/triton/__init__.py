@@ -1,0 +1,1 @@
+"""Runs Triton kernels as they would be compiled, and watches their memory in the interpreter."""

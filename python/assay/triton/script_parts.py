@@ -1,0 +1,163 @@
+"""The fixed parts of a Triton kernel's script. Each shows its hazard in a plainer way than the
+watch finds it, and so is a second opinion."""
+
+import shutil
+from pathlib import Path
+
+from assay.wire import Message
+
+SWITCH_ON = 'import os\nos.environ["TRITON_INTERPRET"] = "1"'
+MENDS = """# Triton's interpreter differs from its compiler. The folder beside this script mends that.
+sys.path.append(str(pathlib.Path(__file__).parent))
+from triton_mends import launching, mended, programs, tuning
+from triton.runtime.interpreter import interpreter_builder as builder
+
+mending = mended(tuning.Choice{choice})
+patches = mending.__enter__()
+"""
+ACCESSES = """import linecache
+
+def at_each_access(look):
+    # Calls look(addresses, pointers, writes) before it, with the addresses of the live lanes.
+    def before(place, mask, writes):
+        def access(original, *operands):
+            addresses = operands[place].data.astype(np.int64)
+            live = ... if mask is None else operands[mask].data.astype(bool)
+            look(addresses[live].ravel(), operands[place], writes)
+            return original(*operands)
+        return access
+    patches.wrap(builder, "create_masked_load", before(0, 1, False))
+    patches.wrap(builder, "create_masked_store", before(0, 2, True))
+    patches.wrap(builder, "create_atomic_rmw", before(1, 3, True))
+    patches.wrap(builder, "create_atomic_cas", before(0, None, True))
+
+def source_lines():
+    frame = sys._getframe()
+    while frame := frame.f_back:
+        yield linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()
+"""
+BOUNDS = """from triton.runtime import interpreter
+
+def elements_of(x):
+    places = np.indices(x.shape).reshape(x.dim(), x.numel())
+    return x.data_ptr() + np.array(x.stride(), np.int64) @ places * x.element_size()
+
+def from_argument(original, value, *rest):
+    # A pointer remembers its tensor, and hands that on to the pointers that are made from it.
+    argument, x = original(value, *rest), getattr(value, "base", value)
+    if torch.is_tensor(x):
+        getattr(argument.handle, "base", argument.handle).tensors = [x]
+    return argument
+
+def hand_on(original, *operands):
+    result = original(*operands)
+    tensors = [x for each in operands for x in getattr(getattr(each, "base", each), "tensors", ())]
+    for each in result if isinstance(result, tuple) else [result]:
+        if tensors and isinstance(each, interpreter.TensorHandle) and each.dtype.is_ptr():
+            each.tensors = tensors
+    return result
+
+def inside(addresses, pointers, writes):
+    tensors = getattr(pointers, "tensors", None)
+    if tensors is None:
+        import gc
+        tensors = [x for x in gc.get_objects() if type(x) is torch.Tensor]
+    for x in tensors:
+        starts = addresses - (addresses - x.data_ptr()) % x.element_size()
+        addresses = addresses[~np.isin(starts, elements_of(x))]
+    assert not len(addresses), (
+        f"program {builder.grid_idx} touches the offsets "
+        f"{(addresses - x.data_ptr()) // x.element_size()} of a tensor "
+        f"with shape {tuple(x.shape)} and strides {x.stride()}")
+
+patches.wrap(launching, "passed", from_argument)
+for name in "addptr splat unsplat broadcast expand_dims reshape trans bitcast select join split".split():
+    patches.wrap(builder, f"create_{name}", hand_on)
+for owner in (interpreter.BlockPointerHandle, interpreter.TensorDescHandle):
+    patches.wrap(owner, "materialize_pointers", hand_on)
+at_each_access(inside)
+"""
+RACE = """SOURCES = {sources!r}
+schedule, touched = "in order", []
+
+def in_turn(addresses, pointers, writes):
+    if writes and schedule == "taking turns at each write":
+        programs.running().stand_aside()
+    if line := next((each for each in source_lines() if each in SOURCES), None):
+        touched.append((programs.running(), builder.grid_idx, line, writes, set(addresses.tolist())))
+
+def shared_addresses():
+    # Of the two lines: what one program writes, and another of its launch touches.
+    return [(one, other, len(own & others))
+            for launch, one, line, writes, own in touched if writes
+            for same, other, other_line, _, others in touched
+            if same is launch and one != other and {{line, other_line}} == set(SOURCES) and own & others]
+
+at_each_access(in_turn)
+patches.wrap(launching.Launch, "order", lambda order, launch: order(launch, schedule == "in reverse"))
+"""
+UNDEFINED = """from triton.runtime.interpreter import TensorHandle
+from triton_mends.arithmetic import holding
+
+# What a masked lane and fresh memory hold. Neither is promised to hold anything.
+junk = 0.0
+
+def as_integer():
+    return 0 if junk == 0 else 90 if junk > 0 else -90
+
+def load(original, pointers, mask, other, *rest):
+    dtype, values = pointers.get_element_ty(), np.full(pointers.data.shape, junk)
+    if other is None and dtype.is_floating():
+        other = holding(values, dtype)
+    elif other is None:
+        other = builder.cast_impl(TensorHandle(np.full(values.shape, as_integer()), tl.int64), dtype)
+    return original(pointers, mask, other, *rest)
+
+def allocate(original, *arguments, **keywords):
+    x = original(*arguments, **keywords)
+    x.data.copy_(torch.tensor(junk if x.is_floating_point() else as_integer()))
+    return x
+
+import triton.language as tl
+patches.wrap(builder, "create_masked_load", load)
+for owner, name in [(torch, "empty"), (torch, "empty_like"), (torch, "empty_strided"), (torch.Tensor, "new_empty")]:
+    patches.wrap(owner, name, allocate)
+"""
+AGAIN = """def results():
+    # Of a call on the arguments as they were at first, which are results too.
+    for storage, before in saved:
+        storage.data.copy_(before)
+    found = leaves([this(), [x for x in this_inputs if x is not None]])
+    return [np.nan_to_num(numbers(x).astype(float), nan=1e300) for x in found]
+def agree(xs, ys):
+    return all(np.allclose(x, y, 0, 0.01 * np.abs(x[np.abs(x) < 1e300]).max(initial=0)) for x, y in zip(xs, ys))
+saved = [(storage, storage.clone()) for storage, _, _ in storages.values()]"""
+CHECKS = {
+    "race": """global schedule
+first, shared = results(), shared_addresses()
+for schedule in ("in reverse", "taking turns at each write"):
+    other = results()
+    assert agree(first, other), f"with the programs {schedule} it gives {other}, and in order {first}"
+assert not shared, "programs %s and %s touch %d addresses in no order" % shared[0]""",
+    "undefined": """global junk
+first = results()
+for junk in (nan, 1e4, -1e4):
+    other = results()
+    assert agree(first, other), f"if undefined values are {junk} it gives {other}, and if 0, {first}" """,
+}
+
+
+def mends_for(request: Message) -> list[str]:
+    """Copies the mends beside the script."""
+    folder = Path(request["file"]).with_name("triton_mends")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in Path(__file__).with_name("mends").glob("*.py"):
+        shutil.copy(file, folder)
+    race = RACE.format(sources=request["sources"])
+    shown = {
+        "bounds": [BOUNDS],
+        "overflow": [BOUNDS],
+        "race": [race],
+        "undefined": [BOUNDS, UNDEFINED],
+    }.get(request["failure"], [])
+    return [MENDS.format(choice=tuple(request["tuning"])), *[ACCESSES] * bool(shown), *shown]
