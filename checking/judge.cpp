@@ -8,6 +8,7 @@
 #include "assay/checking/ignored.hpp"
 #include "assay/checking/opaque_samples.hpp"
 #include "assay/checking/python_process.hpp"
+#include "assay/checking/tunings.hpp"
 
 namespace assay::checking {
 namespace {
@@ -238,7 +239,7 @@ bool Judge::repeats(Trial trial, const Key& key) {
   int found = 0;
   for (int turn = 1; turn <= 3 && found < 2 && found >= turn - 2; ++turn) {
     trial.seed += 1000;
-    const std::optional<Failure> failure = (*this)(trial, Depth::quick).failure;
+    const std::optional<Failure> failure = as_tuned(trial, Depth::quick).failure;
     found += failure && (failure->kind != Failure::Kind::value || failure->key == key) ? 1 : 0;
   }
   return found == 2;
@@ -265,7 +266,7 @@ Failure Judge::failure_of(const oracles::WrongClaim& wrong, const Observation& s
 
 Observation Judge::observed(double fresh_memory) const {
   Observation seen =
-      observe(problem_, spoiling_ ? spoiling_->call() : call_, expected_, fresh_memory);
+      observe(problem_, spoiling_ ? spoiling_->call() : call_, expected_, fresh_memory, tuning_);
   if (spoiling_) spoiling_->review(*problem_.memory, expected_, seen);
   return seen;
 }
@@ -305,6 +306,7 @@ void Judge::decide(Depth depth, Judgement& judgement) {
   if (seen.raised) judgement = of_raised(*seen.raised);
   judgement.work = expected_.work;
   judgement.compilations = seen.compilations;
+  judgement.launches = seen.launches;
   judgement.notes = expected_.notes;
   std::ranges::copy(seen.notes, std::back_inserter(judgement.notes));
   if (!seen.raised) judgement.failure = seen.failure;
@@ -358,6 +360,13 @@ void Judge::decide(Depth depth, Judgement& judgement) {
 }
 
 Judgement Judge::operator()(const Trial& trial, Depth depth) {
+  return across_tunings(trial, depth, [&](const Tuning& tuning, Depth own) {
+    tuning_ = tuning;
+    return as_tuned(trial, own);
+  });
+}
+
+Judgement Judge::as_tuned(const Trial& trial, Depth depth) {
   const Assumption assumption(problem_, trial.assumed);
   Judgement judgement;
   try {

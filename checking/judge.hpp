@@ -23,6 +23,7 @@ struct Judgement {
   bool is_final = false;
   /// What a report must say, such as what could not be compared.
   Names notes;
+  Launches launches;
 };
 
 /// The reference raises on the plainest call, in the kernel's dtypes or in f64.
@@ -48,6 +49,7 @@ class Judge {
   bool is_spoiled() const { return is_spoiled_; }
 
  private:
+  Judgement as_tuned(const Trial& trial, Depth depth);
   void prepare(const Trial& trial);
   void learn_from_the_plain_trial();
   void require_the_domain();
@@ -68,6 +70,7 @@ class Judge {
   std::size_t bottom_;
   /// Of the latest trial.
   Call call_;
+  Tuning tuning_;
   Expectation expected_;
   std::optional<Spoiling> spoiling_;
   /// The root mean squares of the plain trial's results, and of its largest terms.

@@ -27,6 +27,17 @@ void for_each_in(const json& message, const char* key, const Read& read) {
     std::ranges::for_each(*list, read);
 }
 
+Launches launches_in(const json& message) {
+  const auto hazard = [&](const char* key) -> std::optional<Hazard> {
+    const auto found = message.find(key);
+    if (found == message.end()) return std::nullopt;
+    return Hazard{found->at("kind"), found->at("subject"), found->at("reason"), found->at("hints"),
+                  found->at("sources")};
+  };
+  return {hazard("hazard"), hazard("suspect"), message.at("configurations"), message.at("taken"),
+          message.at("spoiled")};
+}
+
 }  // namespace
 
 json Messages::of(const Array& array) const {
@@ -74,6 +85,7 @@ json Messages::of(const Request& request) const {
   if (request.fresh_memory) message["fresh"] = number_or_null(*request.fresh_memory);
   if (request.most_recorded) message["record"] = *request.most_recorded;
   if (request.is_silent) message["silent"] = true;
+  message["tuning"] = {request.tuning.number, request.tuning.lead, request.tuning.is_timed};
   return message;
 }
 
@@ -139,6 +151,7 @@ Reply Messages::reply(const json& message) const {
                     raised->value("backward", false), raised->value("line", ""), raised->at("text"),
                     raised->value("places", Names{})};
   }
+  if (message.contains("launches")) reply.launches = launches_in(message["launches"]);
   if (const auto tape = message.find("recording"); tape != message.end()) {
     reply.recording = {arrays(tape->at("truth")), tape->at("work"), tape->at("sums"),
                        tape->at("products"), tape->at("rounded_factor")};

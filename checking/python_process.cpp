@@ -174,6 +174,8 @@ std::string PythonProcess::script(const KernelCalls& calls, const Expectation& e
       {"test", std::array{"each", "spread", "bias"}[static_cast<std::size_t>(misfit.test)]},
       {"index", misfit.index},
       {"limits", {misfit.allowance, misfit.limits.root_mean_square, misfit.limits.bias}},
+      {"tuning", {failure.tuning.number, failure.tuning.lead, failure.tuning.is_timed}},
+      {"sources", failure.sources},
       {"labels", json::array()}};
   if (calls.earlier) request["earlier"] = messages.of(*calls.earlier);
   if (calls.alone) request["alone"] = messages.of(*calls.alone);

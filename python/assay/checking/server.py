@@ -275,15 +275,20 @@ class CheckServer:
 
     def go_on(self, call: Call, request: Message, forward: Callable[[], None] | None) -> Message:
         devices = [each.array for each in call.held if not getattr(each.array, "is_cpu", True)]
-        compiled, error, reply = self.library.compilations(), None, {}
+        compiled, error, reply = self.library.compilations() + call.watch.compilations, None, {}
         try:
-            with self.library.keeping(call.request["inputs"]), address_space_for(call.request):
+            with (
+                call.watch.on(),
+                self.library.keeping(call.request["inputs"]),
+                address_space_for(call.request),
+            ):
                 reply = self.passes(call, request, forward)
         except Exception as caught:
             error = caught
         if ending := ending_of(error, call, devices):
             reply = {"raised": ending}
-        if count := self.library.compilations() - compiled:
+        call.add_launches(reply)
+        if count := self.library.compilations() + call.watch.compilations - compiled:
             reply["compilations"] = count
         return reply
 

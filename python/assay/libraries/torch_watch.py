@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -17,6 +17,8 @@ class Filler:
 
     def __init__(self) -> None:
         self.key, self.value = torch._C._dispatch_key_parse(KEY), 0.0
+        # It fills a tensor in a way of its own, or else gives False.
+        self.own_way: Callable[[Any], bool] | None = None
         self.libraries = torch.library.Library("_", "IMPL"), torch.library.Library("aten", "IMPL")
         self.libraries[0].fallback(torch.library.fallthrough_kernel, KEY)
         for operator in (torch.ops.aten.empty.memory_format, torch.ops.aten.empty_strided.default):
@@ -35,6 +37,7 @@ class Filler:
                 is_plain
                 and not is_traced
                 and not is_packed
+                and not (self.own_way and self.own_way(y))
                 and (y.is_floating_point() or y.is_complex())
             ):
                 y.data.fill_(self.value)
@@ -45,10 +48,16 @@ filler = functools.cache(Filler)
 
 
 @contextmanager
-def filling_fresh_memory(value: float) -> Iterator[None]:
-    filler().value = value
-    with torch._C._IncludeDispatchKeyGuard(filler().key):
-        yield
+def filling_fresh_memory(
+    value: float, own_way: Callable[[Any], bool] | None = None
+) -> Iterator[None]:
+    outer = filler().value, filler().own_way
+    filler().value, filler().own_way = value, own_way
+    try:
+        with torch._C._IncludeDispatchKeyGuard(filler().key):
+            yield
+    finally:
+        filler().value, filler().own_way = outer
 
 
 class CompiledCode(ExitStack):
