@@ -47,7 +47,7 @@ class Access:
             *placed("at", self.lines),
             f"in {self.program}, {lanes_text(self.block_of(lanes))}",
         ]
-        return Hazard(kind, name, what, [*hints, *more], [each.source() for each in self.lines[:1]])
+        return Hazard(kind, name, what, [*hints, *more], [each.place() for each in self.lines[:1]])
 
     def refuse_wrapped_offsets(self) -> None:
         marks = marks_of(self.pointers)

@@ -23,11 +23,11 @@ class Line(NamedTuple):
     number: int
     function: str
 
-    def source(self) -> str:
-        return linecache.getline(self.file, self.number).strip()
+    def place(self) -> str:
+        return f"{self.file}:{self.number}"
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.number}: {self.source()}"
+        return f"{self.place()}: {linecache.getline(self.file, self.number).strip()}"
 
 
 def kernel_lines(frame: FrameType | None = None) -> tuple[Line, ...]:
@@ -72,7 +72,7 @@ class Hazard:
     argument: str
     what: str
     hints: list[str]
-    # For a script: the source of the lines that it happened on.
+    # For a script: the lines that it happened on, each as FILE:NUMBER.
     sources: list[str] = field(default_factory=list)
 
     def reason(self) -> str:

@@ -48,7 +48,7 @@ class Races:
         )
         hints = placed(f"{other} {rival.verb} it at", rival.lines)
         hazard = access.hazard("race", region.name, what, part.lanes[rivals != 0], *hints)
-        hazard.sources += [each.source() for each in rival.lines[:1]]
+        hazard.sources += [each.place() for each in rival.lines[:1]]
         raise Stopped(hazard)
 
     def keep_former(self, access: Access, part: Part, old: Any) -> None:

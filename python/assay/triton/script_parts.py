@@ -2,6 +2,7 @@
 watch finds it, and so is a second opinion."""
 
 import shutil
+import zlib
 from pathlib import Path
 
 from assay.wire import Message
@@ -15,9 +16,7 @@ from triton.runtime.interpreter import interpreter_builder as builder
 mending = mended(tuning.Choice{choice})
 patches = mending.__enter__()
 """
-ACCESSES = """import linecache
-
-def at_each_access(look):
+ACCESSES = """def at_each_access(look):
     # Calls look(addresses, pointers, writes) before it, with the addresses of the live lanes.
     def before(place, mask, writes):
         def access(original, *operands):
@@ -30,11 +29,6 @@ def at_each_access(look):
     patches.wrap(builder, "create_masked_store", before(0, 2, True))
     patches.wrap(builder, "create_atomic_rmw", before(1, 3, True))
     patches.wrap(builder, "create_atomic_cas", before(0, None, True))
-
-def source_lines():
-    frame = sys._getframe()
-    while frame := frame.f_back:
-        yield linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()
 """
 BOUNDS = """from triton.runtime import interpreter
 
@@ -77,21 +71,31 @@ for owner in (interpreter.BlockPointerHandle, interpreter.TensorDescHandle):
     patches.wrap(owner, "materialize_pointers", hand_on)
 at_each_access(inside)
 """
-RACE = """SOURCES = {sources!r}
+RACE = """import zlib
+
+# The two lines, and the checksums of their files when the race was found.
+LINES, CHECKSUMS = {lines!r}, {checksums!r}
 schedule, touched = "in order", []
+
+def source_lines():
+    frame = sys._getframe()
+    while frame := frame.f_back:
+        yield f"{{frame.f_code.co_filename}}:{{frame.f_lineno}}"
 
 def in_turn(addresses, pointers, writes):
     if writes and schedule == "taking turns at each write":
         programs.running().stand_aside()
-    if line := next((each for each in source_lines() if each in SOURCES), None):
+    if line := next((each for each in source_lines() if each in LINES), None):
         touched.append((programs.running(), builder.grid_idx, line, writes, set(addresses.tolist())))
 
 def shared_addresses():
-    # Of the two lines: what one program writes, and another of its launch touches.
+    # What one program writes on one of those lines, and another touches on the other.
+    if any(zlib.crc32(pathlib.Path(file).read_bytes()) != crc for file, crc in CHECKSUMS.items()):
+        return []
     return [(one, other, len(own & others))
             for launch, one, line, writes, own in touched if writes
             for same, other, other_line, _, others in touched
-            if same is launch and one != other and {{line, other_line}} == set(SOURCES) and own & others]
+            if same is launch and one != other and {{line, other_line}} == set(LINES) and own & others]
 
 at_each_access(in_turn)
 patches.wrap(launching.Launch, "order", lambda order, launch: order(launch, schedule == "in reverse"))
@@ -128,22 +132,24 @@ AGAIN = """def results():
     for storage, before in saved:
         storage.data.copy_(before)
     found = leaves([this(), [x for x in this_inputs if x is not None]])
-    return [np.nan_to_num(numbers(x).astype(float), nan=1e300) for x in found]
-def agree(xs, ys):
-    return all(np.allclose(x, y, 0, 0.01 * np.abs(x[np.abs(x) < 1e300]).max(initial=0)) for x, y in zip(xs, ys))
+    return [numbers(x).astype(float).ravel() for x in found]
+def require_the_same(first, when):
+    # Sums in another order may round in another way.
+    for place, (x, y) in enumerate(zip(first, results())):
+        room = 0.01 * np.abs(x[np.isfinite(x)]).max(initial=0)
+        for i in np.flatnonzero(~np.isclose(x, y, 0, room, equal_nan=True)):
+            raise AssertionError(f"element {i} of result {place} is {x[i]}, and {when} it is {y[i]}")
 saved = [(storage, storage.clone()) for storage, _, _ in storages.values()]"""
 CHECKS = {
     "race": """global schedule
 first, shared = results(), shared_addresses()
 for schedule in ("in reverse", "taking turns at each write"):
-    other = results()
-    assert agree(first, other), f"with the programs {schedule} it gives {other}, and in order {first}"
+    require_the_same(first, f"with the programs {schedule}")
 assert not shared, "programs %s and %s touch %d addresses in no order" % shared[0]""",
     "undefined": """global junk
 first = results()
 for junk in (nan, 1e4, -1e4):
-    other = results()
-    assert agree(first, other), f"if undefined values are {junk} it gives {other}, and if 0, {first}" """,
+    require_the_same(first, f"where undefined values are {junk}")""",
 }
 
 
@@ -153,7 +159,9 @@ def mends_for(request: Message) -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
     for file in Path(__file__).with_name("mends").glob("*.py"):
         shutil.copy(file, folder)
-    race = RACE.format(sources=request["sources"])
+    files = {each.rpartition(":")[0] for each in request["sources"]}
+    checksums = {x: zlib.crc32(Path(x).read_bytes()) for x in sorted(files) if Path(x).is_file()}
+    race = RACE.format(lines=request["sources"], checksums=checksums)
     shown = {
         "bounds": [BOUNDS],
         "overflow": [BOUNDS],

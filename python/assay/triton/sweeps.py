@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from assay.triton.hazards import Hazard, Line, Stopped
+from assay.triton.hazards import Hazard, Stopped
 from assay.triton.mends.tuning import Choice, is_interpreted
 from assay.triton.regions import tensors_in
 
@@ -30,9 +30,9 @@ def changed(tensors: dict[str, Any], before: dict[str, Any]) -> list[str]:
     return [name for name, x in tensors.items() if not torch.equal(compact(x), before[name])]
 
 
-def place_of(tuner: Any) -> Line:
+def place_of(tuner: Any) -> str:
     code = tuner.base_fn.__code__
-    return Line(code.co_filename, code.co_firstlineno, code.co_name)
+    return f"{code.co_filename}:{code.co_firstlineno}"
 
 
 def config_text(tuner: Any, config: Any) -> str:
