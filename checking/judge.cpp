@@ -6,8 +6,10 @@
 
 #include "assay/checking/bitwise.hpp"
 #include "assay/checking/ignored.hpp"
+#include "assay/checking/layer_judge.hpp"
+#include "assay/checking/models.hpp"
 #include "assay/checking/opaque_samples.hpp"
-#include "assay/checking/python_process.hpp"
+#include "assay/checking/ruin.hpp"
 #include "assay/checking/tunings.hpp"
 
 namespace assay::checking {
@@ -15,8 +17,6 @@ namespace {
 
 /// A tensor inside the reference may have this many elements, or 4 times the first trial's work.
 constexpr double most_recorded_elements = 0x1p26;
-/// Enough of an array's numbers to tell its size.
-constexpr std::size_t telling_numbers = 1024;
 
 struct OutsideTheDomain : Undecided {
   OutsideTheDomain() : Undecided("the values are outside the reference's domain") {}
@@ -34,33 +34,6 @@ bool has_any(const Array& array, const Test& test) {
     found = found || std::ranges::any_of(values, test);
   });
   return found;
-}
-
-/// The size of x · dL/dx in the argument where that is largest. A kernel may take one derivative
-/// from such products of the others, as linear attention takes that of its gate.
-double largest_terms(const Call& call, const Expectation& expected) {
-  double most = 0;
-  for (const Expected& each : expected.results) {
-    if (each.result.key.kind != Key::Kind::gradient) continue;
-    const Array& x = call.arguments[each.result.key.index].values;
-    std::vector<double> values = x.some_numbers(telling_numbers);
-    // The lowest number is a mask.
-    std::erase(values, -x.type->format.largest());
-    most = std::max(most, oracles::size_of(values) *
-                              oracles::size_of(each.truth.some_numbers(telling_numbers)));
-  }
-  return most;
-}
-
-/// How much larger than usual the terms of a result may be.
-double growth_of(const Call& call) {
-  double all = 1, larger = 1, most = 0;
-  for (const double growth : call.growths) {
-    all *= growth;
-    larger *= growth > 2 ? growth : 1;
-    most = std::max(most, growth);
-  }
-  return larger > 1 ? std::min(larger, most * most) : all;
 }
 
 /// A reference's own noise widens its samples, and then no misfit would give it away.
@@ -91,19 +64,45 @@ Judge::Judge(Problem& problem, Trial plain)
       bottom_(problem.memory->top()) {}
 
 void Judge::learn_from_the_plain_trial() {
-  for (const Expected& each : expected_.results)
-    usual_sizes_[each.result.key] = oracles::size_of(each.truth.some_numbers(telling_numbers));
+  hidden_terms_ = {call_, expected_};
   problem_.differentiable_outputs.clear();
   for (std::size_t place = 0; place < expected_.directions.cotangents.size(); ++place) {
     if (expected_.directions.cotangents[place]) problem_.differentiable_outputs.push_back(place);
   }
-  usual_terms_ = largest_terms(call_, expected_);
   most_elements_ = std::max(most_recorded_elements, 4 * expected_.work);
+}
+
+TrialInputs Judge::inputs_of(const Trial& trial) {
+  if (prepared_ != trial) {
+    prepared_.reset();
+    problem_.memory->set_top(bottom_);
+    call_ = Call::of(problem_, trial);
+    expected_.directions = reference_.directions_of(call_);
+  }
+  return {call_, expected_.directions};
+}
+
+/// It shows in the calls of layers, and only f32 is ever cast.
+void Judge::look_for_autocast(Trial trial) {
+  const auto is_f32 = [](const Argument& each) {
+    return each.values.type == &Encoding::of(DType::f32);
+  };
+  if (!problem_.facts.has_layers || std::exchange(has_looked_for_autocast_, true) ||
+      std::ranges::none_of(problem_.plain, is_f32))
+    return;
+  trial = {.seed = trial.seed, .sizes = trial.sizes};
+  const SharedMemory::Scope scope(*problem_.memory);
+  LayerJudge(problem_, {Call::of(problem_, trial)}, true);
+  problem_.facts.autocast = problem_.python->facts().autocast;
+  if (const Encoding* type = problem_.facts.autocast)
+    problem_.facts.notes.push_back(
+        fmt::format("the kernel autocasts to {}, so the reference did too", type->name));
 }
 
 void Judge::prepare(const Trial& trial) {
   if (!most_elements_ && trial != plain_) prepare(plain_);
   problem_.memory->set_top(bottom_);
+  prepared_.reset();
   spoiling_.reset();
   call_ = Call::of(problem_, trial);
   put_nan_where_ignored(problem_, reference_, call_);
@@ -127,6 +126,7 @@ void Judge::prepare(const Trial& trial) {
   require_the_domain();
   spoiling_ = Spoiling::of(problem_, reference_, call_, expected_);
   if (spoiling_ && !spoiling_->can_fail()) spoiling_.reset();
+  prepared_ = trial;
 }
 
 /// On the values as they were made, only the elements that are not finite go unjudged.
@@ -153,38 +153,14 @@ void Judge::require_the_domain() {
   }
 }
 
-/// Samples of a reference's operators show the terms that it has. A derivative may be regrouped
-/// into sums that it has not, and an opaque reference shows no terms at all.
-double Judge::hidden_terms(const Expected& result, double terms) const {
-  const Key& key = result.result.key;
-  const double usual = usual_sizes_.contains(key) ? usual_sizes_.at(key) : 0;
-  const double growth = growth_of(call_),
-               own_growth = usual_terms_ > 0 ? terms / usual_terms_ : growth;
-  if (expected_.is_recorded && !(key.is_derivative() && expected_.arithmetic.has_sums)) return 0;
-  if (expected_.is_recorded) {
-    // Where they have cancelled, the errors of a running sum of n of them remain.
-    const Shape& shape = result.truth.shape;
-    const bool have_cancelled =
-        !shape.empty() &&
-        4 * oracles::size_of(result.truth.some_numbers(telling_numbers)) < usual * own_growth;
-    const double n = have_cancelled ? static_cast<double>(std::ranges::max(shape)) : 1;
-    return std::max(4.0, 2 * std::sqrt(n)) * usual * own_growth;
-  }
-  if (!key.is_derivative()) return usual * std::min(growth, 1.0);
-  const auto& [working, narrow] =
-      std::tie(expected_.arithmetic.working, expected_.arithmetic.narrow);
-  const double narrowed = narrow ? narrow->unit_roundoff() / working.unit_roundoff() / 2 : 0;
-  return usual * (4 * std::max(growth, own_growth) + narrowed * std::min(growth, 1.0));
-}
-
 oracles::Comparison Judge::comparison_of(const Observation& seen) const {
-  const double terms = largest_terms(call_, expected_);
+  const std::vector<double> terms = hidden_terms_.of(call_, expected_);
   std::vector<oracles::Claim> claims;
   for (const Expected& each : expected_.results) {
     const bool has_own = expected_.is_native && expected_.arithmetic.allows("own-errors");
     claims.push_back({each.name, seen.results[claims.size()], each.truth,
                       has_own ? std::optional(each.result.values) : std::nullopt,
-                      each.result.key.is_derivative(), hidden_terms(each, terms)});
+                      each.result.key.is_derivative(), terms[claims.size()]});
   }
   std::vector<Array> inputs;
   inputs.reserve(call_.arguments.size());
@@ -325,6 +301,8 @@ void Judge::decide(Depth depth, Judgement& judgement) {
         slope->key};
     return;
   }
+  if (problem_.facts.has_layers || problem_.facts.is_layer)
+    judgement.ruin = ruin_in(expected_, seen);
   oracles::Comparison comparison = comparison_of(seen);
   std::optional<oracles::WrongClaim> wrong;
   try {
@@ -335,7 +313,11 @@ void Judge::decide(Depth depth, Judgement& judgement) {
       throw RandomReference();
     throw;
   }
-  if (!wrong && depth == Depth::measuring)
+  for (std::size_t claim = 0; claim < expected_.results.size(); ++claim)
+    judgement.deviations.add(comparison.deviation_of(claim),
+                             expected_.results[claim].result.key.is_derivative());
+  judgement.is_measured = !wrong && depth == Depth::measuring;
+  if (judgement.is_measured)
     judgement.sensitivities = comparison.sensitivities(expected_.work > 1e7 ? 2 : 8);
   if (!wrong) return compare_bits(seen, judgement);
   judgement.failure = failure_of(*wrong, seen);
@@ -371,6 +353,8 @@ Judgement Judge::as_tuned(const Trial& trial, Depth depth) {
   Judgement judgement;
   try {
     if (is_spoiled_) throw Undecided("the device was spoiled");
+    look_for_autocast(trial);
+    if (!trial.layer.empty()) return judge_layer_alone(problem_, *this, trial, depth);
     prepare(trial);
     decide(depth, judgement);
     // A kernel that is wrong without the NaN may just never read it.
@@ -388,8 +372,7 @@ Judgement Judge::as_tuned(const Trial& trial, Depth depth) {
     judgement.is_outside_the_domain = dynamic_cast<const OutsideTheDomain*>(&cause) != nullptr ||
                                       dynamic_cast<const ReferenceFailed*>(&cause) != nullptr;
   }
-  if (const auto& failure = judgement.failure)
-    std::tie(judgement.verdict, judgement.reason) = std::tie(failure->verdict, failure->reason);
+  if (const auto failure = judgement.failure) judgement.fail(*failure);
   return judgement;
 }
 
@@ -398,6 +381,7 @@ std::string Judge::script(const Trial& trial, const Failure& failure,
                           const std::string& data_file) try {
   if (!problem_.python) return "";
   const Assumption assumption(problem_, trial.assumed);
+  if (!trial.layer.empty()) return script_of_layer(problem_, *this, trial, failure, data_file);
   if (!is_spoiled_) prepare(trial);
   Call call = spoiling_ ? spoiling_->call() : call_;
   if (is_spoiled_) std::tie(call.trial.earlier, call.trial.later) = std::pair(std::nullopt, false);

@@ -276,7 +276,7 @@ class Script:
             and "never written" in self.request["reason"]
         )
         lines += [SPREAD] * self.spreads
-        lines += import_lines("kernel", self.target.kernel)
+        lines += [*import_lines("kernel", self.target.kernel), *self.target.preparation]
         lines += mends_for(self.request) if self.kernel.is_interpreted else []
         if self.installs:
             lines += ["import functools, inspect", "from typing import Any"]
