@@ -37,6 +37,7 @@ class Judge {
   bool is_spoiled() const { return is_spoiled_; }
 
  private:
+  Judgement as_tuned(const Trial& trial, Depth depth);
   void prepare(const Trial& trial);
   void learn_from_the_plain_trial();
   void require_the_domain();
@@ -57,6 +58,7 @@ class Judge {
   /// Of the latest trial.
   std::optional<Trial> prepared_;
   Call call_;
+  Tuning tuning_;
   Expectation expected_;
   std::optional<Spoiling> spoiling_;
   HiddenTerms hidden_terms_;

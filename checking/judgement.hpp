@@ -50,6 +50,7 @@ struct Judgement {
   /// What a report must say, such as what could not be compared.
   Names notes;
   Deviations deviations;
+  Launches launches;
 
   /// Of a model or a layer: an output that its dtype could not hold, though no step is to blame.
   std::optional<Failure> ruin;
