@@ -130,6 +130,30 @@ def slope_from_logarithms(x: Tensor) -> Tensor:
     return with_gradient(x, y, lambda g: g * (x.detach() - y).exp())
 
 
+def keys_and_values() -> tuple[Tensor, Tensor]:
+    """Their rows have much in common, as those of a deep layer have."""
+    noise = torch.randn(4096, 16, generator=torch.Generator().manual_seed(0))
+    return (4 + noise).bfloat16(), (4 + noise.flip(1)).bfloat16()
+
+
+def attend(x: Tensor) -> Tensor:
+    keys, values = keys_and_values()
+    return (x @ keys.to(x.dtype).T).softmax(-1) @ values.to(x.dtype)
+
+
+@against(widened(attend), lambda *_: halves({"x": normal(8, 16, scale=0.02)}))
+def attention_from_its_output(x: Tensor) -> Tensor:
+    keys, values = (each.float() for each in keys_and_values())
+    shares = (x.detach().float() @ keys.T).softmax(-1)
+    y = (shares @ values).to(x.dtype)
+
+    def backward(g: Tensor) -> Tensor:
+        sums = (g.float() * y).sum(-1, keepdim=True)
+        return (shares * (g.float() @ values.T - sums) @ keys).to(x.dtype)
+
+    return with_gradient(x, y, backward)
+
+
 def confident(*_: int) -> Inputs:
     return halves({"x": normal(64, 8) + 6 * (torch.arange(8) == 0)})
 

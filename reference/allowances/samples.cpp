@@ -75,6 +75,12 @@ std::span<const SampleAllowance> sample_allowances() {
        "p errs by u·|log p|·p. If L is the result, a row also errs alike by u·|L|, but by no more "
        "than L is from the largest x, which is a 16-bit number too.",
        "slope_from_logarithms", 0.05, "vjp"},
+      {"sum-from-output", "the derivative of attention",
+       "A row's sum of P·dP may be taken as that of dO·O, from the saved output O.",
+       "Each element of O errs by a rounding of 16 bits, or else by √n for the n terms behind it. "
+       "So "
+       "the sum errs by that share of √Σ(dO·O)², and each score's derivative by P times as much.",
+       "attention_from_its_output", 2.9, "vjp"},
       {"rounded-sum", "the logarithm of a sum of exponentials, on the way to a 16-bit result",
        "The finished sum may be stored in 16 bits.",
        "That moves its logarithm by u, however small that is. A sum that is kept in 16 bits while "

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from assay.checking import roundings as rules
+from assay.checking.attentions import size_of_row_sums
 from assay.checking.exponentials import Exponentials, Shares
 from assay.checking.replay import LARGE, Replay, is_quantised, sample_dtype
 from assay.checking.softmaxes import Softmaxes, sizes_of
@@ -101,10 +102,13 @@ class Rounded(Replay):
         tape: Tape,
         roundings: list[rules.Rounding],
         exponentials: Exponentials,
+        attentions: dict[int, int],
         request: Message,
     ) -> None:
         super().__init__(tape, sample_dtype(tape))
-        self.exponentials = exponentials
+        self.exponentials, self.attentions = exponentials, attentions
+        # By the step of each product that gives a dP: its factors, once it has run.
+        self.factors: dict[int, list[Tensor]] = {step: [] for step in attentions.values()}
         # By storage, what it holds of the errors of shares that came from a rounded result.
         self.share_errors: dict[int, Tensor] = {}
         self.roundings, self.withdrawn, self.width = (
@@ -317,9 +321,22 @@ class Rounded(Replay):
         self.own = y.add_(self.shaken(self.own, y.new_ones(()), format.roundoff))
         return y
 
+    def with_sum_from_output(self, step: int, y: Tensor, place: Place) -> Tensor:
+        """An error in a row's sum moves the whole row, each element by its share."""
+        shares, (cotangent, values) = self.operands[1], self.factors[self.attentions[step]]
+        sizes = size_of_row_sums(shares, cotangent, values)
+        count = max(rules.WORKING_ROUNDINGS, math.sqrt(sum(values.shape[-2:])))
+        roundoff = self.narrow.roundoff if self.narrow else count * self.working_for(place).roundoff
+        self.own = torch.zeros_like(sizes)
+        self.own = y.addcmul_(shares, self.shaken(self.own, sizes, roundoff))
+        return y
+
     def result(self, step: int, y: Tensor, place: Place) -> Tensor:
         rounding, self.own = self.roundings[step], y
+        if step in self.factors:
+            self.factors[step] = [x.clone() for x in self.operands]
         if self.operands and not y.is_complex():
+            y = self.with_sum_from_output(step, y, place) if step in self.attentions else y
             y = self.with_rounded_sum(step, y) if step in self.exponentials.sums else y
             if self.exponentials.shares and place.storage in self.tape.derived:
                 y = self.with_recovered_shares(self.tape.operations[step], y)

@@ -6,6 +6,7 @@ import random
 import torch
 
 from assay.checking import roundings as rules
+from assay.checking.attentions import attentions_of
 from assay.checking.exponentials import Exponentials
 from assay.checking.replay import LARGE, Replay, is_spent, sample_dtype
 from assay.checking.rounded import PIECE, Rounded, noise_table, pieces
@@ -119,7 +120,7 @@ class Samples:
     def __init__(self, tape: Tape) -> None:
         self.tape = tape
         self.has_products = any(each.name in rules.PRODUCTS for each in tape.operations)
-        self.roundings: tuple[list[rules.Rounding], Exponentials] | None = None
+        self.roundings: tuple[list[rules.Rounding], Exponentials, dict[int, int]] | None = None
         self.notes: list[str] = []
         if self.has_products and any(
             rules.uses_tf32(each, tape.device) for each in tape.operations
@@ -155,6 +156,7 @@ class Samples:
                 self.roundings = (
                     rules.roundings_of(self.tape, "narrow" in request, withdrawn),
                     Exponentials(self.tape, withdrawn),
+                    {} if "sum-from-output" in withdrawn else attentions_of(self.tape),
                 )
             return Rounded(self.tape, *self.roundings, request).run()
         has_orderings = any(each.name in rules.ORDERINGS for each in self.tape.operations)
