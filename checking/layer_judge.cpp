@@ -157,6 +157,8 @@ LayerJudgement LayerJudge::judge(std::size_t call, bool is_cut, Depth depth, con
       found.work += work;
     }
     if (depth == Depth::measuring && found.verdict == Verdict::ok) measured_.insert(found.kind);
+    // A declaration would be the whole model's.
+    if (found.failure) found.failure->declaration.reset();
     if (sequel) sequel(judge, trial);
   } catch (const Undecided& cause) {
     std::tie(found.verdict, found.reason) = std::pair(Verdict::undecided, cause.what());

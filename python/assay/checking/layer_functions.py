@@ -95,13 +95,13 @@ class KernelSide:
 
 
 class ReferenceSide(KernelSide):
-    """It works in its own dtypes, unless it is run in f64, and under the kernel's autocast."""
+    """It works in its own dtypes, unless it is run in f64 or under the kernel's autocast."""
 
     def __init__(
         self, pair: Pair, layers: dict[str, Layer], children: Sequence[Pair], may_narrow: bool
     ) -> None:
         super().__init__(pair, layers, children)
-        self.autocast = pair.own.autocast or pair.own.inner_autocast or pair.theirs.autocast
+        self.autocast = pair.own.autocast or pair.own.inner_autocast
         # Whether a result of the kernel may have fewer bits than the reference's.
         self.may_narrow = may_narrow
 
@@ -113,12 +113,11 @@ class ReferenceSide(KernelSide):
         xs = dict(zip(ours, supply, strict=False))
         is_wide = any(x.dtype != ours[keys].value.dtype for keys, x in xs.items())
         found = {keys: seen.value for keys, seen in wanted.items()}
-        found |= {their_keys: xs[keys] for keys, their_keys in matches.items()}
+        for keys, their_keys in matches.items():
+            x = xs[keys]
+            found[their_keys] = x if is_wide or self.autocast else x.to(found[their_keys].dtype)
         return {
-            keys: x.to(
-                torch.float64 if is_wide and x.is_floating_point() else wanted[keys].value.dtype,
-                copy=True,
-            )
+            keys: x.double() if is_wide and x.is_floating_point() and x.itemsize < 8 else x.clone()
             for keys, x in found.items()
         }
 

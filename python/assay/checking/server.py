@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,8 @@ class CheckServer:
     memory: SharedMemory
     library: Library
     functions: dict[str, Function]
+    # Before any autocast was put around the reference.
+    as_given: dict[str, Function]
     # That of the usual sizes, for a call whose arguments were not made here.
     usual_form: Form
 
@@ -184,6 +187,7 @@ class CheckServer:
             )
         }
         self.functions["reference"].function = reference_by_name(target, request.get("names", ()))
+        self.as_given = dict(self.functions)
         if "autocast" in request:
             self.autocast(request)
         try:
@@ -259,18 +263,19 @@ class CheckServer:
         return {"tensor": self.memory.put(tensor["dtype"], self.library.bits(y))}
 
     def autocast(self, request: Message) -> Message:
+        """Each of the reference's layers is cast only where the kernel's is."""
         (device, dtype), reference = request["autocast"], self.functions["reference"]
         context = sys.modules["torch"].autocast(
             device, self.library.dtypes[dtype], cache_enabled=False
         )
-        reference.function = context(reference.function)
+        self.functions["reference"] = replace(reference, function=context(reference.function))
         return {}
 
     def layers(self, request: Message) -> Message:
         self.calls.clear()
         self.model = self.entered = None
         model = importlib.import_module("assay.checking.layers").Layers(
-            self.functions, request["enters"]
+            self.as_given, request["enters"]
         )
         try:
             with (

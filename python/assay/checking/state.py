@@ -78,6 +78,20 @@ def matches(own: dict[str, Entry], theirs: dict[str, Entry]) -> dict[str, str]:
     return matched
 
 
+def are_folded(own: dict[str, Entry], theirs: dict[str, Entry], matched: dict[str, str]) -> bool:
+    """Whether the kernel lacks parameters of the reference, and its matrices were made from the
+    reference's, as when a norm is folded into them. Unrelated ones agree in half their signs."""
+    if all(name in matched for name, entry in theirs.items() if entry.role == "parameter"):
+        return False
+    pairs = [(own[ours].tensor, theirs[name].tensor) for name, ours in matched.items()]
+    signs = [
+        (x.flatten()[:4096].float().cpu() > 0) == (y.flatten()[:4096].float().cpu() > 0)
+        for x, y in pairs
+        if x.ndim > 1 and x.is_floating_point()
+    ]
+    return bool(4 * sum(int(each.sum()) for each in signs) > 3 * sum(map(len, signs)))
+
+
 class State:
     def __init__(self, kernel: Any, reference: Any) -> None:
         found = modules_of(kernel), modules_of(reference)
@@ -86,10 +100,12 @@ class State:
         are_modules = is_module(kernel) and is_module(reference)
         # Those that are arguments of each call.
         self.entries: list[Entry] = []
-        for name, stand_in in matches(own, theirs).items():
+        matched = matches(own, theirs)
+        takes_any = are_modules and not are_folded(own, theirs, matched)
+        for name, stand_in in matched.items():
             entry, other = own[stand_in], theirs[name]
-            # A module that is only referred to may have other weights on purpose.
-            if are_modules or entry.tensor.equal(other.tensor.to(entry.tensor)):
+            # A module that is folded, or only referred to, may have other weights on purpose.
+            if takes_any or entry.tensor.equal(other.tensor.to(entry.tensor)):
                 entry.slots += theirs.pop(name).slots
                 entry.requires_grad = are_modules and entry.tensor.requires_grad
                 self.entries.append(own.pop(stand_in))
