@@ -138,8 +138,8 @@ struct Hazard {
 struct Launches {
   /// The first has ended the call. The second is an undefined value that may be in a result.
   std::optional<Hazard> hazard, suspect;
-  /// The most that an autotuner had to choose from.
-  int configurations = 0;
+  /// How many were watched, and the most configurations that an autotuner had to choose from.
+  int count = 0, configurations = 0;
   /// In words: the configurations, and the arguments that timing left changed.
   Names taken, spoiled;
 };

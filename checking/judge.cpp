@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assay/checking/bitwise.hpp"
+#include "assay/checking/hollow.hpp"
 #include "assay/checking/ignored.hpp"
 #include "assay/checking/layer_judge.hpp"
 #include "assay/checking/models.hpp"
@@ -353,6 +354,7 @@ Judgement Judge::as_tuned(const Trial& trial, Depth depth) {
   Judgement judgement;
   try {
     if (is_spoiled_) throw Undecided("the device was spoiled");
+    if (trial.is_hollow) return judge_hollow(problem_, trial, tuning_);
     look_for_autocast(trial);
     if (!trial.layer.empty()) return judge_layer_alone(problem_, *this, trial, depth);
     prepare(trial);
@@ -381,6 +383,7 @@ std::string Judge::script(const Trial& trial, const Failure& failure,
                           const std::string& data_file) try {
   if (!problem_.python) return "";
   const Assumption assumption(problem_, trial.assumed);
+  if (trial.is_hollow) return hollow_script(problem_, trial, failure, data_file);
   if (!trial.layer.empty()) return script_of_layer(problem_, *this, trial, failure, data_file);
   if (!is_spoiled_) prepare(trial);
   Call call = spoiling_ ? spoiling_->call() : call_;

@@ -120,7 +120,8 @@ std::pair<LayerJudge, std::size_t> call_named_in(const Problem& problem, Judge& 
 
 /// Layers are measured in place of the whole, which is dearer and shows less.
 Judgement judge_with_layers(Problem& problem, Judge& judge, const Trial& trial, Depth depth) {
-  if (!problem.facts.has_layers || !trial.layer.empty()) return judge(trial, depth);
+  if (!problem.facts.has_layers || !trial.layer.empty() || trial.is_hollow)
+    return judge(trial, depth);
   Judgement whole = judge(trial, std::min(depth, Depth::full));
   if (!has_use_for_layers(whole, trial)) return whole;
   whole.is_measured = depth == Depth::measuring;

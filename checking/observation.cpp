@@ -13,15 +13,6 @@ constexpr auto failure_names = std::to_array<std::string_view>(
     {"value", "type", "write", "stray write", "changed", "slope", "vanished", "bits", "batch",
      "bounds", "race", "overflow", "undefined", "error", "device", "signal", "hang"});
 
-Failure failure_of(const Hazard& hazard) {
-  const auto* const named = std::ranges::find(failure_names, hazard.kind);
-  Failure failure{static_cast<Failure::Kind>(named - failure_names.begin()), hazard.subject,
-                  hazard.reason};
-  if (!failure.is_hazard()) throw std::runtime_error("Python names a hazard " + hazard.kind);
-  std::tie(failure.hints, failure.sources) = std::tie(hazard.hints, hazard.sources);
-  return failure;
-}
-
 std::optional<Failure> wrong_outputs(const Expectation& expected,
                                      const std::vector<Result>& results) {
   Names given, right;
@@ -220,6 +211,15 @@ std::optional<Failure> undefined_result(const Expectation& expected, const Obser
 }  // namespace
 
 std::string_view name(Failure::Kind kind) { return failure_names[static_cast<std::size_t>(kind)]; }
+
+Failure failure_of(const Hazard& hazard) {
+  const auto* const named = std::ranges::find(failure_names, hazard.kind);
+  Failure failure{static_cast<Failure::Kind>(named - failure_names.begin()), hazard.subject,
+                  hazard.reason};
+  if (!failure.is_hazard()) throw std::runtime_error("Python names a hazard " + hazard.kind);
+  std::tie(failure.hints, failure.sources) = std::tie(hazard.hints, hazard.sources);
+  return failure;
+}
 
 /// The earlier call is made in the very memory that the main one will use, as a training loop does.
 /// What is kept may be known to the kernel by its identity, so that is never overwritten.

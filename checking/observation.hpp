@@ -54,6 +54,7 @@ struct Failure {
 };
 
 std::string_view name(Failure::Kind kind);
+Failure failure_of(const Hazard& hazard);
 
 struct Observation {
   /// In the order of the expected results, if the kernel neither raised nor failed.

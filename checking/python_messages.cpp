@@ -34,8 +34,9 @@ Launches launches_in(const json& message) {
     return Hazard{found->at("kind"), found->at("subject"), found->at("reason"), found->at("hints"),
                   found->at("sources")};
   };
-  return {hazard("hazard"), hazard("suspect"), message.at("configurations"), message.at("taken"),
-          message.at("spoiled")};
+  return {hazard("hazard"),    hazard("suspect"),
+          message.at("count"), message.at("configurations"),
+          message.at("taken"), message.at("spoiled")};
 }
 
 }  // namespace

@@ -76,13 +76,13 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   std::shared_ptr<Callee> callee(const std::string& role);
   std::string script(const KernelCalls& calls, const Expectation& expected, const Failure& failure,
                      const std::string& data_file);
+  /// Where `may_stop`, the end of the process is a reply.
+  nlohmann::json ask(nlohmann::json request, bool may_stop = false);
 
  private:
   class Function;
 
   void start();
-  /// Where `may_stop`, the end of the process is a reply.
-  nlohmann::json ask(nlohmann::json request, bool may_stop = false);
 
   std::vector<std::string> command_;
   oracles::Limits limits_;

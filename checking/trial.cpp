@@ -49,6 +49,8 @@ void read_line(SavedTrial& saved, const std::string& line) {
     trial.layer_call = integer_in(value) - 1;
   } else if (key == "gradients" && value == "off") {
     trial.no_grad = true;
+  } else if (key == "tensors" && value == "hollow") {
+    trial.is_hollow = true;
   } else if (key == "later call") {
     trial.later = value == "yes";
   } else if (const Names counts = split(value, " of "); key == "fails" && counts.size() == 2) {
@@ -95,6 +97,7 @@ std::set<std::string> Trial::features() const {
   if (!left_out.empty()) found.insert("left.out");
   if (!unused.empty()) found.insert("unused");
   if (no_grad) found.insert("no.grad");
+  if (is_hollow) found.insert("huge");
   std::string place = "in." + layer;
   std::ranges::replace_if(
       place, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '.');
@@ -139,6 +142,7 @@ std::vector<Trial> Trial::simpler(std::span<const AllowedSizes> allowed) const {
   std::vector<Trial> found{{.seed = seed,
                             .mode = mode,
                             .sizes = sizes,
+                            .is_hollow = is_hollow,
                             .assumed = assumed,
                             .layer = layer,
                             .layer_call = layer_call}};
@@ -195,6 +199,7 @@ std::string SavedTrial::text() const {
   for (const std::size_t place : trial.unused)
     text += fmt::format("use of output {}: none\n", place);
   if (trial.no_grad) text += "gradients: off\n";
+  if (trial.is_hollow) text += "tensors: hollow\n";
   for (const Term& term : trial.assumed) text += fmt::format("assuming: {}\n", term.text());
   if (trial.earlier)
     text += fmt::format("{} call: {}\n", trial.needs_earlier ? "earlier" : "first",

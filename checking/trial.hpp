@@ -33,6 +33,8 @@ struct Trial {
   std::set<std::size_t> unused;
   /// Whether gradients are off, though the arguments want them.
   bool no_grad = false;
+  /// Whether it is too large to be run whole, so that only a Triton kernel's offsets are watched.
+  bool is_hollow = false;
   /// What an earlier failure showed that the kernel relies on, and the user has not declared.
   Terms assumed;
   /// If it is not empty, only that layer of a model is judged, in its call with this number.

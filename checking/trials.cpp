@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/checking/cures.hpp"
+#include "assay/checking/hollow.hpp"
 #include "assay/checking/integers.hpp"
 #include "assay/checking/models.hpp"
 #include "assay/properties/generate/variations.hpp"
@@ -155,6 +156,7 @@ void Trials::enter(FailedTrial raw, const Blame& blame) {
 
 Judgement Trials::run(const Trial& trial, Depth depth, bool is_stand_in) {
   Judgement judgement = judge_with_layers(problem_, judge_, trial, depth);
+  has_watched_launches_ |= judgement.launches.count > 0;
   unconfirmed_ += judgement.unconfirmed ? 1 : 0;
   std::optional<fuzz::Rate> rate;
   if (judgement.unconfirmed && !judgement.failure &&
@@ -273,6 +275,17 @@ void Trials::try_the_suggestion() {
   }
 }
 
+void Trials::try_the_largest_offsets() {
+  if (!has_watched_launches_ || is_done(0, 0)) return;
+  const auto trial = hollow_trial(problem_, drawing_.trial(0), drawing_.trial(4).sizes);
+  if (!trial) return;
+  const Judgement judgement = judge_(*trial, Depth::full);
+  if (judgement.failure)
+    enter({*trial, *judgement.failure}, {});
+  else
+    problem_.facts.notes.push_back(hollow_note(*trial, judgement));
+}
+
 std::int64_t Trials::search(std::int64_t first,
                             const std::function<void(std::int64_t)>& checkpoint) {
   fuzz::Seconds saved_at{};
@@ -287,6 +300,7 @@ std::int64_t Trials::search(std::int64_t first,
     saved_at = outcome_.elapsed;
   }
   try_the_suggestion();
+  try_the_largest_offsets();
   return number;
 }
 

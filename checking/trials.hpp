@@ -54,6 +54,7 @@ class Trials {
   void enter(FailedTrial raw, const Blame& blame);
   std::optional<Term> cure_of(const FailedTrial& failed);
   void try_the_suggestion();
+  void try_the_largest_offsets();
 
   Problem& problem_;
   TrialPlan plan_;
@@ -69,7 +70,7 @@ class Trials {
   std::int64_t unconfirmed_ = 0;
   /// All cures so far, and those that trials are drawn under.
   Terms suggested_, assumed_;
-  bool is_trying_the_suggestion_ = false;
+  bool is_trying_the_suggestion_ = false, has_watched_launches_ = false;
 };
 
 }  // namespace assay::checking

@@ -63,7 +63,8 @@ Judgement across_tunings(const Trial& trial, Depth depth,
   if (worst.failure && passed) {
     blame(worst, "one that triton.autotune may choose is wrong",
           {"it fails in " + taken_in(worst), "it passes in " + *passed});
-  } else if (worst.verdict == Verdict::ok && (is_plain || first.number % 4 == 0)) {
+  } else if (worst.verdict == Verdict::ok && !trial.is_hollow &&
+             (is_plain || first.number % 4 == 0)) {
     if (Judgement timed = under({first.number, first.lead, true}, further); timed.failure) {
       Names hints = timed.launches.spoiled;
       hints.emplace_back("name what it accumulates into in `reset_to_zero` or `restore_value`");

@@ -38,6 +38,7 @@ from assay.dtypes import Numbers
 from assay.library import Array, Library, open_library, traceback_text
 from assay.loading import BadInput
 from assay.seeding import seed_libraries
+from assay.triton import hollow_trials, replies
 from assay.wire import Message
 
 MAIN, EARLIER = 0, 1
@@ -274,6 +275,7 @@ class CheckServer:
         )
         try:
             with (
+                replies.watch_for(request).on(),
                 self.library.keeping(request["kernel"]["inputs"]),
                 address_space_for(request["kernel"]),
             ):
@@ -384,6 +386,9 @@ class CheckServer:
         truth = [self.memory.put(*call.bits_of(each)) for each in call.tape.truth()]
         reply["recording"] = call.tape.facts() | {"truth": truth}
         reply["notes"] = [*reply["notes"], *call.tape.notes]
+
+    def hollow(self, request: Message) -> Message:
+        return hollow_trials.answer(self.target, request)
 
     def look(self, _: Message) -> Message:
         return {"changed": self.calls["kernel", MAIN].changed()}

@@ -31,7 +31,6 @@ class History:
         self.stamps: dict[str, Any] = {}
         # Of an access that was not ordered after the one above, which therefore stays too.
         self.rivals: dict[str, Any] = {}
-        self.releases: dict[int, Any] = {}
 
     def close_gaps(self, regions: list[Region]) -> None:
         starts = np.concatenate([each.start + each.run_starts() for each in regions])
@@ -67,23 +66,28 @@ class History:
         """For each cell 0 or an access that races with this one, if any does."""
         for other in CONFLICTS[kind]:
             for tables in (self.stamps, self.rivals):
-                if other in tables and (stamps := tables[other][cells]).any():
-                    unordered = ordering.unordered(clock, stamps)
-                    if unordered.any():
-                        return stamps * unordered
+                if other not in tables:
+                    continue
+                stamps = tables[other][cells]
+                if (unordered := ordering.unordered(clock, stamps)) is not None:
+                    return stamps * unordered
         return None
 
     def add(self, ordering: Ordering, clock: Clock, kind: str, cells: Any, stamp: int) -> None:
         table = self.table(self.stamps, kind)
-        if kind == "write":
-            table[cells] = stamp
-        elif not ordering.has_released:
+        if kind != "write" and not ordering.has_released:
             table[cells[table[cells] == 0]] = stamp
+        elif kind == "write" or (stays := ordering.unordered(clock, table[cells])) is None:
+            table[cells] = stamp
         else:
-            stays = ordering.unordered(clock, table[cells])
             table[cells[~stays]] = stamp
-            if stays.any():
-                self.table(self.rivals, kind)[cells[stays]] = stamp
+            self.table(self.rivals, kind)[cells[stays]] = stamp
+
+    def releases(self) -> Any:
+        """For each cell, the latest of an atomic on it."""
+        if "releases" not in self.stamps:
+            self.stamps["releases"] = np.empty(self.bytes // self.unit + 1, object)
+        return self.stamps["releases"]
 
     def has_written(self, cells: Any) -> Any:
         found = np.zeros(cells.shape, bool)

@@ -133,7 +133,7 @@ def undefined_after(name: str, result: Any, xs: list[Any]) -> Any:
 
 def lost_after(name: str, result: Any, xs: list[Any]) -> Any:
     """What a hash loses is dropped by its remainder or its mask, and reaches no address."""
-    if name in EXACT or name == "int_cast":
+    if (name in EXACT or name == "int_cast") and result.data.itemsize >= 4:
         return EXACT.get(name, np.positive)(*map(exact, xs)) - result.data.astype(np.int64)
     if all(marks_of(x).lost is None for x in xs):
         return None

@@ -26,8 +26,8 @@ from assay.triton.races import Races, chosen, program_text
 from assay.triton.regions import Region, living_storages, tensors_in
 
 Original = Callable[..., Any]
-# In reverse, each program of a chain that waits needs a thread.
-MOST_REVERSED = 256
+# A second run doubles the cost, and a few programs show what it can.
+MOST_REVERSED = 32
 ACQUIRING = (ir.MEM_SEMANTIC.ACQUIRE, ir.MEM_SEMANTIC.ACQUIRE_RELEASE)
 RELEASING = (ir.MEM_SEMANTIC.RELEASE, ir.MEM_SEMANTIC.ACQUIRE_RELEASE)
 
@@ -38,12 +38,15 @@ class Record:
 
     # Whether undefined lanes are stored as poison, or as the zeros that they were worked out from.
     poisons: bool = True
+    # Whether only some programs run, which can show no race.
+    is_hollow: bool = False
     hazard: Hazard | None = None
     # By the storage that they went into, the first undefined lanes that were stored.
     suspects: dict[int, tuple[Any, Hazard]] = field(default_factory=dict)
     # Where the storages begin that may hold poison.
     poisoned: set[int] = field(default_factory=set)
     launches: int = 0
+    asks_for_tf32: bool = False
     notes: set[str] = field(default_factory=set)
 
 
@@ -51,8 +54,8 @@ class WatchedPrograms(Programs):
     def __init__(self, launch: "WatchedLaunch", order: Iterable[Index]) -> None:
         super().__init__(launch.body, order)
         self.launch, self.record, self.rank = launch, launch.record, len(launch.grid)
-        self.races = Races(launch.regions, self.rank)
-        self.is_alone = math.prod(launch.grid) == 1
+        self.races = Races(launch.regions, self.rank, math.prod(launch.grid) <= MOST_REVERSED)
+        self.is_alone = math.prod(launch.grid) == 1 or self.record.is_hollow
         # For each load that left lanes undefined, from 1 on: its argument, what they are, and where.
         self.causes: dict[Any, int] = {}
         self.origins: list[tuple[str, str, list[str]]] = []
@@ -148,7 +151,7 @@ class WatchedPrograms(Programs):
         is_volatile, releases = rest[-1], set()
         for part in () if self.is_alone else parts:
             self.races.touch(self.clock, access, part, "poll" if is_volatile else "read")
-            releases |= set(self.races.releases_at(part) if is_volatile else ())
+            releases |= self.races.releases_at(access, part) if is_volatile else set()
         result, undefined = original(pointers, mask, other, *rest), undefined_in(mask)
         if len(access.lanes) < result.data.size:
             off = mask.data == 0
@@ -207,11 +210,14 @@ class WatchedPrograms(Programs):
         for part, old in zip(() if self.is_alone else parts, before, strict=False):
             self.races.update(self.clock, access, part, old)
             if is_shared and semantics in ACQUIRING:
-                releases |= set(self.races.releases_at(part))
+                releases |= self.races.releases_at(access, part)
             if kind is None:
                 part = chosen(part, old == xs[0].data.ravel().view(words)[part.lanes])
             if is_shared and semantics in RELEASING and len(part.lanes):
-                self.races.release(self.clock, part)
+                self.races.release(self.clock, access, part)
+        if semantics == ir.MEM_SEMANTIC.ACQUIRE:
+            # It was asked for by name, as after a relaxed wait.
+            self.races.ordering.acquire(self.clock, frozenset(filter(None, releases)))
         if undefined is not None or any(releases):
             result.marks = Marks(undefined, releases=frozenset(filter(None, releases)))
         return result
@@ -317,7 +323,7 @@ def swap(original: Original, *operands: Any) -> Any:
 
 def dot(original: Original, a: Any, b: Any, total: Any, precision: Any, *rest: Any) -> Any:
     if precision == ir.INPUT_PRECISION.TF32 and a.dtype == tl.float32:
-        running().record.notes.add("tl.dot kept all the bits of f32, and a GPU would round to tf32")
+        running().record.asks_for_tf32 = True
     return original(a, b, total, precision, *rest)
 
 

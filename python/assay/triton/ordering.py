@@ -79,21 +79,28 @@ class Ordering:
         return stamp
 
     def unordered(self, clock: Clock, stamps: Any) -> Any:
-        """For each stamp, whether it is another program's, and nothing puts it before now."""
+        """For each stamp, whether it is another program's, and nothing puts it before now. It is
+        None if that is so of none."""
+        if (stamps == stamps[0]).all():
+            return np.ones(len(stamps), bool) if self.is_unordered(clock, stamps[0]) else None
         others = (stamps != 0) & (self.owners[stamps] != clock.number)
-        if clock.known and others.any():
+        if clock.known:
             distinct, places = np.unique(stamps, return_inverse=True)
-            unknown = [not clock.known >> self.stamps[each].epoch & 1 for each in distinct.tolist()]
-            others &= np.array(unknown)[places]
-        return others
+            others &= np.array([self.is_unordered(clock, each) for each in distinct])[places]
+        return others if others.any() else None
 
-    def release(self, clock: Clock, former: list[Release | None]) -> list[Release]:
-        """An address keeps its former releases, which later atomics read too."""
+    def is_unordered(self, clock: Clock, stamp: int) -> bool:
+        is_others = stamp != 0 and self.owners[stamp] != clock.number
+        return bool(is_others) and not clock.known >> self.stamps[stamp].epoch & 1
+
+    def release(self, clock: Clock, former: list[Release | None]) -> Any:
+        """An address keeps its former releases, which later atomics read too. It gives one for
+        each, or one for all."""
         own = clock.past = Release(clock.epoch, clock.past)
         self.epochs, self.has_released = self.epochs + 1, True
         clock.epoch, clock.stamps = self.epochs, {}
         joined = {each: Release(0, own, each) for each in set(former)}
-        return [joined[each] for each in former]
+        return [joined[each] for each in former] if len(joined) > 1 else joined[former[0]]
 
     def acquire(self, clock: Clock, releases: frozenset[Release]) -> None:
         for each in releases:

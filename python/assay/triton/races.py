@@ -18,8 +18,8 @@ def program_text(index: Index, rank: int) -> str:
 
 
 class Races:
-    def __init__(self, regions: list[Region], rank: int) -> None:
-        self.rank, self.ordering = rank, Ordering()
+    def __init__(self, regions: list[Region], rank: int, can_undo: bool) -> None:
+        self.rank, self.ordering, self.can_undo = rank, Ordering(), can_undo
         self.histories = histories_of(regions)
         # Addresses, and what they held before they first changed.
         self.former: list[tuple[Any, Any]] = []
@@ -52,6 +52,8 @@ class Races:
         raise Stopped(hazard)
 
     def keep_former(self, access: Access, part: Part, old: Any) -> None:
+        if not self.can_undo:
+            return
         history = self.history_of(part.region)
         cells = history.cells(part.addresses, access.width)
         changed = history.table(history.stamps, "changed")
@@ -78,17 +80,21 @@ class Races:
         """After an atomic. Its lanes may share an address, so `old` is from before all of them."""
         self.keep_former(access, part, old)
         changed = peek(part.addresses.view(np.uint64), old.dtype) != old
+        if changed.all():
+            return self.touch(clock, access, part, "update")
         self.touch(clock, access, chosen(part, changed), "update")
         self.touch(clock, access, chosen(part, ~changed), "poll")
 
-    def releases_at(self, part: Part) -> list[Release | None]:
-        return list(map(self.history_of(part.region).releases.get, part.addresses.tolist()))
+    def releases_at(self, access: Access, part: Part) -> set[Release | None]:
+        history = self.history_of(part.region)
+        cells = history.cells(part.addresses, access.width)
+        return set(history.releases()[cells].tolist())
 
-    def release(self, clock: Clock, part: Part) -> None:
-        news = self.ordering.release(clock, self.releases_at(part))
-        self.history_of(part.region).releases.update(
-            zip(part.addresses.tolist(), news, strict=True)
-        )
+    def release(self, clock: Clock, access: Access, part: Part) -> None:
+        history = self.history_of(part.region)
+        cells = history.cells(part.addresses, access.width)
+        table = history.releases()
+        table[cells] = self.ordering.release(clock, table[cells].tolist())
 
     def undo(self) -> list[tuple[Any, Any]]:
         """Puts back what memory held before the run, and gives what the run had left."""

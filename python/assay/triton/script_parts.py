@@ -32,9 +32,10 @@ ACCESSES = """def at_each_access(look):
 """
 BOUNDS = """from triton.runtime import interpreter
 
-def elements_of(x):
-    places = np.indices(x.shape).reshape(x.dim(), x.numel())
-    return x.data_ptr() + np.array(x.stride(), np.int64) @ places * x.element_size()
+def are_elements(offsets, x):
+    if x.is_contiguous():
+        return (0 <= offsets) & (offsets < x.numel())
+    return np.isin(offsets, np.array(x.stride()) @ np.indices(x.shape).reshape(x.dim(), -1))
 
 def from_argument(original, value, *rest):
     # A pointer remembers its tensor, and hands that on to the pointers that are made from it.
@@ -57,11 +58,10 @@ def inside(addresses, pointers, writes):
         import gc
         tensors = [x for x in gc.get_objects() if type(x) is torch.Tensor]
     for x in tensors:
-        starts = addresses - (addresses - x.data_ptr()) % x.element_size()
-        addresses = addresses[~np.isin(starts, elements_of(x))]
+        addresses = addresses[~are_elements((addresses - x.data_ptr()) // x.element_size(), x)]
     assert not len(addresses), (
         f"program {builder.grid_idx} touches the offsets "
-        f"{(addresses - x.data_ptr()) // x.element_size()} of a tensor "
+        f"{((addresses[:4] - x.data_ptr()) // x.element_size()).tolist()} of a tensor "
         f"with shape {tuple(x.shape)} and strides {x.stride()}")
 
 patches.wrap(launching, "passed", from_argument)
@@ -126,6 +126,11 @@ import triton.language as tl
 patches.wrap(builder, "create_masked_load", load)
 for owner, name in [(torch, "empty"), (torch, "empty_like"), (torch, "empty_strided"), (torch.Tensor, "new_empty")]:
     patches.wrap(owner, name, allocate)
+"""
+HOLLOW = """from triton_mends import hollow
+
+torch.manual_seed({seed})
+hollow.call({kernel}, lambda: maker(**{sizes!r}), {keywords}, backward={backward})
 """
 AGAIN = """def results():
     # Of a call on the arguments as they were at first, which are results too.

@@ -6,6 +6,7 @@ import importlib.util
 import inspect
 import os
 import sys
+import traceback
 from typing import Any
 
 SWITCH = "TRITON_INTERPRET"
@@ -55,8 +56,9 @@ def is_switched_on() -> bool:
 
 
 def is_interpreted() -> bool:
-    """Triton's own functions were made for the one or the other as it was imported."""
-    return type(importlib.import_module("triton.language").sum).__name__ == "InterpretedFunction"
+    """Triton's own functions show how the switch stood as it was imported."""
+    own = importlib.import_module("triton.language").sum
+    return is_switched_on() or type(own).__name__ == "InterpretedFunction"
 
 
 @functools.cache
@@ -86,9 +88,12 @@ def other_hook() -> str | None:
 
 
 def lacks_a_driver(error: BaseException) -> bool:
-    """Or the switch was set after Triton's import, and its own functions wait for a GPU."""
-    words = ("0 active drivers", "Cannot call @triton.jit'd outside")
-    return any(each in str(error) for each in words) and not is_interpreted()
+    """With the switch on, only a kernel that was defined before it was set asks for one to launch."""
+    modules = [
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    ]
+    is_launch = "triton.runtime.jit" in modules[-4:]
+    return str(error).startswith("0 active drivers") and (is_launch or not is_switched_on())
 
 
 def is_the_interpreters(error: BaseException) -> bool:

@@ -41,7 +41,7 @@ def config_text(tuner: Any, config: Any) -> str:
 
 
 @dataclass
-class Trial(Choice):
+class NotedChoice(Choice):
     """A check's choice, which also notes the arguments that timing has left changed."""
 
     spoiled: list[str] = field(default_factory=list)
@@ -63,7 +63,7 @@ class Sweep(Choice):
     swept: set[Any] = field(default_factory=set)
     hazard: Hazard | None = None
 
-    def run(self, run: Callable[..., Any], tuner: Any, *positional: Any, **named: Any) -> Any:
+    def run(self, run: Callable[..., Any], tuner: Any, /, *positional: Any, **named: Any) -> Any:
         tensors = tensors_of(tuner, positional, named)
         numbers = [x for x in (*positional, *named.values()) if isinstance(x, int)]
         key = tuner, repr((numbers, [(x.dtype, x.shape, x.stride()) for x in tensors.values()]))

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import math
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -90,6 +91,8 @@ class Watch:
     def install(self, stack: ExitStack) -> None:
         triton = importlib.import_module("triton")
         self.choice = self.choice or self.new_choice()
+        patches = stack.enter_context(part("mends.patches").Patches())
+        patches.wrap(triton.JITFunction, "run", self.run_compiled)
         is_interpreted = setting.is_interpreted()
         if is_interpreted and setting.other_hook() is None:
             launches = part("launches")
@@ -97,17 +100,21 @@ class Watch:
             launch = functools.partial(launches.WatchedLaunch, self.record)
             launches.watch_memory(stack.enter_context(part("mends").mended(self.choice, launch)))
             return
-        patches = stack.enter_context(part("mends.patches").Patches())
         part("mends.tuning").choose(patches, self.choice)
         if is_interpreted:
             note = OTHER_HOOKS.format(triton.__version__, setting.other_hook())
-            # Every release launches a kernel by this.
-            owner = triton.runtime.jit.KernelInterface
-            patches.wrap(owner, "__getitem__", lambda at, *xs: self.own_notes.add(note) or at(*xs))
-        else:
-            patches.wrap(triton.JITFunction, "run", self.run_compiled)
 
-    def run_compiled(self, run: Callable[..., Any], kernel: Any, *xs: Any, **named: Any) -> Any:
+            def noted(run: Callable[..., Any], /, *xs: Any, **named: Any) -> Any:
+                self.own_notes.add(note)
+                return run(*xs, **named)
+
+            interpreter = sys.modules.get("triton.runtime.interpreter")
+            if hasattr(owner := getattr(interpreter, "InterpretedFunction", None), "run"):
+                patches.wrap(owner, "run", noted)
+            else:
+                self.own_notes.add(note)
+
+    def run_compiled(self, run: Callable[..., Any], kernel: Any, /, *xs: Any, **named: Any) -> Any:
         def specialisations() -> int:
             if hasattr(kernel, "device_caches"):
                 return sum(len(caches[0]) for caches in kernel.device_caches.values())
@@ -128,13 +135,12 @@ class Watch:
 
 
 @contextmanager
-def watched() -> Iterator[Watch]:
-    """All of `watch` but its verdict, for a caller that reports in its own way."""
-    seen = Watch()
+def watched(seen: Watch) -> Iterator[None]:
+    """All of `watch` but its verdict, for a caller that reports `seen` in its own way."""
     if setting.is_switched_on() and setting.is_installed():
         importlib.import_module("torch")
     with seen.on(), seen.filling() if seen.record else nullcontext():
-        yield seen
+        yield
 
 
 @contextmanager
@@ -145,8 +151,9 @@ def watch() -> Iterator[Watch]:
     value that is stored, or an argument that autotuning spoils. It warns of what it could not watch.
     """
     __tracebackhide__ = True
+    seen = Watch()
     try:
-        with watched() as seen:
+        with watched(seen):
             yield seen
     except Exception as error:
         if setting.lacks_a_driver(error):

@@ -6,7 +6,7 @@ import functools
 import inspect
 import types
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from .patches import Lacking, Patches
 # By this name the rewritten code knows this module.
 SELF = "_as_compiled"
 OWN_MODULES = {f"triton.language.{name}" for name in ("semantic", "core", "math")}
+RANGE, STATIC_RANGE = tl.range, tl.static_range
 rewritten_functions: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
 
 
@@ -41,7 +42,9 @@ def number_in(x: Any) -> Any:
 
 
 def assigned(value: Any) -> Any:
-    return semantic.to_tensor(value, False) if type(value) is not tl.tensor else value
+    if type(value) is tl.tensor:
+        return value
+    return semantic.to_tensor(value.value if isinstance(value, tl.constexpr) else value, False)
 
 
 def unpacked(values: Any) -> Any:
@@ -64,17 +67,27 @@ def negated(x: Any) -> Any:
     return semantic.not_(semantic.cast(x, tl.int1)) if isinstance(x, tl.tensor) else not x
 
 
+def turns(start: int, end: int, step: int) -> Iterable[int]:
+    return range(start, end, step)
+
+
 def counted(start: Any, end: Any = None, step: Any = None, *_: Any, **named: Any) -> Iterator[Any]:
     """A loop's counter is a tensor of its bounds' type, and not an integer of any size."""
     end = named.get("arg2", end)
     given = (0, start) if end is None else (start, end)
     bounds = [semantic.to_tensor(each) for each in (*given, 1 if step is None else step)]
     dtype = functools.reduce(semantic.integer_promote_impl, (each.dtype for each in bounds))
-    return (scalar(turn, dtype) for turn in range(*map(number_in, bounds)))
+    return (scalar(turn, dtype) for turn in turns(*map(number_in, bounds)))
 
 
 def loop_of(function: Any) -> Any:
-    return counted if function is range or function is tl.range else function
+    if function is range or function is RANGE:
+        return counted
+    return tl.static_range if function is STATIC_RANGE else function
+
+
+def asserted(condition: Any) -> None:
+    """Compiled with no debugging, an `assert` does nothing."""
 
 
 def goes_on(condition: Any) -> bool:
@@ -126,6 +139,9 @@ class Rewriter(ast.NodeTransformer):
         is_tuple = isinstance(node.targets[0], ast.Tuple)
         node.value = calling("unpacked" if is_tuple else "assigned", self.visit(node.value))
         return node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.copy_location(ast.Expr(calling("asserted", self.visit(node.test))), node)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         none = ast.arguments([], [], None, [], [], None, [])
@@ -204,7 +220,9 @@ def speak(patches: Patches) -> None:
     """For the time of one launch."""
     for owner, name, value in interpreted_names():
         patches.set(owner, name, value)
-    patches.set(tl, "static_assert", static_assert)
+    for module in (tl, tl.core):
+        patches.set(module, "static_assert", static_assert)
+        patches.set(module, "range", counted)
     patches.set(tl.tensor, "__index__", lambda x: int(number_in(x)))
     patches.set(tl.tensor, "__bool__", is_true)
     patches.set(tl.tensor, "T", property(lambda x: tl.trans(x)))

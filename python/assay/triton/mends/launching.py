@@ -75,6 +75,7 @@ def is_on_a_device(value: Any) -> bool:
 def launch(
     kind: Callable[..., Launch],
     kernel: Any,
+    /,
     *positional: Any,
     grid: Any,
     warmup: bool,
@@ -130,13 +131,18 @@ def store(original: Callable[..., Any], *operands: Any) -> Any:
 
 
 def mend(patches: Patches, kind: Callable[..., Launch]) -> None:
-    def call(function: Any, *xs: Any, **named: Any) -> Any:
+    def call(function: Any, /, *xs: Any, **named: Any) -> Any:
         if not programs.launches:
             raise RuntimeError(f"{function.fn.__name__} is called outside a kernel, with no grid")
         return language.rewritten(function.fn)(*xs, **named)
 
     patches.set(InterpretedFunction, "run", lambda *xs, **named: launch(kind, *xs, **named))
     patches.set(InterpretedFunction, "__call__", call)
+    # Triton's own functions are such, if the interpreter was switched on after its import.
+    patches.set(jit.JITFunction, "__call__", call)
+    patches.set(
+        jit.JITFunction, "__get__", lambda f, x, _: f if x is None else types.MethodType(f, x)
+    )
     patches.wrap(interpreter.ReduceOps, "generic_reduce", combine)
     patches.wrap(interpreter.ScanOps, "generic_scan", combine)
     patches.wrap(builder, "create_atomic_rmw", functools.partial(atomic, 1))

@@ -91,7 +91,7 @@ class Choice:
                     if config is configs[-1]:
                         raise
 
-    def run(self, run: Callable[..., Any], tuner: Any, *positional: Any, **named: Any) -> Any:
+    def run(self, run: Callable[..., Any], tuner: Any, /, *positional: Any, **named: Any) -> Any:
         configs = self.candidates(tuner, positional, named)
         if self.is_timed:
             self.time(tuner, configs, positional, named)
@@ -99,7 +99,7 @@ class Choice:
 
 
 def choose(patches: Patches, choice: Choice) -> None:
-    def run(original: Callable[..., Any], tuner: Any, *positional: Any, **named: Any) -> Any:
+    def run(original: Callable[..., Any], tuner: Any, /, *positional: Any, **named: Any) -> Any:
         if len(tuner.configs) < 2:
             return original(tuner, *positional, **named)
         return choice.run(original, tuner, *positional, **named)
