@@ -43,7 +43,8 @@ def change(diff):
     file.write_text(file.read_text().replace(old, new))
 
 
-def follow(page):
+def follow(page, wanted=lambda command: "triton" not in command):
+    """Triton has an environment of its own."""
     statuses = []
     for kind, text in re.findall(r"(?s)```(\w+)\n(.*?)```", page.read_text()):
         if kind == "diff":
@@ -52,7 +53,7 @@ def follow(page):
         for command, *shown in map(str.splitlines, commands.get(kind, [])):
             if command.startswith("cd "):
                 os.chdir(command.split()[1])
-            elif not command.startswith(RUN_ELSEWHERE):
+            elif not command.startswith(RUN_ELSEWHERE) and wanted(command):
                 statuses.append(run(command, shown))
     return statuses
 
@@ -66,6 +67,16 @@ def examples(own_folder):
 def test_a_walk_goes_from_a_failure_to_a_pass(walk):
     statuses = follow(ROOT / f"docs/walks/{walk}.md")
     assert 1 in statuses and statuses[-1] == 0
+
+
+@pytest.mark.parametrize(
+    ("page", "statuses"),
+    [("README.md", [1]), ("docs/walks/kernel.md", [1, 0]), ("docs/triton.md", [1])],
+)
+def test_the_triton_commands_run_with_no_switch_set(page, statuses, monkeypatch):
+    pytest.importorskip("triton")
+    monkeypatch.delenv("TRITON_INTERPRET")
+    assert follow(ROOT / page, lambda command: "triton" in command) == statuses
 
 
 def test_the_commands_of_the_readme_run():
