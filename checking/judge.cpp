@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assay/checking/bitwise.hpp"
+#include "assay/checking/hollow.hpp"
 #include "assay/checking/ignored.hpp"
 #include "assay/checking/models.hpp"
 #include "assay/checking/opaque_samples.hpp"
@@ -348,6 +349,7 @@ Judgement Judge::as_tuned(const Trial& trial, Depth depth) {
   Judgement judgement;
   try {
     if (is_spoiled_) throw Undecided("the device was spoiled");
+    if (trial.is_hollow) return judge_hollow(problem_, trial, tuning_);
     if (problem_.facts.has_layers && !std::exchange(knows_the_model_, true))
       study_the_model(problem_, trial);
     if (!trial.layer.empty()) return judge_layer_alone(problem_, *this, trial, depth);
@@ -377,6 +379,7 @@ std::string Judge::script(const Trial& trial, const Failure& failure,
                           const std::string& data_file) try {
   if (!problem_.python) return "";
   const Assumption assumption(problem_, trial.assumed);
+  if (trial.is_hollow) return hollow_script(problem_, trial, failure, data_file);
   if (!trial.layer.empty()) return script_of_layer(problem_, *this, trial, failure, data_file);
   if (!is_spoiled_) prepare(trial);
   Call call = spoiling_ ? spoiling_->call() : call_;
