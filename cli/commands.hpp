@@ -63,6 +63,8 @@ struct FuzzOptions {
 /// For the .onnx files of `run`.
 struct ModelOptions {
   std::vector<std::string> inputs, sizes;
+  /// The nodes and the types of node that may stay unjudged.
+  std::vector<std::string> accepted;
   std::optional<std::string> out;
 };
 

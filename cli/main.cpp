@@ -99,7 +99,8 @@ int dispatch(int argc, char** argv) {
     command->add_flag("--strict", common.strict, "Fail on fragile findings too");
   }
 
-  CLI::App& run = *app.add_subcommand("run", "Judge case files, or an ONNX model node by node");
+  CLI::App& run =
+      *app.add_subcommand("run", "Judge case files, or an ONNX model node by node and whole");
   std::vector<std::string> files;
   run.add_option("FILE", files, "Case files, or .onnx files")->required()->check(CLI::ExistingFile);
   ModelOptions model;
@@ -108,10 +109,12 @@ int dispatch(int argc, char** argv) {
          "Of a model: NAME=FILE.npy, NAME=FILE.pb, or a folder of input_N.pb (default: drawn)")
       ->allow_extra_args(false);
   run.add_option("--size", model.sizes,
-                 "Of a model: a size that it leaves open, such as batch=8 (default: 2)")
+                 "Of a model: a size that it leaves open, such as batch=8 (default: one that fits)")
       ->allow_extra_args(false);
-  run.add_option("--out", model.out,
-                 "Folder for the case files of a model's wrong nodes (default: assay-out)");
+  run.add_option("--accept", model.accepted,
+                 "Of a model: a node, a type of node or 'graph', which may stay unjudged")
+      ->allow_extra_args(false);
+  run.add_option("--out", model.out, "Folder for a model's wrong nodes (default: assay-out)");
   add_judging(run, common);
 
   CLI::App& gradcheck =

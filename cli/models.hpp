@@ -6,8 +6,9 @@
 
 namespace assay::cli {
 
-/// Judges each node of an ONNX model, on what the back end gave for the nodes before it.
-void run_model(const CommonOptions& common, const ModelOptions& options, const std::string& file,
-               const fuzz::BackendSet& backend_set, reports::Summary& summary);
+/// Judges each node of these ONNX models and, if the back end takes ONNX, each whole graph.
+void run_models(const CommonOptions& common, const ModelOptions& options,
+                const std::vector<std::string>& files, const fuzz::BackendSet& backend_set,
+                reports::Summary& summary);
 
 }  // namespace assay::cli

@@ -114,8 +114,8 @@ int run_command(const CommonOptions& common, const std::vector<std::string>& fil
                 const ModelOptions& model) {
   const auto is_model = [](const std::string& file) { return file.ends_with(".onnx"); };
   if (std::ranges::none_of(files, is_model) &&
-      (!model.inputs.empty() || !model.sizes.empty() || model.out))
-    throw UsageError("--input, --size and --out are for a .onnx file");
+      (!model.inputs.empty() || !model.sizes.empty() || !model.accepted.empty() || model.out))
+    throw UsageError("--input, --size, --accept and --out are for a .onnx file");
   const auto start = std::chrono::steady_clock::now();
   fuzz::BackendSet backend_set = open_backend_set(common.backends);
   if (std::ranges::any_of(files, is_model)) backend_set.judges_oracle = false;
@@ -128,16 +128,15 @@ int run_command(const CommonOptions& common, const std::vector<std::string>& fil
     // The seed gives the values that a file leaves out.
     if (common.seed != 0) flags.insert(flags.end(), {"--seed", std::to_string(common.seed)});
   }
-  std::vector<std::string> case_files;
-  std::ranges::copy_if(files, std::back_inserter(case_files), std::not_fn(is_model));
+  std::vector<std::string> models, case_files;
+  std::ranges::partition_copy(files, std::back_inserter(models), std::back_inserter(case_files),
+                              is_model);
   for (std::span rest(case_files); !rest.empty();) {
     const auto batch = rest.first(std::min(rest.size(), files_in_a_batch));
     run_files(common, batch, backend_set, summary);
     rest = rest.subspan(batch.size());
   }
-  for (const std::string& file : files) {
-    if (is_model(file)) run_model(common, model, file, backend_set, summary);
-  }
+  if (!models.empty()) run_models(common, model, models, backend_set, summary);
   name_stages(common.backends, {}, summary);
   summary.outcome.elapsed = std::chrono::steady_clock::now() - start;
   return conclude(common, summary);

@@ -38,6 +38,9 @@ std::string Summary::replay_command(std::size_t side, const fuzz::Finding& findi
   if (finding.is_trial() && (backend_flags.empty() || backend_flags[0].empty()))
     return "run the test again: it replays this first";
   if (finding.is_trial()) words = {words[0], "check", "--replay", words[2]};
+  // A model's inputs are saved beside it.
+  if (finding.case_file.ends_with(".onnx"))
+    words.insert(words.end(), {"--input", std::filesystem::path(words[2]).parent_path()});
   if (side < backend_flags.size())
     words.insert(words.end(), backend_flags[side].begin(), backend_flags[side].end());
   if (finding.verdict == Verdict::fragile) words.emplace_back("--strict");

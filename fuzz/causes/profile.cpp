@@ -19,7 +19,7 @@ bool has(std::string_view text, std::string_view part) {
 
 /// It is empty where the case is no program.
 Program program_in(const Finding& finding) try {
-  if (finding.is_trial()) return {};
+  if (finding.is_trial() || finding.case_file.ends_with(".onnx")) return {};
   const properties::SharedCase law_case = properties::parse_law_case(finding.program);
   if (!law_case) return parse_program(finding.program);
   return law_case->program() != nullptr ? *law_case->program() : Program{};

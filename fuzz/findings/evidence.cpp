@@ -66,14 +66,13 @@ std::string element_name(const Failure& failure, std::size_t element) {
   return tensor + (index.empty() ? "" : shape_text(index));
 }
 
-WorstElement worst_element(const Failure& failure) {
-  const Mismatch& at = *failure.judgement.mismatch;
+WorstElement worst_element(const Mismatch& at, const std::string& element) {
   const DType widest = is_complex(at.dtype)    ? DType::c128
                        : is_floating(at.dtype) ? DType::f64
                                                : at.dtype;
   return {.result = at.result,
           .index = at.element,
-          .name = element_name(failure, at.element),
+          .name = element,
           .truth = truth_text(at.truth, at.dtype),
           .expected = number_text(at.truth.nearest(widest)),
           .allowance = static_cast<double>(std::min<long double>(at.truth.allowance(), 1e308)),
@@ -225,6 +224,21 @@ std::string error_text(long double distance, long double allowance) {
   return off + ", over a trillion times what rounding allows";
 }
 
+Finding describe(const oracles::Judgement& judgement, const std::string& element, Origin origin) {
+  const auto& at = judgement.mismatch;
+  Finding finding{
+      .verdict = judgement.verdict,
+      .reason = judgement.reason,
+      .mode = "value",
+      .features = std::set<std::string>{},
+      .error = Failure{.judgement = judgement}.error(),
+      .answers = {{origin.backend, at ? element_text(at->dtype, at->actual) : judgement.reason}},
+      .origin = std::move(origin)};
+  finding.checked = finding.origin.time;
+  if (at) finding.worst = worst_element(*at, element);
+  return finding;
+}
+
 Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
                  std::uint64_t seed) {
   const oracles::Judgement& judgement = failure.judgement;
@@ -251,7 +265,8 @@ Finding describe(const Failure& failure, const Subject& subject, std::span<const
       finding.elements = std::max(*finding.elements, input.literal.size());
   }
   const auto& at = judgement.mismatch;
-  if (at && !failure.law_case) finding.worst = worst_element(failure);
+  if (at && !failure.law_case)
+    finding.worst = worst_element(*at, element_name(failure, at->element));
   if (const auto& alias = judgement.misalias) {
     finding.misaliased = {alias->result, alias->other};
     finding.should_share = alias->should_share;

@@ -12,6 +12,9 @@ namespace assay::fuzz {
 Finding describe(const Failure& failure, const Subject& subject, std::span<const Subject> witnesses,
                  std::uint64_t seed);
 
+/// A finding for what is no program, such as a node of a model. `element` names the one at fault.
+Finding describe(const oracles::Judgement& judgement, const std::string& element, Origin origin);
+
 /// "off by 5e-09, 67 million times what rounding allows". It is empty for NaN and infinities.
 std::string error_text(long double distance, long double allowance);
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from assay.library import SHIPPED
+from assay.runtimes import Feeds, FunctionRuntime, Runtime
 from assay.wire import Message
 
 Kernel = Callable[..., Any]
@@ -56,6 +57,10 @@ class Backend:
     # With the capability "writes": clone, as_strided, and the in-place kernels such as "mul_".
     writers: Mapping[str, Kernel] = dataclasses.field(default_factory=dict)
 
+    # What runs the nodes, if the library is "onnxruntime". With the capability "onnx" it also gets
+    # a model's own.
+    runtime: Runtime | None = None
+
     def extend(
         self,
         operators: Mapping[str, Kernel],
@@ -70,8 +75,8 @@ class Backend:
         }
         for op in operators:
             merged[op] = {**KERNEL_RESTRICTION, **given.get("*", {}), **given.get(op, {})}
-        # A step that writes would pass the new kernels by.
-        lost = {"writes"} if operators else set()
+        # A step that writes, and a model's own node, would pass the new kernels by.
+        lost = {"writes", "onnx"} if operators else set()
         if {"conv1d", "conv2d", "conv3d"} & operators.keys():
             lost.add("same_padding")
         changes.setdefault("capabilities", [c for c in self.capabilities if c not in lost])
@@ -111,3 +116,11 @@ def shipped(name: str) -> Backend:
         raise ValueError(f"unknown back end {name!r}: use {', '.join(SHIPPED)}")
     backend: Backend = importlib.import_module(f"assay.backends.{name}").backend
     return backend
+
+
+def onnx_backend(
+    run: Callable[[bytes, Feeds], Sequence[Any]], name: str = "runtime", **changes: Any
+) -> Backend:
+    """The back end for any runtime that takes ONNX. `run(model, feeds)` gets a serialised model and
+    its inputs by name, and gives its outputs in order. `changes` are fields of a Backend."""
+    return shipped("onnxruntime").extend({}, name=name, runtime=FunctionRuntime(run), **changes)

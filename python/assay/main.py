@@ -22,6 +22,7 @@ from assay.export.exporter import Exporter
 from assay.interpreter import Interpreter
 from assay.library import SHIPPED, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
+from assay.runtimes import Runtime
 from assay.scripts import serve_scripts
 from assay.wire import Message, Tensor, answer_requests, greet, say
 
@@ -37,9 +38,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--compiler")
     parser.add_argument("--described", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library"):
+    parser.add_argument("--takes-onnx", action="store_true")
+    parser.add_argument("--max-work", type=int)
+    parser.add_argument("--timeout", type=float)
+    for option in ("device", "out", "inputs", "vjp", "reference", "reference-vjp", "library"):
         parser.add_argument(f"--{option}")
-    for option in ("input", "size", "domain"):
+    for option in ("input", "size", "domain", "accept", "model"):
         parser.add_argument(f"--{option}", action="append", default=[])
     return parser.parse_args()
 
@@ -58,6 +62,12 @@ def load_backend(target: str) -> Backend:
     digest = hashlib.sha256(Path(target).read_bytes()).hexdigest()[:8]
     version = backend.version or str(defined.get("__version__", f"file {digest}"))
     return dataclasses.replace(backend, version=version)
+
+
+def open_runtime(arguments: argparse.Namespace) -> Runtime:
+    runtime = cast(Runtime, load_backend(arguments.target).runtime)
+    runtime.choose(arguments.device)
+    return runtime
 
 
 def try_out(library: Library, compiles: bool) -> None:
@@ -85,6 +95,8 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
         raise BadInput("--compile needs a library with a compiler, and NumPy has none")
     if arguments.compiler and backend.library != "pytorch":
         raise BadInput(f"--compiler is for PyTorch, and not for {backend.library}")
+    if backend.runtime is not None:
+        importlib.import_module("assay.libraries.onnxruntime").Adapter.runtime = backend.runtime
     library = open_library(backend.library, arguments.device)
     library.round_as_declared(bool(backend.conventions.get("tf32")))
     if arguments.compile and backend.library == "pytorch":
@@ -128,7 +140,8 @@ def main() -> None:
         if arguments.kind == "scripts":
             return serve_scripts(arguments.target, requests, replies)
         if arguments.kind == "model":
-            importlib.import_module("assay.models.graph").serve_model(arguments, requests, replies)
+            serve_models = importlib.import_module("assay.models.graph").serve_models
+            serve_models(arguments, lambda: open_runtime(arguments), requests, replies)
             return None
         server = open_server(arguments)
         greeting = server.greeting()

@@ -221,5 +221,7 @@ backend = Backend(
     dtypes=list(Adapter.dtypes),
     name="onnxruntime",
     restrictions=restrictions,
+    capabilities=["onnx"],
+    runtime=Adapter.runtime,
     baseline={**KERNEL_RESTRICTION, "strided": False},
 )

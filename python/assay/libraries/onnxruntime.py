@@ -1,24 +1,22 @@
-"""ONNX Runtime as an array library. Each array remembers the node that made it."""
+"""A runtime that takes ONNX, as an array library. Each array remembers the node that made it."""
 
 import base64
 import dataclasses
 import itertools
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from assay.library import Array, ArrayFunction, Arrays, Library, Unsupported
+from assay.runtimes import OnnxRuntime, Runtime
 from assay.wire import CARRIERS, Tensor
 
 OPSET, IR_VERSION = 21, 10
 NUMBERS = itertools.count()
-
-onnxruntime.set_default_logger_severity(4)
 
 
 @dataclasses.dataclass(eq=False)
@@ -86,20 +84,14 @@ class Adapter(Library):
     limits = ("NOT_IMPLEMENTED", "Type Error", "data type is not supported")
     mutable = has_strides = writes_through_views = False
     calls_per_program = (1, 4)
-    # The kernels have no adapter of their own, and a process serves one provider.
-    provider = "CPUExecutionProvider"
+    # The kernels have no adapter of their own, and a process serves one runtime.
+    runtime: Runtime = OnnxRuntime()
     runs_nodes = True
 
-    def __init__(self, device: str = "cpu") -> None:
-        known = {
-            each.removesuffix("ExecutionProvider").lower(): each
-            for each in onnxruntime.get_available_providers()
-        }
-        chosen = device.removesuffix("ExecutionProvider").lower()
-        if chosen not in known:
-            raise ValueError(f"this ONNX Runtime has no provider {device}: use {', '.join(known)}")
-        Adapter.provider = known[chosen]
-        self.version = f"{onnxruntime.__version__}, {chosen}"
+    def __init__(self, device: str | None = None) -> None:
+        self.version = self.runtime.choose(device)
+        if not isinstance(self.runtime, OnnxRuntime):
+            self.name = "ONNX"
 
     def is_array(self, value: object) -> bool:
         return isinstance(value, Wire)
@@ -134,7 +126,7 @@ class Adapter(Library):
             f'model.write_bytes(base64.b64decode("""\n{textwrap.fill(model, 96)}\n"""))\n'
             "options = ort.SessionOptions()\n"
             f"options.graph_optimization_level = ort.GraphOptimizationLevel.{level(optimises)}\n"
-            f'session = ort.InferenceSession(model, options, ["{self.provider}"])\n'
+            f'session = ort.InferenceSession(model, options, ["{cast(OnnxRuntime, self.runtime).provider}"])\n'
             f"[{', '.join(outputs)}] = session.run(None, {{\n{feeds}}})\n"
         )
 
@@ -144,11 +136,8 @@ def level(optimises: bool) -> str:
 
 
 def run(inputs: Sequence[Wire], outputs: Sequence[Wire], optimises: bool) -> list[NDArray[Any]]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level(optimises))
-    session = onnxruntime.InferenceSession(model_of(inputs, outputs), options, [Adapter.provider])
-    return list(session.run(None, {wire.name: wire.array for wire in inputs}))
+    session = Adapter.runtime.open(model_of(inputs, outputs), "compiled" if optimises else "plain")
+    return [np.asarray(y) for y in session({wire.name: wire.array for wire in inputs})]
 
 
 def apply_many(op: str, count: int, *operands: Wire, **attributes: Any) -> list[Wire]:

@@ -1,159 +1,217 @@
-"""Each node becomes a small program. ONNX's own evaluator gives the shapes, and the results of the
-nodes that assay lacks, so the nodes after those are still judged."""
+"""`assay run` on a model: each node alone, and the whole graph as users run it."""
 
 import tempfile
 import warnings
 from argparse import Namespace
+from collections import ChainMap
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
-from onnx.reference import ReferenceEvaluator
+import onnx.inliner
 
 from assay.loading import BadInput
-from assay.models.arithmetic import ARITHMETIC
-from assay.models.inputs import inputs_of
-from assay.models.layers import LAYERS
-from assay.models.movement import MOVEMENT
-from assay.models.node import Lacking, Node, Tensors, Word, dtype_name, only_if
-from assay.wire import Message, say
+from assay.models.inputs import DRAWS, Inputs
+from assay.models.ledger import GRAPH, Evidence, Ledger, dtype_among, listed
+from assay.models.node_by_node import NodeByNode
+from assay.models.programs import Programs
+from assay.models.results import Results
+from assay.models.rulings import Judge, Ruling
+from assay.models.shrinking import Part, Shrinker, refusal
+from assay.models.sizes import fitted_sizes
+from assay.models.subgraphs import read_by
+from assay.models.walk import constants_of, title_of
+from assay.models.whole import tensors_in
+from assay.models.worker import Crashed, Refused, Worker
+from assay.runtimes import OnnxRuntime, Runtime
+from assay.wire import say
 
-TRANSLATIONS = {**ARITHMETIC, **MOVEMENT, **LAYERS}
-# These compute with no element, so a runtime folds them away.
-FOLDED = ("Constant", "ConstantOfShape", "Shape", "Size")
-# A compiler fuses a node with those that follow it. Errors widen with each, so a run is short.
-MOST_FUSED_NODES, MOST_FUSED_ELEMENTS = 4, 1 << 15
+# Nobody reads a million numbers, and a report of them takes gigabytes.
+MOST_SHOWN = 1 << 20
 
 
-def title_of(node: Any, place: int) -> str:
-    return f"{node.op_type} {node.name or node.output[0]!r}, number {place + 1}"
-
-
-def evaluated(node: Any, model: Any, values: dict[str, Any]) -> list[Any]:
-    """By ONNX's evaluator or, where that lacks the node, by ONNX Runtime."""
-    # A subgraph may read any tensor.
-    has_body = any(each.HasField("g") for each in node.attribute)
-    feeds = dict(values) if has_body else {name: values[name] for name in node.input if name}
-    inputs = [
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-        for name, x in feeds.items()
-        if isinstance(x, np.ndarray)
-    ]
-    outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
-    alone = helper.make_model(
-        helper.make_graph([node], "node", inputs, outputs),
-        opset_imports=model.opset_import,
-        functions=model.functions,
-        ir_version=model.ir_version,
-    )
+def load(file: Path) -> Any:
     try:
-        results = ReferenceEvaluator(alone).run(None, feeds)
-    except Exception:
-        import onnxruntime  # noqa: PLC0415
-
-        results = onnxruntime.InferenceSession(alone.SerializeToString()).run(None, feeds)
-    return [np.asarray(y) if isinstance(y, np.generic) else y for y in results]
-
-
-def translated(proto: Any, model: Any, tensors: Tensors) -> Node:
-    is_standard = proto.domain in ("", "ai.onnx")
-    only_if(is_standard and proto.op_type in TRANSLATIONS, "assay lacks this operator")
-    opset = max(each.version for each in model.opset_import if each.domain in ("", "ai.onnx"))
-    node = Node(proto, opset, tensors)
-    try:
-        only_if("broadcast" not in node.attributes, "the broadcasting of opsets before 7")
-        results = TRANSLATIONS[proto.op_type](node)
-        for value in (node.result, *node.inputs.values()):
-            dtype_name(value.dtype)
-    except Lacking as lack:
-        raise Lacking(f"assay lacks {lack}") from lack
-    for name, word in zip(
-        proto.output, [results] if isinstance(results, str) else results, strict=False
-    ):
-        tensors.words[name] = Word(word)
-    return node
-
-
-def case_of(nodes: list[Node], outputs: list[Word], folder: Path) -> str:
-    made = {word for node in nodes for results, _ in node.steps for word in results}
-    lines = []
-    for word, value in {word: x for node in nodes for word, x in node.inputs.items()}.items():
-        if word not in made:
-            np.save(folder / f"{word}.npy", value)
-            lines.append(
-                f'{word}: {dtype_name(value.dtype)}{list(value.shape)} = load("{word}.npy")'
-            )
-    lines += [f"{', '.join(results)} = {call}" for node in nodes for results, call in node.steps]
-    return "\n".join([*lines, f"return {', '.join(outputs)}"])
-
-
-def continues(run: list[Node], node: Node, readers: dict[str, int]) -> bool:
-    """Whether the node alone reads the run's result, and all of them are small."""
-    outputs = run[-1].proto.output
-    sizes = [x.size for each in (*run, node) for x in (each.result, *each.inputs.values())]
-    is_read = len(outputs) == 1 and readers.get(outputs[0]) == list(node.proto.input).count(
-        outputs[0]
-    )
-    return is_read and len(run) < MOST_FUSED_NODES and max(sizes) <= MOST_FUSED_ELEMENTS
-
-
-def pieces_of(model: Any, tensors: Tensors, fuses: bool, folder: Path) -> list[Message]:
-    readers: dict[str, int] = {}
-    for name in (
-        *(x for node in model.graph.node for x in node.input),
-        *(y.name for y in model.graph.output),
-    ):
-        readers[name] = readers.get(name, 0) + 1
-    pieces: list[Message] = []
-    run: list[Node] = []
-    for place, proto in enumerate(model.graph.node):
-        title = title_of(proto, place)
-        try:
-            results = evaluated(proto, model, tensors.values)
-        except Exception as error:
-            cause = (
-                "it reads a node that was not run"
-                if isinstance(error, KeyError)
-                else f"ONNX could not run it: {error}"
-            )
-            pieces.append({"node": title, "lack": cause})
-            run = []
-            continue
-        tensors.values.update(zip(filter(None, proto.output), results, strict=True))
-        if proto.op_type in FOLDED:
-            continue
-        try:
-            node = translated(proto, model, tensors)
-        except Lacking as lack:
-            pieces.append({"node": title, "lack": str(lack)})
-            run = []
-            continue
-        if fuses and run and continues(run, node, readers):
-            title = f"{pieces.pop()['node']}; then {title}"
-        else:
-            run = []
-        run.append(node)
-        outputs = [tensors.word(name) for name in proto.output if name]
-        pieces.append({"node": title, "case": case_of(run, outputs, folder)})
-    return pieces
-
-
-def serve_model(arguments: Namespace, requests: IO[str], replies: IO[str]) -> None:
-    """The programs' tensors last until the requests end."""
-    try:
-        model = onnx.load(arguments.target)
+        model = onnx.load(file)
     except Exception as error:
-        raise BadInput(f"{arguments.target} is no ONNX model: {error}") from error
+        raise BadInput(f"{file} is no ONNX model: {error}") from error
     if not model.graph.node:
-        raise BadInput(f"{arguments.target} has no nodes")
-    tensors = Tensors({each.name: numpy_helper.to_array(each) for each in model.graph.initializer})
-    tensors.values |= inputs_of(model.graph, arguments.input, arguments.size, arguments.seed)
+        raise BadInput(f"{file} has no nodes")
+    return onnx.inliner.inline_local_functions(model) if model.functions else model
+
+
+def require_valid(file: Path, error: Refused) -> None:
+    try:
+        onnx.checker.check_model(file, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as fault:
+        # Runtimes have operators of their own in ONNX's domain.
+        if "No Op registered" not in str(fault):
+            cause = str(fault).strip().partition("\n")[0]
+            raise BadInput(f"{file} is not valid: {cause}\nThe runtime says: {error}") from error
+
+
+class ModelRun:
+    def __init__(
+        self, file: Path, arguments: Namespace, worker: Worker | None, ledger: Ledger
+    ) -> None:
+        self.file, self.arguments, self.worker, self.ledger = file, arguments, worker, ledger
+        self.model = load(file)
+        self.constants = constants_of(self.model.graph)
+        self.nodes = [
+            ((i,), node)
+            for i, node in enumerate(self.model.graph.node)
+            if node.op_type != "Constant" or node.output[0] not in self.constants
+        ]
+        self.inputs = Inputs(self.model.graph, self.constants, arguments.input, arguments.size)
+        self.outputs = [y.name for y in self.model.graph.output]
+
+    def unsteady_tensors(self, walk: NodeByNode) -> set[str]:
+        names: set[str] = set()
+        for (place,), node in self.nodes:
+            if place in walk.unsteady or not names.isdisjoint(read_by([node])):
+                names.update(node.output)
+        return names
+
+    def ruling_on_whole(
+        self,
+        shipped: list[Any] | Refused,
+        walk: NodeByNode,
+        feeds: dict[str, Any],
+        values: dict[str, Any],
+    ) -> Ruling:
+        has_all = all(y in values for _, node in self.nodes for y in node.output if y)
+        if isinstance(shipped, Refused):
+            is_valid = isinstance(shipped, Crashed) or (has_all and not walk.has_refusal)
+            return (
+                refusal(shipped)
+                if is_valid
+                else Ruling("unsupported", f"the runtime refuses it: {shipped}")
+            )
+        if len(shipped) != len(self.outputs):
+            return Ruling("wrong", f"it gave {len(shipped)} outputs, not {len(self.outputs)}")
+        unsteady = self.unsteady_tensors(walk)
+        truth = {
+            y: ChainMap(values, self.constants).get(y) for y in self.outputs if y not in unsteady
+        }
+        if not has_all or not truth:
+            return Ruling(
+                "undecided",
+                "its outputs follow a NaN or a random number"
+                if has_all
+                else "some of its nodes were not run",
+            )
+        ruling = walk.together.rule(
+            dict(zip(self.outputs, shipped, strict=True)), truth, self.nodes, feeds, self.constants
+        )
+        if ruling.verdict == "ok" and not unsteady.isdisjoint(self.outputs):
+            return Ruling("undecided", "some of its outputs follow a NaN or a random number")
+        return ruling
+
+    def judge_whole(
+        self,
+        shipped: list[Any] | Refused,
+        walk: NodeByNode,
+        feeds: dict[str, Any],
+        values: dict[str, Any],
+    ) -> None:
+        ruling = self.ruling_on_whole(shipped, walk, feeds, values)
+        part = Part(self.nodes, self.model, feeds, ruling)
+        if ruling.is_grave and all(y in values for _, node in self.nodes for y in node.output if y):
+            part = Shrinker(
+                walk.together, self.nodes, values, self.constants, self.unsteady_tensors(walk)
+            ).smallest(part)
+        unjudged = [
+            title_of(node, place) for place, node in part.nodes if place not in self.ledger.judged
+        ]
+        if part.ruling.mismatch and unjudged:
+            ruling = Ruling("undecided", f"it differs, where nothing bounds {listed(unjudged)}")
+        dtype = dtype_among(list(part.feeds.values()))
+        self.ledger.count(GRAPH, dtype, ruling)
+        self.ledger.settle(None, (), ruling)
+        if ruling.is_grave:
+            op = "+".join(node.op_type for _, node in part.nodes[:6])
+            where = "each is right alone, and one default session gets them wrong; `true` is what they give one by one"
+            evidence = Evidence(
+                part.model,
+                part.feeds,
+                notes=[("together", where if ruling.mismatch else where.partition(";")[0])],
+            )
+            titles = listed([title_of(node, place) for place, node in part.nodes])
+            self.ledger.enter(op, dtype, part.ruling, "nodes", titles, evidence)
+
+    def on_runtime(self, worker: Worker, feeds: dict[str, Any], draw: int) -> dict[str, Any]:
+        """The whole runs first, from its own file, and shows nothing but its outputs."""
+        try:
+            shipped: list[Any] | Refused = worker.run(lambda: self.file, "graph", feeds, GRAPH)
+        except Refused as error:
+            require_valid(self.file, error)
+            shipped = error
+        # The nodes share --max-work.
+        work = self.arguments.max_work / np.clip(len(self.nodes), 4, 64)
+        random = np.random.default_rng([self.arguments.seed, draw])
+        walk = NodeByNode(
+            self.model,
+            worker,
+            Results(self.ledger.judge, work, random),
+            self.ledger,
+        )
+        values = dict(feeds)
+        walk.nodes(self.nodes, values, self.constants)
+        if not self.ledger.has_grave_finding:
+            self.judge_whole(shipped, walk, feeds, values)
+        return (
+            values
+            if isinstance(shipped, Refused)
+            else dict(zip(self.outputs, shipped, strict=False))
+        )
+
+    def __call__(self) -> None:
+        seed, shown = self.arguments.seed, dict[str, Any]()
+        sizes = fitted_sizes(self.model, self.worker, self.inputs, seed)
+        draws = DRAWS if self.inputs.declared.keys() - self.inputs.given.keys() else 1
+        for draw in range(draws):
+            values = self.inputs.drawn(sizes, seed, draw)
+            if self.worker:
+                values = self.on_runtime(self.worker, values, draw)
+            else:
+                Programs(self.model, self.ledger, self.arguments.compile).nodes(
+                    self.nodes, values, self.constants
+                )
+            shown = shown or {y: values[y] for y in self.outputs if y in values}
+        note = f"{self.file}: {len(self.ledger.judged - {()})} nodes were judged"
+        if not self.worker:
+            note += ", as programs. The back end takes no ONNX, so it ran no node and no graph of the model's own"
+        elif () in self.ledger.judged:
+            note += " alone, and the whole graph in a default session"
+        note += f", on {draws} draws" * (draws > 1)
+        note += "".join(f", {name}={size}" for name, size in sizes.items())
+        judge, prefix = self.ledger.judge, f"{self.file}: " * (len(self.arguments.model) > 1)
+        report = self.ledger.report(self.arguments.accept, prefix)
+        files = {
+            name: judge.save(y) for name, y in tensors_in(shown).items() if y.size <= MOST_SHOWN
+        }
+        judge.tell(
+            {"kind": "report", "file": str(self.file), "notes": [note], "outputs": files, **report}
+        )
+
+
+def serve_models(
+    arguments: Namespace, open_runtime: Callable[[], Runtime], requests: IO[str], replies: IO[str]
+) -> None:
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory(prefix="assay-model-") as folder:
-        pieces = pieces_of(model, tensors, arguments.compile, Path(folder))
-        outputs = [{"name": y.name, "tensor": tensors.word(y.name)} for y in model.graph.output]
-        say({"folder": folder, "pieces": pieces, "outputs": outputs}, replies)
-        requests.readline()
-    say({}, replies)
+    worker = Worker(open_runtime, arguments.timeout) if arguments.takes_onnx else None
+    is_shipped = arguments.target == "onnxruntime"
+    provider = OnnxRuntime.provider_for(arguments.device) if is_shipped else None
+    with tempfile.TemporaryDirectory(prefix="assay-model-") as folder, np.errstate(all="ignore"):
+        judge, findings = Judge(Path(folder), requests, replies), 0
+        judge.tell({"folder": folder})
+        for file in arguments.model:
+            ledger = Ledger(judge, Path(arguments.out), findings + 1, provider)
+            try:
+                ModelRun(Path(file), arguments, worker, ledger)()
+            finally:
+                if worker:
+                    worker.stop()
+            findings += len(ledger.findings)
+    say({"end": True}, replies)

@@ -1,91 +1,193 @@
 """The inputs of a model: those that the user gives, and the others drawn."""
 
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
 from assay.loading import BadInput
+from assay.models.subgraphs import kind_of, nodes_in
 
-OPEN_SIZE = 2
+# Normal numbers; then numbers in (0, 1), which every function takes; then negative ones.
+DRAWS = 3
+# These take whole numbers of either sign at any input, and pass on what they make of them.
+ARITHMETIC = {
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Mod",
+    "Neg",
+    "Abs",
+    "Sign",
+    "Min",
+    "Max",
+    "MatMul",
+    "Clip",
+    "Relu",
+}
+MOVES = {
+    "Identity",
+    "Reshape",
+    "Flatten",
+    "Squeeze",
+    "Unsqueeze",
+    "Transpose",
+    "Slice",
+    "Split",
+    "Expand",
+    "Cast",
+}
 
 
-def read_tensor(file: Path) -> Any:
+def read_value(file: Path, kind: Any) -> Any:
     try:
-        if file.suffix == ".pb":
-            return numpy_helper.to_array(onnx.load_tensor(file))
-        return np.load(file)
+        if file.suffix != ".pb":
+            return np.load(file)
+        if kind.HasField("sequence_type"):
+            return numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes()))
+        return numpy_helper.to_array(onnx.load_tensor(file))
     except Exception as error:
         raise BadInput(f"--input: {file} is no .npy or .pb tensor: {error}") from error
 
 
-def given_inputs(names: list[str], requests: list[str]) -> dict[str, Any]:
-    given: dict[str, Any] = {}
+def given_inputs(declared: Mapping[str, Any], requests: list[str]) -> dict[str, Any]:
+    files: dict[str, Path] = {}
     for request in requests:
         if Path(request).is_dir():
-            files = {name: Path(request, f"input_{i}.pb") for i, name in enumerate(names)}
-            given |= {name: read_tensor(file) for name, file in files.items()}
+            files |= {name: Path(request, f"input_{i}.pb") for i, name in enumerate(declared)}
             continue
         name, _, file = request.partition("=")
-        if name not in names:
-            raise BadInput(f"--input: write NAME=FILE, where the model has {', '.join(names)}")
-        given[name] = read_tensor(Path(file))
-    return given
+        if name not in declared:
+            raise BadInput(f"--input: write NAME=FILE, where the model has {', '.join(declared)}")
+        files[name] = Path(file)
+    return {name: read_value(file, declared[name]) for name, file in files.items()}
 
 
-def open_sizes(requests: list[str]) -> dict[str, int]:
-    pairs = [request.partition("=")[::2] for request in requests]
-    if not all(size.isdecimal() for _, size in pairs):
-        raise BadInput("--size: write NAME=NUMBER, such as batch=8")
-    return {name: int(size) for name, size in pairs}
+def sizes_of(name: str, kind: Any) -> list[int | str]:
+    """An open size with no name of its own is called after its input and axis, as in x.0."""
+    return [
+        size.dim_value
+        if size.HasField("dim_value") and size.dim_value >= 0
+        else size.dim_param
+        if size.dim_param not in ("", "?", "-1", "None")
+        else f"{name}.{axis}"
+        for axis, size in enumerate(kind.tensor_type.shape.dim)
+    ]
 
 
-def rows_indexed_by(graph: Any, name: str) -> int:
-    """Of the smallest table that the input picks from, as token ids do. Otherwise 2."""
-    tables = {each.name: each.dims for each in graph.initializer}
-    gathers = [n for n in graph.node if n.op_type == "Gather" and n.input[1] == name]
-    return min((min(tables[n.input[0]][:1]) for n in gathers if n.input[0] in tables), default=2)
+def uses_of(graph: Any, name: str, passing: Container[str] = ()) -> list[tuple[Any, int]]:
+    """The nodes that read the input's elements, and at which place, wherever they were moved.
+    The types in `passing` pass them on too."""
+    names, uses = {name}, []
+    for node in nodes_in(graph.node):
+        for place in (i for i, each in enumerate(node.input) if each in names):
+            if (node.op_type in MOVES and place == 0) or node.op_type in passing:
+                names.update(node.output)
+            elif node.op_type != "Shape":
+                uses.append((node, place))
+    return uses
 
 
-def inputs_of(
-    graph: Any, requests: list[str], size_requests: list[str], seed: int
-) -> dict[str, Any]:
-    weights = {each.name for each in graph.initializer}
-    declared = {
-        each.name: each.type.tensor_type for each in graph.input if each.name not in weights
-    }
-    for name, kind in declared.items():
-        if not kind.elem_type:
-            raise BadInput(f"the input {name} is no tensor")
-    values, sizes = given_inputs(list(declared), requests), open_sizes(size_requests)
-    symbols = {size.dim_param for kind in declared.values() for size in kind.shape.dim}
-    if unknown := sizes.keys() - symbols:
-        raise BadInput(f"--size: the model has no size {min(unknown)}")
-    random = np.random.default_rng(seed)
-    for name, kind in sorted(declared.items(), key=lambda item: item[0] not in values):
-        dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type)
-        for size, own in zip(kind.shape.dim, np.shape(values.get(name, 0)), strict=False):
-            sizes.setdefault(size.dim_param, own)
-        shape = [
-            s.dim_value if s.HasField("dim_value") else sizes.get(s.dim_param, OPEN_SIZE)
-            for s in kind.shape.dim
-        ]
-        if name not in values:
-            drawn = (
-                random.integers(rows_indexed_by(graph, name), size=shape)
-                if dtype.kind in "iub"
-                else random.normal(size=shape)
+class Inputs:
+    def __init__(
+        self,
+        graph: Any,
+        constants: Mapping[str, Any],
+        requests: list[str],
+        size_requests: list[str],
+    ) -> None:
+        self.graph, self.constants = graph, constants
+        self.declared = {x.name: x.type for x in graph.input if x.name not in constants}
+        self.given = given_inputs(self.declared, requests)
+        self.shapes = {name: sizes_of(name, kind) for name, kind in self.declared.items()}
+        symbols = {
+            size for shape in self.shapes.values() for size in shape if isinstance(size, str)
+        }
+        pairs = [request.rpartition("=")[::2] for request in size_requests]
+        if not all(name and size.isdecimal() for name, size in pairs):
+            raise BadInput("--size: write NAME=NUMBER, such as batch=8")
+        # The open sizes that the user has settled.
+        self.sizes = {name: int(size) for name, size in pairs}
+        if unknown := self.sizes.keys() - symbols:
+            raise BadInput(
+                f"--size: the model has no size {min(unknown)}; it has {', '.join(sorted(symbols)) or 'none'}"
             )
-            values[name] = np.asarray(drawn).astype(dtype)
-        fixed = [
-            (s.dim_value, own)
-            for s, own in zip(kind.shape.dim, values[name].shape, strict=False)
-            if s.dim_value
-        ]
-        has_rank = not kind.HasField("shape") or len(shape) == values[name].ndim
-        if values[name].dtype != dtype or not has_rank or any(a != b for a, b in fixed):
-            own_type = f"{values[name].dtype}{list(values[name].shape)}"
-            raise BadInput(f"--input: {name} is {own_type}, and the model takes {dtype}{shape}")
-    return values
+        for name, kind in self.declared.items():
+            if name not in self.given and kind.tensor_type.elem_type in (
+                0,
+                onnx.TensorProto.STRING,
+            ):
+                raise BadInput(f"the input {name} is no tensor of numbers, so --input must give it")
+            if name in self.given and kind.HasField("tensor_type"):
+                self.take_sizes(name, kind)
+
+    def dtype(self, name: str) -> Any:
+        return helper.tensor_dtype_to_np_dtype(self.declared[name].tensor_type.elem_type)
+
+    def take_sizes(self, name: str, kind: Any) -> None:
+        value, shape = self.given[name], self.shapes[name]
+        pairs = list(zip(shape, value.shape, strict=False))
+        self.sizes = {size: own for size, own in pairs if isinstance(size, str)} | self.sizes
+        has_rank = not kind.tensor_type.HasField("shape") or len(shape) == value.ndim
+        if (
+            value.dtype != self.dtype(name)
+            or not has_rank
+            or any(isinstance(a, int) and a != b for a, b in pairs)
+        ):
+            raise BadInput(
+                f"--input: {name} is {value.dtype}{list(value.shape)}, and the model takes {kind_of(kind)}"
+            )
+
+    def rows_of(self, table: str) -> int | None:
+        """A quantised table is read through the node that decodes it."""
+        if table in self.constants:
+            return int(self.constants[table].shape[0])
+        maker = next((node for node in self.graph.node if table in node.output), None)
+        is_same = maker is not None and maker.op_type in ("DequantizeLinear", "Cast", "Identity")
+        return self.rows_of(maker.input[0]) if maker and is_same else None
+
+    def integers(self, name: str, shape: Sequence[int], draw: int, random: Any) -> Any:
+        uses, tables = uses_of(self.graph, name), []
+        for node, place in uses:
+            axes = [each.i for each in node.attribute if each.name in ("axis", "gather_axis")]
+            if node.op_type in ("Gather", "GatherBlockQuantized") and place == 1 and not any(axes):
+                tables.append(self.rows_of(node.input[0]))
+            if node.op_type == "EmbedLayerNormalization" and place in (0, 1, 8):
+                tables.append(self.rows_of(node.input[{0: 2, 1: 4, 8: 3}[place]]))
+            if node.op_type in ("RNN", "GRU", "LSTM") and place == 4:
+                return random.integers(1, 3, shape)
+        if rows := list(filter(None, tables)):
+            return random.integers(min(rows), size=shape)
+        if "mask" in name.lower() and shape:
+            # As a tokeniser pads: each row keeps its first half at least.
+            ends = random.integers((shape[-1] + 1) // 2, shape[-1] + 1, [*shape[:-1], 1])
+            return np.arange(shape[-1]) < (ends if draw else np.full_like(ends, shape[-1]))
+        dtype = self.dtype(name)
+        if dtype != np.bool_ and dtype.itemsize == 1:
+            return random.integers(
+                ml_dtypes.iinfo(dtype).min, int(ml_dtypes.iinfo(dtype).max) + 1, shape
+            )
+        if dtype.kind == "i" and not uses_of(self.graph, name, ARITHMETIC):
+            return random.integers(1, 10, shape) * (random.choice([-1, 1], shape), 1, -1)[draw]
+        return (random.integers(2, size=shape), np.ones(shape), np.zeros(shape))[draw]
+
+    def drawn(self, sizes: Mapping[str, int], seed: int, draw: int) -> dict[str, Any]:
+        random, values = np.random.default_rng([seed, draw]), {}
+        for name in self.declared:
+            if name in self.given:
+                values[name] = self.given[name]
+                continue
+            shape = [sizes[size] if isinstance(size, str) else size for size in self.shapes[name]]
+            if "float" not in self.dtype(name).name:
+                drawn = self.integers(name, shape, draw, random)
+            elif draw == 1:
+                drawn = random.uniform(0.02, 0.98, shape)
+            else:
+                drawn = -abs(random.normal(size=shape)) if draw else random.normal(size=shape)
+            values[name] = np.asarray(drawn).astype(self.dtype(name))
+        return values

@@ -1,0 +1,124 @@
+"""Values for the sizes that a model leaves open. A size fits if the nodes run with it, so the first
+node that fails says which sizes to change, and its operands say what to try."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from assay.models.inputs import Inputs
+from assay.models.subgraphs import read_by
+from assay.models.terms import is_float, is_integer
+from assay.models.walk import Site, Walk
+from assay.models.worker import Crashed, Refused, Worker
+
+FIRST_AXIS, OTHER_AXES = 2, 8
+USUAL = (1, 16, 32, 64, 128, 224, 256, 3, 4, 2, 28, 512, 1024, 4096, 16000)
+MOST_TRIES, MOST_ELEMENTS = 300, 1 << 22
+LACKS = ("NOT_IMPLEMENTED", "INVALID_GRAPH", "Unsupported model", "leave it to the CPU")
+Sizes = dict[str, int]
+
+
+class Misfit(Exception):  # noqa: N818
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+
+class Fitting(Walk):
+    def plain(self, site: Site) -> Sequence[Any] | None:
+        try:
+            results = site.run(self.worker)
+        except Refused as error:
+            # No other size would help.
+            if isinstance(error, Crashed) or any(words in str(error) for words in LACKS):
+                return None
+            raise Misfit(site) from error
+        has_window = any(word in site.proto.op_type for word in ("Conv", "Pool"))
+        if has_window and is_float(results[0]) and results[0].size == 0:
+            raise Misfit(site)
+        return results
+
+
+def numbers_at(site: Site) -> list[int]:
+    """The sizes that the node's operands have, or name."""
+    tensors = [
+        x for x in (*site.constants.values(), *site.feeds.values()) if isinstance(x, np.ndarray)
+    ]
+    found = [size for x in tensors for size in x.shape]
+    found += [abs(int(size)) for x in tensors if is_integer(x) and x.size <= 8 for size in x.flat]
+    return [size for size in dict.fromkeys(found) if size > 0]
+
+
+class Search:
+    def __init__(self, model: Any, worker: Worker | None, inputs: Inputs, seed: int) -> None:
+        self.model, self.worker, self.inputs, self.seed = model, worker, inputs, seed
+        self.nodes = [((i,), node) for i, node in enumerate(model.graph.node)]
+        # The drawn inputs that each tensor comes from.
+        self.sources = {name: {name} for name in inputs.declared if name not in inputs.given}
+        for node in model.graph.node:
+            own = set().union(*(self.sources.get(name, ()) for name in read_by([node])))
+            self.sources |= dict.fromkeys(node.output, own)
+
+    def misfit(self, sizes: Sizes) -> Site | None:
+        values = self.inputs.drawn(sizes, self.seed, 1)
+        try:
+            Fitting(self.model, self.worker).nodes(self.nodes, values, dict(self.inputs.constants))
+        except Misfit as misfit:
+            return misfit.site
+        return None
+
+    def is_small(self, sizes: Sizes) -> bool:
+        shapes = (
+            [sizes.get(str(size), size) for size in shape] for shape in self.inputs.shapes.values()
+        )
+        return all(np.prod(shape, dtype=float) <= MOST_ELEMENTS for shape in shapes)
+
+    def changes(self, sizes: Sizes, site: Site) -> Iterator[Sizes]:
+        """Of one size, or of all that one input has past its first axis."""
+        names = set().union(
+            *(self.sources.get(x, ()) for x in read_by([self.nodes[site.place[0]][1]]))
+        )
+        shapes = [self.inputs.shapes[name] for name in sorted(names)]
+        groups = [shape[2:] for shape in shapes] + [shape[1:] for shape in shapes]
+        groups += [[size] for shape in shapes for size in reversed(shape)]
+        free = (
+            tuple(s for s in group if s in sizes and s not in self.inputs.sizes) for group in groups
+        )
+        choices = list(filter(None, dict.fromkeys(free)))
+        near = numbers_at(site)
+        # A size may be in the operand as a factor, a square or a term.
+        scaled = [
+            round(size * (a / b) ** power)
+            for size, a, b, power in itertools.product(set(sizes.values()), near, near, (1, 0.5))
+        ]
+        shifted = [
+            size + a - b for size, a, b in itertools.product(set(sizes.values()), near, near)
+        ]
+        for value in dict.fromkeys([*USUAL[:3], *near, *USUAL, *scaled, *shifted, *range(5, 65)]):
+            for group in choices * (value > 0):
+                yield sizes | dict.fromkeys(map(str, group), value)
+
+
+def fitted_sizes(model: Any, worker: Worker | None, inputs: Inputs, seed: int) -> Mapping[str, int]:
+    """If none fit, those with which the most nodes run."""
+    sizes = dict(inputs.sizes)
+    for shape in inputs.shapes.values():
+        for axis, size in enumerate(shape):
+            if isinstance(size, str):
+                sizes.setdefault(size, OTHER_AXES if axis or len(shape) == 1 else FIRST_AXIS)
+    if sizes == inputs.sizes:
+        return sizes
+    search, tried = Search(model, worker, inputs, seed), [sizes]
+    site = search.misfit(sizes)
+    while site is not None:
+        for other in search.changes(sizes, site):
+            if other in tried or len(tried) >= MOST_TRIES or not search.is_small(other):
+                continue
+            tried.append(other)
+            if (later := search.misfit(other)) is None or later.place > site.place:
+                sizes, site = other, later
+                break
+        else:
+            break
+    return sizes

@@ -1,0 +1,145 @@
+"""Holds nodes that run together to the same nodes run one by one, each of which was judged right.
+
+Right answers differ by roundings. A sample of those is one more run of the nodes, in which each
+result moves by about the radius that the reference gave it."""
+
+from collections import ChainMap
+from collections.abc import Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from assay.models.rulings import Judge, Ruling
+from assay.models.terms import carried, is_float, is_integer
+from assay.models.walk import Place, Site, Values, Walk
+from assay.models.worker import Crashed, Refused, Worker
+from assay.wire import Message
+
+# For each visit of a node that was judged, by output. Those of an exact result are None.
+Radii = dict[tuple[Place, tuple[int, ...]], dict[str, Any]]
+# In radii. Two answers that each err by one may be two apart. A quarter of that leans one way.
+SCATTER, LEAN = 1.5, 0.5
+
+
+def moved(y: Any, radii: Any, signs: Any, lean: float, width: float) -> Any:
+    if is_integer(y):
+        # The allowance of a code at a tie, 4 radii, reaches the next code.
+        limits = ml_dtypes.iinfo(y.dtype)
+        return np.clip(
+            y.astype(np.int64) + signs * np.rint(4 * radii), limits.min, limits.max
+        ).astype(y.dtype)
+    if not is_float(y) or np.all(y == np.rint(y)):
+        # Sizes and indices pass through floats, and no runtime rounds those another way.
+        return y
+    wide, largest = y.astype(np.float64), float(ml_dtypes.finfo(y.dtype).max)
+    noisy = wide + width * radii * (SCATTER * signs + LEAN * lean * np.sign(wide))
+    return np.asarray(np.where(np.isfinite(wide), noisy.clip(-largest, largest), wide)).astype(
+        y.dtype
+    )
+
+
+class Sample(Walk):
+    """Seeds 2k - 1 and 2k move each element opposite ways, so one of them crosses any near jump."""
+
+    def __init__(self, model: Any, worker: Worker, radii: Radii, seed: int, width: float) -> None:
+        super().__init__(model, worker)
+        self.radii, self.width = radii, width
+        self.random, self.way = np.random.default_rng([(seed + 1) // 2, int(width)]), (-1) ** seed
+
+    def plain(self, site: Site) -> Sequence[Any]:
+        results, known = site.run(self.worker), self.radii.get((site.place, site.turns), {})
+        for i, (name, y) in enumerate(zip(site.outputs, results, strict=True)):
+            radii = known.get(name)
+            if radii is not None and radii.shape == np.shape(y):
+                signs = self.way * (2 * self.random.integers(2, size=y.shape, dtype=np.int8) - 1)
+                results[i] = np.asarray(
+                    moved(y, radii, signs, self.way * self.random.choice([-1, 1]), self.width)
+                )
+        return results
+
+
+def tensors_in(outputs: dict[str, Any]) -> dict[str, Any]:
+    """Those of numbers, with the items of sequences."""
+    tensors = {}
+    for name, y in outputs.items():
+        if isinstance(y, list):
+            tensors |= tensors_in({f"{name}[{i}]": item for i, item in enumerate(y)})
+        elif is_float(y) or is_integer(y) or getattr(y, "dtype", None) == np.bool_:
+            tensors[name] = carried(y)
+    return tensors
+
+
+def is_same(a: Any, b: Any) -> bool:
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(is_same, a, b))
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return a.dtype == b.dtype and np.array_equal(a, b, equal_nan=is_float(a))
+    return type(a) is type(b) and bool(a == b)
+
+
+class Together:
+    def __init__(self, model: Any, worker: Worker, judge: Judge, radii: Radii) -> None:
+        self.model, self.worker, self.judge, self.radii = model, worker, judge, radii
+
+    def rule(
+        self,
+        given: dict[str, Any],
+        truth: dict[str, Any],
+        nodes: Sequence[tuple[Place, Any]],
+        feeds: Values,
+        constants: Values,
+        turns: tuple[int, ...] = (),
+    ) -> Ruling:
+        """`given` is from one session, and `truth` from these nodes one by one."""
+        differing = [name for name in truth if not is_same(given[name], truth[name])]
+        if not differing:
+            return Ruling("ok")
+        own, true = (
+            tensors_in({name: each[name] for name in differing}) for each in (given, truth)
+        )
+        if own.keys() != true.keys():
+            return Ruling("wrong", "it gave another number of tensors", output=differing[0])
+        if not all(tensors_in({name: truth[name]}) for name in differing):
+            return Ruling("undecided", "outputs differ that hold no numbers")
+
+        def sample(request: Message) -> Message:
+            values = dict(feeds)
+            try:
+                Sample(
+                    self.model, self.worker, self.radii, request["sample"], request["width"]
+                ).nodes(nodes, values, constants, turns)
+                drawn = tensors_in({name: ChainMap(values, constants)[name] for name in differing})
+                return {"outputs": [self.judge.save(drawn[name]) for name in true]}
+            except (Refused, KeyError):
+                return {"failure": "rounding changes which nodes can run"}
+
+        outputs = [
+            {"name": x, "given": self.judge.save(own[x]), "truth": self.judge.save(true[x])}
+            for x in true
+        ]
+        dtypes = {
+            getattr(getattr(x, "dtype", None), "name", "")
+            for x in (*feeds.values(), *constants.values(), *true.values())
+        }
+        narrow = "bf16" if "bfloat16" in dtypes else "f16" if "float16" in dtypes else None
+        working = "f64" if "float64" in dtypes and "float32" not in dtypes and not narrow else "f32"
+        ruling = self.judge.rule(
+            {"kind": "graph", "outputs": outputs, "working": working, "narrow": narrow}, sample
+        )
+        self.judge.clear()
+        if not ruling.is_finding:
+            return ruling
+        name = list(true)[ruling.part]
+        index = ruling.mismatch and np.unravel_index(ruling.mismatch["element"], true[name].shape)
+        return ruling.but(output=name, index=index and tuple(map(int, index)))
+
+    def rule_on_site(self, site: Site, results: Sequence[Any]) -> Ruling:
+        try:
+            given = dict(zip(site.outputs, site.run(self.worker), strict=True))
+        except Refused as error:
+            return Ruling("crash" if isinstance(error, Crashed) else "unsupported", str(error))
+        truth = dict(zip(site.outputs, results, strict=True))
+        return self.rule(
+            given, truth, [(site.place, site.proto)], site.feeds, site.constants, site.turns
+        )
