@@ -1,6 +1,6 @@
 """Puts Python libraries, kernels and gradients under assay."""
 
-from assay.backend import Backend, shipped
+from assay.backend import Backend, onnx_backend, shipped
 from assay.checks import Inconclusive, Report, check, check_op, gradcheck
 from assay.library import Unsupported
 
@@ -12,5 +12,6 @@ __all__ = [
     "check",
     "check_op",
     "gradcheck",
+    "onnx_backend",
     "shipped",
 ]
