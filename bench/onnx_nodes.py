@@ -1,7 +1,8 @@
-"""Runs ONNX's node tests through `assay run`, and compares the outputs with the published ones.
+"""Holds assay's translations to ONNX's node tests: a runtime gives each test's published outputs,
+and `assay run` judges them. With --runtime it judges that back end's own outputs instead.
 
-usage: python bench/onnx_nodes.py [--every N] [ASSAY FLAGS...]
-It needs the package onnx, and Debian's libonnx-testdata.
+usage: python bench/onnx_nodes.py [--every N] [--tests FOLDER] [--runtime BACKEND]
+The tests come with the package onnx.
 """
 
 import argparse
@@ -9,56 +10,107 @@ import collections
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from assay.models.graph import FOLDED, TRANSLATIONS
 from assay.program import find_program
 
-TESTS = Path("/usr/share/libonnx-testdata/data/node")
+# Each output's name is the file of its published value.
+PUBLISHER = """
+import assay, onnx, onnx.reference
+
+def run(model, feeds):
+    graph = onnx.load_from_string(model).graph
+    if graph.node[0].name.startswith("test_") and graph.output[0].name.endswith(".pb"):
+        return [onnx.numpy_helper.to_array(onnx.load_tensor(y.name)) for y in graph.output]
+    return onnx.reference.ReferenceEvaluator(model).run(None, feeds)
+
+backend = assay.onnx_backend(run, "published")
+"""
+
+# By the start of the test's name.
+FAULTS_OF_THE_TESTS = {
+    "test_gridsample": "the published answer has four digits",
+    "test_averagepool_2d_ceil_last_window_starts_on_pad": "the published answer has four digits",
+    "test_qlinearmatmul": "the published answer wraps around, and does not saturate",
+}
 
 
-def is_published(given: dict[str, Any], file: Path) -> bool:
-    """By the tolerances of ONNX's own runner, since its answers were rounded on the way too."""
-    published = numpy_helper.to_array(onnx.load_tensor(file))
-    ours = np.array(given["values"]).astype(np.float64).reshape(given["shape"])
-    return ours.shape == published.shape and bool(
-        np.allclose(ours, published.astype(np.float64), 1e-3, 1e-7, equal_nan=True)
-    )
+def closed_model(test: Path) -> onnx.ModelProto | None:
+    """With its inputs as weights. There is none unless it is one node on tensors."""
+    model, data = onnx.load(test / "model.onnx"), test / "test_data_set_0"
+    graph = model.graph
+    is_plain = all(each.type.HasField("tensor_type") for each in (*graph.input, *graph.output))
+    if len(graph.node) != 1 or not is_plain or graph.node[0].op_type == "Constant":
+        return None
+    for place, x in enumerate(graph.input):
+        value = numpy_helper.to_array(onnx.load_tensor(data / f"input_{place}.pb"))
+        graph.initializer.append(numpy_helper.from_array(value, x.name))
+    graph.ClearField("input")
+    model.ir_version = max(model.ir_version, 4)
+    files = {y.name: str(data / f"output_{place}.pb") for place, y in enumerate(graph.output)}
+    graph.node[0].output[:] = [files.get(name, name) for name in graph.node[0].output]
+    graph.node[0].name = test.name
+    for y in graph.output:
+        y.name = files[y.name]
+    return model
 
 
-def outcome_of(test: Path, flags: list[str]) -> str:
-    graph, data = onnx.load(test / "model.onnx").graph, test / "test_data_set_0"
-    if not {node.op_type for node in graph.node} <= {*TRANSLATIONS, *FOLDED}:
-        return "has an operator that assay lacks"
-    command = [find_program(), "run", str(test / "model.onnx"), "--input", str(data), "--json"]
-    command += ["--oracle", "none", "--python", sys.executable, *flags]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+def outcomes_of(tests: list[Path], backend: str | None, folder: Path) -> dict[str, str]:
+    outcomes = {}
+    for test in tests:
+        if model := closed_model(test):
+            onnx.save(model, folder / f"{test.name}.onnx")
+            outcomes[test.name] = "agree"
+    (folder / "published.py").write_text(PUBLISHER)
+    command = [find_program(), "run", *(f"{name}.onnx" for name in outcomes), "--json"]
+    command += [
+        "--backend",
+        backend or "published.py",
+        "--oracle",
+        "none",
+        "--python",
+        sys.executable,
+    ]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode == 2:
-        if "and the model takes bfloat16" in done.stderr:
-            return "gives integers for an input of bfloat16"
-        return "has inputs that are no tensors" if "no tensor" in done.stderr else "IS REFUSED"
+        sys.exit(done.stderr)
     report = json.loads(done.stdout)
-    if report["findings"]:
-        return "HAS A FINDING"
-    if any(output.name not in report["outputs"] for output in graph.output):
-        return "has an option or a dtype that assay lacks, or computes nothing"
-    for i, output in enumerate(graph.output):
-        if not is_published(report["outputs"][output.name], data / f"output_{i}.pb"):
-            return "DIFFERS"
-    return "gives the published answer" + ", undecided" * bool(report["unjudged_nodes"])
+    for line in reversed(report["unjudged_nodes"]):
+        file, _, reason = line.split(": ", 2)
+        outcomes[file.removesuffix(".onnx")] = f"not judged: {reason[:90]}"
+    for finding in report["findings"]:
+        name = finding["notes"][0][1].split("'")[1]
+        if fault := next(
+            (why for x, why in FAULTS_OF_THE_TESTS.items() if name.startswith(x)), None
+        ):
+            outcomes[name] = f"differ, since {fault}"
+            continue
+        outcomes[name] = (
+            f"DIFFERS, {finding['verdict']}: {finding['reason']}: {finding['answers']} for {finding['true']}"
+        )
+    return outcomes
 
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--every", type=int, default=1)
-arguments, others = parser.parse_known_args()
-outcomes = collections.defaultdict(list)
-for folder in sorted(TESTS.iterdir())[:: arguments.every]:
-    outcomes[outcome_of(folder, others)].append(folder.name)
-for outcome, names in sorted(outcomes.items()):
-    print(len(names), outcome, *names * outcome.isupper())
-sys.exit(any(outcome.isupper() for outcome in outcomes))
+parser.add_argument(
+    "--tests", type=Path, default=Path(onnx.__file__).parent / "backend/test/data/node"
+)
+parser.add_argument("--runtime")
+arguments = parser.parse_args()
+names = collections.defaultdict(list)
+with tempfile.TemporaryDirectory() as temporary:
+    chosen = [
+        each for each in sorted(arguments.tests.resolve().iterdir()) if "expanded" not in each.name
+    ]
+    for name, outcome in outcomes_of(
+        chosen[:: arguments.every], arguments.runtime, Path(temporary)
+    ).items():
+        names[outcome].append(name)
+for outcome, group in sorted(names.items()):
+    print(len(group), outcome, *group * (outcome != "agree"))
+sys.exit(any(outcome.startswith("DIFFERS") for outcome in names))

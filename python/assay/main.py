@@ -7,6 +7,7 @@ import importlib
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, cast
@@ -150,7 +151,8 @@ def main() -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"{traceback_text(error)}\nThis is {sys.executable}; --python chooses another.")
     except Exception as error:
-        sys.exit(traceback_text(error))
+        # With a model, this process runs none of the user's code.
+        sys.exit(traceback.format_exc() if sys.argv[1] == "model" else traceback_text(error))
     # These have started no thread and opened no device yet, so they are safe to fork.
     is_idle = arguments.device is None and not arguments.compile
     forks = arguments.target in ("numpy", "pytorch", "mlx") and is_idle

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -7,43 +8,258 @@ import pytest
 
 onnx = pytest.importorskip("onnx")
 
+from onnx_cases import codes, floats
+
 ROOT = Path(__file__).parents[2]
 MODELS = ROOT / "examples/models"
 BACKEND = ("--backend", "onnxruntime", "--oracle", "none", "--json")
 PLANTED = """
 import assay
 right = assay.shipped("onnxruntime")
-backend = right.extend({"sigmoid": lambda x: right.operators["sigmoid"](x) * 1.001})
+backend = right.extend({"sigmoid": right.operators["tanh"]})
 """
+# A runtime that does `ACTION` to the outputs of a graph in which `TYPES` all occur.
+FAULTY = """
+import os, time
+import assay, onnx, onnxruntime
+from assay.models.subgraphs import nodes_in
+
+def run(model, feeds):
+    ys = onnxruntime.InferenceSession(model).run(None, feeds)
+    if TYPES <= {node.op_type for node in nodes_in(onnx.load_from_string(model).graph.node)}:
+        ACTION
+    return ys
+
+backend = assay.onnx_backend(run, "faulty")
+"""
+SCALE = "ys = [y * 1.002 if y.dtype.kind == 'f' else y for y in ys]"
 
 
-def save_model(*nodes):
-    x, y = (onnx.helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, ["n", 3]) for n in "xy")
-    graph = onnx.helper.make_graph([onnx.helper.make_node(*each) for each in nodes], "g", [x], [y])
-    onnx.save(
-        onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)]), "m.onnx"
+def save(text, opset=18, **weights):
+    model = onnx.parser.parse_model(
+        f'<ir_version: 9, opset_import: ["": {opset}, "own": 1]> {text}'
     )
+    for name, value in weights.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
+    onnx.save(model, "m.onnx")
+
+
+def on_faulty(cli, types, action=SCALE, *flags, model="m.onnx"):
+    source = FAULTY.replace("TYPES", repr(set(types))).replace("ACTION", action)
+    flags = ("--backend", "faulty.py", "--oracle", "none", "--json", *flags)
+    return cli("run", model, *flags, files={"faulty.py": source})
+
+
+def only_finding(done):
+    assert done.status == 1, done.out + done.err
+    (finding,) = done.json()["findings"]
+    return finding
+
+
+@pytest.mark.parametrize(("model", "nodes"), [("cnn", 16), ("transformer", 61)])
+def test_an_exported_model_is_right(cli, model, nodes):
+    done = cli("run", MODELS / f"{model}.onnx", *BACKEND)
+    assert done.status == 0
+    assert f"{nodes} nodes were judged alone, and the whole graph" in done.json()["text"]
 
 
 @pytest.mark.parametrize("flags", [(), ("--compile",)])
-@pytest.mark.parametrize(("model", "steps"), [("cnn", 16), ("transformer", 58)])
-def test_an_exported_model_is_right(cli, model, steps, flags):
-    done = cli("run", MODELS / f"{model}.onnx", *BACKEND, *flags)
-    assert done.status == 0 and done.json()["verdicts"]["ok"] >= steps
+def test_a_back_end_that_takes_no_onnx_runs_programs(cli, flags):
+    flags = ("--backend", "planted.py", "--oracle", "none", *flags)
+    save("g (float[2,3] x) => (float[2,3] y) { a = Exp (x) b = Sigmoid (a) y = Neg (b) }")
+    done = cli("run", "m.onnx", *flags, files={"planted.py": PLANTED})
+    run = "Exp 'a', number 1; then " * ("--compile" in flags)
+    assert done.status == 1 and f"first node  {run}Sigmoid 'b'" in done.out
+    assert ", 1 finding" in done.out and "takes no ONNX" in done.out
 
 
-def test_a_fault_in_one_node_is_named(cli):
-    done = cli("run", MODELS / "cnn.onnx", "--backend", "planted.py", files={"planted.py": PLANTED})
-    assert done.status == 1 and "first node  Sigmoid '/5/Sigmoid'" in done.out
-    assert ", 1 finding" in done.out
+def test_the_engine_runs_a_model(cli):
+    done = cli("run", MODELS / "transformer.onnx", "--oracle", "none", "--json")
+    assert done.status == 0 and done.json()["verdicts"]["ok"] > 180
 
 
-def test_nodes_after_one_that_assay_lacks_are_judged(cli):
-    save_model(("Unique", ["x"], ["a"]), ("Exp", ["a"], ["y"]))
+def test_the_runtime_gets_the_models_own_node(cli):
+    save("g (float[9] x) => (float[9] y) { a = Exp (x) y = Clip <min=0.5, max=2.0> (a) }", 6)
+    finding = only_finding(on_faulty(cli, ["Clip"]))
+    assert finding["notes"][0] == ["first node", "Clip 'y', number 2"]
+    saved = onnx.load(finding["case_file"])
+    assert [node.op_type for node in saved.graph.node] == ["Clip"]
+    assert saved.opset_import[0].version == 6
+
+
+def test_a_fusion_of_the_default_session_is_shrunk_saved_and_replayed(cli):
+    # The zeros are folded into the pool's own padding, which never wins.
+    body = """a = Conv (x, w) b = Tanh (a) c = Pad (b, pads) d = MaxPool <kernel_shape=[2,2]> (c)
+        e = Neg (d) y = Softmax (e)"""
+    weights = {"w": floats(3, 2, 1, 1), "pads": [0, 0, 1, 1] * 2}
+    save(f"g (float[1,2,5,5] x) => (float[1,3,6,6] y) {{ {body} }}", **weights)
+    finding = only_finding(cli("run", "m.onnx", *BACKEND))
+    assert [node.op_type for node in onnx.load(finding["case_file"]).graph.node] == [
+        "Pad",
+        "MaxPool",
+    ]
+    assert subprocess.run(shlex.split(finding["replay"]), capture_output=True).returncode == 1
+    script = Path(finding["case_file"]).with_name("script.py")
+    assert "assay" not in script.read_text().partition("\n")[2]
+    assert b"AssertionError" in subprocess.run([sys.executable, script], capture_output=True).stderr
+
+
+def test_a_small_error_of_two_nodes_together_shows_in_a_deep_graph(cli):
+    model = MODELS / "transformer.onnx"
+    finding = only_finding(on_faulty(cli, ["Softmax", "Gelu"], model=model))
+    assert finding["op"] == "Softmax+Gelu"
+
+
+def test_codes_that_rounding_flips_are_no_finding(cli):
+    layer = """p{0} = MatMul (d{1}, v) q{0} = QuantizeLinear (p{0}, step, zero)
+        d{0} = DequantizeLinear (q{0}, step, zero) """
+    layers = "".join(layer.format(i + 1, i) for i in range(4))
+    body = f"q = QuantizeLinear (x, step, zero) d0 = DequantizeLinear (q, step, zero) v = DequantizeLinear (w, small, zero) {layers}"
+    # With these steps a product is often exactly halfway between two codes.
+    weights = {"step": np.float32(0.03), "small": np.float32(0.1), "zero": np.uint8(128)}
+    save(
+        f"g (float[64,16] x) => (float[64,16] d4) {{ {body} }}",
+        w=codes(16, 16, spread=5),
+        **weights,
+    )
+    assert cli("run", "m.onnx", *BACKEND).status == 0
+
+
+CONTROL = """g (float[4,3] x) => (float[4,3] y) {
+    total = ReduceSum <keepdims=0> (x)
+    is_large = Greater (total, thousand)
+    chosen = If (is_large) <
+        then_branch = t () => (float[4,3] a) { a = Sin (x) },
+        else_branch = e () => (float[4,3] b) { b = Cos (x) }>
+    looped, all = Loop (three, , chosen) <body = l (int64 i, bool go, float[4,3] s) => (bool on, float[4,3] t, float[4,3] u) {
+        on = Identity (go) t = Atan (s) u = Mul (t, x) }>
+    start = ReduceMax <keepdims=0> (all, first)
+    last, rows = Scan (start, all) <num_scan_inputs=1, scan_input_directions=[1], body = s (float[4,3] p, float[4,3] q) => (float[4,3] r, float[4,3] o) {
+        r = Sub (p, q) o = Neg (r) }>
+    pieces = SplitToSequence <keepdims=0> (rows)
+    piece = SequenceAt (pieces, one)
+    y = own.Mix (piece, last)
+}
+<domain: "own", opset_import: ["": 18]>
+Mix (a, b) => (c) { d = Abs (a) c = Add (d, b) }"""
+
+
+@pytest.mark.parametrize("spoiled", ["", "Sin", "Atan", "Sub", "Abs", "Scan", "SequenceAt"])
+def test_branches_loops_and_functions_are_opened(cli, spoiled):
+    save(CONTROL, thousand=np.float32(1000), three=3, one=1, first=[0])
+    done = on_faulty(cli, [spoiled])
+    if spoiled:
+        assert only_finding(done)["op"] == spoiled
+    else:
+        assert done.status == 0, done.out + done.err
+
+
+@pytest.mark.parametrize(
+    ("types", "action", "words"),
+    [
+        (["Neg"], "os.abort()", "killed by SIGABRT"),
+        (["Neg", "Cos"], "os.abort()", "killed by SIGABRT"),
+        (["Neg", "Cos"], "raise ValueError('no plan')", "refused a valid graph: no plan"),
+        (["Neg"], "ys = [y[:1] for y in ys]", "it gave f32[1], not f32[4]"),
+    ],
+)
+def test_a_crash_or_a_wrong_shape_names_its_nodes(cli, types, action, words):
+    save("g (float[4] x) => (float[4] y) { a = Sin (x) b = Neg (a) c = Cos (b) y = Abs (c) }")
+    finding = only_finding(on_faulty(cli, types, action))
+    assert finding["op"] == "+".join(types) and words in finding["reason"]
+
+
+def test_a_hang_is_a_finding(cli):
+    save("g (float[4] x) => (float[4] y) { y = Neg (x) }")
+    np.save("x.npy", np.ones(4, "f4"))
+    done = on_faulty(cli, ["Neg"], "time.sleep(1e3)", "--timeout", "2", "--input", "x=x.npy")
+    assert "gave no answer" in only_finding(done)["reason"]
+
+
+@pytest.mark.parametrize(
+    ("node", "action"),
+    [
+        ("Gemm <transB=1> (x, w)", "ys[0][-1, -1] *= 1.01"),
+        ("Gemm <transB=1> (x, w)", "ys[0][77, 301] = float('nan')"),
+        ("Transpose (x)", "ys[0][123, 45] += 1e-6"),
+    ],
+)
+def test_one_element_of_a_large_node_is_placed(cli, node, action):
+    save(f"g (float[200,300] x) => (y) {{ y = {node} }}", w=floats(400, 300))
+    finding = only_finding(on_faulty(cli, [node.split()[0]], action, "--max-work", "400000"))
+    place = action[5:].partition("]")[0].replace("-1, -1", "199, 399").replace(" ", "")
+    assert (
+        f"y{place}]"
+        in cli(
+            "run",
+            finding["case_file"],
+            "--input",
+            Path(finding["case_file"]).parent,
+            "--backend",
+            "faulty.py",
+            "--oracle",
+            "none",
+            "--max-work",
+            "400000",
+        ).out
+    )
+
+
+def test_a_sigmoid_whose_tail_cancels_is_fragile(cli):
+    save("g (float[50] x) => (float[50] y) { a = Mul (x, k) y = Sigmoid (a) }", k=np.float32(8))
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 0 and [each["verdict"] for each in done.json()["findings"]] == ["fragile"]
+    assert cli("run", "m.onnx", *BACKEND, "--strict").status == 1
+    # The excuse has a size: some 2e-6.
+    assert on_faulty(cli, ["Sigmoid"], "ys = [y + 1e-5 for y in ys]").status == 1
+
+
+@pytest.mark.parametrize(("accepted", "status"), [("Exp", 3), ("Unique", 0), ("a", 0)])
+def test_a_node_that_is_not_judged_is_no_pass(cli, accepted, status):
+    save("g (float[n,3] x) => (y) { a = Unique (x) y = Exp (a) }")
     np.save("x.npy", np.float32([[1, 3, 2]]))
-    report = cli("run", "m.onnx", "--input", "x=x.npy", *BACKEND).json()
-    assert report["unjudged_nodes"] == ["Unique 'a', number 1: assay lacks this operator"]
-    assert report["outputs"]["y"]["values"] == pytest.approx(np.exp([1, 2, 3]))
+    done = cli("run", "m.onnx", "--input", "x=x.npy", "--accept", accepted, *BACKEND)
+    line = "Unique 'a', number 1: assay lacks this operator" + " (accepted)" * (status == 0)
+    assert done.status == status and done.json()["unjudged_nodes"] == [line]
+    assert done.json()["outputs"]["y"]["values"] == pytest.approx(np.exp([1, 2, 3]))
+
+
+def test_a_model_that_the_runtime_cannot_load_is_no_pass(cli):
+    save("g (float[3] x) => (float[3] y) { a = Exp (x) y = own.Unknown (a) }")
+    done = cli("run", "m.onnx", *BACKEND, "--accept", "Unknown")
+    assert done.status == 3 and "The whole graph: the runtime refuses it" in done.out
+    save("g (float[3] x) => (float[3] y) { y = Add (x, w) }", w=np.ones(3))
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 2 and "m.onnx is not valid" in done.err
+
+
+@pytest.mark.parametrize(
+    ("graph", "weights", "sizes"),
+    [
+        ("(float[n,c,h,w] x) => (y) { y = Conv (x, k) }", {"k": floats(2, 3, 11, 11)}, "c=3"),
+        ("(float[-1,-1] x) => (y) { y = MatMul (x, k) }", {"k": floats(37, 2)}, "x.1=37"),
+        (
+            "(float[n,1,h,w] x) => (y) { a = Conv (x, k) b = Flatten (a) y = MatMul (b, m) }",
+            {"k": floats(2, 1, 3, 3), "m": floats(2 * 18 * 18, 2)},
+            "h=20, w=20",
+        ),
+        (
+            "(float[2,past] p, float[2,new] q, float[2,all] r) => (y) { a = Concat <axis=1> (p, q) y = Mul (a, r) }",
+            {},
+            "all=16",
+        ),
+    ],
+)
+def test_open_sizes_get_values_that_fit(cli, graph, weights, sizes):
+    save(f"g {graph}", **weights)
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 0 and sizes in done.json()["text"], done.json()["text"]
+
+
+@pytest.mark.parametrize("sign", "<>")
+def test_a_single_number_is_drawn_with_both_signs(cli, sign):
+    save("g (float x) => (float y) { y = Neg (x) }")
+    assert on_faulty(cli, ["Neg"], f"ys = [y * 2 if y {sign} 0 else y for y in ys]").status == 1
 
 
 @pytest.mark.parametrize(
@@ -51,11 +267,11 @@ def test_nodes_after_one_that_assay_lacks_are_judged(cli):
     [
         (["--size", "batch=3"], "no size batch"),
         (["--input", "z=x.npy"], "the model has x"),
-        (["--input", "x=x.npy"], "x is float64[2], and the model takes float32"),
+        (["--input", "x=x.npy"], "x is float64[2], and the model takes float32[n,3]"),
     ],
 )
 def test_a_bad_input_is_named(cli, flags, cause):
-    save_model(("Exp", ["x"], ["y"]))
+    save("g (float[n,3] x) => (y) { y = Exp (x) }")
     np.save("x.npy", np.zeros(2))
     done = cli("run", "m.onnx", *flags, *BACKEND)
     assert done.status == 2 and cause in done.err
@@ -64,9 +280,3 @@ def test_a_bad_input_is_named(cli, flags, cause):
 def test_a_file_that_is_no_model_is_refused(cli):
     done = cli("run", "m.onnx", *BACKEND, files={"m.onnx": "x: f32[2]"})
     assert done.status == 2 and "m.onnx is no ONNX model" in done.err
-
-
-def test_node_tests_give_the_published_answers():
-    command = [sys.executable, ROOT / "bench/onnx_nodes.py", "--every", "23"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0 and "gives the published answer" in done.stdout, done.stdout

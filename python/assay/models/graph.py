@@ -41,14 +41,18 @@ def load(file: Path) -> Any:
     return onnx.inliner.inline_local_functions(model) if model.functions else model
 
 
-def require_valid(file: Path, error: Refused) -> None:
+def require_valid(file: Path, model: Any, error: Refused) -> None:
+    """Runtimes have operators of their own in ONNX's domain, and need no types for outputs."""
     try:
-        onnx.checker.check_model(file, full_check=True)
+        try:
+            onnx.checker.check_model(file)
+        except onnx.checker.ValidationError as fault:
+            if not any(words in str(fault) for words in ("No Op registered", "Field '")):
+                raise
+        onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as fault:
-        # Runtimes have operators of their own in ONNX's domain.
-        if "No Op registered" not in str(fault):
-            cause = str(fault).strip().partition("\n")[0]
-            raise BadInput(f"{file} is not valid: {cause}\nThe runtime says: {error}") from error
+        cause = str(fault).strip().partition("\n")[0]
+        raise BadInput(f"{file} is not valid: {cause}\nThe runtime says: {error}") from error
 
 
 class ModelRun:
@@ -145,7 +149,7 @@ class ModelRun:
         try:
             shipped: list[Any] | Refused = worker.run(lambda: self.file, "graph", feeds, GRAPH)
         except Refused as error:
-            require_valid(self.file, error)
+            require_valid(self.file, self.model, error)
             shipped = error
         # The nodes share --max-work.
         work = self.arguments.max_work / np.clip(len(self.nodes), 4, 64)
@@ -206,12 +210,14 @@ def serve_models(
     with tempfile.TemporaryDirectory(prefix="assay-model-") as folder, np.errstate(all="ignore"):
         judge, findings = Judge(Path(folder), requests, replies), 0
         judge.tell({"folder": folder})
-        for file in arguments.model:
-            ledger = Ledger(judge, Path(arguments.out), findings + 1, provider)
-            try:
+        try:
+            for file in arguments.model:
+                ledger = Ledger(judge, Path(arguments.out), findings + 1, provider)
                 ModelRun(Path(file), arguments, worker, ledger)()
-            finally:
+                findings += len(ledger.findings)
                 if worker:
-                    worker.stop()
-            findings += len(ledger.findings)
+                    worker.forget()
+        finally:
+            if worker:
+                worker.stop()
     say({"end": True}, replies)

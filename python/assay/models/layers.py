@@ -62,6 +62,15 @@ def batch_norm(n: Node) -> list[Term]:
     return [step("batch_norm", n[0], None, None, n[1], n[2], True, eps=eps), *running]
 
 
+def unit_length(n: Node) -> Term:
+    """A row of zeros stays so."""
+    is_zero = ~n.value().any(n.axis(-1), keepdims=True)
+    y = step(
+        "normalize", known(np.where(is_zero, 1, n.value()), n.dtype), n.get("p", 2), n.axis(-1), 0.0
+    )
+    return step("where", known(is_zero), 0.0, y) if is_zero.any() else y
+
+
 def standardised(n: Node) -> Term:
     axes = n.get("axes", [0, 2, 3])
     deviation = step("add", step("std", n[0], axes, 0, True), 1e-9)
@@ -105,7 +114,7 @@ LAYERS: dict[str, Translation] = {
     "InstanceNormalization": lambda n: step(
         "instance_norm", n[0], weight=n[1], bias=n[2], eps=n.get("epsilon", 1e-5)
     ),
-    "LpNormalization": lambda n: step("normalize", n[0], n.get("p", 2), n.axis(-1), 0.0),
+    "LpNormalization": unit_length,
     "MeanVarianceNormalization": standardised,
     "LRN": local_response_norm,
     "NegativeLogLikelihoodLoss": loss("nll_loss"),

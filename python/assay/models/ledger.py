@@ -7,7 +7,7 @@ from typing import Any
 
 from assay.models.rulings import Judge, Ruling
 from assay.models.saving import save_case
-from assay.models.subgraphs import text_of
+from assay.models.subgraphs import short_names, text_of
 from assay.models.terms import DTYPE_NAMES
 from assay.models.walk import Place, title_of
 from assay.wire import Message
@@ -82,7 +82,10 @@ class Ledger:
         if evidence.model is not None:
             folder = self.out / f"{number}-{op}-{ruling.verdict}"[:240]
             file = save_case(folder, evidence.model, evidence.feeds, ruling, self.provider)
-            message |= {"text": text_of(evidence.model), "file": str(file)}
+            short = short_names(evidence.model)
+            message |= {"text": text_of(evidence.model, short), "file": str(file)}
+            if ruling.output in short:
+                message["element"] = ruling.but(output=short[ruling.output]).element
             message["nodes"] = len(evidence.model.graph.node)
         self.findings[op, ruling.is_grave] = message, [title]
 

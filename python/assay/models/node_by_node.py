@@ -16,8 +16,8 @@ from assay.models.subgraphs import nodes_in
 from assay.models.terms import Lacking, is_float
 from assay.models.translations import translated
 from assay.models.walk import Place, Site, Walk, title_of
-from assay.models.whole import Radii, Together
-from assay.models.worker import Crashed, Refused, Worker
+from assay.models.whole import Radii, Together, ruling_on_refusal
+from assay.models.worker import Refused, Worker
 
 RANDOM = ("Random", "Bernoulli", "Multinomial")
 # ONNX's evaluator is asked for its answer beside a finding, if the operands are no larger.
@@ -36,6 +36,7 @@ def node_of(
             return results
         proto = type(site.proto)()
         proto.CopyFrom(site.proto)
+        proto.name = f"{proto.name}, opened"
         proto.output[:] = [f"shown {place}" for place in range(count)]
         try:
             return dataclasses.replace(site, proto=proto).run(worker)
@@ -90,12 +91,7 @@ class NodeByNode(Walk):
             results = site.run(self.worker)
         except Refused as error:
             self.has_refusal |= not self.is_spare
-            is_crash = isinstance(error, Crashed) and not self.is_spare
-            ruling = (
-                Ruling("crash", str(error))
-                if is_crash
-                else Ruling("unsupported", f"the runtime refuses it: {error}")
-            )
+            ruling = ruling_on_refusal(error)
             with contextlib.suppress(Refused):
                 return ruling, site.evaluated()
             return ruling, None
@@ -112,7 +108,7 @@ class NodeByNode(Walk):
         return ruling, results
 
     def record(self, site: Site, ruling: Ruling) -> None:
-        if self.is_spare and ruling.verdict != "ok" and not ruling.is_finding:
+        if self.is_spare and ruling.verdict in ("undecided", "unsupported", "crash"):
             return
         op, title = site.proto.op_type, title_of(site.proto, site.place)
         dtype = dtype_among(site.operands)

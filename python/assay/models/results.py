@@ -174,7 +174,10 @@ class Results:
         self.judge.clear()
         if ruling.is_finding:
             tile = parts[ruling.part][ruling.mismatch["result"] if ruling.mismatch else 0]
-            shape = next(each[2].shape for each in tensors if each[0] == tile.name)
+            output = next(each[2] for each in tensors if each[0] == tile.name)
+            shape = output.shape
+            if ruling.verdict == "imprecise" and is_integer(output):
+                ruling = ruling.but(verdict="wrong", reason="outside the allowance")
             index = ruling.mismatch and np.unravel_index(
                 tile.places.flat[ruling.mismatch["element"]], shape
             )

@@ -89,7 +89,7 @@ def nearest(n: Node, x: Any, s: Stretch) -> Term:
         # A coordinate within rounding of a jump may fall on either side.
         rough = np.array([float(each + shift) for each in s.coordinates()])
         is_exact = (s.slope.denominator * s.offset.denominator).bit_count() == 1
-        is_near = abs(rough - np.rint(rough)) <= 2.0**-21 * (abs(rough) + 1) * (not is_exact)
+        is_near = abs(rough - np.rint(rough)) <= 2.0**-21 * (abs(rough) + 1)
         n.open[0] = n.open.get(0, False) | s.along(is_near & (not is_exact), n.rank)
     return step("index_select", x, s.axis, known(places.clip(0, s.size - 1)))
 
@@ -100,18 +100,30 @@ def cubic(distance: Term, a: float, is_near: bool) -> Term:
     return reduce(lambda y, c: step("add", step("mul", distance, y), c), others, first)
 
 
+def weight_at(n: Node, distance: Term, rough: Any) -> Term:
+    """`rough` is the distance as a number, which picks the kernel's piece."""
+    if n.get("mode") == "linear":
+        return step("relu", step("add", step("neg", distance), 1))
+    near, far = (cubic(distance, n.get("cubic_coeff_a", -0.75), each) for each in (True, False))
+    return step("where", known(rough <= 1), near, step("where", known(rough < 2), far, 0.0))
+
+
 def filtered(n: Node, x: Any, s: Stretch, dtype: Any) -> Term:
     """The weights are steps too, so that they carry the rounding of the coordinates."""
     floors = s.along([math.floor(each) for each in s.coordinates()], n.rank)
-    places = known(s.along(range(s.new_size), n.rank), dtype)
-    coordinates = step("add", step("mul", places, float(s.slope)), float(s.offset))
+    rough = s.along([float(each) for each in s.coordinates()], n.rank)
+    stretched = known(s.along(np.arange(s.new_size) * float(s.slope), n.rank))
+    parts = cast(stretched, np.float32), cast(known([float(s.offset)]), np.float32)
+    coordinates = cast(step("add", *parts), dtype)
+    # Antialiasing stretches the kernel where it makes the axis shorter.
+    narrowing = float(min(s.scale, 1)) if n.get("antialias", 0) else 1.0
+    reach = math.ceil((1 if n.get("mode") == "linear" else 2) / narrowing)
     terms, weights = [], []
-    for tap in (0, 1) if n.get("mode") == "linear" else (-1, 0, 1, 2):
+    for tap in range(1 - reach, 1 + reach):
         distance = step("abs", step("sub", coordinates, known(floors + tap, dtype)))
-        if n.get("mode") == "linear":
-            weight = step("add", step("neg", distance), 1)
-        else:
-            weight = cubic(distance, n.get("cubic_coeff_a", -0.75), tap in (0, 1))
+        weight = weight_at(
+            n, step("mul", distance, narrowing), abs(rough - floors - tap) * narrowing
+        )
         sources = (floors + tap).clip(0, s.size - 1)
         if n.get("exclude_outside", 0):
             weight = step("mul", weight, known(sources == floors + tap, dtype))
@@ -119,7 +131,7 @@ def filtered(n: Node, x: Any, s: Stretch, dtype: Any) -> Term:
         picked = step("index_select", x, s.axis, known(sources.reshape(-1), np.int64))
         terms.append(step("mul", picked, weight))
     total, shares = (reduce(lambda a, b: step("add", a, b), each) for each in (terms, weights))
-    return step("div", total, shares) if n.get("exclude_outside", 0) else total
+    return step("div", total, shares) if n.get("exclude_outside", 0) or narrowing < 1 else total
 
 
 def as_interpolate(n: Node, stretches: list[Stretch]) -> Term | None:
@@ -150,7 +162,6 @@ def resize(n: Node) -> Any:
         return plain
     else:
         only_if(n.is_float, "a Resize that blends integers")
-        only_if(not n.get("antialias", 0), "this antialiasing")
         dtype = np.promote_types(n.dtype, np.float32)
         y = cast(reduce(lambda x, s: filtered(n, x, s, dtype), stretches, cast(y, dtype)), n.dtype)
     for s in stretches * (rule_of(n) == "tf_crop_and_resize"):

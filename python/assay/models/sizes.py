@@ -2,6 +2,7 @@
 node that fails says which sizes to change, and its operands say what to try."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,15 +15,15 @@ from assay.models.walk import Site, Walk
 from assay.models.worker import Crashed, Refused, Worker
 
 FIRST_AXIS, OTHER_AXES = 2, 8
-USUAL = (1, 16, 32, 64, 128, 224, 256, 3, 4, 2, 28, 512, 1024, 4096, 16000)
-MOST_TRIES, MOST_ELEMENTS = 300, 1 << 22
+USUAL = (16, 1, 32, 64, 128, 224, 256, 3, 4, 2, 28, 512, 1024, 4096, 16000)
+MOST_TRIES, MOST_ELEMENTS = 600, 1 << 22
 LACKS = ("NOT_IMPLEMENTED", "INVALID_GRAPH", "Unsupported model", "leave it to the CPU")
 Sizes = dict[str, int]
 
 
 class Misfit(Exception):  # noqa: N818
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, site: Site, complaint: str = "") -> None:
+        self.site, self.kind = site, (site.place, re.sub(r"[-\d]+", "", complaint))
 
 
 class Fitting(Walk):
@@ -33,7 +34,7 @@ class Fitting(Walk):
             # No other size would help.
             if isinstance(error, Crashed) or any(words in str(error) for words in LACKS):
                 return None
-            raise Misfit(site) from error
+            raise Misfit(site, str(error)) from error
         has_window = any(word in site.proto.op_type for word in ("Conv", "Pool"))
         if has_window and is_float(results[0]) and results[0].size == 0:
             raise Misfit(site)
@@ -47,7 +48,7 @@ def numbers_at(site: Site) -> list[int]:
     ]
     found = [size for x in tensors for size in x.shape]
     found += [abs(int(size)) for x in tensors if is_integer(x) and x.size <= 8 for size in x.flat]
-    return [size for size in dict.fromkeys(found) if size > 0]
+    return [size for size in dict.fromkeys(found) if size > 0][:8]
 
 
 class Search:
@@ -60,12 +61,12 @@ class Search:
             own = set().union(*(self.sources.get(name, ()) for name in read_by([node])))
             self.sources |= dict.fromkeys(node.output, own)
 
-    def misfit(self, sizes: Sizes) -> Site | None:
+    def misfit(self, sizes: Sizes) -> Misfit | None:
         values = self.inputs.drawn(sizes, self.seed, 1)
         try:
             Fitting(self.model, self.worker).nodes(self.nodes, values, dict(self.inputs.constants))
         except Misfit as misfit:
-            return misfit.site
+            return misfit
         return None
 
     def is_small(self, sizes: Sizes) -> bool:
@@ -95,9 +96,33 @@ class Search:
         shifted = [
             size + a - b for size, a, b in itertools.product(set(sizes.values()), near, near)
         ]
-        for value in dict.fromkeys([*USUAL[:3], *near, *USUAL, *scaled, *shifted, *range(5, 65)]):
+        for value in dict.fromkeys(
+            [*(size for size in near if size > 1), *USUAL, *scaled, *shifted, *range(5, 65)]
+        ):
             for group in choices * (value > 0):
                 yield sizes | dict.fromkeys(map(str, group), value)
+
+    def best_from(self, sizes: Sizes) -> Sizes:
+        """A change leads on if a later node fails, or the same node with another complaint."""
+        if (furthest := self.misfit(sizes)) is None:
+            return sizes
+        tried, kinds, leads = [sizes], {furthest.kind}, [self.changes(sizes, furthest.site)]
+        while leads and len(tried) < MOST_TRIES:
+            # The leads take turns.
+            leads.append(leads.pop(0))
+            other = next((x for x in leads[-1] if x not in tried and self.is_small(x)), None)
+            if other is None:
+                leads.pop()
+                continue
+            tried.append(other)
+            if (misfit := self.misfit(other)) is None:
+                return other
+            if misfit.site.place > furthest.site.place:
+                sizes, furthest, leads = other, misfit, []
+            if misfit.site.place == furthest.site.place and (misfit.kind not in kinds or not leads):
+                kinds.add(misfit.kind)
+                leads.append(self.changes(other, misfit.site))
+        return sizes
 
 
 def fitted_sizes(model: Any, worker: Worker | None, inputs: Inputs, seed: int) -> Mapping[str, int]:
@@ -109,16 +134,4 @@ def fitted_sizes(model: Any, worker: Worker | None, inputs: Inputs, seed: int) -
                 sizes.setdefault(size, OTHER_AXES if axis or len(shape) == 1 else FIRST_AXIS)
     if sizes == inputs.sizes:
         return sizes
-    search, tried = Search(model, worker, inputs, seed), [sizes]
-    site = search.misfit(sizes)
-    while site is not None:
-        for other in search.changes(sizes, site):
-            if other in tried or len(tried) >= MOST_TRIES or not search.is_small(other):
-                continue
-            tried.append(other)
-            if (later := search.misfit(other)) is None or later.place > site.place:
-                sizes, site = other, later
-                break
-        else:
-            break
-    return sizes
+    return Search(model, worker, inputs, seed).best_from(sizes)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from onnx import helper, numpy_helper
 
+LONGEST_NAME, MOST_LINES = 16, 40
+
 
 def bodies_of(node: Any) -> list[Any]:
     return [each.g for each in node.attribute if each.HasField("g")]
@@ -70,31 +72,45 @@ def model_of(
     )
 
 
-def text_of(model: Any) -> str:
+def short_names(model: Any) -> dict[str, str]:
+    """Exporters name a tensor by its whole path, which hides the nodes in a report."""
+    graph = model.graph
+    names = [x.name for x in (*graph.input, *graph.initializer)]
+    names += [name for node in graph.node for name in node.output]
+    if max(map(len, names)) <= LONGEST_NAME:
+        return {}
+    return {name: f"t{number}" for number, name in enumerate(filter(None, names))}
+
+
+def attribute_text(attribute: Any) -> str:
+    value = helper.get_attribute_value(attribute)
+    if isinstance(value, float):
+        return str(np.float32(value))
+    if isinstance(value, bytes):
+        return repr(value.decode(errors="replace"))
+    return str(value) if isinstance(value, int | list) else "..."
+
+
+def text_of(model: Any, short: Mapping[str, str]) -> str:
     """For a report: the types and the nodes, with the values of small weights."""
 
-    def shown(attribute: Any) -> str:
-        value = helper.get_attribute_value(attribute)
-        if isinstance(value, float):
-            return str(np.float32(value))
-        return (
-            repr(value.decode())
-            if isinstance(value, bytes)
-            else str(value)
-            if isinstance(value, int | list)
-            else "..."
-        )
+    def called(*names: str) -> list[str]:
+        return [short.get(name, name) or "None" for name in names]
 
-    lines = [f"{x.name}: {kind_of(x.type)}" for x in model.graph.input]
-    for weight in model.graph.initializer:
+    graph = model.graph
+    lines = [f"{called(x.name)[0]}: {kind_of(x.type)}" for x in graph.input]
+    for weight in graph.initializer:
         value = numpy_helper.to_array(weight)
-        lines.append(
-            f"{weight.name}: {kind_of(type_of(value))} = {value.tolist() if value.size <= 8 else '...'}"
+        shown = (
+            " ".join(np.array2string(value, separator=", ").split()) if value.size <= 8 else "..."
         )
-    for node in model.graph.node:
-        words = [*node.input, *(f"{each.name}={shown(each)}" for each in node.attribute)]
-        lines.append(f"{', '.join(node.output)} = {node.op_type}({', '.join(words)})")
-    return "\n".join([*lines, f"return {', '.join(y.name for y in model.graph.output)}", ""])
+        lines.append(f"{called(weight.name)[0]}: {kind_of(type_of(value))} = {shown}")
+    for node in graph.node:
+        words = [*called(*node.input), *(f"{x.name}={attribute_text(x)}" for x in node.attribute)]
+        lines.append(f"{', '.join(called(*node.output))} = {node.op_type}({', '.join(words)})")
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES:] = [f"... and {len(lines) - MOST_LINES} more lines"]
+    return "\n".join([*lines, f"return {', '.join(called(*(y.name for y in graph.output)))}", ""])
 
 
 def kind_of(kind: Any) -> str:

@@ -94,10 +94,15 @@ def function_body(site: Site) -> Any:
     """The graph that ONNX defines the node by, if it has one and assay has no translation."""
     if translation_of(site.proto) or not onnx.defs.has(site.proto.op_type, site.proto.domain):
         return None
-    wanted = [(site.proto.domain, site.proto.op_type)]
+    model, wanted = site.alone(), [(site.proto.domain, site.proto.op_type)]
+    given = {each.name for each in site.proto.attribute}
     try:
-        graph = onnx.inliner.inline_selected_functions(site.alone(), wanted, False, True).graph
-    except (RuntimeError, TypeError):
+        # The inliner leaves out an attribute that has its default.
+        schema = onnx.defs.get_schema(site.proto.op_type, site.opset, site.proto.domain)
+        defaults = [each.default_value for each in schema.attributes.values()]
+        model.graph.node[0].attribute.extend(x for x in defaults if x.name and x.name not in given)
+        graph = onnx.inliner.inline_selected_functions(model, wanted, False, True).graph
+    except (RuntimeError, TypeError, onnx.defs.SchemaError):
         return None
     return None if any(each.op_type == site.proto.op_type for each in graph.node) else graph
 

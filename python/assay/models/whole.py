@@ -78,6 +78,13 @@ def is_same(a: Any, b: Any) -> bool:
     return type(a) is type(b) and bool(a == b)
 
 
+def ruling_on_refusal(error: Refused) -> Ruling:
+    """Of one node. A runtime need not have every option and dtype."""
+    if isinstance(error, Crashed):
+        return Ruling("crash", str(error))
+    return Ruling("unsupported", f"the runtime refuses it: {error}")
+
+
 class Together:
     def __init__(self, model: Any, worker: Worker, judge: Judge, radii: Radii) -> None:
         self.model, self.worker, self.judge, self.radii = model, worker, judge, radii
@@ -138,7 +145,7 @@ class Together:
         try:
             given = dict(zip(site.outputs, site.run(self.worker), strict=True))
         except Refused as error:
-            return Ruling("crash" if isinstance(error, Crashed) else "unsupported", str(error))
+            return ruling_on_refusal(error)
         truth = dict(zip(site.outputs, results, strict=True))
         return self.rule(
             given, truth, [(site.place, site.proto)], site.feeds, site.constants, site.turns

@@ -26,7 +26,10 @@ def as_value(x: Any) -> Any:
 def serve(start: Callable[[], Runtime], pipe: Any) -> None:
     runtime, sessions = start(), dict[Hashable, Session]()
     while True:
-        key, model, purpose, feeds = pipe.recv()
+        if (request := pipe.recv()) is None:
+            sessions.clear()
+            continue
+        key, model, purpose, feeds = request
         try:
             session = sessions[key] if model is None else runtime.open(model, purpose)
             results = [as_value(each) for each in session(feeds)]
@@ -42,6 +45,11 @@ class Worker:
         self.start, self.timeout = start, timeout
         self.process: Any = None
         self.keys: set[Hashable] = set()
+
+    def forget(self) -> None:
+        if self.keys:
+            self.pipe.send(None)
+        self.keys = set()
 
     def stop(self) -> None:
         if self.process is not None:
