@@ -81,8 +81,14 @@ class Arrays {
  public:
   explicit Arrays(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  oracles::Array read(const Json& file) {
-    return oracles::Array::of(kept_.emplace_back(tensor_in(folder_, file)));
+  oracles::Array read(const Json& file, bool as_floats = false) {
+    Literal& x = kept_.emplace_back(tensor_in(folder_, file));
+    if (as_floats && !is_inexact(x.dtype)) {
+      std::vector<Number> values = x.values();
+      for (Number& value : values) value = as_double(value);
+      x = Literal::of(DType::f64, x.shape, values);
+    }
+    return oracles::Array::of(x);
   }
   void clear() { kept_.clear(); }
 
@@ -90,6 +96,24 @@ class Arrays {
   std::filesystem::path folder_;
   std::deque<Literal> kept_;
 };
+
+/// Which codes flip after a flip is chance, so no few samples show every element that may move.
+/// Each may then move twice as far as the furthest did in a pair of wide samples: 10 deviations of
+/// a fifth of that.
+void allow_cascades(std::vector<oracles::Claim>& claims, const oracles::Sampler& sampler,
+                    const oracles::Arithmetic& arithmetic) {
+  for (const int seed : {1, 2}) {
+    const std::vector<oracles::Array> sample = sampler({oracles::SampleRequest::Kind::wide, seed});
+    for (std::size_t i = 0; i < claims.size(); ++i) {
+      const std::vector<double> truth = claims[i].truth.numbers(), moved = sample.at(i).numbers();
+      double& floor = claims[i].hidden_terms;
+      for (std::size_t k = 0; k < std::min(truth.size(), moved.size()); ++k) {
+        if (const double gap = std::abs(moved[k] - truth[k]); std::isfinite(gap))
+          floor = std::max(floor, gap / 5 / arithmetic.working.unit_roundoff());
+      }
+    }
+  }
+}
 
 Judgement judgement_of(const oracles::WrongClaim& wrong, const oracles::Claim& claim) {
   const Literal given = claim.given.literal();
@@ -168,6 +192,7 @@ Ruling rule_on_graph(const Json& request, const std::filesystem::path& folder,
                fmt::format("it gave {}, not {}", claim.given.type_text(), claim.truth.type_text())},
               claims.size() - 1};
   }
+  bool as_floats = false;
   const auto sampler = [&](const oracles::SampleRequest& wanted) {
     using enum oracles::SampleRequest::Kind;
     std::vector<oracles::Array> sample;
@@ -176,14 +201,24 @@ Ruling rule_on_graph(const Json& request, const std::filesystem::path& folder,
         ask({{"sample", wanted.seed}, {"width", wanted.kind == wide ? oracles::sample_width : 1}});
     if (reply.contains("failure")) throw oracles::Undecided(reply.at("failure").get<std::string>());
     latest.clear();
-    for (const Json& file : reply.at("outputs")) sample.push_back(latest.read(file));
+    for (const Json& file : reply.at("outputs")) sample.push_back(latest.read(file, as_floats));
     return sample;
   };
   oracles::Arithmetic arithmetic{
       .working = float_format(*dtype_named(request.at("working").get<std::string>()))};
   if (!request.at("narrow").is_null())
     arithmetic.narrow = float_format(*dtype_named(request.at("narrow").get<std::string>()));
-  const auto wrong = oracles::Comparison(claims, sampler, arithmetic).verdict();
+  const bool cascades = request.at("cascades");
+  auto wrong = oracles::Comparison(claims, sampler, arithmetic).verdict(cascades);
+  if (wrong && cascades) {
+    as_floats = true;
+    for (std::size_t i = 0; i < claims.size(); ++i) {
+      claims[i].given = arrays.read(request.at("outputs").at(i).at("given"), as_floats);
+      claims[i].truth = arrays.read(request.at("outputs").at(i).at("truth"), as_floats);
+    }
+    allow_cascades(claims, sampler, arithmetic);
+    wrong = oracles::Comparison(claims, sampler, arithmetic).verdict();
+  }
   return wrong ? Ruling{judgement_of(*wrong, claims[wrong->claim]), wrong->claim} : Ruling{};
 } catch (const oracles::Undecided& doubt) {
   return {{Verdict::undecided, doubt.what()}};

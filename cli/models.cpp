@@ -139,8 +139,9 @@ class ModelRun {
     }
     unaccepted_ += request.at("unaccepted").get<std::int64_t>();
     if (unaccepted_ > 0)
-      summary_.inconclusive = fmt::format("--accept does not name {} of what was not judged",
-                                          reports::counted(unaccepted_, "part"));
+      summary_.inconclusive =
+          fmt::format("{} left unjudged that --accept does not name",
+                      unaccepted_ == 1 ? "one part is" : fmt::format("{} parts are", unaccepted_));
     rulings_.clear();
   }
 

@@ -25,4 +25,6 @@ def run(model: bytes, feeds: dict[str, Any]) -> list[Any]:
     return list(net.forward([y.name for y in graph.output]))
 
 
-backend = assay.onnx_backend(run, "opencv", version=cv2.__version__, dtypes=["f32"])
+backend = assay.onnx_backend(
+    run, "opencv", version=cv2.__version__, dtypes=["f32"], conventions={"flushes_subnormals": True}
+)

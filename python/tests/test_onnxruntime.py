@@ -92,3 +92,71 @@ def test_a_finding_exports_its_model_and_a_script_that_fails(cli, tmp_path, name
 def test_a_provider_that_is_missing_is_named(cli):
     done = cli("fuzz", *BACKEND, "--device", "abacus", "--cases", "1")
     assert done.status == 2 and "no provider abacus" in done.err
+
+
+# A provider that is listed. It has no Erf or, with BROKEN, does not start.
+PROVIDER = """
+import assay, onnx, onnxruntime
+
+class Session(onnxruntime.InferenceSession):
+    def __init__(self, model, options, providers, **keywords):
+        graph = (onnx.load_from_string if isinstance(model, bytes) else onnx.load)(model).graph
+        try:
+            is_strict = options.get_session_config_entry("session.disable_cpu_ep_fallback") == "1"
+        except RuntimeError:
+            is_strict = False
+        if is_strict and any(node.op_type == "Erf" for node in graph.node):
+            raise RuntimeError("fallback to CPU EP has been explicitly disabled by the user")
+        super().__init__(model, **keywords)
+
+    def get_providers(self):
+        return ["AbacusExecutionProvider"] * (not BROKEN) + ["CPUExecutionProvider"]
+
+onnxruntime.InferenceSession = Session
+onnxruntime.get_available_providers = lambda: ["AbacusExecutionProvider", "CPUExecutionProvider"]
+backend = assay.shipped("onnxruntime")
+"""
+
+
+@pytest.mark.parametrize(
+    ("is_broken", "status", "words"),
+    [
+        (True, 2, "AbacusExecutionProvider did not start"),
+        (
+            False,
+            3,
+            "Erf 'y', number 2: the runtime refuses it: AbacusExecutionProvider would leave",
+        ),
+    ],
+)
+def test_the_cpu_never_stands_in_for_a_device(cli, is_broken, status, words):
+    onnx = pytest.importorskip("onnx")
+    graph = "g (float[4] x) => (float[4] y) { a = Neg (x) y = Erf (a) }"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}'), "m.onnx")
+    flags = "--backend", "b.py", "--oracle", "none", "--device", "abacus"
+    done = cli("run", "m.onnx", *flags, files={"b.py": PROVIDER.replace("BROKEN", str(is_broken))})
+    assert done.status == status and words in done.out + done.err
+
+
+def test_any_runtime_is_a_back_end_for_fuzz(cli):
+    source = """
+import assay, numpy, onnx, onnx.reference
+
+def run(model, feeds):
+    ys = onnx.reference.ReferenceEvaluator(model).run(None, feeds)
+    is_tanh = onnx.load_from_string(model).graph.node[0].op_type == "Tanh"
+    return [numpy.where(abs(y) == 1, y * numpy.nan, y) if is_tanh else y for y in ys]
+
+backend = assay.onnx_backend(run, dtypes=["f32"])
+"""
+    flags = "--backend", "b.py", "--oracle", "none", "--ops", "tanh,neg", "--cases", "200", "--json"
+    report = cli("fuzz", *flags, files={"b.py": source}).json()
+    assert {each["op"] for each in report["findings"]} == {"tanh"}
+
+
+def test_opencv_is_a_back_end(cli):
+    pytest.importorskip("cv2")
+    root = Path(__file__).parents[2]
+    flags = "--backend", root / "examples/backends/opencv.py", "--oracle", "none", "--json"
+    assert cli("fuzz", *flags, "--ops", "add,relu", "--cases", "100").json()["verdicts"]["ok"] > 50
+    assert cli("run", root / "examples/models/cnn.onnx", *flags).json()["verdicts"]["ok"] > 35

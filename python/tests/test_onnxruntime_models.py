@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -37,7 +38,7 @@ SCALE = "ys = [y * 1.002 if y.dtype.kind == 'f' else y for y in ys]"
 
 def save(text, opset=18, **weights):
     model = onnx.parser.parse_model(
-        f'<ir_version: 9, opset_import: ["": {opset}, "own": 1]> {text}'
+        f'<ir_version: 9, opset_import: ["": {opset}, "own": 1, "ai.onnx.ml": 1]> {text}'
     )
     for name, value in weights.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
@@ -125,6 +126,43 @@ def test_codes_that_rounding_flips_are_no_finding(cli):
     assert cli("run", "m.onnx", *BACKEND).status == 0
 
 
+def quantised(name, step="step"):
+    return f"q{name} = QuantizeLinear ({name}, {step}, zero) d{name} = DequantizeLinear (q{name}, {step}, zero) "
+
+
+def quantised_convolutions(middle=""):
+    """In each layer, the flips of the one before it cause others."""
+    body, last = quantised("x") + "v = DequantizeLinear (w, small, zero) ", "dx"
+    for name in "abcdef":
+        body += f"{name} = Conv <pads=[1,1,1,1]> ({last}, v) {quantised(name)}"
+        last = f"d{name}"
+        if name == "c" and middle:
+            body, last = f"{body} s = {middle} (dc) {quantised('s', 'share')}", "ds"
+    steps = {"step": np.float32(0.0273), "small": np.float32(0.00213), "share": np.float32(1 / 255)}
+    weights = {"w": codes(16, 16, 3, 3), "zero": np.uint8(128), **steps}
+    save(f"g (float[1,16,40,40] x) => (df) {{ {body} }}", **weights)
+
+
+def test_flips_that_cause_flips_are_no_finding(cli):
+    quantised_convolutions()
+    assert cli("run", "m.onnx", *BACKEND, "--max-work", "1000000").status == 0
+
+
+def test_a_code_that_is_one_off_shows_among_those_flips(cli):
+    # The fused softmax multiplies by 254, the whole part of 1 / float32(1 / 255).
+    quantised_convolutions("Softmax")
+    finding = only_finding(cli("run", "m.onnx", *BACKEND, "--max-work", "1000000"))
+    assert "Softmax" in finding["op"] and "Conv" not in finding["op"]
+
+
+def test_an_epsilon_that_a_fusion_drops_is_found(cli):
+    body = """m = ReduceMean <axes=[-1]> (x) d = Sub (x, m) p = Pow (d, two) v = ReduceMean <axes=[-1]> (p)
+        e = Add (v, eps) s = Sqrt (e) n = Div (d, s) w = Mul (n, gain) y = Add (w, gain)"""
+    weights = {"two": np.float16(2), "eps": np.float16(0.01), "gain": floats(8).astype("f2")}
+    save(f"g (float16[6,8] x) => (float16[6,8] y) {{ {body} }}", 17, **weights)
+    assert only_finding(cli("run", "m.onnx", *BACKEND))["op"].startswith("ReduceMean+Sub+Pow")
+
+
 CONTROL = """g (float[4,3] x) => (float[4,3] y) {
     total = ReduceSum <keepdims=0> (x)
     is_large = Greater (total, thousand)
@@ -180,29 +218,22 @@ def test_a_hang_is_a_finding(cli):
     ("node", "action"),
     [
         ("Gemm <transB=1> (x, w)", "ys[0][-1, -1] *= 1.01"),
+        ("Gemm <transB=1> (x, w)", "ys[0][100:130, 150:250] *= 1.01"),
         ("Gemm <transB=1> (x, w)", "ys[0][77, 301] = float('nan')"),
         ("Transpose (x)", "ys[0][123, 45] += 1e-6"),
     ],
 )
 def test_one_element_of_a_large_node_is_placed(cli, node, action):
     save(f"g (float[200,300] x) => (y) {{ y = {node} }}", w=floats(400, 300))
-    finding = only_finding(on_faulty(cli, [node.split()[0]], action, "--max-work", "400000"))
-    place = action[5:].partition("]")[0].replace("-1, -1", "199, 399").replace(" ", "")
-    assert (
-        f"y{place}]"
-        in cli(
-            "run",
-            finding["case_file"],
-            "--input",
-            Path(finding["case_file"]).parent,
-            "--backend",
-            "faulty.py",
-            "--oracle",
-            "none",
-            "--max-work",
-            "400000",
-        ).out
-    )
+    done = on_faulty(cli, [node.split()[0]], action, "--max-work", "8000000")
+    finding = only_finding(done)
+    at = re.search(r"at +y\[(\d+),(\d+)\]", done.json()["text"])
+    spoiled = [np.ones((300, 200) if node.startswith("Transpose") else (200, 400))]
+    exec(action, {"ys": spoiled})
+    assert spoiled[0][int(at[1]), int(at[2])] != 1
+    # With the least work, only the saved model can say where to look.
+    replay = [*shlex.split(finding["replay"]), "--max-work", "100000"]
+    assert subprocess.run(replay, capture_output=True).returncode == 1
 
 
 def test_a_sigmoid_whose_tail_cancels_is_fragile(cli):
@@ -214,14 +245,14 @@ def test_a_sigmoid_whose_tail_cancels_is_fragile(cli):
     assert on_faulty(cli, ["Sigmoid"], "ys = [y + 1e-5 for y in ys]").status == 1
 
 
-@pytest.mark.parametrize(("accepted", "status"), [("Exp", 3), ("Unique", 0), ("a", 0)])
+@pytest.mark.parametrize(("accepted", "status"), [("Exp", 3), ("Binarizer", 0), ("a", 0)])
 def test_a_node_that_is_not_judged_is_no_pass(cli, accepted, status):
-    save("g (float[n,3] x) => (y) { a = Unique (x) y = Exp (a) }")
+    save("g (float[n,3] x) => (y) { a = ai.onnx.ml.Binarizer <threshold=1.5> (x) y = Exp (a) }")
     np.save("x.npy", np.float32([[1, 3, 2]]))
     done = cli("run", "m.onnx", "--input", "x=x.npy", "--accept", accepted, *BACKEND)
-    line = "Unique 'a', number 1: assay lacks this operator" + " (accepted)" * (status == 0)
+    line = "Binarizer 'a', number 1: assay lacks this operator" + " (accepted)" * (status == 0)
     assert done.status == status and done.json()["unjudged_nodes"] == [line]
-    assert done.json()["outputs"]["y"]["values"] == pytest.approx(np.exp([1, 2, 3]))
+    assert done.json()["outputs"]["y"]["values"] == pytest.approx(np.exp([0, 1, 1]))
 
 
 def test_a_model_that_the_runtime_cannot_load_is_no_pass(cli):

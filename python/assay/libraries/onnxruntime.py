@@ -104,7 +104,9 @@ class Adapter(Library):
 
     def is_alive(self) -> bool:
         try:
-            apply("Neg", Wire(np.ones(1, np.float32)))
+            apply("Relu", Wire(np.ones((1, 1), np.float32)))
+        except Unsupported:
+            return True
         except Exception:
             return False
         return True

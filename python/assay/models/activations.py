@@ -27,7 +27,7 @@ def elu(x: Any, alpha: float) -> Term:
 
 def softplus(n: Node, x: Any) -> Term:
     if not n.reads(CANCELS):
-        return step("softplus", x, threshold=1e30)
+        return step("softplus", x, threshold=1e4)
     tail = step("log", step("add", step("exp", step("neg", step("abs", x))), 1))
     return step("add", step("relu", x), tail)
 

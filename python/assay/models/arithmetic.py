@@ -158,6 +158,20 @@ def fourier(n: Node) -> Term:
     return step("stack", [step("real", y), step("imag", y)], -1)
 
 
+def short_fourier(n: Node) -> Term:
+    stride, length = n.value(1).item(), n.value(3).item() if n.has(3) else n.shape(2)[0]
+    starts = np.arange(0, n.shape()[1] - length + 1, stride)
+    frames = n.value().reshape(*n.shape()[:2], -1)[:, starts[:, None] + np.arange(length)]
+    parts = [known(part) for part in np.moveaxis(frames, -1, 0)]
+    parts = [step("mul", part, n[2]) if n.has(2) else part for part in parts]
+    only_if(len(parts) == 1 or not n.get("onesided", 1), "half the spectrum of a complex signal")
+    y = step(
+        "rfft" if n.get("onesided", 1) else "fft",
+        step("complex", *parts) if parts[1:] else parts[0],
+    )
+    return step("stack", [step("real", y), step("imag", y)], -1)
+
+
 ARITHMETIC: dict[str, Translation] = {
     **{
         op: same(op.lower())
@@ -206,4 +220,5 @@ ARITHMETIC: dict[str, Translation] = {
     "Gemm": gemm,
     "Einsum": lambda n: step("einsum", n.get("equation"), n.all()),
     "DFT": fourier,
+    "STFT": short_fourier,
 }

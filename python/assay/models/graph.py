@@ -18,6 +18,7 @@ from assay.models.node_by_node import NodeByNode
 from assay.models.programs import Programs
 from assay.models.results import Results
 from assay.models.rulings import Judge, Ruling
+from assay.models.saving import suspect_in
 from assay.models.shrinking import Part, Shrinker, refusal
 from assay.models.sizes import fitted_sizes
 from assay.models.subgraphs import read_by
@@ -29,6 +30,7 @@ from assay.wire import say
 
 # Nobody reads a million numbers, and a report of them takes gigabytes.
 MOST_SHOWN = 1 << 20
+FAR = 1e-4
 
 
 def load(file: Path) -> Any:
@@ -77,6 +79,25 @@ class ModelRun:
                 names.update(node.output)
         return names
 
+    def has_all(self, values: dict[str, Any]) -> bool:
+        return all(y in values for _, node in self.nodes for y in node.output if y)
+
+    def is_far(self, shipped: list[Any] | Refused, values: dict[str, Any]) -> bool:
+        """Where one flipped code or 16-bit rounding moves the outputs this far, a fault could hide
+        among what rounding explains. Stretches of the graph are then judged too."""
+        given = (
+            {} if isinstance(shipped, Refused) else dict(zip(self.outputs, shipped, strict=False))
+        )
+        true = tensors_in({name: values[name] for name in given if name in values})
+        pairs = (
+            (y.astype(float), true[name].astype(float))
+            for name, y in tensors_in(given).items()
+            if name in true
+        )
+        return any(
+            a.shape == b.shape and np.linalg.norm(a - b) > FAR * np.linalg.norm(b) for a, b in pairs
+        )
+
     def ruling_on_whole(
         self,
         shipped: list[Any] | Refused,
@@ -84,9 +105,9 @@ class ModelRun:
         feeds: dict[str, Any],
         values: dict[str, Any],
     ) -> Ruling:
-        has_all = all(y in values for _, node in self.nodes for y in node.output if y)
+        has_all = self.has_all(values)
         if isinstance(shipped, Refused):
-            is_valid = isinstance(shipped, Crashed) or (has_all and not walk.has_refusal)
+            is_valid = has_all and (isinstance(shipped, Crashed) or not walk.has_refusal)
             return (
                 refusal(shipped)
                 if is_valid
@@ -121,10 +142,21 @@ class ModelRun:
     ) -> None:
         ruling = self.ruling_on_whole(shipped, walk, feeds, values)
         part = Part(self.nodes, self.model, feeds, ruling)
-        if ruling.is_grave and all(y in values for _, node in self.nodes for y in node.output if y):
-            part = Shrinker(
+        if self.has_all(values):
+            shrinker = Shrinker(
                 walk.together, self.nodes, values, self.constants, self.unsteady_tensors(walk)
-            ).smallest(part)
+            )
+            if not ruling.is_grave and self.is_far(shipped, values):
+                part = next(
+                    (
+                        each
+                        for each in shrinker.stretches()
+                        if each.ruling.is_grave and each.ruling.mismatch
+                    ),
+                    part,
+                )
+                ruling = part.ruling
+            part = shrinker.smallest(part) if ruling.is_grave else part
         unjudged = [
             title_of(node, place) for place, node in part.nodes if place not in self.ledger.judged
         ]
@@ -134,7 +166,7 @@ class ModelRun:
         self.ledger.count(GRAPH, dtype, ruling)
         self.ledger.settle(None, (), ruling)
         if ruling.is_grave:
-            op = "+".join(node.op_type for _, node in part.nodes[:6])
+            op = "+".join(dict.fromkeys(node.op_type for _, node in part.nodes))[:80]
             where = "each is right alone, and one default session gets them wrong; `true` is what they give one by one"
             evidence = Evidence(
                 part.model,
@@ -157,7 +189,7 @@ class ModelRun:
         walk = NodeByNode(
             self.model,
             worker,
-            Results(self.ledger.judge, work, random),
+            Results(self.ledger.judge, work, random, suspect_in(self.model)),
             self.ledger,
         )
         values = dict(feeds)

@@ -193,7 +193,25 @@ def triangle(n: Node) -> Term:
     return step("triu" if n.get("upper", 1) else "tril", n[0], np.reshape(n.get("", 0, 1), -1)[0])
 
 
+def unique(n: Node) -> list[Term]:
+    axis = None if n.get("axis") is None else n.axis(0)
+    _, firsts, inverse, counts = np.unique(n.value(), True, True, True, axis)
+    order = np.arange(firsts.size) if n.get("sorted", 1) else np.argsort(firsts)
+    x = reshaped(n[0], [-1]) if axis is None else n[0]
+    places = firsts[order], np.argsort(order)[inverse.ravel()], counts[order]
+    return [step("index_select", x, axis or 0, known(places[0])), *map(known, places)]
+
+
+def written_to_cache(n: Node) -> Term:
+    axis, places = n.axis(-2), np.indices(n.shape(1))
+    index = places[axis] + n.value(2, np.zeros(n.shape()[0], np.int64))[places[0]]
+    index = index % n.shape()[axis] if n.get("mode") == "circular" else index
+    return step("scatter", n[0], axis, known(index), n[1])
+
+
 MOVEMENT: dict[str, Translation] = {
+    "Unique": unique,
+    "TensorScatter": written_to_cache,
     "Reshape": reshape,
     "Flatten": flatten,
     "Squeeze": squeeze,

@@ -1,5 +1,7 @@
 """Holds the results that a runtime gave for one node to the node's translation."""
 
+import contextlib
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -29,12 +31,13 @@ class Result:
     given: Any
     places: Any
     is_open: Any
-    # Of the whole output, and flat. They are NaN where no tile was judged.
+    # These are of the whole output. The radii are flat, and NaN where no tile was judged.
+    shape: tuple[int, ...]
     radii: Any = field(repr=False)
 
     def viewed(self, end: Term, view: Any) -> "Result":
-        arrays = (view(each) for each in (self.given, self.places, self.is_open))
-        return Result(self.name, end, *arrays, self.radii)  # type: ignore[call-arg]
+        given, places, is_open = map(view, (self.given, self.places, self.is_open))
+        return dataclasses.replace(self, end=end, given=given, places=places, is_open=is_open)
 
 
 def require_shape(given: Any, shape: Sequence[int | None]) -> None:
@@ -84,7 +87,9 @@ def result_of(name: str, term: Term, given: Any, is_open: Any) -> Result:
         np.arange(given.size).reshape(given.shape),
         np.full(given.size, np.nan, np.float32 if given.itemsize < 8 else np.float64),
     )
-    return without_last_moves(Result(name, folded(term), values, places, is_open, radii))
+    return without_last_moves(
+        Result(name, folded(term), values, places, is_open, given.shape, radii)
+    )
 
 
 def suspects(result: Result) -> list[int]:
@@ -106,9 +111,12 @@ def suspects(result: Result) -> list[int]:
 
 
 class Results:
-    def __init__(self, judge: Judge, work: float, random: Any) -> None:
+    def __init__(
+        self, judge: Judge, work: float, random: Any, suspect: dict[str, list[int]]
+    ) -> None:
         """`work` is for one result, in scalars of the reference."""
         self.judge, self.work, self.random = judge, work, random
+        self.suspect = suspect
 
     def tiles(self, result: Result) -> list[Result]:
         tiling = Tiling(result.end)
@@ -120,7 +128,13 @@ class Results:
         extents = tiling.extents()
         # Moved elements are exact, so the tile of the first that differs tells all.
         count = max(int(self.work / tiling.work(extents)), 2) if result.end.op else 1
-        chosen = boxes(result.given.shape, extents, count, suspects(result), self.random)
+        wanted = suspects(result)
+        if index := self.suspect.get(result.name):
+            with contextlib.suppress(ValueError):
+                wanted += np.flatnonzero(
+                    result.places == np.ravel_multi_index(index, result.shape)
+                ).tolist()
+        chosen = boxes(result.given.shape, extents, count, wanted, self.random)
         return [result.viewed(tiling.part(box), lambda y, box=box: y[box]) for box in chosen]
 
     def parts(self, results: list[Result], terms: list[Term]) -> Iterator[list[Result]]:
@@ -175,11 +189,10 @@ class Results:
         if ruling.is_finding:
             tile = parts[ruling.part][ruling.mismatch["result"] if ruling.mismatch else 0]
             output = next(each[2] for each in tensors if each[0] == tile.name)
-            shape = output.shape
             if ruling.verdict == "imprecise" and is_integer(output):
                 ruling = ruling.but(verdict="wrong", reason="outside the allowance")
             index = ruling.mismatch and np.unravel_index(
-                tile.places.flat[ruling.mismatch["element"]], shape
+                tile.places.flat[ruling.mismatch["element"]], tile.shape
             )
             ruling = ruling.but(output=tile.name, index=index and tuple(map(int, index)))
         is_sampled = any(each.end.op and np.isnan(each.radii).any() for each in results)

@@ -1,5 +1,6 @@
 """A finding's folder: the model, its inputs, and for ONNX Runtime a script that needs no assay."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,8 @@ from onnx import numpy_helper
 from assay.loading import BadInput
 from assay.models.rulings import Ruling
 
+# A saved model names the element at fault under this key, so that a replay judges its tile.
+SUSPECT = "assay.element"
 SCRIPT = """# Found by assay. It fails while the defect is there.
 import pathlib
 
@@ -35,6 +38,10 @@ assert shape != {shape}, {reason!r}
 """
 
 
+def suspect_in(model: Any) -> dict[str, list[int]]:
+    return dict(json.loads(each.value) for each in model.metadata_props if each.key == SUSPECT)
+
+
 def assertion(ruling: Ruling) -> str | None:
     if ruling.verdict == "crash":
         return ""
@@ -51,7 +58,10 @@ def save_case(
 ) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        onnx.save(model, folder / "model.onnx")
+        if ruling.index:
+            onnx.helper.set_model_props(model, {SUSPECT: json.dumps([ruling.output, ruling.index])})
+        is_vast = sum(len(each.raw_data) for each in model.graph.initializer) > 1 << 30
+        onnx.save(model, folder / "model.onnx", save_as_external_data=is_vast, location="weights")
         for place, value in enumerate(feeds.values()):
             proto = (
                 numpy_helper.from_list(value)

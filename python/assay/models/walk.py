@@ -20,6 +20,8 @@ from assay.models.worker import Refused, Worker, as_value
 Values = MutableMapping[str, Any]
 # The places of a node and of those around it.
 Place = tuple[int, ...]
+# With drawn inputs a loop may never end. One that goes on past this is not judged.
+MOST_TURNS = 4096
 
 
 @dataclass
@@ -191,6 +193,8 @@ class Walk:
         for turn in itertools.count() if count is None else range(count.item()):
             if not goes_on.item():
                 break
+            if turn == MOST_TURNS:
+                raise KeyError(turn)
             goes_on, *results = self.body(
                 site, graph, [np.array(turn), goes_on, *state], (*site.turns, turn)
             )

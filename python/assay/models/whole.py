@@ -4,13 +4,14 @@ Right answers differ by roundings. A sample of those is one more run of the node
 result moves by about the radius that the reference gave it."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
 from assay.models.rulings import Judge, Ruling
+from assay.models.subgraphs import nodes_in, read_by
 from assay.models.terms import carried, is_float, is_integer
 from assay.models.walk import Place, Site, Values, Walk
 from assay.models.worker import Crashed, Refused, Worker
@@ -85,6 +86,28 @@ def ruling_on_refusal(error: Refused) -> Ruling:
     return Ruling("unsupported", f"the runtime refuses it: {error}")
 
 
+def makes_codes(node: Any) -> bool:
+    return bool(
+        node.op_type.startswith(("Quantize", "DynamicQuantize", "QLinear", "QGemm", "Round"))
+    )
+
+
+def has_cascade(nodes: Sequence[tuple[Place, Any]]) -> bool:
+    """Whether a code that rounding may flip is quantised again, and so may flip others."""
+    depths: dict[str, int] = {}
+    for _, node in nodes:
+        inner = [depths[name] for name in read_by([node]) if name in depths]
+        depth = max(inner, default=0) + (bool(inner) and any(map(makes_codes, nodes_in([node]))))
+        depths |= dict.fromkeys(filter(None, node.output), depth)
+    return max(depths.values(), default=0) > 1
+
+
+def arithmetic_of(values: Iterable[Any]) -> Message:
+    dtypes = {x.dtype.name for x in values if is_float(x)}
+    narrow = "bf16" if "bfloat16" in dtypes else "f16" if "float16" in dtypes else None
+    return {"working": "f64" if dtypes == {"float64"} else "f32", "narrow": narrow}
+
+
 class Together:
     def __init__(self, model: Any, worker: Worker, judge: Judge, radii: Radii) -> None:
         self.model, self.worker, self.judge, self.radii = model, worker, judge, radii
@@ -112,28 +135,19 @@ class Together:
 
         def sample(request: Message) -> Message:
             values = dict(feeds)
+            walk = Sample(self.model, self.worker, self.radii, request["sample"], request["width"])
             try:
-                Sample(
-                    self.model, self.worker, self.radii, request["sample"], request["width"]
-                ).nodes(nodes, values, constants, turns)
+                walk.nodes(nodes, values, constants, turns)
                 drawn = tensors_in({name: ChainMap(values, constants)[name] for name in differing})
                 return {"outputs": [self.judge.save(drawn[name]) for name in true]}
             except (Refused, KeyError):
                 return {"failure": "rounding changes which nodes can run"}
 
-        outputs = [
-            {"name": x, "given": self.judge.save(own[x]), "truth": self.judge.save(true[x])}
-            for x in true
-        ]
-        dtypes = {
-            getattr(getattr(x, "dtype", None), "name", "")
-            for x in (*feeds.values(), *constants.values(), *true.values())
-        }
-        narrow = "bf16" if "bfloat16" in dtypes else "f16" if "float16" in dtypes else None
-        working = "f64" if "float64" in dtypes and "float32" not in dtypes and not narrow else "f32"
-        ruling = self.judge.rule(
-            {"kind": "graph", "outputs": outputs, "working": working, "narrow": narrow}, sample
-        )
+        save = self.judge.save
+        outputs = [{"name": x, "given": save(own[x]), "truth": save(true[x])} for x in true]
+        request = {"kind": "graph", "outputs": outputs, "cascades": has_cascade(nodes)}
+        request |= arithmetic_of([*feeds.values(), *constants.values(), *true.values()])
+        ruling = self.judge.rule(request, sample)
         self.judge.clear()
         if not ruling.is_finding:
             return ruling
@@ -147,6 +161,5 @@ class Together:
         except Refused as error:
             return ruling_on_refusal(error)
         truth = dict(zip(site.outputs, results, strict=True))
-        return self.rule(
-            given, truth, [(site.place, site.proto)], site.feeds, site.constants, site.turns
-        )
+        nodes = [(site.place, site.proto)]
+        return self.rule(given, truth, nodes, site.feeds, site.constants, site.turns)

@@ -128,11 +128,23 @@ def max_pool(n: Node) -> Term | list[Term]:
     return [y, step("add", step("add", minor, major, alpha=length), known(planes, np.int64))]
 
 
+def unpooled(n: Node) -> Term:
+    only_if(not n.has(2), "an output_shape, which runtimes read in different ways")
+    w = Window(n, n.shape(), n.get("kernel_shape"))
+    shape = [*n.shape()[:2], *((w.sizes - 1) * w.stride + w.reach - w.before - w.after)]
+    places, sources = n.value(1).ravel(), np.full(np.prod(shape), n.value().size)
+    sources[places] = np.arange(places.size)
+    n.open[0] = np.bincount(places, minlength=sources.size).reshape(shape) > 1
+    values = step("pad", reshaped(n[0], [-1]), [0, 1])
+    return reshaped(step("index_select", values, 0, known(sources)), shape)
+
+
 WINDOWS: dict[str, Translation] = {
     "Conv": convolution,
     "ConvTranspose": transposed_convolution,
     "AveragePool": lambda n: averaged(n, n[0], n.shape(), n.dtype),
     "MaxPool": max_pool,
+    "MaxUnpool": unpooled,
     "LpPool": norm_pool,
     "GlobalLpPool": norm_pool,
     "GlobalAveragePool": lambda n: step("mean", n[0], dim=range(2, n.rank), keepdim=True),
