@@ -7,6 +7,7 @@ import importlib
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, cast
@@ -22,6 +23,7 @@ from assay.export.exporter import Exporter
 from assay.interpreter import Interpreter
 from assay.library import SHIPPED, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
+from assay.runtimes import Runtime
 from assay.scripts import serve_scripts
 from assay.wire import Message, Tensor, answer_requests, greet, say
 
@@ -37,9 +39,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--compiler")
     parser.add_argument("--described", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    for option in ("device", "inputs", "vjp", "reference", "reference-vjp", "library"):
+    parser.add_argument("--takes-onnx", action="store_true")
+    parser.add_argument("--max-work", type=int)
+    parser.add_argument("--timeout", type=float)
+    for option in ("device", "out", "inputs", "vjp", "reference", "reference-vjp", "library"):
         parser.add_argument(f"--{option}")
-    for option in ("input", "size", "domain"):
+    for option in ("input", "size", "domain", "accept", "model"):
         parser.add_argument(f"--{option}", action="append", default=[])
     return parser.parse_args()
 
@@ -58,6 +63,12 @@ def load_backend(target: str) -> Backend:
     digest = hashlib.sha256(Path(target).read_bytes()).hexdigest()[:8]
     version = backend.version or str(defined.get("__version__", f"file {digest}"))
     return dataclasses.replace(backend, version=version)
+
+
+def open_runtime(arguments: argparse.Namespace) -> Runtime:
+    runtime = cast(Runtime, load_backend(arguments.target).runtime)
+    runtime.choose(arguments.device)
+    return runtime
 
 
 def try_out(library: Library, compiles: bool) -> None:
@@ -85,6 +96,8 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
         raise BadInput("--compile needs a library with a compiler, and NumPy has none")
     if arguments.compiler and backend.library != "pytorch":
         raise BadInput(f"--compiler is for PyTorch, and not for {backend.library}")
+    if backend.runtime is not None:
+        importlib.import_module("assay.libraries.onnxruntime").Adapter.runtime = backend.runtime
     library = open_library(backend.library, arguments.device)
     library.round_as_declared(bool(backend.conventions.get("tf32")))
     if arguments.compile and backend.library == "pytorch":
@@ -128,7 +141,8 @@ def main() -> None:
         if arguments.kind == "scripts":
             return serve_scripts(arguments.target, requests, replies)
         if arguments.kind == "model":
-            importlib.import_module("assay.models.graph").serve_model(arguments, requests, replies)
+            serve_models = importlib.import_module("assay.models.graph").serve_models
+            serve_models(arguments, lambda: open_runtime(arguments), requests, replies)
             return None
         server = open_server(arguments)
         greeting = server.greeting()
@@ -137,7 +151,8 @@ def main() -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"{traceback_text(error)}\nThis is {sys.executable}; --python chooses another.")
     except Exception as error:
-        sys.exit(traceback_text(error))
+        # With a model, this process runs none of the user's code.
+        sys.exit(traceback.format_exc() if sys.argv[1] == "model" else traceback_text(error))
     # These have started no thread and opened no device yet, so they are safe to fork.
     is_idle = arguments.device is None and not arguments.compile
     forks = arguments.target in ("numpy", "pytorch", "mlx") and is_idle
