@@ -197,12 +197,18 @@ std::vector<Argument> Described::make(SharedMemory& memory, const Sizes& sizes,
 }
 
 Names Described::widen_integers(SharedMemory& memory, const Sizes& sizes,
+                                const std::vector<Argument>& usual,
                                 const std::function<bool(const std::vector<Argument>&)>& accepts) {
   std::map<double, std::string> lengths;
   for (const Input& input : inputs_) {
     for (const std::string& axis : input.axes) lengths.try_emplace(value_at(axis, sizes), axis);
     for (const std::int64_t size : input.values ? input.values->shape : Shape{})
       lengths.try_emplace(static_cast<double>(size), std::to_string(size));
+  }
+  for (const Argument& each : usual) {
+    if (each.is_given() || each.values.shape.size() != 2) continue;
+    const std::int64_t rows = each.values.shape.front();
+    lengths.try_emplace(static_cast<double>(rows), std::to_string(rows));
   }
   Names notes;
   for (Input& input : inputs_) {

@@ -21,8 +21,9 @@ class Described {
   std::vector<Argument> make(SharedMemory& memory, const Sizes& sizes, std::uint64_t seed) const;
 
   /// Integers with no stated range start as 0 or 1. This widens each to what `accepts` takes: to
-  /// the length of an axis if they are indices, and else to 100. It returns a note on each.
-  Names widen_integers(SharedMemory& memory, const Sizes& sizes,
+  /// the length of an axis, or the rows of a parameter among the `usual` arguments, if they are
+  /// indices, and else to 100. It returns a note on each.
+  Names widen_integers(SharedMemory& memory, const Sizes& sizes, const std::vector<Argument>& usual,
                        const std::function<bool(const std::vector<Argument>&)>& accepts);
 
  private:

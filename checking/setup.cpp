@@ -103,7 +103,7 @@ void set_up(Problem& problem, const Sources& sources) {
   if (python) take_from_python(problem, python);
   if (described && !sources.is_one_point) {
     std::ranges::move(
-        described->widen_integers(memory, problem.usual_sizes(),
+        described->widen_integers(memory, problem.usual_sizes(), problem.plain,
                                   std::bind_front(reference_takes, std::cref(problem))),
         std::back_inserter(problem.facts.notes));
   }

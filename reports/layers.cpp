@@ -63,9 +63,8 @@ std::string layers_text(const Summary& summary) {
     text += fmt::format("  {:<{}} {:>9} {:>8} {:>9} {:>8}  {}\n", layer, width, output, allowed,
                         gradient, its_allowed, verdict);
   if (const std::size_t more = summary.layers.size() - shown.size(); more > 0)
-    text += fmt::format(
-        "  and {} more that come no nearer to their limits, which the page and the JSON have\n",
-        more);
+    text +=
+        fmt::format("  and {} more, none nearer to its limit: see the page or the JSON\n", more);
   return text + "\n";
 }
 

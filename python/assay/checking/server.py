@@ -13,53 +13,33 @@ from typing import Any
 
 import numpy as np
 
-from assay import trees
 from assay.checking.calls import Call, Function
 from assay.checking.errors import ending_of, raised
+from assay.checking.facts import Describer, facts_of
+from assay.checking.recordings import close_recording, sample_of
 from assay.checking.reserving import address_space_for
 from assay.checking.script import script_for
 from assay.checking.shared import SharedMemory
-from assay.checking.state import State, is_module
+from assay.checking.state import State
 from assay.checking.target import (
     Form,
     Target,
     callable_of,
     defaults_to_none,
-    formula_of,
-    identity_of,
-    is_hole,
     library_of,
-    name_of,
     parameter_names,
     reference_by_name,
-    settings_of,
 )
 from assay.checking.weights import arrays_in
-from assay.dtypes import Numbers
-from assay.library import Array, Library, open_library, traceback_text
+from assay.library import Library, open_library, traceback_text
 from assay.loading import BadInput
 from assay.seeding import seed_libraries
 from assay.triton import hollow_trials, replies
 from assay.wire import Message
 
 MAIN, EARLIER = 0, 1
-# A tape reads a larger argument where it lies in shared memory.
-LEAST_SHARED = 1 << 18
 # Past this many bytes, the C library's heap would double what a trial holds with what it has freed.
 LEAST_TRIMMED = 1 << 25
-NOT_RECORDED = (
-    "the reference's operators could not be followed, since {}, "
-    "so rounding was judged by its inputs and results alone"
-)
-
-
-def thinned(bits: Numbers, most: int) -> Numbers:
-    """Evenly spaced elements, if it has far more than `most` and is real."""
-    return (
-        bits
-        if bits.dtype.kind != "f" or bits.size < 2 * most
-        else bits.flat[:: bits.size // most | 1]
-    )
 
 
 class CheckServer:
@@ -67,6 +47,7 @@ class CheckServer:
 
     memory: SharedMemory
     library: Library
+    describer: Describer
     functions: dict[str, Function]
     # Before any autocast was put around the reference.
     as_given: dict[str, Function]
@@ -132,34 +113,6 @@ class CheckServer:
         seed_libraries(request["seed"])
         return self.target.maker(**request["sizes"])
 
-    def argument(self, array: Array, name: str, role: str = "given") -> Message:
-        tensor = self.memory.put(self.library.dtype_of(array), self.library.bits(array))
-        tensor.update(name=name, role=role, requires_grad=getattr(array, "requires_grad", False))
-        if strides := self.library.strides_of(array):
-            tensor["strides"] = strides
-        return tensor
-
-    def arguments(self, form: Form, arrays: list[Array]) -> list[Message]:
-        """Each goes by the kernel's name for it, by the reference's, and by its place."""
-        found = []
-        integers = [
-            x for _, x in trees.leaves(form[:2], is_hole) if type(x) is int and abs(x) < 1 << 62
-        ]
-        for (kind, root, *keys), array in zip(form.keys, arrays, strict=True):
-            roots = [str(root)]
-            if kind == 0:
-                known = [
-                    each.parameter_names[root]
-                    for each in self.functions.values()
-                    if root < len(each.parameter_names)
-                ]
-                roots = [*(known or [f"inputs[{root}]"]), *roots]
-            name, *aliases = (trees.path_text(each, tuple(keys)) for each in roots)
-            found.append(self.argument(array, name) | {"aliases": aliases})
-            if integers and not self.library.is_inexact(array):
-                found[-1]["companions"] = integers[:64]
-        return found
-
     def open(self, request: Message) -> Message:
         target = self.target
         try:
@@ -189,6 +142,7 @@ class CheckServer:
         }
         self.functions["reference"].function = reference_by_name(target, request.get("names", ()))
         self.as_given = dict(self.functions)
+        self.describer = Describer(self.memory, library, list(self.functions.values()))
         if "autocast" in request:
             self.autocast(request)
         try:
@@ -197,56 +151,26 @@ class CheckServer:
                 if "names" in request
                 else Form.of(made, target.keywords, library)
             )
-            arguments = self.arguments(self.usual_form, arrays) if arrays else []
+            arguments = self.describer.arguments(self.usual_form, arrays) if arrays else []
             for argument, (_, root, *keys) in zip(arguments, self.usual_form.keys, strict=False):
                 if not keys and all(
                     defaults_to_none(each, root) for each in (target.kernel, target.reference)
                 ):
                     argument["optional"] = True
             arguments += [
-                self.argument(each.tensor, each.name, each.role)
+                self.describer.argument(each.tensor, each.name, each.role)
                 | {"requires_grad": each.requires_grad}
                 for each in state.entries
             ]
         except TypeError as error:
             raise BadInput(str(error)) from None
-        identity = [
-            identity_of(target.kernel),
-            identity_of(target.backward),
-            formula_of(target.reference),
-        ]
-        constants = settings_of(target, arrays)
-        are_modules = is_module(target.kernel) and is_module(target.reference)
-        return {
-            "name": name_of(target.kernel),
-            "version": f"{library.name} {library.version}",
-            "identity": repr([target.context, identity, constants]),
-            "strides": library.has_strides,
-            "derivatives": library.name != "numpy" or target.backward is not None,
-            "compiles_each_shape": library.compiles_each_shape,
-            "own_backward": target.backward is not None,
-            "borrows_backward": target.backward is not None and target.reference_backward is None,
-            # MLX works out much of f64 in f32, so a smaller nudge would be lost.
-            "finest_nudge": 1e-6 if library.name == "mlx" else 1e-10,
-            "notes": [*target.notes, *state.notes] + self.usual_form.notes(library),
-            "arguments": arguments,
-            "reserves": library.name in ("pytorch", "numpy")
-            and target.device in (None, "cpu")
-            and all(getattr(each, "is_cpu", True) for each in arrays),
-            "no_grad": library.name == "pytorch" and target.backward is None,
-            "own_parameters": not are_modules or bool(state.others["kernel"]),
-            "modules": are_modules,
-            "layers": library.name == "pytorch"
-            and all(
-                each is not None and any(True for _ in each.children()) for each in state.modules
-            ),
-        }
+        return facts_of(target, library, state, self.usual_form, arrays) | {"arguments": arguments}
 
     def make(self, request: Message) -> Message:
         try:
             form, arrays = Form.of(self.made(request), self.target.keywords, self.library)
             self.forms[request["slot"]] = form
-            return {"arguments": self.arguments(form, arrays)}
+            return {"arguments": self.describer.arguments(form, arrays)}
         except Exception as error:
             return {"raised": raised("error", error)}
 
@@ -296,7 +220,7 @@ class CheckServer:
         if "call" not in request or self.model is None:
             return {}
         self.entered = self.model.enter(request["call"], request["cut"], request["narrow"])
-        return dict(self.entered.description(self.argument))
+        return dict(self.entered.description(self.describer.argument))
 
     def form_of(self, request: Message) -> Form:
         form: Form = (
@@ -368,29 +292,8 @@ class CheckServer:
         reply["writes"] = call.writes()
         reply["results"] = results + call.new_results()
         if call.tape is not None:
-            self.record(call, reply)
+            close_recording(call, reply)
         return reply
-
-    def record(self, call: Call, reply: Message) -> None:
-        """The tape alone is kept, since the call's own arrays may be large."""
-        call.tape.close(list(call.results.values()))
-        call.release()
-        if call.tape.gap:
-            reply["notes"] = [*reply["notes"], NOT_RECORDED.format(call.tape.gap)]
-            return
-        for each in call.held + call.directions:
-            if each.bits.size >= LEAST_SHARED:
-                call.tape.replace_constant(
-                    each.array,
-                    self.library.from_bits(
-                        self.library.dtype_of(each.array), each.bits, each.array
-                    ),
-                )
-        call.held, call.arrays, call.directions = [], [], []
-        call.tape = importlib.import_module("assay.checking.samples").Samples(call.tape)
-        truth = [self.memory.put(*call.bits_of(each)) for each in call.tape.truth()]
-        reply["recording"] = call.tape.facts() | {"truth": truth}
-        reply["notes"] = [*reply["notes"], *call.tape.notes]
 
     def hollow(self, request: Message) -> Message:
         return hollow_trials.answer(self.target, request)
@@ -401,13 +304,8 @@ class CheckServer:
     def sample(self, request: Message) -> Message:
         call = self.calls["reference", MAIN]
         self.calls = {("reference", MAIN): call}
-        focus = self.memory.bits(request["focus"]) if "focus" in request else None
         try:
-            sample = call.tape.draw(request, focus)
-            found = [call.bits_of(each) for each in sample]
-            if most := request.get("most"):
-                found = [(dtype, thinned(bits, most)) for dtype, bits in found]
-            return {"sample": [self.memory.put(*each) for each in found]}
+            return {"sample": sample_of(call, request)}
         except Exception as error:
             return {"raised": raised("error", error)}
 
