@@ -221,7 +221,8 @@ Names Described::widen_integers(SharedMemory& memory, const Sizes& sizes,
     const double room = std::exp2(8 * input.type->bytes - 1) - 1;
     std::string top = "1";
     for (const auto& [length, axis] : lengths) {
-      if (length > 2 && length < room && takes(length - 1) && !takes(length)) top = axis + "-1";
+      if (length <= 2 || length >= room || !takes(length - 1) || takes(length)) continue;
+      top = axis == fmt::format("{:.0f}", length) ? fmt::format("{:.0f}", length - 1) : axis + "-1";
     }
     if (top == "1" && takes(largest_plain_integer)) top = std::to_string(largest_plain_integer);
     input.ends = {"0", top};

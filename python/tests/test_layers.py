@@ -1,9 +1,11 @@
 """Two models are judged layer by layer, and a finding names the first wrong one."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from kernel_cases import custom, torch
@@ -282,3 +284,18 @@ def test_a_large_parameter_is_judged_in_its_layer():
     finding, text = failure_of(fast, plain, torch.arange(4), cases=1)
     assert finding["layer"] == "head" and "the gradient of weight" in text
     assert "large parameters were judged in their layers" in text
+
+
+def test_the_command_plots_the_layers_and_replays_the_wrong_one_alone(cli):
+    source = (Path(__file__).parents[2] / "examples/walks/model.py").read_text()
+    models = ["m.py:fast", "--reference", "m.py:plain", "--input", "tokens=i64[2,16]", "--json"]
+    first = cli("check", *models, "--first", "--html", "page.html", files={"m.py": source}).json()
+    assert "tokens was drawn in 0..99" in str(first)
+    page = ElementTree.fromstring(re.search(r"(?s)<svg.*?</svg>", Path("page.html").read_text())[0])
+    assert any("blocks.0.attention" in (each.text or "") for each in page.iter())
+    replay = ["check", "--replay", first["findings"][0]["case_file"], *models]
+    broken_elsewhere = source + "fast.head.register_forward_hook(lambda *call: 2 * call[2])\n"
+    again = cli(*replay, files={"m.py": broken_elsewhere})
+    assert (again.status, again.json()["findings"][0]["layer"]) == (1, "blocks.0.attention")
+    mended = broken_elsewhere.replace("WIDTH**", "q.shape[-1] **")
+    assert cli(*replay, files={"m.py": mended}).status == 0

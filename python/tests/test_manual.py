@@ -63,7 +63,7 @@ def examples(own_folder):
     shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("assay-out"))
 
 
-@pytest.mark.parametrize("walk", ["kernel", "library", "gradient"])
+@pytest.mark.parametrize("walk", ["kernel", "model", "library", "gradient"])
 def test_a_walk_goes_from_a_failure_to_a_pass(walk):
     statuses = follow(ROOT / f"docs/walks/{walk}.md")
     assert 1 in statuses and statuses[-1] == 0
