@@ -4,12 +4,13 @@ import argparse
 import contextlib
 import tempfile
 
-from ratios import campaigns, checks, engines, gradients, growth, judging
+from ratios import campaigns, checks, engines, gradients, growth, judging, models
 
 SECTIONS = {
     "campaigns": campaigns.rows,
     "judging": judging.rows,
     "check": checks.rows,
+    "models": models.rows,
     "engine": engines.rows,
     "gradcheck": gradients.rows,
     "growth": growth.rows,
