@@ -105,7 +105,7 @@ void Described::read(const std::string& description, const Loader& load, SharedM
   const std::string text =
       fmt::format("{}", fmt::join(split(description.substr(has_name ? mark + 1 : 0), "\n"), " "));
   if (names_a_file(text)) {
-    const auto arrays = load(text);
+    const auto arrays = load(text, name);
     Names held;
     for (const auto& [own, values] : arrays) {
       if (!has_name || own == name || arrays.size() == 1) add(has_name ? name : own, values);

@@ -5,7 +5,8 @@
 
 namespace assay::checking {
 
-using Loader = std::function<std::vector<std::pair<std::string, Array>>(const std::string& file)>;
+using Loader = std::function<std::vector<std::pair<std::string, Array>>(const std::string& file,
+                                                                        const std::string& name)>;
 
 class Described {
  public:

@@ -113,9 +113,11 @@ json PythonProcess::ask(json request, bool may_stop) {
   return reply;
 }
 
-std::vector<std::pair<std::string, Array>> PythonProcess::load(const std::string& file) {
+std::vector<std::pair<std::string, Array>> PythonProcess::load(const std::string& file,
+                                                               const std::string& name) {
+  if (name.empty()) whole_files_.push_back(file);
   std::vector<std::pair<std::string, Array>> arrays;
-  const json reply = ask({{"kind", "load"}, {"file", file}});
+  const json reply = ask({{"kind", "load"}, {"file", file}, {"name", name}});
   for (const json& each : reply.at("arrays"))
     arrays.emplace_back(each.at("name"), Messages{*memory_}.array(each));
   return arrays;
@@ -123,7 +125,8 @@ std::vector<std::pair<std::string, Array>> PythonProcess::load(const std::string
 
 std::vector<Argument> PythonProcess::open(const Sizes& sizes, std::uint64_t seed,
                                           std::vector<Argument> described) {
-  json request{{"kind", "open"}, {"sizes", Messages::of(sizes)}, {"seed", seed}};
+  json request{
+      {"kind", "open"}, {"sizes", Messages::of(sizes)}, {"seed", seed}, {"files", whole_files_}};
   for (const Argument& each : described) request["names"].push_back(each.name);
   const json reply = ask(request);
   opening_ = request.dump(-1, ' ', true, json::error_handler_t::replace);

@@ -52,8 +52,9 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   /// Until `open`, they hold only the maker's default sizes.
   const Facts& facts() const { return facts_; }
   bool has_example() const { return has_example_; }
-  /// The arrays of a file, by name.
-  std::vector<std::pair<std::string, Array>> load(const std::string& file);
+  /// The arrays of a file, by name. With no `name` that is wanted of it, its plain values are
+  /// arguments too.
+  std::vector<std::pair<std::string, Array>> load(const std::string& file, const std::string& name);
   /// Gives the arguments at these sizes, and then the modules' state. With `described`, those are
   /// the arguments, and there is no maker.
   std::vector<Argument> open(const Sizes& sizes, std::uint64_t seed,
@@ -92,6 +93,7 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   bool has_example_ = false;
   /// The request that a fresh process needs first.
   std::string opening_;
+  Names whole_files_;
 };
 
 }  // namespace assay::checking

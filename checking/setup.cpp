@@ -39,8 +39,8 @@ void add_symbols(Options& options, const Names& symbols, const Sources& sources)
 
 std::shared_ptr<Described> described_by(const Sources& sources, PythonProcess* python,
                                         SharedMemory& memory) {
-  const Loader load = [&](const std::string& file) {
-    if (python != nullptr) return python->load(file);
+  const Loader load = [&](const std::string& file, const std::string& name) {
+    if (python != nullptr) return python->load(file, name);
     return std::vector{std::pair(std::filesystem::path(file).stem().string(),
                                  memory.copy(read_npy_file(file, 16 * most_elements_made, true)))};
   };

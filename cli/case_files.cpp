@@ -101,7 +101,10 @@ std::string read_case_text(const std::string& file) {
   }
   std::ifstream in(file, std::ios::binary);
   if (!in) throw UsageError(fmt::format("cannot read {}: {}", file, std::strerror(errno)));
-  return (std::ostringstream() << in.rdbuf()).str();
+  std::string text = (std::ostringstream() << in.rdbuf()).str();
+  if (text.starts_with("version https://git-lfs"))
+    throw UsageError(file + " is a Git LFS pointer, and not the file: run `git lfs pull`");
+  return text;
 }
 
 void save_text(const std::filesystem::path& file, const std::string& text) {
@@ -124,6 +127,11 @@ void save_text(const std::filesystem::path& file, const std::string& text) {
   std::filesystem::rename(partial, file);
 }
 
+/// macOS leaves a "._" file beside each that it copies.
+bool is_case_file(const std::filesystem::path& file) {
+  return file.extension() == ".case" && !file.filename().string().starts_with('.');
+}
+
 std::vector<std::string> case_files_in(const std::vector<std::string>& places) {
   std::vector<std::string> files;
   for (const std::string& place : places) {
@@ -131,9 +139,7 @@ std::vector<std::string> case_files_in(const std::vector<std::string>& places) {
     if (!std::filesystem::is_directory(place)) files.push_back(place);
     if (files.size() > before) continue;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(place)) {
-      // macOS leaves a "._" file beside each that it copies.
-      if (entry.path().extension() == ".case" && !entry.path().filename().string().starts_with('.'))
-        files.push_back(entry.path());
+      if (is_case_file(entry.path())) files.push_back(entry.path());
     }
     if (files.size() == before) throw UsageError(place + " holds no .case file");
   }

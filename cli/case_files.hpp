@@ -28,6 +28,8 @@ void save_text(const std::filesystem::path& file, const std::string& text);
 /// It names the place, and shows the line.
 UsageError bad_case(const std::string& file, std::string_view text, const NotationError& error);
 
+bool is_case_file(const std::filesystem::path& file);
+
 /// The files that are named, and the case files under the folders.
 std::vector<std::string> case_files_in(const std::vector<std::string>& places);
 

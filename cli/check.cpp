@@ -29,7 +29,7 @@ std::set<std::filesystem::path> trials_in(const std::filesystem::path& folder) {
   std::set<std::filesystem::path> files;
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
-    if (entry.path().extension() == ".case") files.insert(entry.path());
+    if (is_case_file(entry.path())) files.insert(entry.path());
   }
   return files;
 }

@@ -230,6 +230,22 @@ void add_search(CLI::App& command, FuzzOptions& options) {
 
 int usual_jobs() { return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8); }
 
+void read_integers_as_decimal(CLI::App& app) {
+  const auto without_zeros = [](std::string text) {
+    while (text.size() > 1 && text[0] == '0' &&
+           std::isdigit(static_cast<unsigned char>(text[1])) != 0)
+      text.erase(0, 1);
+    return text;
+  };
+  for (CLI::App* command : app.get_subcommands({})) {
+    read_integers_as_decimal(*command);
+    for (CLI::Option* option : command->get_options()) {
+      const std::string type = option->get_type_name();
+      if (type.starts_with("INT") || type.starts_with("UINT")) option->transform(without_zeros);
+    }
+  }
+}
+
 void add_measures(CLI::App& command, MutantsOptions& options) {
   CLI::Option* sweep = command.add_flag(
       "--sweep", options.sweep,

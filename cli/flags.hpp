@@ -20,6 +20,8 @@ void add_campaign(CLI::App& command, FuzzOptions& options);
 void add_gate(CLI::App& command, FuzzOptions& options, GateOptions& gate);
 void add_search(CLI::App& command, FuzzOptions& options);
 int usual_jobs();
+/// CLI11 takes 010 for 8, and refuses 08.
+void read_integers_as_decimal(CLI::App& app);
 void add_measures(CLI::App& command, MutantsOptions& options);
 void add_mutants(CLI::App& command, MutantsOptions& options);
 

@@ -183,6 +183,7 @@ int dispatch(int argc, char** argv) {
   CLI::App& laws = *app.add_subcommand("laws", "List the laws");
   add_json(laws, common);
 
+  read_integers_as_decimal(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

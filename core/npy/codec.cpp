@@ -54,7 +54,10 @@ class Stream {
 };
 
 npy::Header read_header(Stream& stream) {
-  if (text_of(stream.take(std::ssize(magic))) != magic) throw NpyError("it is not an npy file");
+  if (const Bytes start = stream.take(std::ssize(magic)); text_of(start) != magic)
+    throw NpyError(text_of(start) == "versio" && text_of(stream.take(17)) == "n https://git-lfs"
+                       ? "it is a Git LFS pointer, and not the file: run `git lfs pull`"
+                       : "it is not an npy file");
   const Bytes version = stream.take(2);
   const int major = std::to_integer<int>(version[0]), minor = std::to_integer<int>(version[1]);
   if (major < 1 || major > 3 || minor != 0) {

@@ -12,6 +12,12 @@ class BadInput(Exception):
     """The message names the cause, and needs no traceback."""
 
 
+def refuse_lfs_pointer(file: Path) -> None:
+    with file.open("rb") as stream:
+        if stream.read(23) == b"version https://git-lfs":
+            raise BadInput(f"{file} is a Git LFS pointer, and not the file: run `git lfs pull`")
+
+
 def new_module(path: Path) -> ModuleType:
     """It has not run yet. It can import its neighbours, as a script can."""
     spec = importlib.util.spec_from_file_location(path.stem, path)

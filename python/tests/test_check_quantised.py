@@ -10,7 +10,7 @@ import pytest
 from test_check import failure, run_script
 
 import assay
-from assay.checking.weights import arrays_in
+from assay.checking.weights import contents_of
 from assay.dtypes import DTYPES, byte_values
 
 torch = pytest.importorskip("torch")
@@ -115,7 +115,7 @@ def test_safetensors_counts_fp4_in_numbers(tmp_path):
     }
     header, file = json.dumps(entries).encode(), tmp_path / "w.safetensors"
     file.write_bytes(len(header).to_bytes(8, "little") + header + bytes(range(6)))
-    found = {name: (x.dtype, x.values().tolist()) for name, x in arrays_in(file).items()}
+    found = {name: (x.dtype, x.values().tolist()) for name, x in contents_of(file).items()}
     assert found == {"w": ("e2m1x2", [[0, 1], [2, 3]]), "s": ("e8m0", [4, 5])}
 
 

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ import numpy as np
 from assay.checking.calls import Call, Function
 from assay.checking.errors import ending_of, raised
 from assay.checking.facts import Describer, facts_of
+from assay.checking.input_files import InputFiles
 from assay.checking.recordings import close_recording, sample_of
 from assay.checking.reserving import address_space_for
 from assay.checking.script import script_for
@@ -30,7 +30,6 @@ from assay.checking.target import (
     parameter_names,
     reference_by_name,
 )
-from assay.checking.weights import arrays_in
 from assay.library import Library, open_library, traceback_text
 from assay.loading import BadInput
 from assay.seeding import seed_libraries
@@ -59,6 +58,7 @@ class CheckServer:
         self.forms: dict[int, Form] = {}
         self.calls: dict[tuple[str, int], Call] = {}
         self.settings = ExitStack()
+        self.files = InputFiles()
         # Of two models: the latest run of their layers, and the layer that requests are about.
         self.model: Any = None
         self.entered: Any = None
@@ -97,10 +97,7 @@ class CheckServer:
         return {}
 
     def load(self, request: Message) -> Message:
-        try:
-            arrays = arrays_in(Path(request["file"]))
-        except (ValueError, OSError) as error:
-            raise BadInput(str(error)) from None
+        arrays = self.files.arrays_in(request["file"], request["name"])
         return {
             "arrays": [
                 self.memory.put(each.dtype, each.values()) | {"name": name}
@@ -114,6 +111,9 @@ class CheckServer:
         return self.target.maker(**request["sizes"])
 
     def open(self, request: Message) -> Message:
+        names = request.get("names", [])
+        if request["files"]:
+            names, self.target = self.files.placed(request["files"], names, self.target)
         target = self.target
         try:
             made = None if "names" in request else self.made(request)
@@ -140,14 +140,14 @@ class CheckServer:
                 ("reference", target.reference, target.reference_backward or target.backward),
             )
         }
-        self.functions["reference"].function = reference_by_name(target, request.get("names", ()))
+        self.functions["reference"].function = reference_by_name(target, names)
         self.as_given = dict(self.functions)
         self.describer = Describer(self.memory, library, list(self.functions.values()))
         if "autocast" in request:
             self.autocast(request)
         try:
             self.usual_form, arrays = (
-                (Form.by_name(request["names"], target), [])
+                (Form.by_name(names, target), [])
                 if "names" in request
                 else Form.of(made, target.keywords, library)
             )

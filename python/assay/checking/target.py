@@ -78,7 +78,10 @@ class Form(NamedTuple):
 
     @classmethod
     def by_name(cls, names: Sequence[str], target: Target) -> "Form":
-        """Each goes to the parameter of its name. The others fill the free places in order."""
+        """Each goes to the parameter of its name. The others fill the free places in order.
+        Those among the target's keywords are no arrays."""
+        arrays = [name for name in names if name not in target.keywords]
+        values = {name: Hole(place) for place, name in enumerate(arrays)} | dict(target.keywords)
         own, theirs = parameter_names(target.kernel), parameter_names(target.reference)
         places = {own.index(name): name for name in names if name in own}
         keywords = [name for name in names if name in parameter_names(target.kernel, True)]
@@ -95,10 +98,10 @@ class Form(NamedTuple):
         keys = {places[place]: (0, place) for place in range(count)}
         keys |= {name: (1, keyword) for keyword, name in named.items()}  # type: ignore[misc]
         return cls(
-            tuple(Hole(names.index(places[place])) for place in range(count)),
-            {keyword: Hole(names.index(name)) for keyword, name in named.items()},
-            [keys[name] for name in names],
-            [None] * len(names),
+            tuple(values[places[place]] for place in range(count)),
+            {keyword: values[name] for keyword, name in named.items()},
+            [keys[name] for name in arrays],
+            [None] * len(arrays),
         )
 
     def notes(self, library: Library) -> list[str]:
