@@ -9,6 +9,9 @@ namespace assay::oracles::libtorch {
 /// Serves `backend` from a forked worker. When a signal kills the worker, it reports that and
 /// forks again, which is far quicker than loading the library anew. Threads do not survive a
 /// fork, so `prepare_worker` is the place to start them. Returns the exit status.
-int serve_forked(Backend& backend, const std::function<void()>& prepare_worker, int in, int out);
+/// A program that passes the declaration on may not know `renew`, so that is declared only on
+/// request.
+int serve_forked(Backend& backend, const std::function<void()>& prepare_worker, int in, int out,
+                 bool says_it_renews);
 
 }  // namespace assay::oracles::libtorch

@@ -24,7 +24,7 @@ void restart_with_passive_threads(int /*count*/, char** arguments, char** enviro
 
 }  // namespace
 
-int main() try {
+int main(int count, char** arguments) try {
   namespace libtorch = assay::oracles::libtorch;
   // What a library prints joins the error output, and stays out of the protocol.
   const int out = ::dup(STDOUT_FILENO);
@@ -32,7 +32,8 @@ int main() try {
   // Fresh memory holds 0x55 bytes, so a kernel that reads it fails, and in the same way each time.
   ::mallopt(M_PERTURB, 0xaa);
   const auto backend = libtorch::make_backend(ASSAY_BACKEND_NAME, ASSAY_BACKEND_REMARK);
-  return libtorch::serve_forked(*backend, libtorch::start_threads, STDIN_FILENO, out);
+  return libtorch::serve_forked(*backend, libtorch::start_threads, STDIN_FILENO, out,
+                                count > 1 && arguments[1] == std::string_view("--renews"));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

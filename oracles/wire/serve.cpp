@@ -4,7 +4,9 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
+#include <map>
 #include <system_error>
 
 #include "assay/oracles/wire/line_buffer.hpp"
@@ -35,13 +37,18 @@ void serve(Backend& backend, int in, int out) {
   answer_requests(backend, in, out);
 }
 
-void answer_requests(Backend& backend, int in, int out) {
+Ending answer_requests(Backend& backend, int in, int out) {
+  const std::string renewal = request_line({}, "renew");
   LineBuffer requests;
   while (const ssize_t count = requests.fill(in)) {
     if (count < 0 && errno != EINTR)
       throw std::system_error(errno, std::generic_category(), "read");
-    while (const auto request = requests.take_line()) answer(backend, *request, out);
+    while (const auto request = requests.take_line()) {
+      if (*request == renewal) return Ending::renewal;
+      answer(backend, *request, out);
+    }
   }
+  return Ending::closed;
 }
 
 void write_line(int out, std::string line) {
@@ -55,9 +62,15 @@ void write_line(int out, std::string line) {
 
 std::string wait_status_text(int status) {
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  const char* name = sigabbrev_np(WTERMSIG(status));
-  return name != nullptr ? fmt::format("was killed by SIG{}", name)
-                         : fmt::format("was killed by signal {}", WTERMSIG(status));
+  // glibc has these names only from 2.32 on.
+  static const std::map<int, std::string_view> names{
+      {SIGABRT, "ABRT"}, {SIGALRM, "ALRM"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},
+      {SIGHUP, "HUP"},   {SIGILL, "ILL"},   {SIGINT, "INT"},   {SIGKILL, "KILL"},
+      {SIGPIPE, "PIPE"}, {SIGQUIT, "QUIT"}, {SIGSEGV, "SEGV"}, {SIGSYS, "SYS"},
+      {SIGTERM, "TERM"}, {SIGTRAP, "TRAP"}, {SIGXCPU, "XCPU"}};
+  const auto name = names.find(WTERMSIG(status));
+  return name != names.end() ? fmt::format("was killed by SIG{}", name->second)
+                             : fmt::format("was killed by signal {}", WTERMSIG(status));
 }
 
 }  // namespace assay::oracles::wire

@@ -10,8 +10,10 @@ namespace assay::oracles::wire {
 /// Throws ProtocolError on a bad request, and std::system_error if a descriptor fails.
 void serve(Backend& backend, int in, int out);
 
+enum class Ending { closed, renewal };
+
 /// The second half of `serve`, for a server that has declared itself already.
-void answer_requests(Backend& backend, int in, int out);
+Ending answer_requests(Backend& backend, int in, int out);
 
 void write_line(int out, std::string line);
 
