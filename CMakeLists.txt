@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(assay VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS python/assay/version.py assay_version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" assay_version "${assay_version}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS python/assay/version.py)
+project(assay VERSION ${assay_version} LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -37,7 +37,7 @@ install(FILES cmake/assay-config.cmake ${PROJECT_BINARY_DIR}/assay-config-versio
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The assay project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Tells whether a tensor library, a kernel or a gradient is right")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Tells whether a tensor library, a kernel, a model or a gradient is right")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "It runs random programs, judges them against a reference that bounds rounding,\nand shrinks what fails.")
 set(CPACK_STRIP_FILES ON)

@@ -1,8 +1,8 @@
-# rattler-build build --recipe conda/recipe.yaml --channel conda-forge
+# Built by scripts/build-conda, which gives it the version.
 
 package:
-  name: assay
-  version: 0.1.0
+  name: assay-tensor
+  version: ${{ env.get("ASSAY_VERSION") }}
 
 source:
   path: ..
@@ -44,4 +44,4 @@ tests:
       imports: [assay]
 
 about:
-  summary: Tells whether a tensor library, a kernel or a gradient is right
+  summary: Tells whether a tensor library, a kernel, a model or a gradient is right

@@ -35,6 +35,10 @@ install_environment() {
     bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;
     # Triton's interpreter cannot loop to a run-time bound with a later NumPy.
     triton) packages=(python=3.13 pytorch-cpu=2.14.1 'numpy<2.4' pytest triton=3.6 cloudpickle) ;;
+    wheel)
+      packages=(gcc_linux-64=12 gxx_linux-64=12 sysroot_linux-64=2.28 cmake ninja pkg-config cli11 dlpack eigen=3.4 fmt
+        'libsqlite<3.50' libzip mpfr nlohmann_json rapidcheck tomlplusplus zlib python=3.12 pip setuptools jq patchelf)
+      ;;
     workflows) packages=(shellcheck actionlint) ;;
   esac
   local records=("$prefix/conda-meta/${packages[-1]%%=*}"-*.json)

@@ -50,7 +50,7 @@ def test_the_wheel_holds_the_program(tmp_path):
     run(ROOT / "scripts/build-wheel", BUILD, tmp_path, folder=tmp_path)
     # NumPy is the system's, since no index need be in reach.
     run(sys.executable, "-m", "venv", "--system-site-packages", "env", folder=tmp_path)
-    (wheel,) = tmp_path.glob("assay-*-manylinux_*.whl")
+    (wheel,) = tmp_path.glob("assay_tensor-*-manylinux_*.whl")
     run("env/bin/pip", "install", "--no-index", wheel, folder=tmp_path)
     program = Path(run("env/bin/python", "-c", GRADCHECK, folder=tmp_path).split()[-1])
     assert program.is_relative_to(tmp_path)
