@@ -43,6 +43,7 @@ std::string hollow_script(const Problem& problem, const Trial& trial, const Fail
                           const std::string& data_file) {
   json request = hollow_request(trial, failure.tuning);
   request["file"] = data_file;
+  request["sources"] = failure.sources;
   return problem.python->ask(request).value("script", "");
 }
 

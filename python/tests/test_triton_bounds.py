@@ -146,6 +146,14 @@ def far_row(X, Y, row, stride, HOW: tl.constexpr):
             at = X + turn * stride
     elif HOW == "block":
         at = tl.make_block_ptr(X + row * stride, (1,), (1,), (0,), (1,), (0,))
+    elif HOW == "quotient":
+        at = X + (row * stride // stride).to(tl.int64) * stride
+    elif HOW == "remainder":
+        at = X + (row * stride % (stride + 1)).to(tl.int64)
+    elif HOW == "block's stride":
+        at = tl.make_block_ptr(X, (2,), (row * stride,), (1,), (1,), (0,))
+    elif HOW == "block's offset":
+        at = tl.make_block_ptr(X, (2,), (1,), (0,), (1,), (0,)).advance((row * stride,))
     elif HOW == "widened":
         at = X + row.to(tl.int64) * stride
     elif HOW == "unwrapped":
@@ -160,11 +168,21 @@ def far():
     return torch.from_numpy(reserved(5 << 30, np.dtype("u1")))[:: 1 << 30]
 
 
-@pytest.mark.parametrize("how", "product shift narrowed sum counter block".split())
+@pytest.mark.parametrize(
+    "how",
+    "product shift narrowed sum counter quotient block".split()
+    + ["block's stride", "block's offset"],
+)
 def test_an_offset_that_wraps_is_reported_even_if_it_lands_on_an_element(far, how):
     assert report(far_row, far, torch.zeros(1), 1, 1 << 30, how) == ""
     found = report(far_row, far, torch.zeros(1), 4, 1 << 30, how)
     assert found.startswith("overflow") and "X + 0 for X + 4294967296" in found
+
+
+def test_an_offset_that_wraps_before_a_remainder_is_named_as_the_cause(far):
+    assert report(far_row, far, torch.zeros(1), 1, 1 << 30, "remainder") == ""
+    found = report(far_row, far, torch.zeros(1), 2, 1 << 30, "remainder")
+    assert found.startswith("overflow") and "before the start" in found
 
 
 @pytest.mark.parametrize("how", ["widened", "unwrapped", "hashed"])
@@ -200,6 +218,10 @@ def use(X, Y, HOW: tl.constexpr):
         y = x.T
     elif HOW == "gathered":
         y = tl.gather(x, at % 3, 0)
+    elif HOW == "flipped":
+        y = tl.flip(x, 0)
+    elif HOW == "flipped back":
+        y = tl.flip(x, 0).flip(-2)
     elif HOW == "argmax":
         y = tl.argmax(x, 0)[None, :]
     elif HOW == "address":
@@ -218,7 +240,16 @@ def use(X, Y, HOW: tl.constexpr):
 
 
 @pytest.mark.parametrize(
-    "how", ["row sums", "dropped", "integer times zero", "left factor", "scan down", "gathered"]
+    "how",
+    [
+        "row sums",
+        "dropped",
+        "integer times zero",
+        "left factor",
+        "scan down",
+        "gathered",
+        "flipped back",
+    ],
 )
 def test_a_masked_lane_that_reaches_nothing(how):
     assert report(use, torch.ones(12), torch.zeros(16), how) == ""
@@ -227,11 +258,60 @@ def test_a_masked_lane_that_reaches_nothing(how):
 @pytest.mark.parametrize(
     "how",
     ["column sums", "times zero", "right factor", "scan up"]
-    + "transposed argmax address branch mask atomic padding".split(),
+    + "transposed flipped argmax address branch mask atomic padding".split(),
 )
 def test_a_masked_lane_that_reaches_something(how):
     found = report(use, torch.ones(12), torch.zeros(16), how)
     assert found.startswith("undefined: a masked lane of X with no `other` reaches")
+
+
+@triton.jit
+def look_up(CODES, TABLE, Y, HOW: tl.constexpr):
+    """Of a square of 4 codes, the last row is masked. The table has 16 entries."""
+    row, column = tl.arange(0, 4)[:, None], tl.arange(0, 4)[None, :]
+    at, live = row * 4 + column, row < 3
+    code = tl.load(CODES + at, mask=live)
+    zeros_last = tl.where(column < 3, 1.0, tl.zeros((4, 4), tl.float32))
+    if HOW == "low bits":
+        y = tl.load(TABLE + (code & 15))
+    elif HOW == "too many bits":
+        y = tl.load(TABLE + (code & 31))
+    elif HOW == "clamped":
+        y = tl.load(TABLE + min(max(code.T, 0), 15)).T
+    elif HOW == "clamped from above":
+        y = tl.load(TABLE + min(code, 15))
+    elif HOW == "guarded":
+        y = tl.load(TABLE + code, mask=(code >= 0) & (code < 16), other=0.0)
+    elif HOW == "guarded from below":
+        y = tl.load(TABLE + code, mask=code > 0, other=0.0)
+    elif HOW == "entries times zero":
+        y = tl.sum(tl.load(TABLE + (code & 15)) * live)
+    elif HOW == "entries summed":
+        y = tl.sum(tl.load(TABLE + (code & 15)))
+    elif HOW == "scaled, against zeros":
+        y = tl.dot(zeros_last, code * 0.5, input_precision="ieee")
+    elif HOW == "scaled, against ones":
+        y = tl.dot(zeros_last + 1, code * 0.5, input_precision="ieee")
+    elif HOW == "may be infinite":
+        y = tl.dot(zeros_last, tl.exp(code * 0.5), input_precision="ieee")
+    tl.store(Y + at, y, mask=live)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("low bits", "too many bits"),
+        ("clamped", "clamped from above"),
+        ("guarded", "guarded from below"),
+        ("entries times zero", "entries summed"),
+        ("scaled, against zeros", "scaled, against ones"),
+        ("scaled, against zeros", "may be infinite"),
+    ],
+)
+def test_an_undefined_integer_counts_only_if_some_number_in_it_does_harm(right, wrong):
+    tensors = torch.ones(12, dtype=torch.int32), torch.ones(16), torch.zeros(16)
+    assert report(look_up, *tensors, right) == ""
+    assert report(look_up, *tensors, wrong).startswith("undefined: a masked lane of CODES")
 
 
 @triton.jit

@@ -128,6 +128,40 @@ def test_an_offset_that_wraps_only_at_the_largest_sizes():
     )
 
 
+@triton.jit
+def double_all(X, Y, n, d, BLOCK: tl.constexpr, HOW: tl.constexpr):
+    count, start = n.to(tl.int64) * d, tl.program_id(0).to(tl.int64) * BLOCK
+    told = count if HOW == "right" else n * d
+    if HOW == "block":
+        x = tl.make_block_ptr(X + start, (told - start,), (1,), (0,), (BLOCK,), (0,))
+        y = tl.make_block_ptr(Y + start, (told - start,), (1,), (0,), (BLOCK,), (0,))
+        tl.store(y, 2 * tl.load(x, boundary_check=(0,)), boundary_check=(0,))
+    else:
+        for first in range(start, min(count, start + 1) if HOW == "mask" else told, 1 << 40):
+            at = first + tl.arange(0, BLOCK)
+            live = (at < told) & (at >= 0)
+            tl.store(Y + at, 2 * tl.load(X + at, mask=live), mask=live)
+
+
+def doubling(how):
+    def doubled(x):
+        y = x.new_empty(x.shape)
+        double_all[(triton.cdiv(x.numel(), 1 << 15),)](x.contiguous(), y, *x.shape, 1 << 15, how)
+        return y
+
+    return doubled
+
+
+def test_a_count_that_wraps_and_so_leaves_elements_out():
+    sizes = {"n": [3, 40_000], "d": [5, 1 << 16]}
+    options = {"reference": lambda x: 2 * x, "layouts": "dense", "cases": 3}
+    assert "no offset wraps" in check(doubling("right"), sizes, **options).text
+    for how, named in [("mask", "X"), ("loop", "loop"), ("block", "X")]:
+        finding = finding_of(doubling(how), sizes, **options)
+        assert f"overflow.{named}" in finding["id"]
+    assert "2621440000 wraps to -1673527296" in run_script(finding)
+
+
 def test_the_largest_sizes_are_named_if_they_cannot_be_watched():
     def picky(x):
         assert len(x) < 100, "too many rows"

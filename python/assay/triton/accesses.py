@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from assay.triton.hazards import Hazard, Stopped, kernel_lines, lanes_text, placed
-from assay.triton.lanes import marks_of, width_of
+from assay.triton.hazards import Hazard, Line, Stopped, kernel_lines, lanes_text, placed
+from assay.triton.marks import marks_of, width_of
 from assay.triton.regions import Region
 
 
@@ -57,9 +57,20 @@ class Access:
         given, true = int(self.addresses[first]), int(self.addresses[first] + lost[first])
         text = self.pointers.origin[0].offset_text if self.pointers.origin else hex
         what = f"an offset wraps in 32 bits, so it {self.verb} {text(given)} for {text(true)}"
-        hints = placed("it wraps at", marks.wrapped_at)
+        raise Stopped(self.overflow(what, self.lanes[lost != 0], marks.wrapped_at))
+
+    def refuse_wrapped_mask(self) -> None:
+        marks = marks_of(self.mask if self.pointers.inside is None else self.pointers.inside)
+        if marks.lost is not None:
+            what = f"a number wraps in 32 bits, so it {self.verb} {self.name} under a wrong mask"
+            raise Stopped(self.overflow(what, np.flatnonzero(marks.lost), marks.wrapped_at))
+
+    def overflow(self, what: str, lanes: Any, wrapped_at: tuple[Line, ...]) -> Hazard:
+        hints = placed("it wraps at", wrapped_at)
         hints += [f"{x.name} has {x.layout_text()}" for x in self.pointers.origin or ()]
-        raise Stopped(self.hazard("overflow", self.name, what, self.lanes[lost != 0], *hints))
+        hazard = self.hazard("overflow", self.name, what, lanes, *hints)
+        hazard.sources = [each.place() for each in wrapped_at[:1]]
+        return hazard
 
     def parts(self, any_tensor: Callable[[Any], list[Region]]) -> list[Part]:
         """Raises Stopped unless each live lane is in a tensor that its pointer may be of."""
@@ -86,4 +97,6 @@ class Access:
                 f"it {self.verb} {near.offset_text(address)}, {near.miss_text(address)} "
                 f"a tensor of {near.layout_text()}"
             )
+        if wrapped_at := marks_of(self.pointers).wrapped_at:
+            return self.overflow(f"an offset wraps in 32 bits, so {what}", lanes, wrapped_at)
         return self.hazard("bounds", self.name, what, lanes)

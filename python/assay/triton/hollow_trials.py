@@ -21,7 +21,7 @@ def script_of(target: Target, request: Message) -> str:
     )
     lines = [SWITCH_ON, "import base64, pathlib, pickle", "import numpy as np", "import torch"]
     lines += [*import_lines("kernel", target.kernel), *import_lines("maker", target.maker)]
-    return "\n".join([*lines, *mends_for(request | {"failure": "overflow", "sources": []}), call])
+    return "\n".join([*lines, *mends_for(request | {"failure": "overflow"}), call])
 
 
 def answer(target: Target, request: Message) -> Message:

@@ -1,12 +1,7 @@
-"""Follows what a value came from through the interpreter's operations.
-
-A handle gets two attributes. `origin` has the regions that a pointer may be of. `marks` is None for
-nearly every value, so most operations cost only a look at that.
-"""
+"""Follows what a value came from through the interpreter's operations."""
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +10,12 @@ from triton.runtime import interpreter
 from triton.runtime.interpreter import BlockPointerHandle, TensorDescHandle, TensorHandle
 from triton.runtime.interpreter import interpreter_builder as builder
 
-from assay.triton.hazards import Line, kernel_lines
+from assay.triton.junk import note_recipe, stays_finite
+from assay.triton.marks import lanes_of, marked, marks_of, undefined_in
+from assay.triton.mends import language
+from assay.triton.mends.arithmetic import values_of
 from assay.triton.mends.patches import Patches
+from assay.triton.wraps import WRAPPING, exact, lost_after, true_block
 
 Original = Callable[..., Any]
 # These move lanes, and change none.
@@ -28,61 +27,8 @@ NOT_BY_LANE = (
     "descriptor_reduce make_block_ptr advance make_tensor_descriptor get_program_id "
     "get_num_programs make_range print assert assume barrier dot gather histogram"
 )
-EXACT: dict[str, Original] = {
-    "add": np.add,
-    "sub": np.subtract,
-    "mul": np.multiply,
-    "shl": np.left_shift,
-}
 # With an operand that is defined and has this value, the other does not matter.
 ABSORBING = {"and": 0, "mul": 0, "or": -1}
-
-
-@dataclass
-class Marks:
-    # For each lane, 0 or the number of the load that left it undefined.
-    undefined: Any = None
-    # For each lane, what 32-bit arithmetic has lost of its true value, and where that began.
-    lost: Any = None
-    wrapped_at: tuple[Line, ...] = ()
-    # The releases that the atomics which it came from have read.
-    releases: frozenset[Any] = frozenset()
-
-
-UNMARKED = Marks()
-
-
-def marks_of(x: Any) -> Marks:
-    return getattr(x, "marks", None) or UNMARKED
-
-
-def marked(result: Any, sources: Iterable[Any], undefined: Any = None, lost: Any = None) -> Any:
-    marks = [each for each in map(marks_of, sources) if each is not UNMARKED]
-    undefined, lost = (
-        np.broadcast_to(x, result.data.shape) if x is not None and x.any() else None
-        for x in (undefined, lost)
-    )
-    releases = frozenset().union(*(each.releases for each in marks))
-    if undefined is not None or lost is not None or releases:
-        lines = next((each.wrapped_at for each in marks if each.lost is not None), ())
-        wrapped_at = () if lost is None else lines or kernel_lines()
-        result.marks = Marks(undefined, lost, wrapped_at, releases)
-    return result
-
-
-def undefined_in(*xs: Any) -> Any:
-    found = [marks.undefined for marks in map(marks_of, xs) if marks.undefined is not None]
-    return functools.reduce(np.maximum, found) if found else None
-
-
-def lanes_of(x: Any, field: str) -> Any:
-    found = getattr(marks_of(x), field)
-    return np.zeros(x.data.shape, np.int64) if found is None else found
-
-
-def exact(x: Any) -> Any:
-    wide = x.data.astype(np.int64)
-    return wide if x.marks is None or x.marks.lost is None else wide + x.marks.lost
 
 
 def origin_of(xs: Iterable[Any]) -> Any:
@@ -111,13 +57,16 @@ def moved(original: Original, *operands: Any) -> Any:
         parts = original(*held)
         return [part.data for part in (parts if type(parts) is tuple else (parts,))]
 
-    for each, undefined, lost in zip(results, move("undefined"), move("lost"), strict=True):
-        marked(each, xs, undefined, lost)
+    def again(place: int, *others: Any) -> Any:
+        return original(*others)[place] if type(result) is tuple else original(*others)
+
+    for place, fields in enumerate(zip(move("undefined"), move("lost"), strict=True)):
+        note_recipe(marked(results[place], xs, *fields), functools.partial(again, place), operands)
     return result
 
 
 def undefined_after(name: str, result: Any, xs: list[Any]) -> Any:
-    """A float times zero stays undefined, since it may be NaN."""
+    """A float times zero stays undefined if it may be NaN."""
     if (undefined := undefined_in(*xs)) is None:
         return None
     if name == "select":
@@ -128,24 +77,11 @@ def undefined_after(name: str, result: Any, xs: list[Any]) -> Any:
         value = np.array(ABSORBING[name]).astype(result.data.dtype)
         for x in xs:
             undefined = undefined * ((x.data != value) | (lanes_of(x, "undefined") > 0))
+    if name == "fmul":
+        for x, factor in (xs, xs[::-1]):
+            if marks_of(x).recipe and (undefined * ~is_not_zero(factor)).any() and stays_finite(x):
+                undefined = undefined * is_not_zero(factor)
     return undefined
-
-
-def lost_after(name: str, result: Any, xs: list[Any]) -> Any:
-    """What a hash loses is dropped by its remainder or its mask, and reaches no address."""
-    if (name in EXACT or name == "int_cast") and result.data.itemsize >= 4:
-        return EXACT.get(name, np.positive)(*map(exact, xs)) - result.data.astype(np.int64)
-    if all(marks_of(x).lost is None for x in xs):
-        return None
-    if name == "select":
-        return np.where(xs[0].data, lanes_of(xs[1], "lost"), lanes_of(xs[2], "lost"))
-    if name == "addptr":
-        return lanes_of(xs[0], "lost") + lanes_of(xs[1], "lost") * width_of(xs[0])
-    return lanes_of(xs[0], "lost") if name in ("bitcast", "int_to_ptr", "ptr_to_int") else None
-
-
-def width_of(pointers: Any) -> int:
-    return max(int(pointers.get_element_ty().primitive_bitwidth) // 8, 1)
 
 
 def by_lane(name: str, original: Original, *operands: Any) -> Any:
@@ -153,9 +89,8 @@ def by_lane(name: str, original: Original, *operands: Any) -> Any:
     for x in operands:
         if type(x) is TensorHandle and x.marks is not None:
             xs = [x for x in operands if type(x) is TensorHandle]
-            return marked(
-                result, xs, undefined_after(name, result, xs), lost_after(name, result, xs)
-            )
+            marked(result, xs, undefined_after(name, result, xs), lost_after(name, result, xs))
+            return note_recipe(result, original, operands)
     return result
 
 
@@ -164,7 +99,7 @@ def on_integers(name: str, original: Original, *operands: Any) -> Any:
     result = by_lane(name, original, *operands)
     if result.marks is None and result.data.itemsize == 4:
         x, y = operands[0].data, operands[1]
-        true = x if name == "int_cast" else EXACT[name](x, y.data, dtype=np.int64)
+        true = x if name == "int_cast" else WRAPPING[name](x, y.data, dtype=np.int64)
         if (true != result.data).any():
             marked(result, (), None, true.astype(np.int64) - result.data)
     return result
@@ -181,14 +116,36 @@ def on_pointers(name: str, original: Original, *operands: Any) -> Any:
     return result
 
 
+def is_not_zero(x: Any) -> Any:
+    return (values_of(x) != 0) | (lanes_of(x, "undefined") > 0)
+
+
 def dot(original: Original, a: Any, b: Any, total: Any, *rest: Any) -> Any:
     result = original(a, b, total, *rest)
     if a.marks is b.marks is total.marks is None:
         return result
-    rows = lanes_of(a, "undefined").max(-1, keepdims=True)
-    columns = lanes_of(b, "undefined").max(-2, keepdims=True)
+    of_a, of_b = lanes_of(a, "undefined"), lanes_of(b, "undefined")
+    rows, columns = of_a.max(-1, keepdims=True), of_b.max(-2, keepdims=True)
+    if rows.any() and stays_finite(a):
+        rows = rows * ((of_a > 0) @ is_not_zero(b))
+    if columns.any() and stays_finite(b):
+        columns = columns * (is_not_zero(a) @ (of_b > 0))
     undefined = np.maximum(np.maximum(rows, columns), lanes_of(total, "undefined"))
     return marked(result, (a, b, total), undefined)
+
+
+def flip(original: Original, x: Any, dim: Any = None) -> Any:
+    """Triton flips by sums of bits, in which the other lanes cancel."""
+    result = original(x, dim)
+    if (undefined := marks_of(x.handle).undefined) is not None:
+        result.handle.marks = None
+        marked(result.handle, [x.handle], np.flip(undefined, int(dim)))
+    return result
+
+
+def compiled(original: Original, function: Any) -> Any:
+    made = original(function)
+    return functools.partial(flip, made) if function is tl.flip.fn else made
 
 
 def gather(original: Original, x: Any, indices: Any, axis: int) -> Any:
@@ -230,32 +187,37 @@ def parts_of(operands: Iterable[Any]) -> list[Any]:
 def placed_block(original: Original, *operands: Any) -> Any:
     """The interpreter copies its offsets without their marks."""
     block = original(*operands)
-    earlier = operands[0].offsets if type(operands[0]) is BlockPointerHandle else []
-    xs = parts_of([earlier, *operands[1:]])
-    if any(x.marks is not None for x in xs):
-        marked(block.offsets[0], xs, undefined_in(*xs))
+    is_advance = type(operands[0]) is BlockPointerHandle
+    terms = [operands[0].offsets, operands[1]] if is_advance else [operands[3]]
+    for offset, *xs in zip(block.offsets, *terms, strict=True):
+        if any(x.marks is not None for x in xs):
+            marked(offset, xs, undefined_in(*xs), sum(map(exact, xs)) - offset.data)
     return block
 
 
 def spread_block(original: Original, block: Any, given: Any) -> Any:
+    """Its mask is a bare array, so the pointers carry a marked one."""
     pointers, mask = original(block, given)
     pointers.origin = block.base.origin
     offsets = getattr(block, "offsets", given)
     xs = parts_of([block.base, block.shape, block.strides, offsets])
     if any(x.marks is not None for x in xs):
-        marked(pointers, xs, undefined_in(*xs), marks_of(block.base).lost)
+        addresses, inside = true_block(original, block, given)
+        marked(pointers, xs, undefined_in(*xs), addresses - pointers.data.view(np.int64))
+        pointers.inside = marked(TensorHandle(mask, tl.int1), xs, None, inside != mask)
     return pointers, mask
 
 
 def follow(patches: Patches) -> None:
-    patches.set(TensorHandle, "origin", None)
-    patches.set(TensorHandle, "marks", None)
+    for attribute in ("origin", "marks", "inside"):
+        patches.set(TensorHandle, attribute, None)
+    patches.wrap(language, "rewritten", compiled)
     operations = {name[7:] for name in dir(builder) if name.startswith("create_")}
     for name in operations - set(NOT_BY_LANE.split()):
         wrapper: Original = functools.partial(by_lane, name)
         if name in MOVES.split():
             wrapper = moved
-        elif name in EXACT or name == "int_cast":
+        elif name in WRAPPING:
             wrapper = functools.partial(on_integers, name)
         elif name in ("addptr", "bitcast", "select"):
             wrapper = functools.partial(on_pointers, name)

@@ -12,10 +12,10 @@ from triton._C.libtriton import ir
 from triton.runtime.interpreter import TensorHandle
 from triton.runtime.interpreter import interpreter_builder as builder
 
-from assay.triton import lanes, poison
+from assay.triton import junk, lanes, poison
 from assay.triton.accesses import Access, Part
 from assay.triton.hazards import Hazard, Stopped, kernel_lines, placed
-from assay.triton.lanes import Marks, marks_of, undefined_in
+from assay.triton.marks import UNMARKED, Marks, lanes_of, marks_of, undefined_in
 from assay.triton.mends import programs
 from assay.triton.mends.arithmetic import peek, poke
 from assay.triton.mends.launching import Launch
@@ -24,6 +24,7 @@ from assay.triton.mends.programs import Deadlock, Index, Program, Programs
 from assay.triton.ordering import Clock
 from assay.triton.races import Races, chosen, program_text
 from assay.triton.regions import Region, living_storages, tensors_in
+from assay.triton.wraps import exact
 
 Original = Callable[..., Any]
 # A second run doubles the cost, and a few programs show what it can.
@@ -38,7 +39,8 @@ class Record:
 
     # Whether undefined lanes are stored as poison, or as the zeros that they were worked out from.
     poisons: bool = True
-    # Whether only some programs run, which can show no race.
+    # Whether only some programs run, on zeros. That shows no race. No value shows a mask or a loop
+    # that has wrapped either, so those are reported.
     is_hollow: bool = False
     hazard: Hazard | None = None
     # By the storage that they went into, the first undefined lanes that were stored.
@@ -84,7 +86,7 @@ class WatchedPrograms(Programs):
             super().turn(frame)
         except Deadlock:
             what = f"{self.name} waits for ever, since no program is left that would end its loop"
-            raise Stopped(Hazard("race", "a wait", what, placed("at", kernel_lines()))) from None
+            raise Stopped(Hazard("race", "loop", what, placed("at", kernel_lines()))) from None
 
     def cause(self, access: Access, name: str, what: str, where: Any) -> int:
         number = self.causes.setdefault((access.lines, name, what), len(self.causes) + 1)
@@ -102,6 +104,14 @@ class WatchedPrograms(Programs):
         if (marks := handle.marks) is None:
             return
         self.races.ordering.acquire(self.clock, marks.releases)
+        if self.record.is_hollow and marks.lost is not None and handle.data.dtype.kind == "i":
+            what = f"a number wraps in 32 bits, so a loop's bound is {handle.data.item()} for {exact(handle).item()}"
+            hints = [
+                *placed("at", kernel_lines()),
+                f"in {self.name}",
+                *placed("it wraps at", marks.wrapped_at),
+            ]
+            raise Stopped(Hazard("overflow", "loop", what, hints, [marks.wrapped_at[0].place()]))
         if marks.undefined is not None and self.steered is None:
             self.steered = self.undefined(
                 marks.undefined, "a branch", placed("used at", kernel_lines())
@@ -109,19 +119,34 @@ class WatchedPrograms(Programs):
 
     def begin(self, verb: str, pointers: Any, mask: Any) -> tuple[Access, list[Part]]:
         access = Access(verb, pointers, mask, self.name)
-        if pointers.marks is not None or marks_of(mask) is not lanes.UNMARKED:
+        if pointers.marks is not None or marks_of(mask) is not UNMARKED:
             self.races.ordering.acquire(
                 self.clock, marks_of(pointers).releases | marks_of(mask).releases
             )
             self.refuse_steering(access)
-        return access, access.parts(self.launch.any_tensor)
+        parts = access.parts(self.launch.any_tensor)
+        if self.record.is_hollow:
+            access.refuse_wrapped_mask()
+        return access, parts
+
+    def stays_inside(self, access: Access) -> bool:
+        """Whatever the undefined lanes of its addresses and its mask hold."""
+        try:
+            for each in junk.JUNKS:
+                others = junk.with_junk(each, access.pointers, access.mask)
+                Access(access.verb, *others, self.name).parts(self.launch.any_tensor)
+        except Stopped:
+            return False
+        return True
 
     def refuse_steering(self, access: Access) -> None:
-        """A load that may or may not take place only leaves its lane undefined."""
-        by_mask = lanes.lanes_of(access.mask, "undefined") if access.mask is not None else None
-        by_address = access.live(lanes.lanes_of(access.pointers, "undefined"))
-        if access.verb == "reads":
-            by_mask = None
+        """A load that cannot leave its tensor only leaves its lanes undefined."""
+        by_mask = undefined_in(access.mask)
+        by_address = access.live(lanes_of(access.pointers, "undefined"))
+        if by_mask is None and not by_address.any():
+            return
+        if access.verb == "reads" and self.stays_inside(access):
+            return
         for causes, end in ((by_address, "the address"), (by_mask, "the mask")):
             if causes is not None and causes.any() and self.steered is None:
                 hints = placed("used at", access.lines)
@@ -153,19 +178,24 @@ class WatchedPrograms(Programs):
             self.races.touch(self.clock, access, part, "poll" if is_volatile else "read")
             releases |= self.races.releases_at(access, part) if is_volatile else set()
         result, undefined = original(pointers, mask, other, *rest), undefined_in(mask)
+        looked_up = None
+        if (by_address := undefined_in(pointers)) is not None:
+            undefined = looked_up = np.maximum(by_address * mask.data, lanes_of(mask, "undefined"))
         if len(access.lanes) < result.data.size:
             off = mask.data == 0
             if other is None:
                 what = f"a masked lane of {access.name} with no `other`"
                 left = off * self.cause(access, access.name, what, np.flatnonzero(off))
             else:
-                left = None if other.marks is None else off * lanes.lanes_of(other, "undefined")
+                left = None if other.marks is None else off * lanes_of(other, "undefined")
             if left is not None:
                 undefined = left if undefined is None else np.maximum(undefined, left)
         for part in parts:
             undefined = self.never_written(access, part, result, undefined)
         if undefined is not None or releases:
             result.marks = Marks(undefined, releases=frozenset(filter(None, releases)))
+        if undefined is looked_up is not None and self.steered is None:
+            junk.note_recipe(result, original, (pointers, mask, other, *rest))
         return result
 
     def suspect(self, access: Access, part: Part, causes: Any) -> None:

@@ -21,7 +21,7 @@ ACCESSES = """def at_each_access(look):
     def before(place, mask, writes):
         def access(original, *operands):
             addresses = operands[place].data.astype(np.int64)
-            live = ... if mask is None else operands[mask].data.astype(bool)
+            live = ... if mask is None else np.asarray(operands[mask].data, bool)
             look(addresses[live].ravel(), operands[place], writes)
             return original(*operands)
         return access
@@ -127,10 +127,26 @@ patches.wrap(builder, "create_masked_load", load)
 for owner, name in [(torch, "empty"), (torch, "empty_like"), (torch, "empty_strided"), (torch.Tensor, "new_empty")]:
     patches.wrap(owner, name, allocate)
 """
-HOLLOW = """from triton_mends import hollow
+HOLLOW = """import functools, traceback
+from triton_mends import hollow
 
+# Where a number wrapped when this was found.
+LINES, wraps = {sources!r}, []
+
+def in_64_bits_too(operation, original, x, y, *rest):
+    result = original(x, y, *rest)
+    if result.data.dtype.kind in "iu" and result.data.itemsize == 4:
+        true = operation(x.data.astype(np.int64), getattr(y, "data", 0))
+        if (wrong := true != result.data).any():
+            lines = [f"{{frame.filename}}:{{frame.lineno}}" for frame in traceback.extract_stack()]
+            wraps.extend((x, true[wrong][0], result.data[wrong][0]) for x in lines if x in LINES)
+    return result
+
+for name, operation in dict(add=np.add, sub=np.subtract, mul=np.multiply, shl=np.left_shift, int_cast=np.add).items():
+    patches.wrap(builder, f"create_{{name}}", functools.partial(in_64_bits_too, operation))
 torch.manual_seed({seed})
 hollow.call({kernel}, lambda: maker(**{sizes!r}), {keywords}, backward={backward})
+assert not wraps, "at %s, %d wraps to %d" % wraps[0]
 """
 AGAIN = """def results():
     # Of a call on the arguments as they were at first, which are results too.

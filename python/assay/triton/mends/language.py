@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import inspect
+import sys
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -191,7 +192,7 @@ def rewritten(function: Any) -> Any:
     except OSError:
         raise Lacking(f"the source of {function.__name__} cannot be found") from None
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    cells[SELF] = types.CellType(inspect.getmodule(rewritten))
+    cells[SELF] = types.CellType(sys.modules[__name__])
     outer: Any = ast.parse(f"def outer({', '.join(cells)}): pass")
     definition.name, outer.body[0].body = f"{definition.name} ", [definition]
     code = compile(ast.fix_missing_locations(outer), function.__code__.co_filename, "exec")
