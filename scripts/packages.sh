@@ -33,8 +33,7 @@ install_environment() {
     onnxruntime) packages=(python=3.12 'onnxruntime=1.24=*cpu*' numpy pytest onnx 'py-opencv=4.13=headless*') ;;
     ggml) packages=('llama.cpp=9222=cpu*') ;;
     bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;
-    # Triton's interpreter cannot loop to a run-time bound with a later NumPy.
-    triton) packages=(python=3.13 pytorch-cpu=2.14.1 'numpy<2.4' pytest triton=3.6 cloudpickle) ;;
+    triton) packages=(python=3.13 pytorch-cpu=2.14.1 'numpy>=2.4' pytest triton=3.6 cloudpickle) ;;
     workflows) packages=(shellcheck actionlint) ;;
   esac
   local records=("$prefix/conda-meta/${packages[-1]%%=*}"-*.json)
