@@ -68,6 +68,10 @@ double Drawing::power_of(const AllowedSizes& allowed) const try {
   if (other == usual) other = allowed.nearest(at_least_one(usual) / 4);
   if (other == usual) other = usual == allowed.least() ? allowed.most() : allowed.least();
   if (other == usual) return 1;
+  // The next allowed size may take gigabytes. Only the maker sees this one.
+  if (other / 4 > usual &&
+      estimate({}) * at_least_one(other) / at_least_one(usual) > 8 * largest_elements)
+    other = 4 * std::max<std::int64_t>(usual, 1);
   const SharedMemory::Scope scope(*problem_.memory);
   const auto made = problem_.arguments(usual_.with(allowed.name(), other), 0, Slot::scratch);
   double most = 0;
