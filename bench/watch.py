@@ -56,7 +56,8 @@ def locked_sum(X, Y, n, BLOCK: tl.constexpr):
 
 
 def launch(kernel, block, programs, context):
-    x, y = torch.randn(programs * block), torch.zeros(programs * block)
+    # A store that by chance changes nothing would add a table of reads in one run and not another.
+    x, y = torch.linspace(1, 2, programs * block), torch.zeros(programs * block)
     start = time.process_time()
     with context():
         kernel[(programs,)](x, y, len(x), block)

@@ -162,6 +162,42 @@ def test_a_count_that_wraps_and_so_leaves_elements_out():
     assert "2621440000 wraps to -1673527296" in run_script(finding)
 
 
+@triton.jit
+def add_rows(X, Y, n, d, BLOCK: tl.constexpr, HOW: tl.constexpr):
+    at, total = tl.arange(0, BLOCK), tl.zeros((BLOCK,), tl.float32)
+    start, row = 0, 0
+    if HOW == "while":
+        while row < n and row >= 0:
+            total += tl.load(X + row * d + at, mask=at < d)
+            row = row + 1
+    elif HOW == "for":
+        for _ in range(n):
+            total += tl.load(X + start + at, mask=at < d)
+            start += d
+    else:
+        for _ in range(n):
+            total += tl.load(X + start + at, mask=at < d)
+            start += d
+            if start == 3 * d:
+                X, start = X + start, 0
+    tl.store(Y + at, total, mask=at < d)
+
+
+@pytest.mark.parametrize("how", ["for", "while", "starts again"])
+def test_an_offset_that_runs_on_through_the_turns_that_are_left_out(how):
+    def column_sums(x):
+        add_rows[(1,)](x.contiguous(), y := x.new_empty(x.shape[1]), *x.shape, 1 << 16, how)
+        return y
+
+    options = {"layouts": "dense", "cases": 1, "inputs": lambda n=3, d=1 << 16: rows(n, d)}
+    fits, wraps = ({"n": [3, n], "d": [1 << 16]} for n in (1 << 15, (1 << 15) + 1))
+    assert "no offset wraps" in check(column_sums, fits, **options).text
+    if how == "starts again":
+        assert "no offset wraps" in check(column_sums, wraps, **options).text
+    else:
+        assert "overflow.X" in finding_of(column_sums, wraps, **options)["id"]
+
+
 def test_the_largest_sizes_are_named_if_they_cannot_be_watched():
     def picky(x):
         assert len(x) < 100, "too many rows"

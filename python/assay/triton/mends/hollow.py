@@ -15,13 +15,13 @@ import torch
 from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import language, launching, programs
+from . import language, launching, leaps, programs
 from .patches import Patches
 
 # In elements.
 LEAST_LARGE = 1 << 21
 MAP_NORESERVE = 0x4000
-TURNS_AT_EACH_END, MOST_TURNS = 2, 64
+MOST_TURNS = 64
 
 
 def is_large(x: Any) -> bool:
@@ -72,7 +72,7 @@ def corners(order: Callable[..., Any], launch: Any, *_: Any) -> Any:
 
 
 def ends_of(turns: Callable[..., range], *bounds: int) -> list[int]:
-    every, count = turns(*bounds), TURNS_AT_EACH_END
+    every, count = turns(*bounds), leaps.TURNS_AT_EACH_END
     return [*every[:count], *every[count:][-count:]]
 
 
@@ -93,6 +93,7 @@ def call(kernel: Any, make: Callable[[], Any], keywords: Mapping[str, Any], back
         patches.wrap(launching.Launch, "order", corners)
         patches.wrap(language, "turns", ends_of)
         patches.wrap(language, "goes_on", goes_on)
+        leaps.leap(patches)
         made = make()
         if backward and not any(x.requires_grad for x in floats_in(made)):
             for x in floats_in(made):
