@@ -1,5 +1,6 @@
 """assay.watch on accesses out of bounds, offsets that wrap and undefined values."""
 
+import contextlib
 import itertools
 
 import numpy as np
@@ -114,9 +115,12 @@ def test_tuples_descriptors_and_tables_of_addresses():
 
 
 def test_code_that_catches_the_exception_does_not_hide_it():
-    with pytest.raises(AssertionError, match="out of bounds"), assay.watch():
-        with pytest.raises(AssertionError):
-            touch[(1,)](torch.zeros(1), None, 2, "load")
+    with (
+        pytest.raises(AssertionError, match="out of bounds"),
+        assay.watch(),
+        contextlib.suppress(AssertionError),
+    ):
+        touch[(1,)](torch.zeros(1), None, 2, "load")
 
 
 def test_a_watch_inside_another_and_one_that_sees_nothing():

@@ -279,9 +279,11 @@ def test_on_a_triton_with_other_hooks_the_pass_says_so(monkeypatch, request):
     setting.other_hook.cache_clear()
     request.addfinalizer(setting.other_hook.cache_clear)
     assert "memory was not watched" in check(KERNELS["right"]).text
-    with pytest.warns(UserWarning, match="another InterpreterBuilder.create_masked_load"):
-        with assay.watch():
-            KERNELS["right"](rows())
+    with (
+        pytest.warns(UserWarning, match="another InterpreterBuilder.create_masked_load"),
+        assay.watch(),
+    ):
+        KERNELS["right"](rows())
 
 
 def test_with_no_gpu_and_no_switch_the_python_call_says_what_to_set():
@@ -295,7 +297,8 @@ def test_with_no_gpu_and_no_switch_the_python_call_says_what_to_set():
 
 
 def test_a_switch_that_is_set_after_tritons_import_is_enough():
-    code = f"import os, runpy, triton; os.environ[{setting.SWITCH!r}] = '1'; own = runpy.run_path({__file__!r})"
+    code = f"import os, runpy, triton; os.environ[{setting.SWITCH!r}] = '1'"
+    code += f"; own = runpy.run_path({__file__!r})"
     assert (
         "a masked lane of X" in python(f"{code}; own['check'](own['KERNELS']['no other'])").stderr
     )

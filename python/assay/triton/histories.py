@@ -24,7 +24,8 @@ class History:
         self.bytes = max(each.end for each in regions) - self.start
         # The bytes in a cell.
         self.unit = min(each.size for each in regions)
-        self.starts = self.places = None
+        self.starts: Any = None
+        self.places: Any = None
         if self.bytes > MOST_SPARSE * sum(each.tensor.numel() * each.size for each in regions):
             self.close_gaps(regions)
         # By the kind of access, a stamp for each cell.
@@ -45,7 +46,7 @@ class History:
             for table in (self.stamps, self.rivals):
                 table |= {kind: each.repeat(self.unit // width) for kind, each in table.items()}
             self.unit = width
-        if self.starts is None or self.places is None:
+        if self.starts is None:
             places = addresses - self.start
         else:
             runs = np.searchsorted(self.starts, addresses, "right") - 1

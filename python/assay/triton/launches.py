@@ -58,7 +58,7 @@ class WatchedPrograms(Programs):
         self.launch, self.record, self.rank = launch, launch.record, len(launch.grid)
         self.races = Races(launch.regions, self.rank, math.prod(launch.grid) <= MOST_REVERSED)
         self.is_alone = math.prod(launch.grid) == 1 or self.record.is_hollow
-        # For each load that left lanes undefined, from 1 on: its argument, what they are, and where.
+        # For each load that left lanes undefined, from 1 on: its argument, what, and where.
         self.causes: dict[Any, int] = {}
         self.origins: list[tuple[str, str, list[str]]] = []
         # An undefined value that has steered a program. A race may yet explain it.
@@ -105,7 +105,8 @@ class WatchedPrograms(Programs):
             return
         self.races.ordering.acquire(self.clock, marks.releases)
         if self.record.is_hollow and marks.lost is not None and handle.data.dtype.kind == "i":
-            what = f"a number wraps in 32 bits, so a loop's bound is {handle.data.item()} for {exact(handle).item()}"
+            given, true = handle.data.item(), exact(handle).item()
+            what = f"a number wraps in 32 bits, so a loop's bound is {given} for {true}"
             hints = [
                 *placed("at", kernel_lines()),
                 f"in {self.name}",
@@ -133,8 +134,8 @@ class WatchedPrograms(Programs):
         """Whatever the undefined lanes of its addresses and its mask hold."""
         try:
             for each in junk.JUNKS:
-                others = junk.with_junk(each, access.pointers, access.mask)
-                Access(access.verb, *others, self.name).parts(self.launch.any_tensor)
+                pointers, mask = junk.with_junk(each, access.pointers, access.mask)
+                Access(access.verb, pointers, mask, self.name).parts(self.launch.any_tensor)
         except Stopped:
             return False
         return True
@@ -315,7 +316,8 @@ class WatchedLaunch(Launch):
         """A lock orders the programs as they happen to take it, which may hide a race."""
         if math.prod(self.grid) > MOST_REVERSED:
             self.record.notes.add(
-                f"a launch of over {MOST_REVERSED} programs that order themselves ran in one order only"
+                f"a launch of over {MOST_REVERSED} programs that order themselves "
+                "ran in one order only"
             )
             return
         left, suspects = first.races.undo(), dict(self.record.suspects)

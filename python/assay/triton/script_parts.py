@@ -8,7 +8,7 @@ from pathlib import Path
 from assay.wire import Message
 
 SWITCH_ON = 'import os\nos.environ["TRITON_INTERPRET"] = "1"'
-MENDS = """# Triton's interpreter differs from its compiler. The folder beside this script mends that.
+MENDS = """# Triton's interpreter differs from its compiler. The folder beside this mends that.
 sys.path.append(str(pathlib.Path(__file__).parent))
 from triton_mends import launching, mended, programs, tuning
 from triton.runtime.interpreter import interpreter_builder as builder
@@ -65,7 +65,8 @@ def inside(addresses, pointers, writes):
         f"with shape {tuple(x.shape)} and strides {x.stride()}")
 
 patches.wrap(launching, "passed", from_argument)
-for name in "addptr splat unsplat broadcast expand_dims reshape trans bitcast select join split".split():
+names = "addptr splat unsplat broadcast expand_dims reshape trans bitcast select join split"
+for name in names.split():
     patches.wrap(builder, f"create_{name}", hand_on)
 for owner in (interpreter.BlockPointerHandle, interpreter.TensorDescHandle):
     patches.wrap(owner, "materialize_pointers", hand_on)
@@ -86,7 +87,8 @@ def in_turn(addresses, pointers, writes):
     if writes and schedule == "taking turns at each write":
         programs.running().stand_aside()
     if line := next((each for each in source_lines() if each in LINES), None):
-        touched.append((programs.running(), builder.grid_idx, line, writes, set(addresses.tolist())))
+        own = set(addresses.tolist())
+        touched.append((programs.running(), builder.grid_idx, line, writes, own))
 
 def shared_addresses():
     # What one program writes on one of those lines, and another touches on the other.
@@ -95,10 +97,11 @@ def shared_addresses():
     return [(one, other, len(own & others))
             for launch, one, line, writes, own in touched if writes
             for same, other, other_line, _, others in touched
-            if same is launch and one != other and {{line, other_line}} == set(LINES) and own & others]
+            if same is launch and one != other and own & others
+            if {{line, other_line}} == set(LINES)]
 
 at_each_access(in_turn)
-patches.wrap(launching.Launch, "order", lambda order, launch: order(launch, schedule == "in reverse"))
+patches.wrap(launching.Launch, "order", lambda order, x: order(x, schedule == "in reverse"))
 """
 UNDEFINED = """from triton.runtime.interpreter import TensorHandle
 from triton_mends.arithmetic import holding
@@ -114,7 +117,8 @@ def load(original, pointers, mask, other, *rest):
     if other is None and dtype.is_floating():
         other = holding(values, dtype)
     elif other is None:
-        other = builder.cast_impl(TensorHandle(np.full(values.shape, as_integer()), tl.int64), dtype)
+        wide = TensorHandle(np.full(values.shape, as_integer()), tl.int64)
+        other = builder.cast_impl(wide, dtype)
     return original(pointers, mask, other, *rest)
 
 def allocate(original, *arguments, **keywords):
@@ -124,8 +128,9 @@ def allocate(original, *arguments, **keywords):
 
 import triton.language as tl
 patches.wrap(builder, "create_masked_load", load)
-for owner, name in [(torch, "empty"), (torch, "empty_like"), (torch, "empty_strided"), (torch.Tensor, "new_empty")]:
-    patches.wrap(owner, name, allocate)
+for name in ("empty", "empty_like", "empty_strided"):
+    patches.wrap(torch, name, allocate)
+patches.wrap(torch.Tensor, "new_empty", allocate)
 """
 HOLLOW = """import functools, traceback
 from triton_mends import hollow
@@ -142,7 +147,8 @@ def in_64_bits_too(operation, original, x, y, *rest):
             wraps.extend((x, true[wrong][0], result.data[wrong][0]) for x in lines if x in LINES)
     return result
 
-for name, operation in dict(add=np.add, sub=np.subtract, mul=np.multiply, shl=np.left_shift, int_cast=np.add).items():
+operations = dict(add=np.add, sub=np.subtract, mul=np.multiply, shl=np.left_shift, int_cast=np.add)
+for name, operation in operations.items():
     patches.wrap(builder, f"create_{{name}}", functools.partial(in_64_bits_too, operation))
 torch.manual_seed({seed})
 hollow.call({kernel}, lambda: maker(**{sizes!r}), {keywords}, backward={backward})
@@ -159,7 +165,8 @@ def require_the_same(first, when):
     for place, (x, y) in enumerate(zip(first, results())):
         room = 0.01 * np.abs(x[np.isfinite(x)]).max(initial=0)
         for i in np.flatnonzero(~np.isclose(x, y, 0, room, equal_nan=True)):
-            raise AssertionError(f"element {i} of result {place} is {x[i]}, and {when} it is {y[i]}")
+            what = f"element {i} of result {place} is {x[i]}"
+            raise AssertionError(f"{what}, and {when} it is {y[i]}")
 saved = [(storage, storage.clone()) for storage, _, _ in storages.values()]"""
 CHECKS = {
     "race": """global schedule

@@ -11,8 +11,9 @@ from typing import Any
 
 SWITCH = "TRITON_INTERPRET"
 ADVICE = (
-    f"there is no GPU, so a Triton kernel needs the interpreter: set {SWITCH}=1 in the environment, "
-    f'or os.environ["{SWITCH}"] = "1" before triton is first imported, as in conftest.py'
+    f"there is no GPU, so a Triton kernel needs the interpreter: set {SWITCH}=1 in the "
+    f'environment, or os.environ["{SWITCH}"] = "1" before triton is first imported, as in '
+    "conftest.py"
 )
 # What the mends and the watch take hold of, each with the number of its parameters.
 HOOKS = {
@@ -88,7 +89,7 @@ def other_hook() -> str | None:
 
 
 def lacks_a_driver(error: BaseException) -> bool:
-    """With the switch on, only a kernel that was defined before it was set asks for one to launch."""
+    """With the switch on, only a kernel that was defined before that asks for one to launch."""
     modules = [
         frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
     ]

@@ -94,7 +94,10 @@ class Sweep(Choice):
         untimed = copies(tensors)
         result = attempt(0, is_timed=True)
         if names := changed(tensors, untimed):
-            what = f"the call that tunes {tuner.base_fn.__name__} leaves other values in {names[0]} than later calls do"
+            what = (
+                f"the call that tunes {tuner.base_fn.__name__} leaves other values in {names[0]} "
+                "than later calls do"
+            )
             advice = "tuning runs the kernel many times: see `reset_to_zero` and `restore_value`"
             self.hazard = Hazard("config", names[0], what, [f"at {place_of(tuner)}", advice])
             raise Stopped(self.hazard)

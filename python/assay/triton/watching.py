@@ -1,4 +1,4 @@
-"""Mends and watches the Triton kernels that some code launches. It imports Triton only if that does."""
+"""Mends and watches the kernels that some code launches. It imports Triton only if that does."""
 
 import functools
 import importlib
@@ -147,8 +147,9 @@ def watched(seen: Watch) -> Iterator[None]:
 def watch() -> Iterator[Watch]:
     """Watches the memory of the Triton kernels that the block runs under the interpreter.
 
-    It raises an AssertionError at an access out of bounds, a race, an offset that wraps, an undefined
-    value that is stored, or an argument that autotuning spoils. It warns of what it could not watch.
+    It raises an AssertionError at an access out of bounds, a race, an offset that wraps, an
+    undefined value that is stored, or an argument that autotuning spoils. It warns of what it could
+    not watch.
     """
     __tracebackhide__ = True
     seen = Watch()

@@ -106,7 +106,8 @@ def update(original: Original, kind: Any, pointers: Any, x: Any, mask: Any, *res
     return TensorHandle(old.reshape(x.data.shape), tl.bfloat16)
 
 
-def padded(pointers: Any, mask: Any, padding: Any) -> Any:
+def padded(spread: Any, padding: Any) -> Any:
+    pointers, mask = spread
     dtype, other = pointers.get_element_ty(), None
     if padding == ir.PADDING_OPTION.PAD_NAN:
         other = holding(np.full(mask.shape, np.nan, np.float32), dtype)
@@ -118,11 +119,11 @@ def padded(pointers: Any, mask: Any, padding: Any) -> Any:
 
 
 def load_block(block: Any, checked: Any, padding: Any, *_: Any) -> Any:
-    return padded(*block.materialize_pointers(checked), padding)
+    return padded(block.materialize_pointers(checked), padding)
 
 
 def load_described(descriptor: Any, offsets: Any, *_: Any) -> Any:
-    return padded(*descriptor.materialize_pointers(offsets), descriptor.padding)
+    return padded(descriptor.materialize_pointers(offsets), descriptor.padding)
 
 
 def update_described(kind: Any, descriptor: Any, x: Any, offsets: Any) -> None:

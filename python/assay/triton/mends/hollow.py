@@ -1,8 +1,8 @@
 """Makes a call of any size cheap, where only its offsets matter. It mends nothing, and lies here
 because the script of a finding needs it too.
 
-A large tensor is zeros in memory that is only reserved, and PyTorch works out nothing with one. Only
-the corners of a grid run, and only the ends of a loop.
+A large tensor is zeros in memory that is only reserved, and PyTorch works out nothing with one.
+Only the corners of a grid run, and only the ends of a loop.
 """
 
 import itertools

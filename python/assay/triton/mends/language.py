@@ -93,7 +93,7 @@ def asserted(condition: Any) -> None:
 
 def goes_on(condition: Any) -> bool:
     if holds := bool(condition):
-        programs.running().turn(inspect.currentframe().f_back)  # type: ignore[union-attr]
+        programs.running().turn(sys._getframe(1))
     return holds
 
 
@@ -231,8 +231,6 @@ def speak(patches: Patches) -> None:
 
 def is_true(x: Any) -> bool:
     """Triton's own code asks this of a block, to tell it from None."""
-    caller = inspect.currentframe().f_back  # type: ignore[union-attr]
-    assert caller is not None
-    if caller.f_globals.get("__name__") in OWN_MODULES:
+    if sys._getframe(1).f_globals.get("__name__") in OWN_MODULES:
         return True
     return bool(number_in(x))

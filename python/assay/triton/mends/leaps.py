@@ -115,7 +115,8 @@ class Leaper(ast.NodeTransformer):
         loop.body[:0] = [statement(f"{own}.{told}", loop), *moves]
         return [statement(f"{own} = {language.SELF}.leaps.Leap()", loop), loop]
 
-    visit_While = visit_For
+    def visit_While(self, loop: ast.While) -> Any:
+        return self.visit_For(loop)
 
 
 def leap(patches: Patches) -> None:
