@@ -128,6 +128,76 @@ def test_an_offset_that_wraps_only_at_the_largest_sizes():
     )
 
 
+@triton.jit
+def double_all(X, Y, n, d, BLOCK: tl.constexpr, HOW: tl.constexpr):
+    count, start = n.to(tl.int64) * d, tl.program_id(0).to(tl.int64) * BLOCK
+    told = count if HOW == "right" else n * d
+    if HOW == "block":
+        x = tl.make_block_ptr(X + start, (told - start,), (1,), (0,), (BLOCK,), (0,))
+        y = tl.make_block_ptr(Y + start, (told - start,), (1,), (0,), (BLOCK,), (0,))
+        tl.store(y, 2 * tl.load(x, boundary_check=(0,)), boundary_check=(0,))
+    else:
+        for first in range(start, min(count, start + 1) if HOW == "mask" else told, 1 << 40):
+            at = first + tl.arange(0, BLOCK)
+            live = (at < told) & (at >= 0)
+            tl.store(Y + at, 2 * tl.load(X + at, mask=live), mask=live)
+
+
+def doubling(how):
+    def doubled(x):
+        y = x.new_empty(x.shape)
+        double_all[(triton.cdiv(x.numel(), 1 << 15),)](x.contiguous(), y, *x.shape, 1 << 15, how)
+        return y
+
+    return doubled
+
+
+def test_a_count_that_wraps_and_so_leaves_elements_out():
+    sizes = {"n": [3, 40_000], "d": [5, 1 << 16]}
+    options = {"reference": lambda x: 2 * x, "layouts": "dense", "cases": 3}
+    assert "no offset wraps" in check(doubling("right"), sizes, **options).text
+    for how, named in [("mask", "X"), ("loop", "loop"), ("block", "X")]:
+        finding = finding_of(doubling(how), sizes, **options)
+        assert f"overflow.{named}" in finding["id"]
+    assert "2621440000 wraps to -1673527296" in run_script(finding)
+
+
+@triton.jit
+def add_rows(X, Y, n, d, BLOCK: tl.constexpr, HOW: tl.constexpr):
+    at, total = tl.arange(0, BLOCK), tl.zeros((BLOCK,), tl.float32)
+    start, row = 0, 0
+    if HOW == "while":
+        while row < n and row >= 0:
+            total += tl.load(X + row * d + at, mask=at < d)
+            row = row + 1
+    elif HOW == "for":
+        for _ in range(n):
+            total += tl.load(X + start + at, mask=at < d)
+            start += d
+    else:
+        for _ in range(n):
+            total += tl.load(X + start + at, mask=at < d)
+            start += d
+            if start == 3 * d:
+                X, start = X + start, 0
+    tl.store(Y + at, total, mask=at < d)
+
+
+@pytest.mark.parametrize("how", ["for", "while", "starts again"])
+def test_an_offset_that_runs_on_through_the_turns_that_are_left_out(how):
+    def column_sums(x):
+        add_rows[(1,)](x.contiguous(), y := x.new_empty(x.shape[1]), *x.shape, 1 << 16, how)
+        return y
+
+    options = {"layouts": "dense", "cases": 1, "inputs": lambda n=3, d=1 << 16: rows(n, d)}
+    fits, wraps = ({"n": [3, n], "d": [1 << 16]} for n in (1 << 15, (1 << 15) + 1))
+    assert "no offset wraps" in check(column_sums, fits, **options).text
+    if how == "starts again":
+        assert "no offset wraps" in check(column_sums, wraps, **options).text
+    else:
+        assert "overflow.X" in finding_of(column_sums, wraps, **options)["id"]
+
+
 def test_the_largest_sizes_are_named_if_they_cannot_be_watched():
     def picky(x):
         assert len(x) < 100, "too many rows"
@@ -209,9 +279,11 @@ def test_on_a_triton_with_other_hooks_the_pass_says_so(monkeypatch, request):
     setting.other_hook.cache_clear()
     request.addfinalizer(setting.other_hook.cache_clear)
     assert "memory was not watched" in check(KERNELS["right"]).text
-    with pytest.warns(UserWarning, match="another InterpreterBuilder.create_masked_load"):
-        with assay.watch():
-            KERNELS["right"](rows())
+    with (
+        pytest.warns(UserWarning, match="another InterpreterBuilder.create_masked_load"),
+        assay.watch(),
+    ):
+        KERNELS["right"](rows())
 
 
 def test_with_no_gpu_and_no_switch_the_python_call_says_what_to_set():
@@ -225,7 +297,8 @@ def test_with_no_gpu_and_no_switch_the_python_call_says_what_to_set():
 
 
 def test_a_switch_that_is_set_after_tritons_import_is_enough():
-    code = f"import os, runpy, triton; os.environ[{setting.SWITCH!r}] = '1'; own = runpy.run_path({__file__!r})"
+    code = f"import os, runpy, triton; os.environ[{setting.SWITCH!r}] = '1'"
+    code += f"; own = runpy.run_path({__file__!r})"
     assert (
         "a masked lane of X" in python(f"{code}; own['check'](own['KERNELS']['no other'])").stderr
     )

@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import inspect
+import sys
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -92,7 +93,7 @@ def asserted(condition: Any) -> None:
 
 def goes_on(condition: Any) -> bool:
     if holds := bool(condition):
-        programs.running().turn(inspect.currentframe().f_back)  # type: ignore[union-attr]
+        programs.running().turn(sys._getframe(1))
     return holds
 
 
@@ -191,7 +192,7 @@ def rewritten(function: Any) -> Any:
     except OSError:
         raise Lacking(f"the source of {function.__name__} cannot be found") from None
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    cells[SELF] = types.CellType(inspect.getmodule(rewritten))
+    cells[SELF] = types.CellType(sys.modules[__name__])
     outer: Any = ast.parse(f"def outer({', '.join(cells)}): pass")
     definition.name, outer.body[0].body = f"{definition.name} ", [definition]
     code = compile(ast.fix_missing_locations(outer), function.__code__.co_filename, "exec")
@@ -230,8 +231,6 @@ def speak(patches: Patches) -> None:
 
 def is_true(x: Any) -> bool:
     """Triton's own code asks this of a block, to tell it from None."""
-    caller = inspect.currentframe().f_back  # type: ignore[union-attr]
-    assert caller is not None
-    if caller.f_globals.get("__name__") in OWN_MODULES:
+    if sys._getframe(1).f_globals.get("__name__") in OWN_MODULES:
         return True
     return bool(number_in(x))
