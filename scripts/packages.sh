@@ -30,7 +30,7 @@ install_environment() {
     libtorch-2.14.1) packages=('libtorch=2.14.1=cpu*') ;;
     pytorch) packages=(python=3.13 pytorch-cpu=2.14.1 numpy pytest cloudpickle) ;;
     jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3 cloudpickle) ;;
-    onnxruntime) packages=(python=3.12 'onnxruntime=1.24=*cpu*' numpy pytest onnx 'py-opencv=4.13=headless*') ;;
+    onnxruntime) packages=(python=3.12 'onnxruntime=1.24=*cpu*' numpy pytest onnx=1.21 'py-opencv=4.13=headless*') ;;
     ggml) packages=('llama.cpp=9222=cpu*') ;;
     bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;
     # Triton's interpreter cannot loop to a run-time bound with a later NumPy.
