@@ -106,7 +106,7 @@ int dispatch(int argc, char** argv) {
   ModelOptions model;
   run.add_option(
          "--input", model.inputs,
-         "Of a model: NAME=FILE.npy, NAME=FILE.pb, or a folder of input_N.pb (default: drawn)")
+         "Of a model: NAME=FILE.npy or .pb, FILE.npz, or a folder of input_N.pb (default: drawn)")
       ->allow_extra_args(false);
   run.add_option("--size", model.sizes,
                  "Of a model: a size that it leaves open, such as batch=8 (default: one that fits)")

@@ -78,6 +78,12 @@ class FileRun {
   const std::string& file_;
 };
 
+bool is_model(const std::string& file) {
+  std::string suffix = std::filesystem::path(file).extension();
+  std::ranges::transform(suffix, suffix.begin(), [](unsigned char c) { return std::tolower(c); });
+  return suffix == ".onnx";
+}
+
 /// The engine is rehearsed in a copy of this process, which costs as much as ten small cases.
 constexpr std::size_t files_in_a_batch = 128;
 
@@ -112,7 +118,6 @@ void run_files(const CommonOptions& common, std::span<const std::string> files,
 
 int run_command(const CommonOptions& common, const std::vector<std::string>& files,
                 const ModelOptions& model) {
-  const auto is_model = [](const std::string& file) { return file.ends_with(".onnx"); };
   if (std::ranges::none_of(files, is_model) &&
       (!model.inputs.empty() || !model.sizes.empty() || !model.accepted.empty() || model.out))
     throw UsageError("--input, --size, --accept and --out are for a .onnx file");
