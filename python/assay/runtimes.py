@@ -1,10 +1,13 @@
 """Runtimes that take ONNX: ONNX Runtime, and any other behind one function."""
 
+import ctypes
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 from assay.library import Unsupported
 from assay.loading import BadInput
@@ -81,7 +84,28 @@ class OnnxRuntime(Runtime):
             raise
         if self.provider not in session.get_providers():
             raise RuntimeError(f"{self.provider} did not start, and the CPU took its place")
+        kinds = [each.type for each in (*session.get_inputs(), *session.get_outputs())]
+        if "tensor(bfloat16)" in kinds:
+            return lambda feeds: self.run_on_bits(session, feeds)
         return lambda feeds: list(session.run(None, feeds))
+
+    def run_on_bits(self, session: Any, feeds: Feeds) -> list[Any]:
+        """`run` takes and gives only NumPy's own dtypes."""
+        helper = importlib.import_module("onnx.helper")
+        dense = {name: np.array(x, order="C") for name, x in feeds.items()}
+        values = {
+            name: self.module.OrtValue.ortvalue_from_numpy_with_onnx_type(
+                x, helper.np_dtype_to_tensor_dtype(x.dtype)
+            )
+            for name, x in dense.items()
+        }
+        return [
+            np.frombuffer(
+                ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes()),
+                helper.tensor_dtype_to_np_dtype(y.element_type()),
+            ).reshape(y.shape())
+            for y in session.run_with_ort_values(None, values)
+        ]
 
 
 class FunctionRuntime(Runtime):

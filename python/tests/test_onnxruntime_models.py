@@ -163,6 +163,26 @@ def test_an_epsilon_that_a_fusion_drops_is_found(cli):
     assert only_finding(cli("run", "m.onnx", *BACKEND))["op"].startswith("ReduceMean+Sub+Pow")
 
 
+@pytest.mark.parametrize(
+    ("last", "fault", "status"),
+    [("Relu", "", 0), ("Relu", "ys[0][0, 0, 0] *= 1.001", 1), ("ReduceMean", "", 3)],
+)
+def test_a_query_that_sees_no_key_may_give_anything_in_the_whole(cli, last, fault, status):
+    body = (
+        f"a = Attention <q_num_heads=1, kv_num_heads=1> (x, x, x, seen) e = Exp (a) y = {last} (e)"
+    )
+    save(f"g (float[1,4,8] x) => (y) {{ {body} }}", 23, seen=np.tri(4, k=-1, dtype=bool)[::-1])
+    garbage = f"ys[0][:, -1] += 7; {fault}"
+    done = on_faulty(cli, ["Attention", last], garbage)
+    assert done.status == status, done.json()["text"]
+
+
+def test_a_drawn_divisor_of_zero_is_no_crash(cli):
+    save("g (bool[6] m, int32[6] x) => (y) { d = Cast <to=6> (m) y = Div (x, d) }")
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 0 and "an integer is divided by 0" in str(done.json()["undecided"])
+
+
 CONTROL = """g (float[4,3] x) => (float[4,3] y) {
     total = ReduceSum <keepdims=0> (x)
     is_large = Greater (total, thousand)
@@ -298,14 +318,40 @@ def test_a_single_number_is_drawn_with_both_signs(cli, sign):
     [
         (["--size", "batch=3"], "no size batch"),
         (["--input", "z=x.npy"], "the model has x"),
+        (["--input", "x=gone.npy"], "cannot read gone.npy"),
+        (["--input", "x=m.onnx"], "m.onnx is no .npy, .npz or .pb file"),
+        (["--input", "ab.npz"], "ab.npz gives a, and the model has x"),
+        (["--input", "x=ab.npz"], "ab.npz has no array x; it has a, b"),
         (["--input", "x=x.npy"], "x is float64[2], and the model takes float32[n,3]"),
     ],
 )
 def test_a_bad_input_is_named(cli, flags, cause):
     save("g (float[n,3] x) => (y) { y = Exp (x) }")
     np.save("x.npy", np.zeros(2))
+    np.savez("ab.npz", a=1, b=2)
     done = cli("run", "m.onnx", *flags, *BACKEND)
     assert done.status == 2 and cause in done.err
+
+
+@pytest.mark.parametrize("inputs", [["all.npz"], ["a=all.npz", "b=one.npz"], ["a.npy", "b=B.PB"]])
+def test_files_are_read_as_users_save_them(cli, inputs):
+    save("g (float[2,2] a, bfloat16[2] b) => (y) { c = Cast <to=1> (b) y = Sub (a, c) }")
+    Path("m.onnx").rename("MODEL.ONNX")
+    a = np.array([[1, 3], [2, 4]], ">f4").T
+    b = np.array([10, 20], onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16))
+    np.savez_compressed("all.npz", b=b, a=a)
+    np.savez("one.npz", b)
+    np.save("a.npy", a)
+    onnx.save_tensor(onnx.numpy_helper.from_array(b), "B.PB")
+    done = cli("run", "MODEL.ONNX", *(f"--input={each}" for each in inputs), *BACKEND)
+    assert done.status == 0, done.err
+    assert done.json()["outputs"]["y"]["values"] == [-9, -18, -7, -16]
+
+
+def test_bf16_passes_between_nodes(cli):
+    save("g (float[5,3] x) => (y) { a = Cast <to=16> (x) y = Transpose (a) }")
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 0 and done.json()["outputs"]["y"]["dtype"] == "bf16"
 
 
 def test_a_file_that_is_no_model_is_refused(cli):

@@ -44,28 +44,59 @@ MOVES = {
 }
 
 
-def read_value(file: Path, kind: Any) -> Any:
+def as_declared(x: Any, kind: Any) -> Any:
+    """A .npy file may have either byte order, and holds bf16 and f8 as bytes of no type."""
+    if x.dtype.kind == "V" and kind.tensor_type.elem_type:
+        dtype = helper.tensor_dtype_to_np_dtype(kind.tensor_type.elem_type)
+        if dtype.isbuiltin != 1 and dtype.itemsize == x.itemsize:
+            return x.view(dtype)
+    return x.astype(object if x.dtype.kind == "U" else x.dtype.newbyteorder("="), order="C")
+
+
+def values_in(file: Path, name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
+    """The input of this name. With no name, those that the file names."""
+    unnamed = onnx.TypeProto()
+    own = name or (next(iter(declared)) if len(declared) == 1 else file.stem)
     try:
-        if file.suffix != ".pb":
-            return np.load(file)
-        if kind.HasField("sequence_type"):
-            return numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes()))
-        return numpy_helper.to_array(onnx.load_tensor(file))
+        if file.suffix.lower() == ".pb":
+            if declared.get(own, unnamed).HasField("sequence_type"):
+                return {own: numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes()))}
+            return {own: numpy_helper.to_array(onnx.load_tensor(file))}
+        loaded = np.load(file)
+        arrays = {own: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except OSError as error:
+        raise BadInput(f"--input: cannot read {file}: {error.strerror}") from error
     except Exception as error:
-        raise BadInput(f"--input: {file} is no .npy or .pb tensor: {error}") from error
+        raise BadInput(f"--input: {file} is no .npy, .npz or .pb file: {error}") from error
+    if len(arrays) == 1 and (name or len(declared) == 1):
+        arrays = {own: arrays.popitem()[1]}
+    if not arrays or (name and name not in arrays):
+        raise BadInput(f"--input: {file} has no array {own}; it has {', '.join(arrays) or 'none'}")
+    return {
+        x: as_declared(arrays[x], declared.get(x, unnamed)) for x in ([name] if name else arrays)
+    }
 
 
 def given_inputs(declared: Mapping[str, Any], requests: list[str]) -> dict[str, Any]:
-    files: dict[str, Path] = {}
+    given: dict[str, Any] = {}
     for request in requests:
-        if Path(request).is_dir():
-            files |= {name: Path(request, f"input_{i}.pb") for i, name in enumerate(declared)}
-            continue
         name, _, file = request.partition("=")
-        if name not in declared:
+        if Path(request).is_dir():
+            for i, each in enumerate(declared):
+                given |= values_in(Path(request, f"input_{i}.pb"), each, declared)
+        elif name in declared and file:
+            given |= values_in(Path(file), name, declared)
+        elif Path(request).is_file():
+            given |= values_in(Path(request), "", declared)
+        elif file or name in declared:
             raise BadInput(f"--input: write NAME=FILE, where the model has {', '.join(declared)}")
-        files[name] = Path(file)
-    return {name: read_value(file, declared[name]) for name, file in files.items()}
+        else:
+            raise BadInput(f"--input: there is no file {request}")
+        if unknown := given.keys() - declared.keys():
+            raise BadInput(
+                f"--input: {request} gives {min(unknown)}, and the model has {', '.join(declared)}"
+            )
+    return given
 
 
 def sizes_of(name: str, kind: Any) -> list[int | str]:

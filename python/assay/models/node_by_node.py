@@ -13,7 +13,7 @@ from assay.models.node import CANCELS, Node
 from assay.models.results import Results
 from assay.models.rulings import Ruling
 from assay.models.subgraphs import nodes_in
-from assay.models.terms import Lacking, is_float
+from assay.models.terms import Lacking, is_float, is_integer
 from assay.models.translations import translated
 from assay.models.walk import Place, Site, Walk, title_of
 from assay.models.whole import Radii, Together, ruling_on_refusal
@@ -26,6 +26,11 @@ MOST_FOR_A_WITNESS = 1 << 14
 
 def has_nan(site: Site) -> bool:
     return any(is_float(x) and np.isnan(x).any() for x in site.feeds.values())
+
+
+def divides_by_zero(site: Site) -> bool:
+    divisor = site.operands[1] if site.proto.op_type in ("Div", "Mod") else None
+    return divisor is not None and is_integer(divisor) and not divisor.all()
 
 
 def node_of(
@@ -87,6 +92,8 @@ class NodeByNode(Walk):
         return ruling
 
     def ruling_on(self, site: Site) -> tuple[Ruling, Sequence[Any] | None]:
+        if divides_by_zero(site):
+            return Ruling("undecided", "undefined: an integer is divided by 0"), None
         try:
             results = site.run(self.worker)
         except Refused as error:

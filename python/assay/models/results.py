@@ -203,11 +203,13 @@ class Results:
 
 
 def completed(result: Result, given: Any) -> Any:
-    """Outside the tiles that were judged, a radius is the usual share of its element."""
+    """Outside the tiles that were judged, a radius is the usual share of its element. That of an
+    element which the specification leaves open is infinite."""
     radii, is_unseen = result.radii, np.isnan(result.radii)
     if is_unseen.any():
         sizes = abs(carried(given).astype(radii.dtype)).ravel()
         is_telling = ~is_unseen & (sizes > 0) & np.isfinite(sizes) & is_float(given)
         share = np.median(radii[is_telling] / sizes[is_telling]) if is_telling.any() else 0
         radii = np.where(is_unseen, share * np.where(np.isfinite(sizes), sizes, 0), radii)
+    radii[result.places[result.is_open]] = np.inf
     return radii.reshape(given.shape) if radii.any() else None

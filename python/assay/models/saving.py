@@ -69,7 +69,7 @@ def save_case(
                 else numpy_helper.from_array(value)
             )
             (folder / f"input_{place}.pb").write_bytes(proto.SerializeToString())
-        has_tensors = not any(isinstance(value, list) for value in feeds.values())
+        has_tensors = not any(isinstance(x, list) or x.dtype.kind == "V" for x in feeds.values())
         if provider and has_tensors and (check := assertion(ruling)) is not None:
             (folder / "script.py").write_text(SCRIPT.format(provider=provider) + check)
     except OSError as error:

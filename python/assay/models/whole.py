@@ -21,6 +21,8 @@ from assay.wire import Message
 Radii = dict[tuple[Place, tuple[int, ...]], dict[str, Any]]
 # In radii. Two answers that each err by one may be two apart. A quarter of that leans one way.
 SCATTER, LEAN = 1.5, 0.5
+# The factors of the noise that stands in for open elements.
+STAND_INS = (1, -1, 100, -100)
 
 
 def moved(y: Any, radii: Any, signs: Any, lean: float, width: float) -> Any:
@@ -54,9 +56,27 @@ class Sample(Walk):
             radii = known.get(name)
             if radii is not None and radii.shape == np.shape(y):
                 signs = self.way * (2 * self.random.integers(2, size=y.shape, dtype=np.int8) - 1)
-                results[i] = np.asarray(
-                    moved(y, radii, signs, self.way * self.random.choice([-1, 1]), self.width)
-                )
+                radii, lean = np.nan_to_num(radii, posinf=0), self.way * self.random.choice([-1, 1])
+                results[i] = np.asarray(moved(y, radii, signs, lean, self.width))
+        return results
+
+
+class Refilled(Walk):
+    """Gives other values to the elements that the specification leaves open, such as those of a
+    padded query. A runtime may leave there whatever its memory held."""
+
+    def __init__(self, model: Any, worker: Worker, radii: Radii, factor: int) -> None:
+        super().__init__(model, worker)
+        self.radii, self.factor, self.random = radii, factor, np.random.default_rng(abs(factor))
+
+    def plain(self, site: Site) -> Sequence[Any]:
+        results, known = site.run(self.worker), self.radii.get((site.place, site.turns), {})
+        for i, (name, y) in enumerate(zip(site.outputs, results, strict=True)):
+            radii = known.get(name)
+            if radii is not None and radii.shape == np.shape(y):
+                noise = self.factor * self.random.normal(size=y.shape)
+                other = noise if is_float(y) else y == 0
+                results[i] = np.where(np.isinf(radii), np.asarray(other).astype(y.dtype), y)
         return results
 
 
@@ -122,6 +142,47 @@ class Together:
         turns: tuple[int, ...] = (),
     ) -> Ruling:
         """`given` is from one session, and `truth` from these nodes one by one."""
+        ruling = self.compared(given, truth, nodes, feeds, constants, turns)
+        if not ruling.mismatch or not self.leaves_open(nodes):
+            return ruling
+        follows = {
+            name: np.zeros(y.shape, bool)
+            for name, y in truth.items()
+            if isinstance(y, np.ndarray) and y.shape == np.shape(given[name])
+        }
+        try:
+            for factor in STAND_INS:
+                values = ChainMap(dict(feeds), constants)
+                walk = Refilled(self.model, self.worker, self.radii, factor)
+                walk.nodes(nodes, values.maps[0], constants, turns)
+                for name, mask in follows.items():
+                    mask |= values[name] != truth[name]
+        except (Refused, KeyError, ValueError):
+            return Ruling("undecided", "elements that ONNX leaves open change which nodes can run")
+        rest = given | {x: np.where(mask, truth[x], given[x]) for x, mask in follows.items()}
+        ruling = self.compared(rest, truth, nodes, feeds, constants, turns)
+        if ruling.verdict == "ok" and any(2 * x.sum() > x.size for x in follows.values()):
+            return Ruling("undecided", "most of an output follows elements that ONNX leaves open")
+        return ruling
+
+    def leaves_open(self, nodes: Sequence[tuple[Place, Any]]) -> bool:
+        outermost = {place[0] for place, _ in nodes}
+        return any(
+            radii is not None and np.isinf(radii).any()
+            for (place, _), outputs in self.radii.items()
+            if place[0] in outermost
+            for radii in outputs.values()
+        )
+
+    def compared(
+        self,
+        given: dict[str, Any],
+        truth: dict[str, Any],
+        nodes: Sequence[tuple[Place, Any]],
+        feeds: Values,
+        constants: Values,
+        turns: tuple[int, ...],
+    ) -> Ruling:
         differing = [name for name in truth if not is_same(given[name], truth[name])]
         if not differing:
             return Ruling("ok")
