@@ -18,11 +18,11 @@ def run(model: bytes, feeds: dict[str, Any]) -> list[Any]:
         raise assay.Unsupported("OpenCV gives only f32 outputs with two axes or more")
     try:
         net = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
+        for name, x in feeds.items():
+            net.setInput(cv2.Mat(x, wrap_channels=False), name)
+        return list(net.forward([y.name for y in graph.output]))
     except cv2.error as error:
-        raise assay.Unsupported("OpenCV cannot load this node") from error
-    for name, x in feeds.items():
-        net.setInput(cv2.Mat(x, wrap_channels=False), name)
-    return list(net.forward([y.name for y in graph.output]))
+        raise assay.Unsupported("OpenCV cannot load or run it") from error
 
 
 backend = assay.onnx_backend(

@@ -23,6 +23,14 @@ def short_name(provider: str) -> str:
     return provider.removesuffix("ExecutionProvider").lower()
 
 
+def add_output_types(model: Any) -> None:
+    """Many runtimes need them."""
+    if not all(output.type.WhichOneof("value") for output in model.graph.output):
+        inferred = importlib.import_module("onnx.shape_inference").infer_shapes(model).graph.output
+        for output, typed in zip(model.graph.output, inferred, strict=True):
+            output.CopyFrom(typed)
+
+
 class Runtime(ABC):
     @abstractmethod
     def choose(self, device: str | None) -> str:
@@ -120,10 +128,6 @@ class FunctionRuntime(Runtime):
     def open(self, model: bytes | Path, purpose: Purpose) -> Session:
         onnx = importlib.import_module("onnx")
         proto = onnx.load_from_string(model) if isinstance(model, bytes) else onnx.load(model)
-        # Many runtimes need the types of the outputs.
-        if not all(output.type.WhichOneof("value") for output in proto.graph.output):
-            inferred = onnx.shape_inference.infer_shapes(proto).graph.output
-            for output, typed in zip(proto.graph.output, inferred, strict=True):
-                output.CopyFrom(typed)
+        add_output_types(proto)
         typed_model = proto.SerializeToString()
         return lambda feeds: list(self.run(typed_model, feeds))

@@ -86,6 +86,7 @@ def test_the_runtime_gets_the_models_own_node(cli):
     saved = onnx.load(finding["case_file"])
     assert [node.op_type for node in saved.graph.node] == ["Clip"]
     assert saved.opset_import[0].version == 6
+    onnx.checker.check_model(saved, full_check=True)
 
 
 def test_a_fusion_of_the_default_session_is_shrunk_saved_and_replayed(cli):

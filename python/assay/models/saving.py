@@ -11,6 +11,7 @@ from onnx import numpy_helper
 
 from assay.loading import BadInput
 from assay.models.rulings import Ruling
+from assay.runtimes import add_output_types
 
 # A saved model names the element at fault under this key, so that a replay judges its tile.
 SUSPECT = "assay.element"
@@ -61,6 +62,8 @@ def save_case(
         if ruling.index:
             onnx.helper.set_model_props(model, {SUSPECT: json.dumps([ruling.output, ruling.index])})
         is_vast = sum(len(each.raw_data) for each in model.graph.initializer) > 1 << 30
+        if not is_vast:
+            add_output_types(model)
         onnx.save(model, folder / "model.onnx", save_as_external_data=is_vast, location="weights")
         for place, value in enumerate(feeds.values()):
             proto = (
