@@ -153,6 +153,12 @@ def others():
         node_model("Gemm", Fed((3, 40), "float16"), floats(5, 40).astype("f2"), transB=1),
     )
     yield "Range", node_model("Range", 0.1, 30.0, 0.3)
+    for name, is_centred in (("corners", 0), ("centres", 1)):
+        operands = x(2, 30, 4), x(2, 3, 30), [12], [0.2], [0.1]
+        yield (
+            f"boxes-{name}",
+            node_model("NonMaxSuppression", *operands, center_point_box=is_centred),
+        )
     yield "TopK", node_model("TopK", x(3, 8), [3], outputs=2)
     yield (
         "LayerNormalization",
@@ -399,6 +405,12 @@ def fused_quantised():
     yield (
         "QGemm",
         contrib("QGemm", rows, 0.02, zero, *weight, np.arange(6, dtype="i4") * 99, 0.1, zero),
+    )
+    ids, tables = Fed((2, 5), "int32"), [codes(*each, 16) for each in ([30], [8], [2], [], [])]
+    coding = [*(scales() for _ in tables), *(codes(spread=9) for _ in tables)]
+    yield (
+        "QEmbedLayerNormalization",
+        contrib("QEmbedLayerNormalization", ids, ids, *tables, None, *coding, outputs=2),
     )
     yield "DynamicQuantizeMatMul", contrib("DynamicQuantizeMatMul", x(5, 16), *weight, floats(6))
     yield (

@@ -8,7 +8,7 @@ from assay.models.activations import FORMULAS, silu
 from assay.models.arithmetic import gemm
 from assay.models.layers import normalised
 from assay.models.node import Node, Translation
-from assay.models.quantised import with_bias
+from assay.models.quantised import scale_of, with_bias
 from assay.models.terms import Term, cast, known, only_if, step
 from assay.models.windows import convolution
 
@@ -24,6 +24,10 @@ def skip_norm(centres: bool) -> Translation:
     return translate
 
 
+def mask_lengths(n: Node) -> Term:
+    return known((n.value(7) == 1).sum(1) if n.has(7) else np.zeros(n.shape()[0]), np.int32)
+
+
 def embedded(n: Node) -> list[Any]:
     batch, length = n.shape()
     places = n.value(8, np.arange(length))
@@ -32,8 +36,22 @@ def embedded(n: Node) -> list[Any]:
         total = step("add", total, known(n.value(4)[n.value(1)]))
     shape = [batch, length, n.shape(2)[1]]
     y = normalised(total, shape, 2, n.value(5), n.value(6), n.get("epsilon", 1e-12))[0]
-    lengths = (n.value(7) == 1).sum(1) if n.has(7) else np.zeros(batch)
-    return [y, known(lengths, np.int32), total]
+    return [y, mask_lengths(n), total]
+
+
+def quantised_embedded(n: Node) -> list[Any]:
+    """The five tables at places 2 to 6 have their scales at 8 to 12, and zero points at 13 to 17."""
+
+    def rows(place: int, index: Any) -> Term:
+        codes = n.value(place)[index].astype(np.float32) - n.value(place + 11).item()
+        return step("mul", known(codes), scale_of(n, place + 6))
+
+    total = step("add", rows(2, n.value()), rows(3, np.arange(n.shape()[1])))
+    if n.has(1):
+        total = step("add", total, rows(4, n.value(1)))
+    weights = rows(5, ...), rows(6, ...)
+    y = step("layer_norm", total, n.shape(5), *weights, eps=n.get("epsilon", 1e-12))
+    return [y, mask_lengths(n)]
 
 
 def product(n: Node) -> Term:
@@ -76,6 +94,7 @@ FUSED: dict[str, Translation] = {
     "SkipLayerNormalization": skip_norm(centres=True),
     "SkipSimplifiedLayerNormalization": skip_norm(centres=False),
     "EmbedLayerNormalization": embedded,
+    "QEmbedLayerNormalization": quantised_embedded,
     "GroupNorm": group_norm,
     "Gelu": lambda n: step("gelu", n[0]),
     "BiasGelu": lambda n: step("gelu", with_bias(n, n[0], 1)),

@@ -188,7 +188,7 @@ class Inputs:
             axes = [each.i for each in node.attribute if each.name in ("axis", "gather_axis")]
             if node.op_type in ("Gather", "GatherBlockQuantized") and place == 1 and not any(axes):
                 tables.append(self.rows_of(node.input[0]))
-            if node.op_type == "EmbedLayerNormalization" and place in (0, 1, 8):
+            if node.op_type.endswith("EmbedLayerNormalization") and place in (0, 1, 8):
                 tables.append(self.rows_of(node.input[{0: 2, 1: 4, 8: 3}[place]]))
             if node.op_type in ("RNN", "GRU", "LSTM") and place == 4:
                 return random.integers(1, 3, shape)

@@ -5,6 +5,7 @@ from typing import Any
 from assay.models.activations import ACTIVATIONS
 from assay.models.arithmetic import ARITHMETIC
 from assay.models.attention import ATTENTION, ATTENTION_CONTRIB
+from assay.models.boxes import BOXES
 from assay.models.fused import FUSED
 from assay.models.layers import LAYERS
 from assay.models.movement import MOVEMENT
@@ -20,6 +21,7 @@ STANDARD = (
     ACTIVATIONS
     | ARITHMETIC
     | ATTENTION
+    | BOXES
     | LAYERS
     | MOVEMENT
     | QUANTISED
