@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomllib
 
 onnx = pytest.importorskip("onnx")
 
@@ -156,12 +157,13 @@ def test_a_code_that_is_one_off_shows_among_those_flips(cli):
     assert "Softmax" in finding["op"] and "Conv" not in finding["op"]
 
 
-def test_an_epsilon_that_a_fusion_drops_is_found(cli):
-    body = """m = ReduceMean <axes=[-1]> (x) d = Sub (x, m) p = Pow (d, two) v = ReduceMean <axes=[-1]> (p)
-        e = Add (v, eps) s = Sqrt (e) n = Div (d, s) w = Mul (n, gain) y = Add (w, gain)"""
-    weights = {"two": np.float16(2), "eps": np.float16(0.01), "gain": floats(8).astype("f2")}
-    save(f"g (float16[6,8] x) => (float16[6,8] y) {{ {body} }}", 17, **weights)
-    assert only_finding(cli("run", "m.onnx", *BACKEND))["op"].startswith("ReduceMean+Sub+Pow")
+def test_each_model_on_file_is_wrong_only_as_a_whole(cli):
+    found = ROOT / "corpus/found"
+    names = tomllib.loads((found / "models.toml").read_text())
+    files = sorted((found / "models").iterdir())
+    assert {file.stem for file in files} == names.keys()
+    findings = cli("run", *files, *BACKEND).json()["findings"]
+    assert ["together" in dict(each["notes"]) for each in findings] == [True] * len(files)
 
 
 @pytest.mark.parametrize(
@@ -246,7 +248,8 @@ def test_a_hang_is_a_finding(cli):
 )
 def test_one_element_of_a_large_node_is_placed(cli, node, action):
     save(f"g (float[200,300] x) => (y) {{ y = {node} }}", w=floats(400, 300))
-    done = on_faulty(cli, [node.split()[0]], action, "--max-work", "8000000")
+    np.save("x.npy", floats(200, 300))
+    done = on_faulty(cli, [node.split()[0]], action, "--max-work", "8000000", "--input", "x.npy")
     finding = only_finding(done)
     at = re.search(r"at +y\[(\d+),(\d+)\]", done.json()["text"])
     spoiled = [np.ones((300, 200) if node.startswith("Transpose") else (200, 400))]
