@@ -89,9 +89,7 @@ def outcomes_of(tests: list[Path], backend: str | None, folder: Path) -> dict[st
         ):
             outcomes[name] = f"differ, since {fault}"
             continue
-        outcomes[name] = (
-            f"DIFFERS, {finding['verdict']}: {finding['reason']}: {finding['answers']} for {finding['true']}"
-        )
+        outcomes[name] = "DIFFERS, {verdict}: {reason}: {answers} for {true}".format(**finding)
     return outcomes
 
 

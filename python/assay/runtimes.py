@@ -64,7 +64,8 @@ class OnnxRuntime(Runtime):
     def try_out(self) -> None:
         """A provider whose libraries are missing is listed all the same."""
         parser = importlib.import_module("onnx.parser")
-        text = '<ir_version: 8, opset_import: ["": 17]> g (float[2] x) => (float[2] y) { y = Add (x, x) }'
+        text = '<ir_version: 8, opset_import: ["": 17]>'
+        text += "g (float[2] x) => (float[2] y) { y = Add (x, x) }"
         try:
             self.open(parser.parse_model(text).SerializeToString(), "graph")
         except Exception as error:

@@ -159,4 +159,6 @@ def test_opencv_is_a_back_end(cli):
     root = Path(__file__).parents[2]
     flags = "--backend", root / "examples/backends/opencv.py", "--oracle", "none", "--json"
     assert cli("fuzz", *flags, "--ops", "add,relu", "--cases", "100").json()["verdicts"]["ok"] > 50
-    assert cli("run", root / "examples/models/cnn.onnx", *flags).json()["verdicts"]["ok"] > 35
+    # OpenCV does not fold the padding into the pool, as ONNX Runtime does.
+    done = cli("run", root / "corpus/found/models/pad-then-max-pool.onnx", *flags)
+    assert done.status == 0 and "2 nodes were judged alone, and the whole graph" in done.out

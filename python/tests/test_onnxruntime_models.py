@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import tomllib
 
-onnx = pytest.importorskip("onnx")
+pytest.importorskip("onnx")
 
+import onnx
 from onnx_cases import codes, floats
 
 ROOT = Path(__file__).parents[2]
@@ -117,7 +118,8 @@ def test_codes_that_rounding_flips_are_no_finding(cli):
     layer = """p{0} = MatMul (d{1}, v) q{0} = QuantizeLinear (p{0}, step, zero)
         d{0} = DequantizeLinear (q{0}, step, zero) """
     layers = "".join(layer.format(i + 1, i) for i in range(4))
-    body = f"q = QuantizeLinear (x, step, zero) d0 = DequantizeLinear (q, step, zero) v = DequantizeLinear (w, small, zero) {layers}"
+    body = f"""q = QuantizeLinear (x, step, zero) d0 = DequantizeLinear (q, step, zero)
+        v = DequantizeLinear (w, small, zero) {layers}"""
     # With these steps a product is often exactly halfway between two codes.
     weights = {"step": np.float32(0.03), "small": np.float32(0.1), "zero": np.uint8(128)}
     save(
@@ -129,7 +131,8 @@ def test_codes_that_rounding_flips_are_no_finding(cli):
 
 
 def quantised(name, step="step"):
-    return f"q{name} = QuantizeLinear ({name}, {step}, zero) d{name} = DequantizeLinear (q{name}, {step}, zero) "
+    return f"""q{name} = QuantizeLinear ({name}, {step}, zero)
+        d{name} = DequantizeLinear (q{name}, {step}, zero) """
 
 
 def quantised_convolutions(middle=""):
@@ -192,10 +195,12 @@ CONTROL = """g (float[4,3] x) => (float[4,3] y) {
     chosen = If (is_large) <
         then_branch = t () => (float[4,3] a) { a = Sin (x) },
         else_branch = e () => (float[4,3] b) { b = Cos (x) }>
-    looped, all = Loop (three, , chosen) <body = l (int64 i, bool go, float[4,3] s) => (bool on, float[4,3] t, float[4,3] u) {
+    looped, all = Loop (three, , chosen) <
+        body = l (int64 i, bool go, float[4,3] s) => (bool on, float[4,3] t, float[4,3] u) {
         on = Identity (go) t = Atan (s) u = Mul (t, x) }>
     start = ReduceMax <keepdims=0> (all, first)
-    last, rows = Scan (start, all) <num_scan_inputs=1, scan_input_directions=[1], body = s (float[4,3] p, float[4,3] q) => (float[4,3] r, float[4,3] o) {
+    last, rows = Scan (start, all) <num_scan_inputs=1, scan_input_directions=[1],
+        body = s (float[4,3] p, float[4,3] q) => (float[4,3] r, float[4,3] o) {
         r = Sub (p, q) o = Neg (r) }>
     pieces = SplitToSequence <keepdims=0> (rows)
     piece = SequenceAt (pieces, one)
@@ -299,7 +304,8 @@ def test_a_model_that_the_runtime_cannot_load_is_no_pass(cli):
             "h=20, w=20",
         ),
         (
-            "(float[2,past] p, float[2,new] q, float[2,all] r) => (y) { a = Concat <axis=1> (p, q) y = Mul (a, r) }",
+            "(float[2,past] p, float[2,new] q, float[2,all] r) => (y) "
+            "{ a = Concat <axis=1> (p, q) y = Mul (a, r) }",
             {},
             "all=16",
         ),

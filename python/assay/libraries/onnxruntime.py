@@ -121,6 +121,7 @@ class Adapter(Library):
             f'    "{x.name}": np.array({x.array.tolist()}, "{x.dtype}").reshape({x.shape}),\n'
             for x in inputs.values()
         )
+        provider = cast(OnnxRuntime, self.runtime).provider
         return (
             "import base64, pathlib\nimport numpy as np\nimport onnxruntime as ort\n"
             "from math import inf, nan\n\n"
@@ -128,7 +129,7 @@ class Adapter(Library):
             f'model.write_bytes(base64.b64decode("""\n{textwrap.fill(model, 96)}\n"""))\n'
             "options = ort.SessionOptions()\n"
             f"options.graph_optimization_level = ort.GraphOptimizationLevel.{level(optimises)}\n"
-            f'session = ort.InferenceSession(model, options, ["{cast(OnnxRuntime, self.runtime).provider}"])\n'
+            f'session = ort.InferenceSession(model, options, ["{provider}"])\n'
             f"[{', '.join(outputs)}] = session.run(None, {{\n{feeds}}})\n"
         )
 

@@ -40,7 +40,7 @@ def embedded(n: Node) -> list[Any]:
 
 
 def quantised_embedded(n: Node) -> list[Any]:
-    """The five tables at places 2 to 6 have their scales at 8 to 12, and zero points at 13 to 17."""
+    """The tables at places 2 to 6 have their scales at 8 to 12, and zero points at 13 to 17."""
 
     def rows(place: int, index: Any) -> Term:
         codes = n.value(place)[index].astype(np.float32) - n.value(place + 11).item()

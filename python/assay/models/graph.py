@@ -167,12 +167,9 @@ class ModelRun:
         self.ledger.settle(None, (), ruling)
         if ruling.is_grave:
             op = "+".join(dict.fromkeys(node.op_type for _, node in part.nodes))[:80]
-            where = "each is right alone, and one default session gets them wrong; `true` is what they give one by one"
-            evidence = Evidence(
-                part.model,
-                part.feeds,
-                notes=[("together", where if ruling.mismatch else where.partition(";")[0])],
-            )
+            how = "each is right alone, and one default session gets them wrong"
+            how += "; `true` is what they give one by one" * bool(ruling.mismatch)
+            evidence = Evidence(part.model, part.feeds, notes=[("together", how)])
             titles = listed([title_of(node, place) for place, node in part.nodes])
             self.ledger.enter(op, dtype, part.ruling, "nodes", titles, evidence)
 
@@ -217,7 +214,8 @@ class ModelRun:
             shown = shown or {y: values[y] for y in self.outputs if y in values}
         note = f"{self.file}: {len(self.ledger.judged - {()})} nodes were judged"
         if not self.worker:
-            note += ", as programs. The back end takes no ONNX, so it ran no node and no graph of the model's own"
+            note += ", as programs. The back end takes no ONNX,"
+            note += " so it ran no node and no graph of the model's own"
         elif () in self.ledger.judged:
             note += " alone, and the whole graph in a default session"
         note += f", on {draws} draws" * (draws > 1)

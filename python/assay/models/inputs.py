@@ -145,9 +145,8 @@ class Inputs:
         # The open sizes that the user has settled.
         self.sizes = {name: int(size) for name, size in pairs}
         if unknown := self.sizes.keys() - symbols:
-            raise BadInput(
-                f"--size: the model has no size {min(unknown)}; it has {', '.join(sorted(symbols)) or 'none'}"
-            )
+            own = ", ".join(sorted(symbols)) or "none"
+            raise BadInput(f"--size: the model has no size {min(unknown)}; it has {own}")
         for name, kind in self.declared.items():
             if name not in self.given and kind.tensor_type.elem_type in (
                 0,
@@ -170,9 +169,8 @@ class Inputs:
             or not has_rank
             or any(isinstance(a, int) and a != b for a, b in pairs)
         ):
-            raise BadInput(
-                f"--input: {name} is {value.dtype}{list(value.shape)}, and the model takes {kind_of(kind)}"
-            )
+            given = f"{value.dtype}{list(value.shape)}"
+            raise BadInput(f"--input: {name} is {given}, and the model takes {kind_of(kind)}")
 
     def rows_of(self, table: str) -> int | None:
         """A quantised table is read through the node that decodes it."""

@@ -13,7 +13,7 @@ from assay.models.windows import averaged, convolved
 
 
 def spread(x: Any, shape: list[int], axis: int, block: int = 0) -> Any:
-    """A scale or a zero point, for the whole tensor, for each place on an axis or for each block."""
+    """A scale or a zero point, for the whole tensor, each place on an axis or each block."""
     if np.size(x) == 1:
         return np.reshape(x, ())
     if block:

@@ -183,8 +183,8 @@ class Results:
         for part, message in zip(parts, messages, strict=True):
             for tile, files in zip(part, message["results"], strict=True):
                 file = self.judge.folder / files["radii"]
-                if file.exists() and (radii := np.fromfile(file)).size == tile.places.size:
-                    tile.radii[tile.places.ravel()] = np.where(np.isfinite(radii), radii, 0)
+                if file.exists() and (own := np.fromfile(file)).size == tile.places.size:
+                    tile.radii[tile.places.ravel()] = np.where(np.isfinite(own), own, 0)
         self.judge.clear()
         if ruling.is_finding:
             tile = parts[ruling.part][ruling.mismatch["result"] if ruling.mismatch else 0]

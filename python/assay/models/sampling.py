@@ -75,7 +75,7 @@ def stretches_of(n: Node) -> list[Stretch]:
         if has_corners and n.reads("whole sizes"):
             stretch.scale = Fraction(stretch.new_size, stretch.size)
         stretch.place(rule_of(n), Fraction(start), Fraction(end))
-    return [s for s in stretches if (s.new_size, s.slope, s.offset) != (s.size, 1, 0)]
+    return [s for s in stretches if s.new_size != s.size or s.slope != 1 or s.offset]
 
 
 def nearest(n: Node, x: Any, s: Stretch) -> Term:
@@ -97,7 +97,10 @@ def nearest(n: Node, x: Any, s: Stretch) -> Term:
 def cubic(distance: Term, a: float, is_near: bool) -> Term:
     """Keys' kernel, by Horner's rule."""
     first, *others = (a + 2, -(a + 3), 0, 1) if is_near else (a, -5 * a, 8 * a, -4 * a)
-    return reduce(lambda y, c: step("add", step("mul", distance, y), c), others, first)
+    y = step("mul", distance, first)
+    for c in others[:-1]:
+        y = step("mul", distance, step("add", y, c))
+    return step("add", y, others[-1])
 
 
 def weight_at(n: Node, distance: Term, rough: Any) -> Term:
@@ -116,7 +119,7 @@ def filtered(n: Node, x: Any, s: Stretch, dtype: Any) -> Term:
     parts = cast(stretched, np.float32), cast(known([float(s.offset)]), np.float32)
     coordinates = cast(step("add", *parts), dtype)
     # Antialiasing stretches the kernel where it makes the axis shorter.
-    narrowing = float(min(s.scale, 1)) if n.get("antialias", 0) else 1.0
+    narrowing = min(float(s.scale), 1.0) if n.get("antialias", 0) else 1.0
     reach = math.ceil((1 if n.get("mode") == "linear" else 2) / narrowing)
     terms, weights = [], []
     for tap in range(1 - reach, 1 + reach):

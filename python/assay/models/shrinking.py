@@ -92,7 +92,7 @@ class Shrinker:
         return places + [place for place in decoders if nodes[last].output[0] in self.reads[place]]
 
     def stretches(self) -> Iterator[Part]:
-        """In a stage between codes no flip leads to another, so each code is held to its own tie."""
+        """Between two quantisers no flip leads to another, so each code is held to its own tie."""
         for place, node in self.nodes:
             if makes_codes(node) and place in self.moving:
                 yield self.tried(self.stage(place))

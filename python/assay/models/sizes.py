@@ -2,6 +2,7 @@
 node that fails says which sizes to change, and its operands say what to try."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -71,9 +72,10 @@ class Search:
 
     def is_small(self, sizes: Sizes) -> bool:
         shapes = (
-            [sizes.get(str(size), size) for size in shape] for shape in self.inputs.shapes.values()
+            [sizes[size] if isinstance(size, str) else size for size in shape]
+            for shape in self.inputs.shapes.values()
         )
-        return all(np.prod(shape, dtype=float) <= MOST_ELEMENTS for shape in shapes)
+        return all(math.prod(shape) <= MOST_ELEMENTS for shape in shapes)
 
     def changes(self, sizes: Sizes, site: Site) -> Iterator[Sizes]:
         """Of one size, or of all that one input has past its first axis."""

@@ -82,7 +82,7 @@ class Refilled(Walk):
 
 def tensors_in(outputs: dict[str, Any]) -> dict[str, Any]:
     """Those of numbers, with the items of sequences."""
-    tensors = {}
+    tensors: dict[str, Any] = {}
     for name, y in outputs.items():
         if isinstance(y, list):
             tensors |= tensors_in({f"{name}[{i}]": item for i, item in enumerate(y)})
