@@ -284,6 +284,18 @@ def test_a_node_that_is_not_judged_is_no_pass(cli, accepted, status):
     assert done.json()["outputs"]["y"]["values"] == pytest.approx(np.exp([0, 1, 1]))
 
 
+@pytest.mark.parametrize(
+    ("node", "status"), [("ai.onnx.ml.Binarizer (x)", 3), ("Squeeze (x, first)", 0)]
+)
+def test_a_branch_that_no_draw_takes_counts_if_it_computes(cli, node, status):
+    branches = f"then_branch = t () => (a) {{ a = {node} }},"
+    branches += "else_branch = e () => (b) { b = Exp (x) }"
+    head = "s = Size (x) is_one = Equal (s, one)"
+    save(f"g (float[n] x) => (y) {{ {head} y = If (is_one) <{branches}> }}", one=1, first=[0])
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == status and ("branch was not taken" in done.out) == bool(status)
+
+
 def test_a_model_that_the_runtime_cannot_load_is_no_pass(cli):
     save("g (float[3] x) => (float[3] y) { a = Exp (x) y = own.Unknown (a) }")
     done = cli("run", "m.onnx", *BACKEND, "--accept", "Unknown")

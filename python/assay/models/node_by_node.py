@@ -22,6 +22,7 @@ from assay.models.worker import Refused, Worker
 RANDOM = ("Random", "Bernoulli", "Multinomial")
 # ONNX's evaluator is asked for its answer beside a finding, if the operands are no larger.
 MOST_FOR_A_WITNESS = 1 << 14
+UNRUN = "it reads a node that was not run"
 
 
 def has_nan(site: Site) -> bool:
@@ -116,6 +117,7 @@ class NodeByNode(Walk):
 
     def record(self, site: Site, ruling: Ruling) -> None:
         if self.is_spare and ruling.verdict in ("undecided", "unsupported", "crash"):
+            self.left_spare(site.proto, site.place, ruling.reason)
             return
         op, title = site.proto.op_type, title_of(site.proto, site.place)
         dtype = dtype_among(site.operands)
@@ -159,7 +161,13 @@ class NodeByNode(Walk):
         self.is_spare = was_spare
 
     def skipped(self, proto: Any, place: Place) -> None:
-        if not self.is_spare:
-            self.ledger.settle(
-                proto, place, Ruling("undecided", "it reads a node that was not run")
-            )
+        if self.is_spare:
+            self.left_spare(proto, place, UNRUN)
+        else:
+            self.ledger.settle(proto, place, Ruling("undecided", UNRUN))
+
+    def left_spare(self, proto: Any, place: Place, reason: str) -> None:
+        """Exporters put a Squeeze that fits only some sizes in a branch. It computes nothing."""
+        if proto.op_type not in ("Squeeze", "Identity"):
+            doubt = Ruling("undecided", f"its branch was not taken, and {reason}")
+            self.ledger.settle(proto, place, doubt)

@@ -63,6 +63,11 @@ def model_of(
         for name, y in outputs.items()
     ]
     inputs = [helper.make_value_info(name, type_of(x)) for name, x in feeds.items()]
+    # A runtime infers the shapes of both branches, and one may not fit these sizes.
+    if any(node.op_type == "If" for node in nodes_in(nodes)):
+        for x in inputs:
+            for axis, size in enumerate(x.type.tensor_type.shape.dim):
+                size.dim_param = f"{x.name}.{axis}"
     weights = [numpy_helper.from_array(x, name) for name, x in constants.items()]
     graph = helper.make_graph(nodes, "part", inputs, ends, weights)
     # Before version 4, every weight had to be an input too.

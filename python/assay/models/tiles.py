@@ -239,5 +239,5 @@ def boxes(
     ]
     chosen += [total - 1, 0, *random.permutation(total)[:count]][:count]
     for number in range(total) if total <= count else dict.fromkeys(chosen):
-        first = np.unravel_index(number, grid) * sides
+        first = np.array(np.unravel_index(number, grid)) * sides
         yield tuple(map(slice, first.tolist(), np.minimum(first + sides, shape).tolist()))
