@@ -1,10 +1,13 @@
 """Runtimes that take ONNX: ONNX Runtime, and any other behind one function."""
 
+import ctypes
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 from assay.library import Unsupported
 from assay.loading import BadInput
@@ -18,6 +21,14 @@ CPU = "CPUExecutionProvider"
 
 def short_name(provider: str) -> str:
     return provider.removesuffix("ExecutionProvider").lower()
+
+
+def add_output_types(model: Any) -> None:
+    """Many runtimes need them."""
+    if not all(output.type.WhichOneof("value") for output in model.graph.output):
+        inferred = importlib.import_module("onnx.shape_inference").infer_shapes(model).graph.output
+        for output, typed in zip(model.graph.output, inferred, strict=True):
+            output.CopyFrom(typed)
 
 
 class Runtime(ABC):
@@ -53,7 +64,8 @@ class OnnxRuntime(Runtime):
     def try_out(self) -> None:
         """A provider whose libraries are missing is listed all the same."""
         parser = importlib.import_module("onnx.parser")
-        text = '<ir_version: 8, opset_import: ["": 17]> g (float[2] x) => (float[2] y) { y = Add (x, x) }'
+        text = '<ir_version: 8, opset_import: ["": 17]>'
+        text += "g (float[2] x) => (float[2] y) { y = Add (x, x) }"
         try:
             self.open(parser.parse_model(text).SerializeToString(), "graph")
         except Exception as error:
@@ -81,7 +93,28 @@ class OnnxRuntime(Runtime):
             raise
         if self.provider not in session.get_providers():
             raise RuntimeError(f"{self.provider} did not start, and the CPU took its place")
+        kinds = [each.type for each in (*session.get_inputs(), *session.get_outputs())]
+        if "tensor(bfloat16)" in kinds:
+            return lambda feeds: self.run_on_bits(session, feeds)
         return lambda feeds: list(session.run(None, feeds))
+
+    def run_on_bits(self, session: Any, feeds: Feeds) -> list[Any]:
+        """`run` takes and gives only NumPy's own dtypes."""
+        helper = importlib.import_module("onnx.helper")
+        dense = {name: np.array(x, order="C") for name, x in feeds.items()}
+        values = {
+            name: self.module.OrtValue.ortvalue_from_numpy_with_onnx_type(
+                x, helper.np_dtype_to_tensor_dtype(x.dtype)
+            )
+            for name, x in dense.items()
+        }
+        return [
+            np.frombuffer(
+                ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes()),
+                helper.tensor_dtype_to_np_dtype(y.element_type()),
+            ).reshape(y.shape())
+            for y in session.run_with_ort_values(None, values)
+        ]
 
 
 class FunctionRuntime(Runtime):
@@ -96,10 +129,6 @@ class FunctionRuntime(Runtime):
     def open(self, model: bytes | Path, purpose: Purpose) -> Session:
         onnx = importlib.import_module("onnx")
         proto = onnx.load_from_string(model) if isinstance(model, bytes) else onnx.load(model)
-        # Many runtimes need the types of the outputs.
-        if not all(output.type.WhichOneof("value") for output in proto.graph.output):
-            inferred = onnx.shape_inference.infer_shapes(proto).graph.output
-            for output, typed in zip(proto.graph.output, inferred, strict=True):
-                output.CopyFrom(typed)
+        add_output_types(proto)
         typed_model = proto.SerializeToString()
         return lambda feeds: list(self.run(typed_model, feeds))

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomllib
 
-onnx = pytest.importorskip("onnx")
+pytest.importorskip("onnx")
 
+import onnx
 from onnx_cases import codes, floats
 
 ROOT = Path(__file__).parents[2]
@@ -86,6 +88,7 @@ def test_the_runtime_gets_the_models_own_node(cli):
     saved = onnx.load(finding["case_file"])
     assert [node.op_type for node in saved.graph.node] == ["Clip"]
     assert saved.opset_import[0].version == 6
+    onnx.checker.check_model(saved, full_check=True)
 
 
 def test_a_fusion_of_the_default_session_is_shrunk_saved_and_replayed(cli):
@@ -115,7 +118,8 @@ def test_codes_that_rounding_flips_are_no_finding(cli):
     layer = """p{0} = MatMul (d{1}, v) q{0} = QuantizeLinear (p{0}, step, zero)
         d{0} = DequantizeLinear (q{0}, step, zero) """
     layers = "".join(layer.format(i + 1, i) for i in range(4))
-    body = f"q = QuantizeLinear (x, step, zero) d0 = DequantizeLinear (q, step, zero) v = DequantizeLinear (w, small, zero) {layers}"
+    body = f"""q = QuantizeLinear (x, step, zero) d0 = DequantizeLinear (q, step, zero)
+        v = DequantizeLinear (w, small, zero) {layers}"""
     # With these steps a product is often exactly halfway between two codes.
     weights = {"step": np.float32(0.03), "small": np.float32(0.1), "zero": np.uint8(128)}
     save(
@@ -127,7 +131,8 @@ def test_codes_that_rounding_flips_are_no_finding(cli):
 
 
 def quantised(name, step="step"):
-    return f"q{name} = QuantizeLinear ({name}, {step}, zero) d{name} = DequantizeLinear (q{name}, {step}, zero) "
+    return f"""q{name} = QuantizeLinear ({name}, {step}, zero)
+        d{name} = DequantizeLinear (q{name}, {step}, zero) """
 
 
 def quantised_convolutions(middle=""):
@@ -155,12 +160,33 @@ def test_a_code_that_is_one_off_shows_among_those_flips(cli):
     assert "Softmax" in finding["op"] and "Conv" not in finding["op"]
 
 
-def test_an_epsilon_that_a_fusion_drops_is_found(cli):
-    body = """m = ReduceMean <axes=[-1]> (x) d = Sub (x, m) p = Pow (d, two) v = ReduceMean <axes=[-1]> (p)
-        e = Add (v, eps) s = Sqrt (e) n = Div (d, s) w = Mul (n, gain) y = Add (w, gain)"""
-    weights = {"two": np.float16(2), "eps": np.float16(0.01), "gain": floats(8).astype("f2")}
-    save(f"g (float16[6,8] x) => (float16[6,8] y) {{ {body} }}", 17, **weights)
-    assert only_finding(cli("run", "m.onnx", *BACKEND))["op"].startswith("ReduceMean+Sub+Pow")
+def test_each_model_on_file_is_wrong_only_as_a_whole(cli):
+    found = ROOT / "corpus/found"
+    names = tomllib.loads((found / "models.toml").read_text())
+    files = sorted((found / "models").iterdir())
+    assert {file.stem for file in files} == names.keys()
+    findings = cli("run", *files, *BACKEND).json()["findings"]
+    assert ["together" in dict(each["notes"]) for each in findings] == [True] * len(files)
+
+
+@pytest.mark.parametrize(
+    ("last", "fault", "status"),
+    [("Relu", "", 0), ("Relu", "ys[0][0, 0, 0] *= 1.001", 1), ("ReduceMean", "", 3)],
+)
+def test_a_query_that_sees_no_key_may_give_anything_in_the_whole(cli, last, fault, status):
+    body = (
+        f"a = Attention <q_num_heads=1, kv_num_heads=1> (x, x, x, seen) e = Exp (a) y = {last} (e)"
+    )
+    save(f"g (float[1,4,8] x) => (y) {{ {body} }}", 23, seen=np.tri(4, k=-1, dtype=bool)[::-1])
+    garbage = f"ys[0][:, -1] += 7; {fault}"
+    done = on_faulty(cli, ["Attention", last], garbage)
+    assert done.status == status, done.json()["text"]
+
+
+def test_a_drawn_divisor_of_zero_is_no_crash(cli):
+    save("g (bool[6] m, int32[6] x) => (y) { d = Cast <to=6> (m) y = Div (x, d) }")
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 0 and "an integer is divided by 0" in str(done.json()["undecided"])
 
 
 CONTROL = """g (float[4,3] x) => (float[4,3] y) {
@@ -169,10 +195,12 @@ CONTROL = """g (float[4,3] x) => (float[4,3] y) {
     chosen = If (is_large) <
         then_branch = t () => (float[4,3] a) { a = Sin (x) },
         else_branch = e () => (float[4,3] b) { b = Cos (x) }>
-    looped, all = Loop (three, , chosen) <body = l (int64 i, bool go, float[4,3] s) => (bool on, float[4,3] t, float[4,3] u) {
+    looped, all = Loop (three, , chosen) <
+        body = l (int64 i, bool go, float[4,3] s) => (bool on, float[4,3] t, float[4,3] u) {
         on = Identity (go) t = Atan (s) u = Mul (t, x) }>
     start = ReduceMax <keepdims=0> (all, first)
-    last, rows = Scan (start, all) <num_scan_inputs=1, scan_input_directions=[1], body = s (float[4,3] p, float[4,3] q) => (float[4,3] r, float[4,3] o) {
+    last, rows = Scan (start, all) <num_scan_inputs=1, scan_input_directions=[1],
+        body = s (float[4,3] p, float[4,3] q) => (float[4,3] r, float[4,3] o) {
         r = Sub (p, q) o = Neg (r) }>
     pieces = SplitToSequence <keepdims=0> (rows)
     piece = SequenceAt (pieces, one)
@@ -225,7 +253,8 @@ def test_a_hang_is_a_finding(cli):
 )
 def test_one_element_of_a_large_node_is_placed(cli, node, action):
     save(f"g (float[200,300] x) => (y) {{ y = {node} }}", w=floats(400, 300))
-    done = on_faulty(cli, [node.split()[0]], action, "--max-work", "8000000")
+    np.save("x.npy", floats(200, 300))
+    done = on_faulty(cli, [node.split()[0]], action, "--max-work", "8000000", "--input", "x.npy")
     finding = only_finding(done)
     at = re.search(r"at +y\[(\d+),(\d+)\]", done.json()["text"])
     spoiled = [np.ones((300, 200) if node.startswith("Transpose") else (200, 400))]
@@ -255,6 +284,18 @@ def test_a_node_that_is_not_judged_is_no_pass(cli, accepted, status):
     assert done.json()["outputs"]["y"]["values"] == pytest.approx(np.exp([0, 1, 1]))
 
 
+@pytest.mark.parametrize(
+    ("node", "status"), [("ai.onnx.ml.Binarizer (x)", 3), ("Squeeze (x, first)", 0)]
+)
+def test_a_branch_that_no_draw_takes_counts_if_it_computes(cli, node, status):
+    branches = f"then_branch = t () => (a) {{ a = {node} }},"
+    branches += "else_branch = e () => (b) { b = Exp (x) }"
+    head = "s = Size (x) is_one = Equal (s, one)"
+    save(f"g (float[n] x) => (y) {{ {head} y = If (is_one) <{branches}> }}", one=1, first=[0])
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == status and ("branch was not taken" in done.out) == bool(status)
+
+
 def test_a_model_that_the_runtime_cannot_load_is_no_pass(cli):
     save("g (float[3] x) => (float[3] y) { a = Exp (x) y = own.Unknown (a) }")
     done = cli("run", "m.onnx", *BACKEND, "--accept", "Unknown")
@@ -275,7 +316,8 @@ def test_a_model_that_the_runtime_cannot_load_is_no_pass(cli):
             "h=20, w=20",
         ),
         (
-            "(float[2,past] p, float[2,new] q, float[2,all] r) => (y) { a = Concat <axis=1> (p, q) y = Mul (a, r) }",
+            "(float[2,past] p, float[2,new] q, float[2,all] r) => (y) "
+            "{ a = Concat <axis=1> (p, q) y = Mul (a, r) }",
             {},
             "all=16",
         ),
@@ -298,14 +340,40 @@ def test_a_single_number_is_drawn_with_both_signs(cli, sign):
     [
         (["--size", "batch=3"], "no size batch"),
         (["--input", "z=x.npy"], "the model has x"),
+        (["--input", "x=gone.npy"], "cannot read gone.npy"),
+        (["--input", "x=m.onnx"], "m.onnx is no .npy, .npz or .pb file"),
+        (["--input", "ab.npz"], "ab.npz gives a, and the model has x"),
+        (["--input", "x=ab.npz"], "ab.npz has no array x; it has a, b"),
         (["--input", "x=x.npy"], "x is float64[2], and the model takes float32[n,3]"),
     ],
 )
 def test_a_bad_input_is_named(cli, flags, cause):
     save("g (float[n,3] x) => (y) { y = Exp (x) }")
     np.save("x.npy", np.zeros(2))
+    np.savez("ab.npz", a=1, b=2)
     done = cli("run", "m.onnx", *flags, *BACKEND)
     assert done.status == 2 and cause in done.err
+
+
+@pytest.mark.parametrize("inputs", [["all.npz"], ["a=all.npz", "b=one.npz"], ["a.npy", "b=B.PB"]])
+def test_files_are_read_as_users_save_them(cli, inputs):
+    save("g (float[2,2] a, bfloat16[2] b) => (y) { c = Cast <to=1> (b) y = Sub (a, c) }")
+    Path("m.onnx").rename("MODEL.ONNX")
+    a = np.array([[1, 3], [2, 4]], ">f4").T
+    b = np.array([10, 20], onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16))
+    np.savez_compressed("all.npz", b=b, a=a)
+    np.savez("one.npz", b)
+    np.save("a.npy", a)
+    onnx.save_tensor(onnx.numpy_helper.from_array(b), "B.PB")
+    done = cli("run", "MODEL.ONNX", *(f"--input={each}" for each in inputs), *BACKEND)
+    assert done.status == 0, done.err
+    assert done.json()["outputs"]["y"]["values"] == [-9, -18, -7, -16]
+
+
+def test_bf16_passes_between_nodes(cli):
+    save("g (float[5,3] x) => (y) { a = Cast <to=16> (x) y = Transpose (a) }")
+    done = cli("run", "m.onnx", *BACKEND)
+    assert done.status == 0 and done.json()["outputs"]["y"]["dtype"] == "bf16"
 
 
 def test_a_file_that_is_no_model_is_refused(cli):

@@ -44,28 +44,59 @@ MOVES = {
 }
 
 
-def read_value(file: Path, kind: Any) -> Any:
+def as_declared(x: Any, kind: Any) -> Any:
+    """A .npy file may have either byte order, and holds bf16 and f8 as bytes of no type."""
+    if x.dtype.kind == "V" and kind.tensor_type.elem_type:
+        dtype = helper.tensor_dtype_to_np_dtype(kind.tensor_type.elem_type)
+        if dtype.isbuiltin != 1 and dtype.itemsize == x.itemsize:
+            return x.view(dtype)
+    return x.astype(object if x.dtype.kind == "U" else x.dtype.newbyteorder("="), order="C")
+
+
+def values_in(file: Path, name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
+    """The input of this name. With no name, those that the file names."""
+    unnamed = onnx.TypeProto()
+    own = name or (next(iter(declared)) if len(declared) == 1 else file.stem)
     try:
-        if file.suffix != ".pb":
-            return np.load(file)
-        if kind.HasField("sequence_type"):
-            return numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes()))
-        return numpy_helper.to_array(onnx.load_tensor(file))
+        if file.suffix.lower() == ".pb":
+            if declared.get(own, unnamed).HasField("sequence_type"):
+                return {own: numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes()))}
+            return {own: numpy_helper.to_array(onnx.load_tensor(file))}
+        loaded = np.load(file)
+        arrays = {own: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except OSError as error:
+        raise BadInput(f"--input: cannot read {file}: {error.strerror}") from error
     except Exception as error:
-        raise BadInput(f"--input: {file} is no .npy or .pb tensor: {error}") from error
+        raise BadInput(f"--input: {file} is no .npy, .npz or .pb file: {error}") from error
+    if len(arrays) == 1 and (name or len(declared) == 1):
+        arrays = {own: arrays.popitem()[1]}
+    if not arrays or (name and name not in arrays):
+        raise BadInput(f"--input: {file} has no array {own}; it has {', '.join(arrays) or 'none'}")
+    return {
+        x: as_declared(arrays[x], declared.get(x, unnamed)) for x in ([name] if name else arrays)
+    }
 
 
 def given_inputs(declared: Mapping[str, Any], requests: list[str]) -> dict[str, Any]:
-    files: dict[str, Path] = {}
+    given: dict[str, Any] = {}
     for request in requests:
-        if Path(request).is_dir():
-            files |= {name: Path(request, f"input_{i}.pb") for i, name in enumerate(declared)}
-            continue
         name, _, file = request.partition("=")
-        if name not in declared:
+        if Path(request).is_dir():
+            for i, each in enumerate(declared):
+                given |= values_in(Path(request, f"input_{i}.pb"), each, declared)
+        elif name in declared and file:
+            given |= values_in(Path(file), name, declared)
+        elif Path(request).is_file():
+            given |= values_in(Path(request), "", declared)
+        elif file or name in declared:
             raise BadInput(f"--input: write NAME=FILE, where the model has {', '.join(declared)}")
-        files[name] = Path(file)
-    return {name: read_value(file, declared[name]) for name, file in files.items()}
+        else:
+            raise BadInput(f"--input: there is no file {request}")
+        if unknown := given.keys() - declared.keys():
+            raise BadInput(
+                f"--input: {request} gives {min(unknown)}, and the model has {', '.join(declared)}"
+            )
+    return given
 
 
 def sizes_of(name: str, kind: Any) -> list[int | str]:
@@ -114,9 +145,8 @@ class Inputs:
         # The open sizes that the user has settled.
         self.sizes = {name: int(size) for name, size in pairs}
         if unknown := self.sizes.keys() - symbols:
-            raise BadInput(
-                f"--size: the model has no size {min(unknown)}; it has {', '.join(sorted(symbols)) or 'none'}"
-            )
+            own = ", ".join(sorted(symbols)) or "none"
+            raise BadInput(f"--size: the model has no size {min(unknown)}; it has {own}")
         for name, kind in self.declared.items():
             if name not in self.given and kind.tensor_type.elem_type in (
                 0,
@@ -139,9 +169,8 @@ class Inputs:
             or not has_rank
             or any(isinstance(a, int) and a != b for a, b in pairs)
         ):
-            raise BadInput(
-                f"--input: {name} is {value.dtype}{list(value.shape)}, and the model takes {kind_of(kind)}"
-            )
+            given = f"{value.dtype}{list(value.shape)}"
+            raise BadInput(f"--input: {name} is {given}, and the model takes {kind_of(kind)}")
 
     def rows_of(self, table: str) -> int | None:
         """A quantised table is read through the node that decodes it."""
@@ -157,7 +186,7 @@ class Inputs:
             axes = [each.i for each in node.attribute if each.name in ("axis", "gather_axis")]
             if node.op_type in ("Gather", "GatherBlockQuantized") and place == 1 and not any(axes):
                 tables.append(self.rows_of(node.input[0]))
-            if node.op_type == "EmbedLayerNormalization" and place in (0, 1, 8):
+            if node.op_type.endswith("EmbedLayerNormalization") and place in (0, 1, 8):
                 tables.append(self.rows_of(node.input[{0: 2, 1: 4, 8: 3}[place]]))
             if node.op_type in ("RNN", "GRU", "LSTM") and place == 4:
                 return random.integers(1, 3, shape)

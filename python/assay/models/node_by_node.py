@@ -13,7 +13,7 @@ from assay.models.node import CANCELS, Node
 from assay.models.results import Results
 from assay.models.rulings import Ruling
 from assay.models.subgraphs import nodes_in
-from assay.models.terms import Lacking, is_float
+from assay.models.terms import Lacking, is_float, is_integer
 from assay.models.translations import translated
 from assay.models.walk import Place, Site, Walk, title_of
 from assay.models.whole import Radii, Together, ruling_on_refusal
@@ -22,10 +22,16 @@ from assay.models.worker import Refused, Worker
 RANDOM = ("Random", "Bernoulli", "Multinomial")
 # ONNX's evaluator is asked for its answer beside a finding, if the operands are no larger.
 MOST_FOR_A_WITNESS = 1 << 14
+UNRUN = "it reads a node that was not run"
 
 
 def has_nan(site: Site) -> bool:
     return any(is_float(x) and np.isnan(x).any() for x in site.feeds.values())
+
+
+def divides_by_zero(site: Site) -> bool:
+    divisor = site.operands[1] if site.proto.op_type in ("Div", "Mod") else None
+    return divisor is not None and is_integer(divisor) and not divisor.all()
 
 
 def node_of(
@@ -87,6 +93,8 @@ class NodeByNode(Walk):
         return ruling
 
     def ruling_on(self, site: Site) -> tuple[Ruling, Sequence[Any] | None]:
+        if divides_by_zero(site):
+            return Ruling("undecided", "undefined: an integer is divided by 0"), None
         try:
             results = site.run(self.worker)
         except Refused as error:
@@ -109,6 +117,7 @@ class NodeByNode(Walk):
 
     def record(self, site: Site, ruling: Ruling) -> None:
         if self.is_spare and ruling.verdict in ("undecided", "unsupported", "crash"):
+            self.left_spare(site.proto, site.place, ruling.reason)
             return
         op, title = site.proto.op_type, title_of(site.proto, site.place)
         dtype = dtype_among(site.operands)
@@ -152,7 +161,13 @@ class NodeByNode(Walk):
         self.is_spare = was_spare
 
     def skipped(self, proto: Any, place: Place) -> None:
-        if not self.is_spare:
-            self.ledger.settle(
-                proto, place, Ruling("undecided", "it reads a node that was not run")
-            )
+        if self.is_spare:
+            self.left_spare(proto, place, UNRUN)
+        else:
+            self.ledger.settle(proto, place, Ruling("undecided", UNRUN))
+
+    def left_spare(self, proto: Any, place: Place, reason: str) -> None:
+        """Exporters put a Squeeze that fits only some sizes in a branch. It computes nothing."""
+        if proto.op_type not in ("Squeeze", "Identity"):
+            doubt = Ruling("undecided", f"its branch was not taken, and {reason}")
+            self.ledger.settle(proto, place, doubt)

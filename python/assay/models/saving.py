@@ -11,6 +11,7 @@ from onnx import numpy_helper
 
 from assay.loading import BadInput
 from assay.models.rulings import Ruling
+from assay.runtimes import add_output_types
 
 # A saved model names the element at fault under this key, so that a replay judges its tile.
 SUSPECT = "assay.element"
@@ -61,6 +62,8 @@ def save_case(
         if ruling.index:
             onnx.helper.set_model_props(model, {SUSPECT: json.dumps([ruling.output, ruling.index])})
         is_vast = sum(len(each.raw_data) for each in model.graph.initializer) > 1 << 30
+        if not is_vast:
+            add_output_types(model)
         onnx.save(model, folder / "model.onnx", save_as_external_data=is_vast, location="weights")
         for place, value in enumerate(feeds.values()):
             proto = (
@@ -69,7 +72,7 @@ def save_case(
                 else numpy_helper.from_array(value)
             )
             (folder / f"input_{place}.pb").write_bytes(proto.SerializeToString())
-        has_tensors = not any(isinstance(value, list) for value in feeds.values())
+        has_tensors = not any(isinstance(x, list) or x.dtype.kind == "V" for x in feeds.values())
         if provider and has_tensors and (check := assertion(ruling)) is not None:
             (folder / "script.py").write_text(SCRIPT.format(provider=provider) + check)
     except OSError as error:
