@@ -220,13 +220,8 @@ class Tape(TorchDispatchMode):
         if self.operations[-1].name in DRAWS or self.operations[-1].name == "native_dropout":
             self.operations[-1].drawn = [y.clone() for y in made]
 
-    def close(self, results: Sequence[Any]) -> None:
-        """Keeps the operations that the results need."""
-        if not all(isinstance(y, torch.Tensor) and is_plain(y) for y in results):
-            self.gap = self.gap or "a result is no plain tensor"
-        if self.gap:
-            return
-        self.results = [self.place_of(y) for y in results]
+    def keep_what_is_needed(self) -> set[int]:
+        """For the results. Gives the storages that those operations touch."""
         needed, kept = {place.storage for place in self.results}, []
         for operation in reversed(self.operations):
             if any(place.storage in needed for place in operation.results):
@@ -236,6 +231,15 @@ class Tape(TorchDispatchMode):
                 kept.append(operation)
         self.operations = kept[::-1]
         self.constants = {key: x for key, x in self.constants.items() if key in needed}
+        return needed
+
+    def close(self, results: Sequence[Any]) -> None:
+        if not all(isinstance(y, torch.Tensor) and is_plain(y) for y in results):
+            self.gap = self.gap or "a result is no plain tensor"
+        if self.gap:
+            return
+        self.results = [self.place_of(y) for y in results]
+        needed = self.keep_what_is_needed()
         inexact = {
             place.storage for place in self.arguments if place.is_inexact and 0 not in place.shape
         }
