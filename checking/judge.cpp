@@ -166,6 +166,7 @@ Judgement Judge::of_raised(const Raised& raised) {
   if (raised.kind >= signal) {
     failure.kind = raised.kind == hang ? Failure::Kind::hang : Failure::Kind::signal;
     failure.reason = "the kernel " + raised.text;
+    is_spoiled_ = problem_.python && problem_.python->is_lost();
   } else {
     failure.reason = fmt::format(
         "{} {} {}", place, raised.kind == device ? "spoiled the device:" : "raised", raised.line);

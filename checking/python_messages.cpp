@@ -90,6 +90,28 @@ json Messages::of(const Request& request) const {
   return message;
 }
 
+json Messages::of(const oracles::SampleRequest& request, std::size_t argument,
+                  const oracles::Arithmetic& arithmetic) const {
+  constexpr std::array kinds{"rounded", "wide", "terms", "nudged", "reordered"};
+  json message{
+      {"sample", kinds[static_cast<std::size_t>(request.kind)]},
+      {"seed", request.seed},
+      {"width", request.kind == oracles::SampleRequest::Kind::wide ? oracles::sample_width : 1},
+      {"working", of(arithmetic.working)},
+      {"equal_terms", arithmetic.has_equal_terms},
+      {"withdrawn", arithmetic.withdrawn}};
+  if (arithmetic.narrow) message["narrow"] = of(*arithmetic.narrow);
+  if (arithmetic.precision) message["precision"] = of(*arithmetic.precision);
+  if (request.most > 0) message["most"] = request.most;
+  if (!request.focus.empty()) {
+    const Array focus = memory.allocate(Encoding::of(DType::u8), {std::ssize(request.focus)});
+    std::ranges::copy(std::as_bytes(std::span(request.focus)), focus.data);
+    message["focus"] = of(focus);
+    message["argument"] = argument;
+  }
+  return message;
+}
+
 json Messages::of(const Sizes& sizes) {
   return std::map<std::string, std::int64_t>(sizes.begin(), sizes.end());
 }

@@ -16,6 +16,8 @@ struct Messages {
   json of(const Placed& placed) const;
   json of(const Directions& directions) const;
   json of(const Request& request) const;
+  json of(const oracles::SampleRequest& request, std::size_t argument,
+          const oracles::Arithmetic& arithmetic) const;
   static json of(const Sizes& sizes);
   static json of(const Key& key);
   static json of(const FloatFormat& format);

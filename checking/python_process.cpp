@@ -26,25 +26,7 @@ class PythonProcess::Function final : public Callee {
 
   std::vector<Array> sample(const oracles::SampleRequest& request, std::size_t argument,
                             const oracles::Arithmetic& arithmetic) override {
-    constexpr std::array kinds{"rounded", "wide", "terms", "nudged", "reordered"};
-    json message{
-        {"sample", kinds[static_cast<std::size_t>(request.kind)]},
-        {"seed", request.seed},
-        {"width", request.kind == oracles::SampleRequest::Kind::wide ? oracles::sample_width : 1},
-        {"working", Messages::of(arithmetic.working)},
-        {"equal_terms", arithmetic.has_equal_terms},
-        {"withdrawn", arithmetic.withdrawn}};
-    if (arithmetic.narrow) message["narrow"] = Messages::of(*arithmetic.narrow);
-    if (arithmetic.precision) message["precision"] = Messages::of(*arithmetic.precision);
-    if (request.most > 0) message["most"] = request.most;
-    if (!request.focus.empty()) {
-      const Array focus =
-          messages_.memory.allocate(Encoding::of(DType::u8), {std::ssize(request.focus)});
-      std::ranges::copy(std::as_bytes(std::span(request.focus)), focus.data);
-      message["focus"] = messages_.of(focus);
-      message["argument"] = argument;
-    }
-    const json reply = ask("sample", std::move(message));
+    const json reply = ask("sample", messages_.of(request, argument, arithmetic));
     if (const auto raised = messages_.reply(reply).raised)
       throw Undecided("a sample of right roundings raised " +
                       raised->line.substr(0, raised->line.find(':')));
@@ -88,19 +70,23 @@ void PythonProcess::start() {
 }
 
 json PythonProcess::ask(json request, bool may_stop) {
+  if (is_lost_) throw Undecided("the kernel has ended the process that called it");
   if (!child_) start();
   oracles::Limits limits{std::chrono::hours(24), INT64_MAX};
-  may_stop = may_stop && !oracles::names_descriptors(command_);
+  const bool is_the_caller = oracles::names_descriptors(command_);
   // The copies of the tensors that are made for the kernel are not its own either.
-  if (may_stop)
+  if (may_stop && !is_the_caller)
     limits = {limits_.time,
               limits_.memory + child_->memory() + static_cast<std::int64_t>(memory_->top())};
   request["top"] = memory_->top();
   child_->send(request.dump(-1, ' ', true, json::error_handler_t::replace));
   const auto answer = child_->receive(limits);
   if (const auto* stop = std::get_if<oracles::Stop>(&answer)) {
-    const std::string cause = child_->with_error_output(
-        child_->outgrew() ? limits_.overrun({}, INT64_MAX)->message : stop->message);
+    is_lost_ = may_stop && is_the_caller;
+    const std::string cause =
+        is_lost_ ? "ended the process that called it"
+                 : child_->with_error_output(
+                       child_->outgrew() ? limits_.overrun({}, INT64_MAX)->message : stop->message);
     if (!may_stop) throw std::runtime_error("outside the kernel, Python " + cause);
     child_.reset();
     return {

@@ -52,6 +52,8 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   /// Until `open`, they hold only the maker's default sizes.
   const Facts& facts() const { return facts_; }
   bool has_example() const { return has_example_; }
+  /// Whether the kernel has ended a process that cannot be started again, as that of a test.
+  bool is_lost() const { return is_lost_; }
   /// The arrays of a file, by name.
   std::vector<std::pair<std::string, Array>> load(const std::string& file);
   /// Gives the arguments at these sizes, and then the modules' state. With `described`, those are
@@ -89,7 +91,7 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   std::shared_ptr<SharedMemory> memory_;
   std::unique_ptr<oracles::ChildProcess> child_;
   Facts facts_;
-  bool has_example_ = false;
+  bool has_example_ = false, is_lost_ = false;
   /// The request that a fresh process needs first.
   std::string opening_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "assay/checking/python_process.hpp"
 #include "assay/checking/trials.hpp"
 #include "assay/cli/backends.hpp"
 #include "assay/cli/campaigns.hpp"
@@ -92,6 +93,18 @@ std::vector<std::string> replay_flags_of(const CommonOptions& common, const Chec
   return flags;
 }
 
+/// Nobody is left to read the report, so this goes where the caller's own errors would have gone.
+void say_last_words(const reports::Summary& summary) {
+  const char *file = std::getenv("ASSAY_LAST_WORDS"), *test = std::getenv("PYTEST_CURRENT_TEST");
+  for (const fuzz::Finding& finding : summary.outcome.records.front().findings) {
+    if (file == nullptr || finding.verdict != Verdict::crash) continue;
+    ::dprintf(static_cast<int>(std::strtol(file, nullptr, 10)),
+              "\nassay: the kernel ended the process%s%s, in the call that is saved as %s\n%s",
+              test != nullptr ? " of " : "", test != nullptr ? test : "", finding.case_file.c_str(),
+              finding.program.c_str());
+  }
+}
+
 }  // namespace
 
 int check_command(CommonOptions common, const FuzzOptions& campaign, const CheckOptions& options) {
@@ -159,6 +172,7 @@ int check_command(CommonOptions common, const FuzzOptions& campaign, const Check
   hold_to_baseline(common, {baseline, std::move(entries)}, summary,
                    GateRecord{baseline.coverage, fuzz::operator_counts(tally, baseline.counts)});
   place_findings(out, summary.outcome, options.replay.empty());
+  if (problem.python && problem.python->is_lost()) say_last_words(summary);
   return conclude(common, summary, [&](const reports::Summary& whole) {
     return (common.json ? reports::check_json : reports::check_text)(whole, trials.coverage());
   });

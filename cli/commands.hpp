@@ -134,5 +134,6 @@ int gradcheck_command(const CommonOptions& common, const GradcheckOptions& optio
 int backend_check_command(const CommonOptions& common);
 int mutants_command(const CommonOptions& common, const MutantsOptions& options);
 int laws_command(const CommonOptions& common);
+int suite_command(const CommonOptions& common);
 
 }  // namespace assay::cli

@@ -183,6 +183,12 @@ int dispatch(int argc, char** argv) {
   CLI::App& laws = *app.add_subcommand("laws", "List the laws");
   add_json(laws, common);
 
+  // Only pytest's plugin runs it, so the help leaves it out.
+  CLI::App& suite = *app.add_subcommand("suite", "Serve `pytest --assay`")->group("");
+  suite.add_option("--baseline", common.baseline, "The findings that are accepted");
+  suite.add_flag("--update-baseline", common.update_baseline, "Accept this run's findings");
+  suite.add_option("--html", common.html, "Write a page");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -210,6 +216,7 @@ int dispatch(int argc, char** argv) {
   if (backend) return backend_check_command(common);
   if (typecheck) return typecheck_command(common, file);
   if (mutants) return mutants_command(common, planting);
+  if (suite) return suite_command(common);
   if (laws) return laws_command(common);
   return ops_command(common, probed->count() > 0);
 }

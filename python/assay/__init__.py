@@ -3,6 +3,7 @@
 from assay.backend import Backend, onnx_backend, shipped
 from assay.checks import Inconclusive, Report, check, check_op, gradcheck
 from assay.library import Unsupported
+from assay.suite.assertions import assert_close, recording
 from assay.triton.watching import watch
 
 __all__ = [
@@ -10,10 +11,12 @@ __all__ = [
     "Inconclusive",
     "Report",
     "Unsupported",
+    "assert_close",
     "check",
     "check_op",
     "gradcheck",
     "onnx_backend",
+    "recording",
     "shipped",
     "watch",
 ]

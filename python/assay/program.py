@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from assay import run_settings
 from assay.wire import Message, answer_requests, greet
 
 
@@ -52,9 +53,13 @@ def run_served(arguments: Sequence[str], server: Server) -> subprocess.Completed
         "--backend",
         f"fd:{from_us},{to_us}",
     ]
+    passed, settings = [from_us, to_us], None
+    if (last_words := run_settings.imposed.last_words) is not None:
+        passed.append(last_words)
+        settings = os.environ | {"ASSAY_LAST_WORDS": str(last_words)}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(
-            command, stdout=out, stderr=errors, pass_fds=(from_us, to_us)
+            command, stdout=out, stderr=errors, pass_fds=passed, env=settings
         ) as child:
             os.close(from_us)
             os.close(to_us)

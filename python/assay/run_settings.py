@@ -12,6 +12,10 @@ from pathlib import Path
 class Settings:
     seed: int | None = None
     cases: int | None = None
+    # pytest's rootdir.
+    root: Path = Path()
+    # A descriptor of the process's real standard error, which pytest does not capture.
+    last_words: int | None = None
 
     def seed_or(self, own: int) -> int:
         return own if self.seed is None else self.seed
@@ -27,8 +31,9 @@ def current_test() -> str:
 
 
 def saved_failures() -> Path:
-    """Under the working folder, if that can be written."""
-    return Path("." if os.access(".", os.W_OK) else tempfile.gettempdir()) / "assay-out"
+    """Under pytest's rootdir or else the working folder, if that can be written."""
+    root = Path() if imposed.root == Path.cwd() else imposed.root
+    return (root if os.access(root, os.W_OK) else Path(tempfile.gettempdir())) / "assay-out"
 
 
 def folder_for(name: str, kernel: object, details: list[str]) -> Path:

@@ -1,0 +1,1 @@
+"""`pytest --assay`: judges the comparisons that a suite of tests already makes."""

@@ -1,0 +1,122 @@
+"""Finds the comparisons that tests make, wherever their functions were imported."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils._python_dispatch import _disable_current_modes
+
+from assay import trees
+from assay.suite.operands import is_array
+from assay.suite.replacing import Replacements
+
+# Calls pass through these on the way from a test.
+PASSAGES = ("assay.", "torch.testing.", "torch.utils.", "torch._dynamo.", "torch._compile")
+# These make comparisons of their own, as gradcheck does.
+LIBRARIES = ("torch", "numpy", "scipy", "triton", "sklearn")
+
+
+@dataclass
+class Comparison:
+    first: Any
+    second: Any
+    # The test's own, by name.
+    tolerances: dict[str, float]
+    is_close: bool
+    frame: FrameType
+    # Whether the tolerances that it does not name are PyTorch's for the dtype.
+    has_defaults: bool = False
+
+
+def caller() -> FrameType | None:
+    """None if a library makes the comparison."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(PASSAGES):
+        frame = frame.f_back
+    is_own = frame and frame.f_globals.get("__name__", "").partition(".")[0] not in LIBRARIES
+    return frame if is_own else None
+
+
+def holds_arrays(x: Any) -> bool:
+    return any(is_array(leaf) for _, leaf in trees.leaves(x, is_array))
+
+
+class Comparisons:
+    def __init__(
+        self,
+        patches: Replacements,
+        is_on: Callable[[], bool],
+        judge: Callable[[Comparison], object],
+    ) -> None:
+        self.patches, self.is_on, self.judge = patches, is_on, judge
+
+    def follow_the_usual(self) -> None:
+        self.follow(torch.testing.assert_close, np.testing.assert_allclose, np.allclose)
+
+    def follow(self, *functions: Any) -> None:
+        """Under every name that a module has for them."""
+        wrappers = {id(each): self.wrapped(each) for each in functions}
+        for module in list(sys.modules.values()):
+            names = object.__getattribute__(module, "__dict__") if inspect.ismodule(module) else {}
+            for name in [name for name, each in list(names.items()) if id(each) in wrappers]:
+                self.patches.set(module, name, wrappers[id(names[name])])
+
+    def wrapped(self, function: Any) -> Any:
+        signature, has_defaults = (
+            inspect.signature(function),
+            function is torch.testing.assert_close,
+        )
+
+        def note(arguments: Any, keywords: Any, is_close: bool, frame: FrameType) -> None:
+            bound = signature.bind(*arguments, **keywords)
+            bound.apply_defaults()
+            given = [*bound.args, *bound.kwargs.items()]
+            values = [
+                each[1] if place >= len(bound.args) else each for place, each in enumerate(given)
+            ]
+            arrays = list(filter(holds_arrays, values))
+            tolerances = {
+                name: float(each)
+                for name, each in (bound.arguments | bound.kwargs).items()
+                if ("tol" in name or name in ("ratio", "eps")) and isinstance(each, Real)
+            }
+            if len(pair := arrays if len(arrays) > 1 else values) > 1:
+                self.judge(Comparison(pair[0], pair[1], tolerances, is_close, frame, has_defaults))
+
+        @functools.wraps(function)
+        def compare(*arguments: Any, **keywords: Any) -> Any:
+            __tracebackhide__ = True
+            if not self.is_on() or (frame := caller()) is None:
+                return function(*arguments, **keywords)
+            try:
+                with _disable_current_modes():
+                    result = function(*arguments, **keywords)
+            except AssertionError:
+                note(arguments, keywords, False, frame)
+                raise
+            is_refusal = isinstance(result, bool | np.bool_) and not result
+            note(arguments, keywords, not is_refusal, frame)
+            return result
+
+        return compare
+
+    def allclose(
+        self,
+        is_close: bool,
+        a: Any,
+        b: Any,
+        rtol: float = 1e-5,
+        atol: float = 1e-8,
+        *_: Any,
+        **__: Any,
+    ) -> None:
+        """PyTorch's is an operator, so the recorder sees it under any name."""
+        if (frame := caller()) is not None:
+            self.judge(Comparison(a, b, {"atol": atol, "rtol": rtol}, is_close, frame))

@@ -1,0 +1,96 @@
+"""Where a test's inputs end, and its reference begins.
+
+What the kernel read is an input as it was, however the test made it. To end them too early only
+allows more rounding, and to end them too late would be a false alarm. So they end at the earliest
+values that the kernel's side is known to have used."""
+
+import torch
+
+from assay.checking.roundings import HALVES
+from assay.suite.history import Digest, History
+from assay.suite.sides import Side
+from assay.suite.values import COPIES, Origin, Value, ancestry
+
+SCALINGS = COPIES | {"mul", "div", "add", "sub"}
+
+
+class Inputs:
+    def __init__(self, given: Side, reference: Side, history: History) -> None:
+        self.history, self.reference = history, reference
+        # What the given side has made from each value.
+        self.leads: dict[Digest, set[Digest]] = {}
+        self.casts: dict[Digest, set[torch.dtype]] = {}
+        self.quantised = {each.digest for each in given.values if each.is_quantised}
+        # What was computed from a value that the kernel's side has used, and those values.
+        self.later: set[Value] = set()
+        for each in set(given.values) - set(reference.values):
+            for parent in each.parents:
+                self.leads.setdefault(parent.digest, set()).add(each.digest)
+            for source in each.copies()[1:] if each.step and not each.step.is_custom else ():
+                self.casts.setdefault(source.digest, set()).add(each.dtype)
+        self.used = self.earliest_used()
+        self.values = set(ancestry(self.used + self.drawn_and_cast()))
+
+    def is_used(self, value: Value, own: set[Digest]) -> bool:
+        """A step that the reference takes too, with the same result, is no use."""
+        digest = value.digest
+        leads = self.history.leads.get(digest, set()) | self.leads.get(digest, set())
+        return digest in self.history.handed or not leads <= own
+
+    def earliest_used(self) -> list[Value]:
+        found = []
+        own = {each.digest for each in self.reference.values}
+        for each in self.reference.values:
+            if any(parent in self.later for parent in each.parents):
+                self.later.add(each)
+            elif each.step is not None and each.was_compared:
+                continue
+            elif each.origin is not Origin.BLANK and self.is_used(each, own):
+                found.append(each)
+                # Zeros and ones are everywhere, and their use says nothing of what follows.
+                if each.origin is not Origin.FILLED:
+                    self.later.add(each)
+        return found
+
+    def drawn_and_cast(self) -> list[Value]:
+        """A C++ extension reads unseen. But `(randn(n) * 2).half()` is an input if nothing is left
+        of the wider numbers."""
+        gone: set[Value] = set()
+        found = []
+        for each in self.reference.values:
+            is_scaled = bool(each.step and each.step.name in SCALINGS and each.parents)
+            if each in self.later or each.was_compared:
+                continue
+            if each.origin is Origin.DRAWN or (is_scaled and gone.issuperset(each.parents)):
+                if each.dtype in HALVES or each.storage() is not None:
+                    found.append(each)
+                else:
+                    gone.add(each)
+        return found
+
+    def holds(self, value: Value) -> bool:
+        return value.step is None or (value in self.values and value.bytes() is not None)
+
+    def narrowed(self, value: Value, own_dtypes: set[torch.dtype]) -> torch.dtype | None:
+        """The dtype in which the kernel got that input, if the reference had more digits."""
+        casts = self.history.casts.get(value.digest, set()) | self.casts.get(value.digest, set())
+        if value.digest in self.history.handed:
+            casts &= own_dtypes
+        # A kernel's reads are not always seen.
+        elif not self.used:
+            casts |= own_dtypes
+        narrower = [each for each in casts if each.itemsize < value.dtype.itemsize]
+        floats = [each for each in narrower if each.is_floating_point and value.is_inexact]
+        return max(floats, key=lambda each: torch.finfo(each).eps, default=None)
+
+    def are_quantised(self) -> bool:
+        """Whether the kernel's side got bytes that the test computed from the reference's floats."""
+        own = {each.digest for each in self.reference.values}
+        waiting = [each.digest for each in self.used if each.is_inexact and each.dtype.itemsize > 1]
+        reached = set(waiting)
+        while waiting:
+            digest = waiting.pop()
+            leads = self.history.leads.get(digest, set()) | self.leads.get(digest, set())
+            waiting += leads - reached
+            reached |= leads
+        return bool((reached - own) & (self.history.quantised | self.quantised))

@@ -1,0 +1,222 @@
+"""Puts one comparison before the judge."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from assay.checking.samples import Samples
+from assay.checking.tape import is_real
+from assay.libraries.pytorch import NAMES, Adapter
+from assay.suite.entries import is_wrong
+from assay.suite.history import History
+from assay.suite.inputs import Inputs
+from assay.suite.operands import NotJudged, Operand
+from assay.suite.program import SuiteProgram
+from assay.suite.sides import Doubt, Side, roles_of
+from assay.suite.taping import Taping, holds_all_of
+from assay.suite.values import Origin, ancestry, computes
+from assay.wire import Message
+
+SIDES = ("the first value", "the second value")
+library = Adapter()
+
+
+def is_same(a: Tensor, b: Tensor) -> bool:
+    a, b = (x.cpu().to(torch.complex128 if x.is_complex() else torch.float64) for x in (a, b))
+    return bool(((a == b) | (a.isnan() & b.isnan())).all())
+
+
+def in_own_dtype(operand: Operand) -> Tensor:
+    """`out.float()` hides the dtype that the kernel gave."""
+    x = operand.tensor
+    narrower = [each.dtype for each in operand.value.copies() if holds_all_of(x.dtype, each.dtype)]
+    for dtype in sorted(narrower, key=lambda each: each.itemsize):
+        if dtype in NAMES and is_same(x.to(dtype), x):
+            return x.to(dtype)
+    return x
+
+
+@dataclass
+class Question:
+    program: SuiteProgram
+    history: History
+    # What the judge adds its verdict to.
+    entry: Message
+    atol: float
+    rtol: float
+    precision: str
+
+    def answer(self, first: Operand, second: Operand, knows_roles: bool) -> Message:
+        """With `knows_roles` the second is the reference. Raises NotJudged."""
+        shapes = first.tensor.shape, second.tensor.shape
+        sides = Side(first), Side(second)
+        for each in first.value.copies() + second.value.copies():
+            each.was_compared = True
+        try:
+            if shapes[0].numel() != shapes[1].numel() or (
+                first.tensor.squeeze().shape != second.tensor.squeeze().shape
+            ):
+                raise NotJudged("the two values have different shapes")
+            given, reference, are_recorded = roles_of(*sides, self.history)
+        except NotJudged:
+            if self.is_exact(*sides):
+                return self.entry | {"verdict": "ok"}
+            raise
+        if knows_roles and are_recorded:
+            given, reference = sides
+        elif knows_roles and reference is sides[0]:
+            raise NotJudged("the expected value does not come from PyTorch's operators")
+        return Trial(self, given, reference, given is sides[0]).verdict(are_recorded)
+
+    def is_exact(self, first: Side, second: Side) -> bool:
+        """A value that equals an input or a constant leaves nothing to a tolerance."""
+        pairs = (first, second), (second, first)
+        if all(one.doubt(other, self.history) for one, other in pairs):
+            return False
+        if any(each.core.origin in (Origin.UNKNOWN, Origin.TOO_LARGE) for each in (first, second)):
+            return False
+        a, b = first.operand.tensor, second.operand.tensor
+        return (a.shape == b.shape or 1 in (a.numel(), b.numel())) and is_same(a, b)
+
+
+class Trial:
+    def __init__(self, question: Question, given: Side, reference: Side, is_first: bool) -> None:
+        self.question, self.given, self.reference = question, given, reference
+        self.is_first, self.history = is_first, question.history
+        self.memory = question.program.memory
+        self.answer = in_own_dtype(given.operand).reshape(reference.operand.tensor.shape)
+        self.inputs = Inputs(given, reference, self.history)
+        self.own_dtypes = {each.dtype for each in given.operand.value.copies()}
+        self.own_dtypes |= {each.dtype for each in given.own(reference, Origin.WRITTEN)}
+        self.taping = Taping(
+            reference.operand,
+            self.inputs.holds,
+            lambda value: self.inputs.narrowed(value, self.own_dtypes),
+        )
+        if is_real(self.taping.result.dtype) != is_real(self.answer.dtype):
+            self.answer = self.in_kind_of(self.answer, self.taping.result.dtype)
+        self.samples = Samples(self.taping.closed(self.answer.dtype))
+        try:
+            self.truth = self.in_kind_of(self.samples.truth()[0], self.answer.dtype)
+        except (RuntimeError, ValueError, IndexError) as error:
+            first_line = str(error).partition("\n")[0][:100]
+            raise NotJudged(f"the reference does not run in f64: {first_line}") from error
+
+    def in_kind_of(self, x: Tensor, dtype: torch.dtype) -> Tensor:
+        """Integers may be compared with floats."""
+        if dtype.is_complex != x.is_complex():
+            raise NotJudged("it compares complex numbers with real ones")
+        if x.is_complex() or (is_real(dtype) and is_real(x.dtype)):
+            return x
+        if is_real(dtype):
+            return x.double()
+        if not is_same(x.to(dtype), x):
+            raise NotJudged("it compares integers with other numbers")
+        return x.to(dtype)
+
+    def put(self, x: Tensor) -> Message:
+        return self.memory.put(NAMES[x.dtype], library.bits(x))
+
+    def sample(self, request: Message) -> Message:
+        """A tape does not say whose gradient a value is, so the first input of its size stands in."""
+        focus = self.memory.bits(request["focus"]) if "focus" in request else None
+        if focus is not None:
+            tape = self.samples.tape
+            fitting = [
+                place
+                for place, each in enumerate(tape.arguments)
+                if each.shape == (focus.size,) and each.storage not in tape.directions
+            ]
+            if not fitting:
+                return {"sample": []}
+            request["argument"] = fitting[0]
+        try:
+            drawn = self.samples.draw(request, focus)
+            return {"sample": [self.put(self.in_kind_of(x, self.answer.dtype)) for x in drawn]}
+        except (RuntimeError, ValueError, IndexError, MemoryError, NotJudged) as error:
+            return {"undecided": f"a sample of right roundings raised {type(error).__name__}"}
+
+    def loose_numbers(self) -> list[str]:
+        """The dtypes of what the reference may have computed outside its operators."""
+        values = set(self.reference.values)
+        first = min(self.history.handed.values(), default=math.inf)
+        found = [x for x in self.reference.unread_arrays(self.given) if x.number > first]
+        for each in self.history.numbers:
+            is_used = any(
+                step.number > each.number and any(type(x) is float for x in step.arguments)
+                for step in self.taping.steps
+            )
+            if is_used:
+                sources = {x for x in ancestry([each]) if x.step is None}
+                found += [each] if sources & values and sources <= values else []
+        return sorted({NAMES[each.dtype] for each in found})
+
+    def ask(self, x: Tensor, own: Tensor | None, is_first: bool) -> Message:
+        question, taping = self.question, self.taping
+        self.memory.top = 0
+        request = self.samples.facts() | {
+            "kind": "compare",
+            "entry": question.entry | {"dtype": NAMES[self.answer.dtype]},
+            "name": SIDES[not is_first] + question.entry["path"],
+            "given": self.put(x),
+            "truth": self.put(self.truth),
+            "derivative": taping.is_derivative,
+            "equal_terms": taping.has_equal_terms,
+            "dtypes": [
+                NAMES[each] for each in {x.dtype, *taping.dtypes, *self.own_dtypes} & {*NAMES}
+            ],
+            "loose": self.loose_numbers(),
+            "precision": question.precision,
+            "atol": question.atol,
+            "rtol": question.rtol,
+        }
+        if own is not None:
+            request["own"] = self.put(own.to(x.dtype))
+        entry: Message = question.program.ask(request, self.sample)["entry"]
+        return entry | {"is_first": is_first}
+
+    def verdict(self, are_recorded: bool) -> Message:
+        entry = self.ask(self.answer, self.reference.operand.tensor, self.is_first)
+        if is_wrong(entry):
+            self.require_one_meaning()
+            if are_recorded:
+                self.require_a_fault()
+        elif are_recorded and entry["verdict"] == "ok" and not self.is_first:
+            # The plainer side gave the truth, and it is the one under test.
+            own = self.ask(in_own_dtype(self.reference.operand), self.answer, True)
+            return own if is_wrong(own) else entry
+        return entry
+
+    def require_one_meaning(self) -> None:
+        """A test may compare what is only meant to be near."""
+        given, reference, history = self.given, self.reference, self.history
+        if computes(given.core) and not reference.data():
+            raise NotJudged("it holds a figure of the result to a constant")
+        if reference.doubt(given, history) > Doubt.NONE and history.handed and not self.inputs.used:
+            raise NotJudged("both values stem from other code than PyTorch's operators")
+        a, b = given.core, reference.core
+        while a.step and b.step and a.step.name == b.step.name and a.parents and b.parents:
+            if [x.shape for x in a.step.operands] != [x.shape for x in b.step.operands]:
+                break
+            a, b = a.parents[0].copies()[-1], b.parents[0].copies()[-1]
+            if self.inputs.holds(b) and a.step is None and a.digest != b.digest:
+                raise NotJudged("it holds a figure of the result to that of an input")
+        if not self.question.precision and self.inputs.are_quantised():
+            raise NotJudged("the kernel got quantised inputs, and the reference did not")
+
+    def require_a_fault(self) -> None:
+        """Of two sides with one formula, the one that rounds more may be the test's reference."""
+        given, reference = self.given, self.reference
+        if given.draws() != reference.draws():
+            raise NotJudged("the two values stem from different random numbers")
+        if given.is_custom != reference.is_custom or self.is_first:
+            return
+        inputs = Inputs(reference, given, self.history)
+        tape = Taping(given.operand, inputs.holds).closed(self.answer.dtype)
+        formula = Samples(tape).truth()[0].to(self.answer.dtype).reshape(self.answer.shape)
+        if not is_wrong(self.ask(formula, None, self.is_first)):
+            raise NotJudged(
+                "both have one formula, and the expected value rounds more than it must"
+            )

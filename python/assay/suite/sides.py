@@ -1,0 +1,103 @@
+"""Tells which of two compared values is the kernel's, and which the reference's."""
+
+import functools
+from enum import IntEnum
+
+from assay.suite.history import History
+from assay.suite.operands import NotJudged, Operand
+from assay.suite.values import Origin, Step, Value, ancestry, computes
+
+DATA = (Origin.DRAWN, Origin.WRITTEN, Origin.BORROWED, Origin.UNKNOWN)
+
+
+class Doubt(IntEnum):
+    """That recorded operators give a value from the test's inputs."""
+
+    NONE = 0
+    # It stems from other code's results, which may be inputs.
+    SOME = 1
+    # It stems from what a kernel wrote, and nothing else read.
+    KERNEL = 2
+
+
+class Side:
+    def __init__(self, operand: Operand) -> None:
+        self.operand, self.values = operand, ancestry([operand.value])
+        # What it is a copy or a cast of.
+        self.core = operand.value.copies()[-1]
+        self.sources = [each for each in self.values if each.step is None]
+
+    @functools.cached_property
+    def steps(self) -> set[Step]:
+        return {each.step for each in self.values if each.step and computes(each)}
+
+    @property
+    def is_custom(self) -> bool:
+        return any(each.step is not None and each.step.is_custom for each in self.values)
+
+    def data(self) -> set[tuple[int, int]]:
+        return {each.digest for each in self.sources if each.origin in DATA}
+
+    def draws(self) -> set[tuple[int, int]]:
+        return {each.digest for each in self.sources if each.origin is Origin.DRAWN}
+
+    def own(self, other: "Side", origin: Origin) -> list[Value]:
+        """Its sources of that origin which the other lacks."""
+        found = {each for each in self.sources if each.origin is origin} - set(other.sources)
+        shared = other.data() if found and origin is not Origin.WRITTEN else ()
+        return [each for each in found if each.digest not in shared]
+
+    def unread_arrays(self, other: "Side") -> list[Value]:
+        """Floats from NumPy or the like, which no kernel was seen to get."""
+        borrowed = self.own(other, Origin.BORROWED)
+        return [each for each in borrowed if each.is_inexact and not each.handovers]
+
+    def doubt(self, other: "Side", history: History) -> Doubt:
+        written = self.own(other, Origin.WRITTEN)
+        if any(not was_read(each, history) for each in written):
+            return Doubt.KERNEL
+        return Doubt.SOME if written or self.unread_arrays(other) else Doubt.NONE
+
+    def is_a_kernels(self, other: "Side", history: History) -> bool:
+        """Numbers that were typed in, an input and a constant are no kernel's results."""
+        if self.doubt(other, history) > Doubt.NONE or self.own(other, Origin.BORROWED):
+            return True
+        # The kernel got its memory, and may have left it as it was.
+        if self.core.origin is Origin.FILLED:
+            return self.core.handovers > 0
+        is_new = self.core in self.own(other, Origin.UNKNOWN)
+        return is_new and any(
+            history.handed.get(each.digest, self.core.number) < self.core.number
+            for each in other.values
+            if not each.was_compared
+        )
+
+
+def was_read(value: Value, history: History) -> bool:
+    """By a kernel, itself or as a copy."""
+    return value.handovers > 0 and (not value.was_compared or value.digest in history.leads)
+
+
+def roles_of(first: Side, second: Side, history: History) -> tuple[Side, Side, bool]:
+    """The side that is judged, the reference, and whether operators gave both."""
+    sides = first, second
+    if any(each.origin is Origin.TOO_LARGE for side in sides for each in side.sources):
+        raise NotJudged("a tensor has more than 512 MiB")
+    doubts = {first: first.doubt(second, history), second: second.doubt(first, history)}
+    able = [each for each in sides if doubts[each] < Doubt.KERNEL and computes(each.core)]
+    if len(able) == 2 and doubts[first] == doubts[second] == Doubt.NONE:
+        if not first.data() & second.data() and first.data() | second.data():
+            raise NotJudged("the two values share no input")
+        reference = min(second, first, key=lambda each: (each.is_custom, len(each.steps)))
+        return first if reference is second else second, reference, True
+    if len(able) == 2 and doubts[first] == doubts[second]:
+        raise NotJudged("both values stem from other code than PyTorch's operators")
+    if not able:
+        if all(doubts.values()):
+            raise NotJudged("both values stem from other code than PyTorch's operators")
+        raise NotJudged("the expected value is an input, a constant, or older than the test")
+    reference = min(able, key=doubts.__getitem__)
+    given = first if reference is second else second
+    if not given.is_a_kernels(reference, history):
+        raise NotJudged("the expected value is an input, a constant, or older than the test")
+    return given, reference, False
