@@ -99,7 +99,7 @@ class SuiteJudge {
     const checking::AssertionVerdict found = judge_assertion(assertion, sampler);
     SuiteEntry entry = request.at("entry");
     entry.verdict = name(found.verdict);
-    entry.reason = found.reason;
+    entry.reason = reports::assertion_reason(found);
     entry.error = bounded(found.error);
     entry.ulps = bounded(found.ulps);
     entry.admitted = bounded(found.admitted);

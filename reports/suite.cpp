@@ -194,6 +194,11 @@ std::string assertion_text(const SuiteEntry& entry, const checking::Assertion& a
   return text;
 }
 
+std::string assertion_reason(const checking::AssertionVerdict& found) {
+  if (!found.wrong || !std::isfinite(found.wrong->excess)) return found.reason;
+  return excess_text(found.wrong->excess) + " what rounding allows";
+}
+
 std::string suite_text(const Suite& suite) {
   std::string text = table_text(findings_table(suite, false));
   for (const SuiteTable& table : suite_tables(suite)) text += table_text(table);

@@ -40,6 +40,8 @@ struct Suite {
 /// Some lines that say what the judge found, beside what the test's own tolerance did.
 std::string assertion_text(const SuiteEntry& entry, const checking::Assertion& assertion,
                            const checking::AssertionVerdict& found);
+/// The same in a few words.
+std::string assertion_reason(const checking::AssertionVerdict& found);
 std::string suite_text(const Suite& suite);
 /// One HTML page that loads nothing.
 std::string suite_page(const Suite& suite);

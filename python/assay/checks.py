@@ -23,6 +23,7 @@ from assay.library import library_among, open_library
 from assay.pickling import save_backend
 from assay.program import Server, run_served
 from assay.seeding import keeping_generators
+from assay.suite.current import unrecorded
 
 Names = Sequence[int | str] | int | str | None
 
@@ -47,7 +48,8 @@ class Refused(ValueError, RuntimeError):
 
 def conclude(arguments: Sequence[str], server: Server) -> Report:
     __tracebackhide__ = True
-    done = run_served(arguments, server)
+    with unrecorded():
+        done = run_served(arguments, server)
     if done.returncode not in (0, 1, 3):
         raise Refused(done.stderr.strip() or f"assay ended with status {done.returncode}")
     data = json.loads(done.stdout)

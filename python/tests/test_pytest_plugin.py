@@ -43,6 +43,18 @@ def test_layout():
 def test_whole():
     check(None, lambda x: False)
 """
+FATAL = """
+import os
+import numpy as np
+import assay
+
+def kernel(x):
+    return os.kill(os.getpid(), 9) if len(x) == 3 else -x
+
+def test_it():
+    make = lambda n=5: (np.random.standard_normal(n),)
+    assay.check(kernel, reference=np.negative, inputs=make, sizes={"n": [3, 5]}, modes="value")
+"""
 
 
 def pytest_with(*flags):
@@ -79,3 +91,28 @@ def test_the_summary_shows_what_passing_checks_left_out():
     summary = out.partition("passing checks left out")[2]
     assert "no even length" in summary and "refuses x where it is" in summary
     assert "test_whole" not in summary and "3 passed" in summary
+
+
+def test_saved_failures_lie_under_the_rootdir(monkeypatch):
+    Path("pytest.ini").touch()
+    Path("inner").mkdir()
+    monkeypatch.chdir("inner")
+    Path("broken").touch()
+    assert "1 failed" in pytest_with("-k", "kernel").stdout
+    assert list(Path("../assay-out").glob("neg-*/*.case")) and not Path("assay-out").exists()
+
+
+def test_without_the_flag_nothing_is_recorded_or_imported():
+    check = "assert not {'torch', 'assay.suite.session'} & set(sys.modules)"
+    Path("test_light.py").write_text(f"import sys, assay\ndef test_light():\n    {check}\n")
+    assert "1 passed" in pytest_with("test_light.py").stdout
+    assert "--assay-html needs --assay" in pytest_with("--assay-html=page.html").stderr
+
+
+def test_a_kernel_that_kills_the_process_is_named_with_its_saved_call():
+    Path("test_fatal.py").write_text(FATAL)
+    command = [sys.executable, "-m", "pytest", "-p", "assay.pytest_plugin", "test_fatal.py"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    words = re.search(r"ended the process of test_fatal.py::test_it .* saved as (\S+)", done.stderr)
+    assert done.returncode < 0 and words, done.stderr
+    assert "n = 3" in Path(words[1]).read_text()

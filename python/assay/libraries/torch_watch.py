@@ -31,7 +31,10 @@ class Filler:
             y = operator.redispatch(keys.remove(self.key), *arguments, **keywords)
             is_plain = type(y) is torch.Tensor and y.layout == torch.strided
             # A compiler must not trace the filling.
-            is_traced = torch._C._len_torch_dispatch_stack() > 0
+            modes = map(
+                torch._C._get_dispatch_stack_at, range(torch._C._len_torch_dispatch_stack())
+            )
+            is_traced = not all(hasattr(mode, "only_records") for mode in modes)
             is_packed = "float4" in str(y.dtype)
             if (
                 is_plain

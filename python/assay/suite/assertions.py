@@ -1,7 +1,6 @@
 """The judgement of `pytest --assay` as a call, for a test that states no tolerance."""
 
 import importlib
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 from assay import trees
 from assay.checks import Inconclusive
+from assay.suite.current import current_session
 from assay.suite.entries import finding_text, is_wrong
 from assay.suite.program import Programs
 
@@ -18,11 +18,6 @@ NOT_RECORDED = (
     "the operators behind the expected value were not recorded: mark the test with "
     "@pytest.mark.assay, or compute both values in `with assay.recording():`"
 )
-
-
-def current_session() -> Any:
-    module = sys.modules.get("assay.suite.session")
-    return module and module.Session.current
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._python_dispatch import _disable_current_modes
 
 from assay import trees
+from assay.suite.current import unrecorded
 from assay.suite.operands import is_array
 from assay.suite.replacing import Replacements
 
@@ -21,6 +21,8 @@ from assay.suite.replacing import Replacements
 PASSAGES = ("assay.", "torch.testing.", "torch.utils.", "torch._dynamo.", "torch._compile")
 # These make comparisons of their own, as gradcheck does.
 LIBRARIES = ("torch", "numpy", "scipy", "triton", "sklearn")
+# A comparison that fails with these words has not looked at the values.
+OTHER_FAULTS = ("The values for attribute", "The length of the", "The keys of the", "(shapes ")
 
 
 @dataclass
@@ -96,10 +98,11 @@ class Comparisons:
             if not self.is_on() or (frame := caller()) is None:
                 return function(*arguments, **keywords)
             try:
-                with _disable_current_modes():
+                with unrecorded():
                     result = function(*arguments, **keywords)
-            except AssertionError:
-                note(arguments, keywords, False, frame)
+            except AssertionError as error:
+                if not any(words in str(error)[:300] for words in OTHER_FAULTS):
+                    note(arguments, keywords, False, frame)
                 raise
             is_refusal = isinstance(result, bool | np.bool_) and not result
             note(arguments, keywords, not is_refusal, frame)

@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import _disable_current_modes
 
 from assay.checking.tape import tensors_in
+from assay.suite.current import unrecorded
 from assay.suite.recorder import Recorder, is_followed
 from assay.suite.replacing import Replacements
 
@@ -26,6 +26,7 @@ class Handovers:
             patches.set(Tensor, name, self.noting(getattr(Tensor, name), note))
         patches.wrap(torch.autograd, "_engine_run_backward", self.backward)
         patches.wrap(torch, "compile", self.compile)
+        patches.wrap(torch.jit, "trace", self.trace)
         self.follow_the_compiler()
 
     def noting(self, method: Any, note: Callable[[Tensor], object]) -> Any:
@@ -34,11 +35,8 @@ class Handovers:
         @functools.wraps(method)
         def noted(x: Tensor, /, *arguments: Any, **keywords: Any) -> Any:
             if not torch.compiler.is_compiling() and recorder.is_on() and is_followed(x):
-                torch._C._pop_torch_dispatch_stack(None)
-                try:
+                with recorder.paused():
                     note(x)
-                finally:
-                    torch._C._push_on_torch_dispatch_stack(recorder)
             return method(x, *arguments, **keywords)
 
         return noted
@@ -46,10 +44,15 @@ class Handovers:
     def backward(self, run: Any, roots: Any, cotangents: Any, *rest: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True
         if self.recorder.is_on():
-            with _disable_current_modes():
+            with self.recorder.paused():
                 for x in filter(is_followed, tensors_in(cotangents)):
                     self.recorder.history.read(x).is_cotangent = True
         return run(roots, cotangents, *rest, **keywords)
+
+    def trace(self, original: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """It cannot check its graph under any mode."""
+        with unrecorded():
+            return original(*arguments, **keywords)
 
     def compile(self, original: Any, /, *arguments: Any, **keywords: Any) -> Any:
         compiled = original(*arguments, **keywords)
@@ -70,6 +73,6 @@ class Handovers:
     def run_compiled(self, run: Any, graph: Any, inputs: Any) -> Any:
         if not self.recorder.is_on():
             return run(graph, inputs)
-        with _disable_current_modes():
+        with self.recorder.paused():
             call = functools.partial(run, graph, inputs)
             return self.recorder.run_opaque(call, list(tensors_in(inputs)))

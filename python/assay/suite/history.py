@@ -1,6 +1,7 @@
 """The latest value of each storage. A copy of its bytes shows when other code has written it."""
 
 import ctypes
+import math
 import weakref
 from collections import deque
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ class History:
         self.kept: list[Tensor] = []
         self.kept_bytes = 0
         # What was handed over, with the time, and what was made from each value on the way to that.
-        self.handed: dict[Digest, int] = {}
+        self.handed: dict[Digest, float] = {}
         self.leads: dict[Digest, set[Digest]] = {}
         # The dtypes to which the test itself has cast a value on that way.
         self.casts: dict[Digest, set[torch.dtype]] = {}
@@ -168,7 +169,10 @@ class History:
         value.handovers += 1
         if value.origin is Origin.BLANK or value.handovers > 1:
             return value
-        self.handed.setdefault(value.digest, next(clock))
+        # Zeros are for a kernel to write.
+        self.handed.setdefault(
+            value.digest, math.inf if value.origin is Origin.FILLED else self.now()
+        )
         for each in ancestry([value], lambda each: each.number in self.walked):
             if each.number in self.walked:
                 continue
@@ -182,6 +186,12 @@ class History:
                 for source in each.copies()[1:]:
                     self.casts.setdefault(source.digest, set()).add(each.dtype)
         return value
+
+    def take_back(self, value: Value) -> None:
+        """It left PyTorch for a comparison, and not for a kernel."""
+        if value.handovers == 1:
+            self.handed.pop(value.digest, None)
+        value.handovers = max(value.handovers - 1, 0)
 
     def take(self, x: Tensor) -> None:
         value = self.hand_over(x)

@@ -9,7 +9,7 @@ import torch
 from assay.checking.roundings import HALVES
 from assay.suite.history import Digest, History
 from assay.suite.sides import Side
-from assay.suite.values import COPIES, Origin, Value, ancestry
+from assay.suite.values import COPIES, Origin, Value, ancestry, computes
 
 SCALINGS = COPIES | {"mul", "div", "add", "sub"}
 
@@ -30,6 +30,7 @@ class Inputs:
                 self.casts.setdefault(source.digest, set()).add(each.dtype)
         self.used = self.earliest_used()
         self.values = set(ancestry(self.used + self.drawn_and_cast()))
+        self.add_exact_casts()
 
     def is_used(self, value: Value, own: set[Digest]) -> bool:
         """A step that the reference takes too, with the same result, is no use."""
@@ -68,8 +69,23 @@ class Inputs:
                     gone.add(each)
         return found
 
+    def add_exact_casts(self) -> None:
+        """A weight of ones loses nothing in `.half()`."""
+        for each in self.reference.values:
+            source = each.original()
+            if source is None or each.was_compared or each.dtype.itemsize >= source.dtype.itemsize:
+                continue
+            if self.holds(source) or (not computes(source) and source.original() is None):
+                x, y = source.elements(source.dtype), each.elements(each.dtype)
+                if x is not None and y is not None and torch.equal(x, y.to(x)):
+                    self.values.add(each)
+
     def holds(self, value: Value) -> bool:
-        return value.step is None or (value in self.values and value.bytes() is not None)
+        """A copy in more bits is no input, since the dtype of its original says how it may round."""
+        if value.step is None or value not in self.values or value.bytes() is None:
+            return value.step is None
+        narrower = (x for x in value.copies() if x.dtype.itemsize < value.dtype.itemsize)
+        return not any(x.dtype in HALVES and self.holds(x) for x in narrower)
 
     def narrowed(self, value: Value, own_dtypes: set[torch.dtype]) -> torch.dtype | None:
         """The dtype in which the kernel got that input, if the reference had more digits."""

@@ -1,6 +1,5 @@
 """Puts one comparison before the judge."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -14,12 +13,13 @@ from assay.suite.history import History
 from assay.suite.inputs import Inputs
 from assay.suite.operands import NotJudged, Operand
 from assay.suite.program import SuiteProgram
-from assay.suite.sides import Doubt, Side, roles_of
+from assay.suite.sides import NO_OPERATORS, Side, roles_of
 from assay.suite.taping import Taping, holds_all_of
 from assay.suite.values import Origin, ancestry, computes
 from assay.wire import Message
 
 SIDES = ("the first value", "the second value")
+EITHER = "\n  hint        PyTorch's operators gave both values, and those of {} were taken as true"
 library = Adapter()
 
 
@@ -63,6 +63,8 @@ class Question:
         except NotJudged:
             if self.is_exact(*sides):
                 return self.entry | {"verdict": "ok"}
+            if sides[0].core.digest == sides[1].core.digest and first.place[1:] == second.place[1:]:
+                raise NotJudged("the two values have the same bits, but no reference") from None
             raise
         if knows_roles and are_recorded:
             given, reference = sides
@@ -73,9 +75,12 @@ class Question:
     def is_exact(self, first: Side, second: Side) -> bool:
         """A value that equals an input or a constant leaves nothing to a tolerance."""
         pairs = (first, second), (second, first)
-        if all(one.doubt(other, self.history) for one, other in pairs):
+        if all(one.doubt(other) for one, other in pairs):
             return False
-        if any(each.core.origin in (Origin.UNKNOWN, Origin.TOO_LARGE) for each in (first, second)):
+        origins = {first.core.origin, second.core.origin}
+        if Origin.TOO_LARGE in origins or (
+            origins == {Origin.UNKNOWN} and first.core != second.core
+        ):
             return False
         a, b = first.operand.tensor, second.operand.tensor
         return (a.shape == b.shape or 1 in (a.numel(), b.numel())) and is_same(a, b)
@@ -88,6 +93,10 @@ class Trial:
         self.memory = question.program.memory
         self.answer = in_own_dtype(given.operand).reshape(reference.operand.tensor.shape)
         self.inputs = Inputs(given, reference, self.history)
+        if not self.inputs.used and (
+            reference.own(given, Origin.WRITTEN) or reference.later_arrays(given, self.history)
+        ):
+            raise NotJudged(NO_OPERATORS)
         self.own_dtypes = {each.dtype for each in given.operand.value.copies()}
         self.own_dtypes |= {each.dtype for each in given.own(reference, Origin.WRITTEN)}
         self.taping = Taping(
@@ -141,8 +150,7 @@ class Trial:
     def loose_numbers(self) -> list[str]:
         """The dtypes of what the reference may have computed outside its operators."""
         values = set(self.reference.values)
-        first = min(self.history.handed.values(), default=math.inf)
-        found = [x for x in self.reference.unread_arrays(self.given) if x.number > first]
+        found = self.reference.later_arrays(self.given, self.history)
         for each in self.history.numbers:
             is_used = any(
                 step.number > each.number and any(type(x) is float for x in step.arguments)
@@ -183,6 +191,7 @@ class Trial:
             self.require_one_meaning()
             if are_recorded:
                 self.require_a_fault()
+                entry["text"] += EITHER.format(SIDES[self.is_first])
         elif are_recorded and entry["verdict"] == "ok" and not self.is_first:
             # The plainer side gave the truth, and it is the one under test.
             own = self.ask(in_own_dtype(self.reference.operand), self.answer, True)
@@ -191,11 +200,9 @@ class Trial:
 
     def require_one_meaning(self) -> None:
         """A test may compare what is only meant to be near."""
-        given, reference, history = self.given, self.reference, self.history
+        given, reference = self.given, self.reference
         if computes(given.core) and not reference.data():
             raise NotJudged("it holds a figure of the result to a constant")
-        if reference.doubt(given, history) > Doubt.NONE and history.handed and not self.inputs.used:
-            raise NotJudged("both values stem from other code than PyTorch's operators")
         a, b = given.core, reference.core
         while a.step and b.step and a.step.name == b.step.name and a.parents and b.parents:
             if [x.shape for x in a.step.operands] != [x.shape for x in b.step.operands]:

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from torch.utils._python_dispatch import _disable_current_modes
-
 from assay.suite.history import bytes_of
 from assay.suite.recorder import Recorder, is_followed
 from assay.suite.values import Origin
@@ -48,7 +46,7 @@ class Launches(Watch):
     @contextmanager
     def handing_over(self, arguments: Any) -> Iterator[list[Any]]:
         tensors = [x for _, x in part("regions").tensors_in("", arguments) if is_followed(x)]
-        with _disable_current_modes():
+        with self.recorder.paused():
             for x in tensors:
                 is_fresh = self.recorder.history.hand_over(x).origin is Origin.BLANK
                 if is_fresh and not self.is_gentle:

@@ -102,6 +102,5 @@ def operand_of(x: Any, history: History) -> Operand:
         found = taken_as(numbers, history) or Operand(
             numbers, value := history.begin(numbers, origin), place_of(numbers, value)
         )
-    # It left PyTorch for this comparison, and not for a kernel.
-    found.value.handovers = max(found.value.handovers - 1, 0)
+    history.take_back(found.value)
     return found

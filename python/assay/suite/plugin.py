@@ -37,16 +37,16 @@ class Summary:
     def __init__(self, programs: Programs) -> None:
         self.programs, self.text = programs, ""
         # A test that is run again counts once.
-        self.entries: dict[tuple[str, str], list[Message]] = {}
+        self.entries: dict[tuple[str, str], Message] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if entries := getattr(report, "assay_entries", None):
-            self.entries[report.nodeid, report.when or ""] = entries
+        for each in getattr(report, "assay_entries", ()):
+            self.entries[each["id"], each["reason"] if each["verdict"] == "note" else ""] = each
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if session.config.getoption("collectonly"):
             return
-        entries = [entry for key in sorted(self.entries) for entry in self.entries[key]]
+        entries = [self.entries[key] for key in sorted(self.entries)]
         try:
             self.text = self.programs.get().ask({"kind": "report", "entries": entries})["text"]
         except ValueError as error:
@@ -137,11 +137,9 @@ class Tests:
             except pytest.fail.Exception:
                 call.excinfo = pytest.ExceptionInfo.from_current()
         report = (yield).get_result()
-        # Of the comparisons that did not hold, only the last call can have ended the test.
-        last = [each for each in entries if each.get("is_comparison", True)][-1:]
-        for each in entries if has_failed and report.failed and last else ():
-            if not each.get("is_close", True) and each["place"] == last[0]["place"]:
-                each["has_failed"] = True
+        # Only the last call can have ended the test.
+        for each in session.latest if has_failed and report.failed else ():
+            each["has_failed"] = each["is_apart"]
         told = [x for x in entries if x.get("has_failed") or (is_open_finding(x) and not fails)]
         if told:
             report.sections.append(("assay", "\n".join(map(finding_text, told))))

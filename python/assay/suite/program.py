@@ -1,6 +1,7 @@
 """The program that judges for one pytest process, as in docs/protocol.md, "A suite of tests"."""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -25,7 +26,7 @@ class SuiteProgram:
         )
         greeting = self.heard()
         self.memory, self.accepted = SharedMemory(greeting["file"]), set(greeting["accepted"])
-        self.is_busy = False
+        self.is_busy, self.owner = False, os.getpid()
 
     def heard(self) -> Message:
         assert self.child.stdout is not None
@@ -60,17 +61,17 @@ class SuiteProgram:
 
 
 class Programs:
-    """Starts the program again if a test's time limit has cut a request short."""
+    """Starts the program again if a test's time limit has cut a request short, or after a fork."""
 
     def __init__(self, flags: Sequence[str] = ()) -> None:
         self.flags, self.latest = flags, SuiteProgram(flags)
 
     def get(self) -> SuiteProgram:
-        if self.latest.is_busy:
+        if self.latest.is_busy or self.latest.owner != os.getpid():
             self.close()
             self.latest = SuiteProgram(self.flags)
         return self.latest
 
     def close(self) -> None:
-        if not self.latest.errors.closed:
+        if not self.latest.errors.closed and self.latest.owner == os.getpid():
             self.latest.close()

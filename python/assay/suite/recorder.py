@@ -22,6 +22,7 @@ BLANKS = frozenset(
 FILLS = frozenset("zeros ones zeros_like ones_like full_like new_zeros new_ones new_full".split())
 # These write their first argument, and do not read it.
 SETTERS = DRAWS | {"copy", "fill", "zero"}
+ITEM, ALLCLOSE = aten._local_scalar_dense.default, aten.allclose.default
 
 
 class Facts(NamedTuple):
@@ -80,7 +81,7 @@ def is_in_a_custom_function() -> bool:
 
 
 class Recorder(TorchDispatchMode):
-    supports_higher_order_operators = True
+    supports_higher_order_operators = only_records = True
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -101,10 +102,20 @@ class Recorder(TorchDispatchMode):
         )
 
     def is_on(self) -> bool:
-        """In this thread, and under no tracer."""
-        return bool(
-            torch._C._len_torch_dispatch_stack() == 1 and torch._C._get_dispatch_stack_at(0) is self
-        )
+        """In this thread, and under no tracer: those are at the bottom of the stack."""
+        stack = torch._C
+        return bool(stack._len_torch_dispatch_stack() and stack._get_dispatch_stack_at(0) is self)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """With the modes above it. Only while it is on."""
+        count = torch._C._len_torch_dispatch_stack()
+        modes = [torch._C._pop_torch_dispatch_stack(None) for _ in range(count)]
+        try:
+            yield
+        finally:
+            for mode in reversed(modes):
+                torch._C._push_on_torch_dispatch_stack(mode)
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -122,9 +133,12 @@ class Recorder(TorchDispatchMode):
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         facts, kwargs = facts_of(function), kwargs or {}
+        # A mode gets the constants of a TorchScript graph as bare numbers.
+        if function is ITEM and not isinstance(args[0], Tensor):
+            return args[0]
         if facts.is_view or torch._C._len_torch_dispatch_stack() > 0:
             return function(*args, **kwargs)
-        if function is aten.allclose.default:
+        if function is ALLCLOSE:
             is_close = function(*args, **kwargs)
             self.on_allclose(is_close, *args, **kwargs)
             return is_close

@@ -35,6 +35,15 @@ def tolerances_of(comparison: Comparison, *pair: Any) -> dict[str, float]:
     return {"atol": atol, "rtol": rtol}
 
 
+def is_apart(first: Any, second: Any, tolerances: dict[str, float]) -> bool:
+    """Of one pair among several that were compared in one call."""
+    try:
+        torch.testing._comparison.assert_close(first, second, **tolerances)
+    except (AssertionError, TypeError, ValueError):
+        return True
+    return False
+
+
 def number_text(x: float) -> str:
     """1e-2, as tests write it."""
     digits, _, exponent = f"{x:.2e}".partition("e")
@@ -64,6 +73,8 @@ class Session:
         # Why this test's comparisons are not to be judged, if it says so.
         self.excuse = ""
         self.entries: list[Message] = []
+        # Those of the latest call.
+        self.latest: list[Message] = []
         self.count = 0
         self.launches: Any = None
         self.recorder.history.begin_test()
@@ -104,6 +115,8 @@ class Session:
                     "place": self.place_of(frame.f_code.co_filename, frame.f_lineno),
                     "tolerance": ", ".join(f"{k}={number_text(x)}" for k, x in tolerances.items()),
                     "is_close": comparison.is_close,
+                    "is_apart": not comparison.is_close
+                    and (len(pairs) == 1 or is_apart(first, second, tolerances)),
                 }
                 atol, rtol = (min(tolerances.get(name, 0), 1e300) for name in ("atol", "rtol"))
                 question = Question(
@@ -116,8 +129,9 @@ class Session:
                 entry |= self.answer(question, first, second, knows_roles)
                 if is_wrong(entry) and len(pairs) == 1:
                     entry["check"] = check_call(frame, entry["is_first"])
-                found.append(entry if knows_roles else self.held_to_baseline(entry))
-        self.entries += [] if knows_roles else found
+                found.append(entry if knows_roles else entry | self.held_to_baseline(entry))
+        self.latest = [] if knows_roles else found
+        self.entries += self.latest
         return found
 
     def answer(self, question: Question, first: Any, second: Any, knows_roles: bool) -> Message:

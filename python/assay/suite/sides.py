@@ -1,6 +1,7 @@
 """Tells which of two compared values is the kernel's, and which the reference's."""
 
 import functools
+import math
 from enum import IntEnum
 
 from assay.suite.history import History
@@ -8,6 +9,8 @@ from assay.suite.operands import NotJudged, Operand
 from assay.suite.values import Origin, Step, Value, ancestry, computes
 
 DATA = (Origin.DRAWN, Origin.WRITTEN, Origin.BORROWED, Origin.UNKNOWN)
+NO_OPERATORS = "both values stem from other code than PyTorch's operators"
+NO_FORMULA = "the expected value is an input, a constant, or older than the test"
 
 
 class Doubt(IntEnum):
@@ -31,6 +34,12 @@ class Side:
     def steps(self) -> set[Step]:
         return {each.step for each in self.values if each.step and computes(each)}
 
+    @functools.cached_property
+    def floats(self) -> set[Value]:
+        """Those whose roundings reach it. A kernel's mask or indices are as good as an input."""
+        found = ancestry([self.operand.value], lambda each: not each.is_inexact)
+        return {each for each in found if each.is_inexact}
+
     @property
     def is_custom(self) -> bool:
         return any(each.step is not None and each.step.is_custom for each in self.values)
@@ -52,16 +61,24 @@ class Side:
         borrowed = self.own(other, Origin.BORROWED)
         return [each for each in borrowed if each.is_inexact and not each.handovers]
 
-    def doubt(self, other: "Side", history: History) -> Doubt:
+    def later_arrays(self, other: "Side", history: History) -> list[Value]:
+        """Those that may have been computed from a tensor."""
+        first = min(history.handed.values(), default=math.inf)
+        return [each for each in self.unread_arrays(other) if each.number > first]
+
+    def doubt(self, other: "Side") -> Doubt:
         written = self.own(other, Origin.WRITTEN)
-        if any(not was_read(each, history) for each in written):
+        if any(each in self.floats and not each.handovers for each in written):
             return Doubt.KERNEL
         return Doubt.SOME if written or self.unread_arrays(other) else Doubt.NONE
 
     def is_a_kernels(self, other: "Side", history: History) -> bool:
         """Numbers that were typed in, an input and a constant are no kernel's results."""
-        if self.doubt(other, history) > Doubt.NONE or self.own(other, Origin.BORROWED):
+        if self.doubt(other) > Doubt.NONE or self.own(other, Origin.BORROWED):
             return True
+        # The reference may take a mask from it, as of dropout.
+        if self.core.origin in (Origin.WRITTEN, Origin.BORROWED):
+            return self.core.is_inexact and self.core not in other.floats
         # The kernel got its memory, and may have left it as it was.
         if self.core.origin is Origin.FILLED:
             return self.core.handovers > 0
@@ -73,17 +90,12 @@ class Side:
         )
 
 
-def was_read(value: Value, history: History) -> bool:
-    """By a kernel, itself or as a copy."""
-    return value.handovers > 0 and (not value.was_compared or value.digest in history.leads)
-
-
 def roles_of(first: Side, second: Side, history: History) -> tuple[Side, Side, bool]:
     """The side that is judged, the reference, and whether operators gave both."""
     sides = first, second
     if any(each.origin is Origin.TOO_LARGE for side in sides for each in side.sources):
         raise NotJudged("a tensor has more than 512 MiB")
-    doubts = {first: first.doubt(second, history), second: second.doubt(first, history)}
+    doubts = {first: first.doubt(second), second: second.doubt(first)}
     able = [each for each in sides if doubts[each] < Doubt.KERNEL and computes(each.core)]
     if len(able) == 2 and doubts[first] == doubts[second] == Doubt.NONE:
         if not first.data() & second.data() and first.data() | second.data():
@@ -91,13 +103,13 @@ def roles_of(first: Side, second: Side, history: History) -> tuple[Side, Side, b
         reference = min(second, first, key=lambda each: (each.is_custom, len(each.steps)))
         return first if reference is second else second, reference, True
     if len(able) == 2 and doubts[first] == doubts[second]:
-        raise NotJudged("both values stem from other code than PyTorch's operators")
+        raise NotJudged(NO_OPERATORS)
     if not able:
         if all(doubts.values()):
-            raise NotJudged("both values stem from other code than PyTorch's operators")
-        raise NotJudged("the expected value is an input, a constant, or older than the test")
+            raise NotJudged(NO_OPERATORS)
+        raise NotJudged(NO_FORMULA)
     reference = min(able, key=doubts.__getitem__)
     given = first if reference is second else second
     if not given.is_a_kernels(reference, history):
-        raise NotJudged("the expected value is an input, a constant, or older than the test")
+        raise NotJudged(NO_FORMULA)
     return given, reference, False

@@ -138,5 +138,6 @@ def ancestry(roots: Iterable[Value], stops: Callable[[Value], bool] | None = Non
 
 
 def computes(value: Value) -> bool:
-    """Whether its step does more than copy, or make a tensor from numbers."""
-    return bool(value.parents) and value.original() is None
+    """Whether its step does more than copy, or repeat one number."""
+    is_constant = value.step is None or value.step.name in ("full", "scalar_tensor", "fill")
+    return not is_constant and value.original() is None
