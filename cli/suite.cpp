@@ -24,6 +24,9 @@ using reports::SuiteEntry;
 /// An accepted error may grow so much, as it does with other random inputs.
 constexpr double accepted_growth = 2;
 
+/// Fresh pages are dear, so this much shared memory stays from one comparison to the next.
+constexpr std::size_t most_kept = std::size_t{128} << 20;
+
 /// JSON has no infinity.
 double bounded(double x) { return x < 1e300 ? x : 1e300; }
 
@@ -45,7 +48,7 @@ class SuiteJudge {
       } catch (const std::runtime_error& error) {
         say({{"error", error.what()}});
       }
-      memory_.set_top(0);
+      if (memory_.top() > most_kept) memory_.set_top(0);
     }
   }
 
@@ -59,7 +62,7 @@ class SuiteJudge {
     std::string line;
     if (!std::getline(std::cin, line)) return std::nullopt;
     nlohmann::json message = nlohmann::json::parse(line);
-    memory_.set_top(message.at("top"));
+    memory_.set_top(std::max(memory_.top(), message.at("top").get<std::size_t>()));
     return message;
   }
 
@@ -85,10 +88,9 @@ class SuiteJudge {
   nlohmann::json compare(const nlohmann::json& request) {
     const checking::Assertion assertion = assertion_in(request);
     const oracles::Arithmetic arithmetic = assertion.arithmetic();
-    const auto sampler = [&, bottom = memory_.top()](const oracles::SampleRequest& wanted) {
-      memory_.set_top(bottom);
+    const auto sampler = [&](const oracles::SampleRequest& wanted) {
       nlohmann::json message = messages_.of(wanted, 0, arithmetic);
-      message["top"] = memory_.top();
+      message["top"] = request.at("top");
       say(message);
       const std::optional<nlohmann::json> reply = heard();
       if (!reply) throw oracles::Undecided("pytest has ended");

@@ -381,6 +381,23 @@ def test_decomposition(order, dtype, fault):
     close(*[(e / e.sum(-1, keepdim=True) * fault).to(dtype), x.softmax(-1)][::order])
 
 
+@faults
+@dtypes
+def test_custom_function_of_operators(dtype, fault):
+    class Square(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x)
+            return x * x
+
+        @staticmethod
+        def backward(ctx, dy):
+            return (dy.float() * ctx.saved_tensors[0] * (2 * fault)).to(dy.dtype)
+
+    x, dy = torch.randn(8, 100, dtype=dtype, requires_grad=True), torch.randn(8, 100, dtype=dtype)
+    close(torch.autograd.grad(x**2, x, dy), torch.autograd.grad(Square.apply(x), x, dy))
+
+
 @pytest.mark.parametrize("fault", [1, 0])
 def test_accumulator_in_operators(fault):
     a, b = torch.randn(32, 2048, dtype=BF16), (torch.randn(2048, 32) / 100).bfloat16()

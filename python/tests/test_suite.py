@@ -169,7 +169,7 @@ def test_a_report_changes_no_outcome_and_says_what_rounding_explains():
     assert "too tight" not in texts["test_plainly_wrong"] + texts["test_other_dtype"]
     assert "4 comparisons: 2 right, 1 wrong, 1 apart" in run.out
     page = Path("page.html").read_text()
-    assert "lets this through" in page and "&lt;b&gt;" in page and "<b>" not in page
+    assert "lets this through" in page and "&#60;b&#62;" in page and "<b>" not in page
 
 
 def test_a_baseline_accepts_a_finding_until_it_grows(monkeypatch):

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from assay.checking.tape import Place
-from assay.suite.values import Origin, Step, Value, ancestry, clock
+from assay.suite.values import Origin, Step, Value, address_of, ancestry, clock
 
 Digest = tuple[int, int]
 # A larger storage is not followed.
@@ -46,7 +46,7 @@ def copy_of(x: Tensor, storage: torch.UntypedStorage) -> Tensor:
         return bytes_of(storage).clone()
     size = storage.nbytes()
     data = torch.empty(size, dtype=torch.uint8, device="cpu")
-    ctypes.memmove(data.data_ptr(), storage.data_ptr(), size)
+    ctypes.memmove(address_of(data), storage.data_ptr(), size)
     return data
 
 
@@ -132,7 +132,7 @@ class History:
         elif is_a_small_part(x, size):
             is_same = torch.equal(part_of(bytes_of(storage), x), part_of(cell.shadow, x))
         elif x.is_cpu:
-            is_same = memcmp(storage.data_ptr(), cell.shadow.data_ptr(), size) == 0
+            is_same = memcmp(storage.data_ptr(), address_of(cell.shadow), size) == 0
         else:
             is_same = torch.equal(bytes_of(storage), cell.shadow)
         return cell.value if is_same else self.begin(x, Origin.WRITTEN)

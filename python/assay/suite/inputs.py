@@ -4,6 +4,8 @@ What the kernel read is an input as it was, however the test made it. To end the
 allows more rounding, and to end them too late would be a false alarm. So they end at the earliest
 values that the kernel's side is known to have used."""
 
+import functools
+
 import torch
 
 from assay.checking.roundings import HALVES
@@ -32,21 +34,24 @@ class Inputs:
         self.values = set(ancestry(self.used + self.drawn_and_cast()))
         self.add_exact_casts()
 
-    def is_used(self, value: Value, own: set[Digest]) -> bool:
+    @functools.cached_property
+    def own(self) -> set[Digest]:
+        return {each.digest for each in self.reference.values}
+
+    def is_used(self, value: Value) -> bool:
         """A step that the reference takes too, with the same result, is no use."""
         digest = value.digest
         leads = self.history.leads.get(digest, set()) | self.leads.get(digest, set())
-        return digest in self.history.handed or not leads <= own
+        return digest in self.history.handed or any(each not in self.own for each in leads)
 
     def earliest_used(self) -> list[Value]:
         found = []
-        own = {each.digest for each in self.reference.values}
         for each in self.reference.values:
             if any(parent in self.later for parent in each.parents):
                 self.later.add(each)
             elif each.step is not None and each.was_compared:
                 continue
-            elif each.origin is not Origin.BLANK and self.is_used(each, own):
+            elif each.origin is not Origin.BLANK and self.is_used(each):
                 found.append(each)
                 # Zeros and ones are everywhere, and their use says nothing of what follows.
                 if each.origin is not Origin.FILLED:
@@ -101,7 +106,6 @@ class Inputs:
 
     def are_quantised(self) -> bool:
         """Whether the kernel's side got bytes that the test computed from the reference's floats."""
-        own = {each.digest for each in self.reference.values}
         waiting = [each.digest for each in self.used if each.is_inexact and each.dtype.itemsize > 1]
         reached = set(waiting)
         while waiting:
@@ -109,4 +113,4 @@ class Inputs:
             leads = self.history.leads.get(digest, set()) | self.leads.get(digest, set())
             waiting += leads - reached
             reached |= leads
-        return bool((reached - own) & (self.history.quantised | self.quantised))
+        return bool((reached - self.own) & (self.history.quantised | self.quantised))

@@ -17,6 +17,8 @@ from assay.checking.tape import Place, is_real
 COPIES = frozenset(("_to_copy", "clone", "copy", "lift_fresh_copy"))
 # Each value and each step has a number, and those tell their order.
 clock = itertools.count(1)
+# Tensor's own method is replaced while a test is recorded.
+address_of = torch._C.TensorBase.data_ptr
 
 
 class Origin(Enum):
@@ -101,7 +103,9 @@ class Value:
             if data is None:
                 return -1, self.number
             data = data.cpu()
-            memory = (ctypes.c_char * self.size).from_address(data.data_ptr()) if self.size else b""
+            memory = (
+                (ctypes.c_char * self.size).from_address(address_of(data)) if self.size else b""
+            )
             self.known_digest = self.size, zlib.crc32(memory)
         return self.known_digest
 
