@@ -55,6 +55,8 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   /// The arrays of a file, by name. With no `name` that is wanted of it, its plain values are
   /// arguments too.
   std::vector<std::pair<std::string, Array>> load(const std::string& file, const std::string& name);
+  /// Whether the kernel has ended a process that cannot be started again, as that of a test.
+  bool is_lost() const { return is_lost_; }
   /// Gives the arguments at these sizes, and then the modules' state. With `described`, those are
   /// the arguments, and there is no maker.
   std::vector<Argument> open(const Sizes& sizes, std::uint64_t seed,
@@ -90,7 +92,7 @@ class PythonProcess : public std::enable_shared_from_this<PythonProcess> {
   std::shared_ptr<SharedMemory> memory_;
   std::unique_ptr<oracles::ChildProcess> child_;
   Facts facts_;
-  bool has_example_ = false;
+  bool has_example_ = false, is_lost_ = false;
   /// The request that a fresh process needs first.
   std::string opening_;
   Names whole_files_;

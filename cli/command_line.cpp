@@ -52,6 +52,7 @@ class CommandLine {
   void define_typecheck_and_export();
   void define_bisect();
   void define_own_measures();
+  void define_suite();
 
   CLI::App app_{
       "Tells whether a tensor library, a kernel, a model or a gradient is right, and if not, shows "
@@ -83,6 +84,7 @@ CommandLine::CommandLine(const char* program) : common_{.program = program} {
   define_typecheck_and_export();
   define_bisect();
   define_own_measures();
+  define_suite();
   read_integers_as_decimal(app_);
 }
 
@@ -245,6 +247,16 @@ void CommandLine::define_own_measures() {
   add_json(mutants, common_);
 
   add_json(add("laws", "List the laws", [this] { return laws_command(common_); }), common_);
+}
+
+void CommandLine::define_suite() {
+  CLI::App& suite =
+      add("suite", "Serve `pytest --assay`", [this] { return suite_command(common_); });
+  // Only pytest's plugin runs it, so the help leaves it out.
+  suite.group("");
+  suite.add_option("--baseline", common_.baseline, "The findings that are accepted");
+  suite.add_flag("--update-baseline", common_.update_baseline, "Accept this run's findings");
+  suite.add_option("--html", common_.html, "Write a page");
 }
 
 }  // namespace
