@@ -24,6 +24,14 @@ std::optional<Failure> try_once(const Subject& subject, const std::string& text,
 
 }  // namespace
 
+Replay replay_of(const Finding& finding, std::size_t side) {
+  constexpr int replays_of_a_steady_finding = 4;
+  // For a flaky finding that an earlier release stored without its rate.
+  constexpr Rate unknown_rate{1, 100};
+  return {finding.program, side, replays_of_a_steady_finding,
+          finding.status == Status::flaky ? finding.rate.value_or(unknown_rate) : finding.rate};
+}
+
 Status Replayed::status() const {
   if (finding) return finding->status == Status::flaky ? Status::flaky : Status::still_failing;
   if (is_open) return Status::flaky;

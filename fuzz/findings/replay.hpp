@@ -15,6 +15,9 @@ struct Replay {
   std::optional<Rate> rate;
 };
 
+/// Runs a stored finding's case often enough to tell whether it is fixed.
+Replay replay_of(const Finding& finding, std::size_t side);
+
 struct Replayed {
   /// Of its first run.
   Tally tally;

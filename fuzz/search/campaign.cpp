@@ -7,9 +7,6 @@ namespace {
 
 /// A finding is written at once, and the counts this often. A kill costs those cases a second run.
 constexpr Seconds saving_period{2};
-constexpr int replays_of_a_steady_finding = 4;
-/// For a flaky finding that an earlier release stored without its rate.
-constexpr Rate unknown_rate{1, 100};
 
 void search(Crew& crew, Outcome& outcome, Progress& progress, const Watcher& watcher) {
   crew.search(progress, [&](Outcome part) {
@@ -29,11 +26,7 @@ void replay_known(Crew& crew, std::size_t side, std::vector<Finding>& findings,
                   const Watcher& watcher) {
   std::vector<Replay> requests;
   requests.reserve(findings.size());
-  for (const Finding& known : findings) {
-    requests.push_back(
-        {known.program, side, replays_of_a_steady_finding,
-         known.status == Status::flaky ? known.rate.value_or(unknown_rate) : known.rate});
-  }
+  for (const Finding& known : findings) requests.push_back(replay_of(known, side));
   const std::vector<std::optional<Replayed>> results = crew.replay(requests);
   for (std::size_t i = 0; i < findings.size(); ++i) {
     if (!results[i] && crew.is_interrupted()) continue;

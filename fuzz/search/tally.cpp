@@ -54,8 +54,15 @@ Counts& Counts::operator+=(const Counts& other) {
 
 std::int64_t Counts::total() const { return std::reduce(by_verdict.begin(), by_verdict.end()); }
 
+void Tally::hit(const std::string& id, double error) {
+  ++hits[id];
+  errors[id].widen({error, error});
+  for (const Cell& cell : last_failed) shrunk_to[cell].insert(id);
+}
+
 void Tally::add(const Program& program, const std::vector<oracles::Judgement>& judgements) {
   ++cases;
+  last_failed.clear();
   if (!program.steps.empty())
     digests[std::string(program.steps.front().op->name)] += digest_of(program);
   not_reached += std::ssize(program.steps) - std::ssize(judgements);
@@ -72,6 +79,7 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
       const Cell cell{std::string(op->name), std::string(dtype ? name(*dtype) : ""),
                       mode_of(program, step)};
       ++coverage[cell][verdict];
+      if (is_finding(verdict)) last_failed.push_back(cell);
       if (cell.mode == "value" && judgements[step].ulps)
         note(accuracy[cell], *judgements[step].ulps);
     }
@@ -104,6 +112,8 @@ void Tally::add(std::string_view law, const oracles::Judgement& judgement) {
   ++cases;
   ++verdicts[judgement.verdict];
   ++laws[std::string(law)][judgement.verdict];
+  last_failed.clear();
+  if (is_finding(judgement.verdict)) last_failed.push_back({std::string(law)});
   if (!judgement.label.empty()) ++labels[judgement.label];
   if (judgement.verdict == Verdict::unsupported) note(unsupported, judgement.reason, 1);
   if (judgement.verdict == Verdict::undecided) note(undecided, judgement.reason, 1);
@@ -125,6 +135,7 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [op, digest] : other.digests) digests[op] += digest;
   for (const auto& [op, theirs] : other.failing) failing[op].insert(theirs.begin(), theirs.end());
   for (const auto& [id, count] : other.hits) hits[id] += count;
+  for (const auto& [cell, ids] : other.shrunk_to) shrunk_to[cell].insert(ids.begin(), ids.end());
   for (const auto& [cell, theirs] : other.accuracy) {
     Accuracy& ours = accuracy[cell];
     std::ranges::transform(ours.steps, theirs.steps, ours.steps.begin(), std::plus{});

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,10 @@ struct Tally {
   /// How many cases failed in a way that each finding explains, by its id.
   std::map<std::string, std::int64_t> hits;
   std::map<std::string, ErrorRange> errors;
+  /// By cell: the findings that its failing cases came down to. A law's cell has only its name.
+  std::map<Cell, std::set<std::string>> shrunk_to;
+  /// Where the case that was added last failed. It is not stored.
+  std::vector<Cell> last_failed;
   /// A sum of hashes of the programs that open with each operator. Equal sums mean equal cases.
   std::map<std::string, std::uint64_t> digests;
   /// In the gate: by operator, the text of each case that failed, by a mark that also tells how.
@@ -84,10 +89,8 @@ struct Tally {
   /// By operator: the elements that were not decided, in steps that are `ok`.
   std::map<std::string, std::int64_t> open_elements;
 
-  void hit(const std::string& id, double error) {
-    ++hits[id];
-    errors[id].widen({error, error});
-  }
+  /// The finding with this id explains the case that was added last.
+  void hit(const std::string& id, double error);
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
   void add_failing(const Program& program, const std::vector<oracles::Judgement>& judgements);
   /// A kernel's trial.
