@@ -46,7 +46,9 @@ std::string real_text(double x, const std::string& digits) {
 /// With as many digits as the dtype needs.
 std::string value_text(const Number& number, DType dtype = DType::c128) {
   const auto part = [&](double x) {
-    const std::string digits = element_text(is_inexact(dtype) ? part_dtype(dtype) : DType::f64, x);
+    // PyTorch refuses the short digits of the largest number, which lie just past it.
+    const bool is_short = is_inexact(dtype) && std::abs(x) != float_format(dtype).largest();
+    const std::string digits = element_text(is_short ? part_dtype(dtype) : DType::f64, x);
     return real_text(x, digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits);
   };
   switch (category(number)) {
