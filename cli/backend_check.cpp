@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/cli/backends.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/fuzz/adapters/adapter_check.hpp"
 #include "assay/reports/listing.hpp"
 
@@ -11,8 +12,8 @@ namespace assay::cli {
 int backend_check_command(const CommonOptions& common) {
   const auto backend = open_backend(common.backends.backend, common.backends);
   const std::vector<fuzz::AdapterTest> tests = fuzz::check_adapter(*backend);
-  fmt::print("{}", (common.json ? reports::adapter_json : reports::adapter_text)(
-                       backend->declaration(), tests));
+  print_out(
+      (common.json ? reports::adapter_json : reports::adapter_text)(backend->declaration(), tests));
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(tests, verdict, &fuzz::AdapterTest::verdict);
   };

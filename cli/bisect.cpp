@@ -5,6 +5,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/conda.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/fuzz/findings/replay.hpp"
 #include "assay/fuzz/store/store.hpp"
 #include "assay/reports/history.hpp"
@@ -56,7 +57,7 @@ int bisect_command(CommonOptions common, const std::vector<std::string>& places,
     findings[i].last_bad = last < history.versions.size() ? history.versions[last] : "";
     store->save(0, findings[i]);
   }
-  fmt::print("{}", common.json ? history.json() : history.text());
+  print_out(common.json ? history.json() : history.text());
   return history.has_an_answer() ? 0 : 3;
 }
 

@@ -10,6 +10,7 @@
 #include "assay/cli/output.hpp"
 #include "assay/cli/progress.hpp"
 #include "assay/properties/laws/catalogue.hpp"
+#include "assay/reports/census.hpp"
 #include "assay/reports/terminal.hpp"
 
 namespace assay::cli {
@@ -95,7 +96,10 @@ fuzz::Watcher watcher_for(const std::filesystem::path& out) {
                          const fuzz::Finding& finding) { save_finding(out, side, finding); },
           .progressed =
               [progress = std::make_shared<Progress>()](const fuzz::Outcome& outcome) {
-                progress->show([&] { return reports::progress_line(outcome); });
+                progress->show([&] {
+                  return reports::progress_line(outcome,
+                                                reports::finding_count(outcome.records.front()));
+                });
               }};
 }
 

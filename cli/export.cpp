@@ -3,6 +3,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/output.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/fuzz/causes/profile.hpp"
 #include "assay/fuzz/findings/replay.hpp"
 #include "assay/reports/markdown.hpp"
@@ -27,7 +28,7 @@ int export_command(const CommonOptions& common, const std::string& file, Export 
                                  : " is not a program"));
   finding->profile = fuzz::profile_of(*finding);
   finding->known = known_defects().find(*finding);
-  fmt::print("{}", form == Export::issue ? reports::bug_report(*finding) : script);
+  print_out(form == Export::issue ? reports::bug_report(*finding) : script);
   return 0;
 }
 

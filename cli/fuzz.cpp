@@ -3,6 +3,7 @@
 #include "assay/cli/output.hpp"
 #include "assay/cli/scripts.hpp"
 #include "assay/cli/shards.hpp"
+#include "assay/cli/sightings.hpp"
 #include "assay/cli/stages.hpp"
 
 namespace assay::cli {
@@ -45,14 +46,15 @@ int fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   reports::Summary summary = empty_summary(common);
   fuzz::Crew crew = start_crew(plan, [&] { return open_backend_set(common.backends); });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
-  summary.outcome =
-      store ? fuzz::resume_campaign(crew, *store, summary.backend_flags, watcher_for(out))
-            : fuzz::run_campaign(crew, watcher_for(out));
+  summary.outcome = store ? fuzz::resume_campaign(crew, *store, summary.backend_flags,
+                                                  announcing_watcher(out, acceptance))
+                          : fuzz::run_campaign(crew, announcing_watcher(out, acceptance));
   summary.interrupted = crew.is_interrupted();
   hold_to_baseline(common, acceptance, summary);
   place_findings(out, summary.outcome, true);
   name_stages(common.backends, out, summary);
   run_scripts(common.backends, out, summary);
+  if (store) keep_script_results(*store, summary.outcome.records.front());
   return conclude(common, summary);
 }
 

@@ -6,6 +6,7 @@
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/output.hpp"
 #include "assay/cli/scripts.hpp"
+#include "assay/cli/sightings.hpp"
 #include "assay/cli/stages.hpp"
 
 namespace assay::cli {
@@ -70,7 +71,7 @@ int gate_command(const CommonOptions& common, const FuzzOptions& options, const 
   });
   const fuzz::Acceptance acceptance(baseline, crew.replay(fuzz::Acceptance::replays_for(baseline)));
   fuzz::Record corpus = replay_corpus(crew, files);
-  summary.outcome = fuzz::run_campaign(crew, watcher_for(out));
+  summary.outcome = fuzz::run_campaign(crew, announcing_watcher(out, acceptance));
   summary.interrupted = crew.is_interrupted();
   summary.must_be_whole = true;
 

@@ -4,6 +4,7 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/cli/problems.hpp"
 #include "assay/cli/progress.hpp"
 #include "assay/gradcheck/against_itself.hpp"
@@ -161,8 +162,8 @@ int gradcheck_command(const CommonOptions& common, const GradcheckOptions& optio
   how.evaluations_left = [&] { return how.budget - report.evaluations; };
   how.tries_kinks = !is_case;
   is_case ? check_case(common, options, how, report) : check_function(common, options, how, report);
-  fmt::print("{}", common.json ? reports::json_text(reports::gradcheck_json(report))
-                               : reports::gradcheck_text(report));
+  print_out(common.json ? reports::json_text(reports::gradcheck_json(report))
+                        : reports::gradcheck_text(report));
   if (!options.html.empty()) save_text(options.html, reports::gradcheck_html(report));
   return std::array{0, 3, 1}[static_cast<std::size_t>(report.outcome)];
 }

@@ -5,6 +5,7 @@
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
 #include "assay/cli/commands.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/mutants/kernels/proofs.hpp"
 #include "assay/mutants/kernels/score.hpp"
 #include "assay/mutants/kernels/sweep.hpp"
@@ -33,11 +34,11 @@ int sweep_command(const CommonOptions& common, const MutantsOptions& options) {
   const mutants::SweepTable table = mutants::sweep(plan);
   const std::vector<std::string> worse = mutants::worse_entries(before, table);
   if (common.json) {
-    fmt::print("{}", mutants::table_json(table, worse));
+    print_out(mutants::table_json(table, worse));
   } else {
-    fmt::print("{}{}", options.against.empty() ? mutants::table_text(table) : "",
-               mutants::summary_text(table));
-    for (const std::string& entry : worse) fmt::print("worse: {}\n", entry);
+    print_out(fmt::format("{}{}", options.against.empty() ? mutants::table_text(table) : "",
+                          mutants::summary_text(table)));
+    for (const std::string& entry : worse) print_out("worse: " + entry + "\n");
   }
   return worse.empty() ? 0 : 1;
 }
@@ -62,10 +63,10 @@ int kernel_sweep_command(const CommonOptions& common, const MutantsOptions& opti
   const mutants::KernelSweep table = mutants::sweep(subjects, operators);
   const auto worse = compares ? mutants::worse_entries(before, table) : std::vector<std::string>{};
   if (common.json) {
-    fmt::print("{}", mutants::table_json(table, worse));
+    print_out(mutants::table_json(table, worse));
   } else {
-    fmt::print("{}", mutants::table_text(table));
-    for (const std::string& entry : worse) fmt::print("worse: {}\n", entry);
+    print_out(mutants::table_text(table));
+    for (const std::string& entry : worse) print_out("worse: " + entry + "\n");
   }
   return worse.empty() ? 0 : 1;
 }
@@ -81,7 +82,7 @@ std::vector<mutants::Proof> kernel_proofs(const CommonOptions& common) {
 int allowances_command(const CommonOptions& common, const MutantsOptions& options) {
   const std::vector<mutants::Proof> proofs =
       options.kernels ? kernel_proofs(common) : mutants::prove_allowances();
-  fmt::print("{}", common.json ? mutants::proofs_json(proofs) : mutants::proofs_text(proofs));
+  print_out(common.json ? mutants::proofs_json(proofs) : mutants::proofs_text(proofs));
   return std::ranges::all_of(proofs, &mutants::Proof::holds) ? 0 : 1;
 }
 
@@ -115,7 +116,7 @@ int mutants_command(const CommonOptions& common, const MutantsOptions& options) 
   if (options.pairs) {
     const mutants::PairReport report = mutants::score_pairs(faults, plan);
     if (report.pairs.empty()) throw UsageError("--only: no two of these faults share an operator");
-    fmt::print("{}", common.json ? report.json() : report.text());
+    print_out(common.json ? report.json() : report.text());
     return report.passes() ? 0 : 1;
   }
   mutants::Report report;
@@ -125,7 +126,7 @@ int mutants_command(const CommonOptions& common, const MutantsOptions& options) 
   } else {
     report = {score(faults, plan), score(variants, plan)};
   }
-  fmt::print("{}", common.json ? report.json() : report.text());
+  print_out(common.json ? report.json() : report.text());
   return report.passes() ? 0 : 1;
 }
 

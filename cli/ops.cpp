@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "assay/cli/backends.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/fuzz/adapters/support.hpp"
 #include "assay/reports/listing.hpp"
 
@@ -13,7 +14,7 @@ int ops_command(const CommonOptions& common, bool probes) {
     listed.push_back(
         {&op, backend ? std::optional(fuzz::probe_support(*backend, op)) : std::nullopt});
   }
-  fmt::print("{}", common.json ? reports::operators_json(listed) : reports::operators_text(listed));
+  print_out(common.json ? reports::operators_json(listed) : reports::operators_text(listed));
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "assay/cli/backends.hpp"
 #include "assay/cli/case_files.hpp"
+#include "assay/cli/printing.hpp"
 #include "assay/fuzz/causes/causes.hpp"
 #include "assay/fuzz/store/shards.hpp"
 #include "assay/reports/json.hpp"
@@ -90,16 +91,17 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
   summary.review = acceptance.apply(subject);
   if (!common.update_baseline) return;
   if (summary.interrupted || subject.tally.verdicts.decided() == 0) {
-    fmt::print(stderr, "assay: {} stays as it is, since the run was cut short or decided nothing\n",
-               common.baseline);
+    print_note(
+        fmt::format("assay: {} stays as it is, since the run was cut short or decided nothing",
+                    common.baseline));
     return;
   }
   fuzz::Baseline next = acceptance.updated(subject, common.strict, common.reason);
   if (gate) std::tie(next.coverage, next.counts) = std::tie(gate->coverage, gate->counts);
   fuzz::note_causes(next, subject, CommonOptions{}.reason);
   save_text(common.baseline, fuzz::baseline_text(next));
-  fmt::print(stderr, "assay: {} now accepts {}\n", common.baseline,
-             reports::counted(std::ssize(next.accepted), "finding"));
+  print_note(fmt::format("assay: {} now accepts {}", common.baseline,
+                         reports::counted(std::ssize(next.accepted), "finding")));
   for (fuzz::Finding& finding : subject.findings) {
     if (summary.fails(finding)) finding.accepted = common.reason;
   }
@@ -127,9 +129,9 @@ int conclude(const CommonOptions& common, reports::Summary summary, const Printe
       failure = std::current_exception();
     }
   }
-  fmt::print("{}", printer       ? printer(summary)
-                   : common.json ? reports::json_report(summary)
-                                 : reports::terminal_report(summary));
+  print_out(printer       ? printer(summary)
+            : common.json ? reports::json_report(summary)
+                          : reports::terminal_report(summary));
   if (failure) std::rethrow_exception(failure);
   return summary.exit_status();
 }

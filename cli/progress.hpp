@@ -28,6 +28,11 @@ class Progress {
                stderr);
   }
 
+  /// A line that stays.
+  void say(const std::string& line) const {
+    std::fputs(((on_terminal_ ? "\r\033[K" : "") + line + "\n").c_str(), stderr);
+  }
+
  private:
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();

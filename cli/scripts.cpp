@@ -12,8 +12,7 @@ namespace assay::cli {
 void run_scripts(const BackendOptions& options, const std::filesystem::path& out,
                  reports::Summary& summary) {
   fuzz::Record& subject = summary.outcome.records.front();
-  const bool is_libtorch =
-      options.backend.starts_with("torch") && !options.backend.ends_with(".py");
+  const bool is_libtorch = fuzz::is_libtorch(options.backend);
   const bool has_own_scripts = subject.declaration.exports && own_command(options.backend).empty();
   if (summary.interrupted || !(is_libtorch || has_own_scripts || options.backend == "pytorch"))
     return;
@@ -51,6 +50,17 @@ void run_scripts(const BackendOptions& options, const std::filesystem::path& out
     if (!std::holds_alternative<std::string_view>(answer)) return;
     finding.script_reproduces = std::get<std::string_view>(answer) == "reproduces";
     if (!*finding.script_reproduces) save_finding(out, 0, finding);
+  }
+}
+
+void keep_script_results(fuzz::Store& store, const fuzz::Record& subject) {
+  for (fuzz::Finding& stored : store.findings(0)) {
+    const auto tried = std::ranges::find(subject.findings, stored.id, &fuzz::Finding::id);
+    if (tried == subject.findings.end() || tried->program != stored.program ||
+        tried->script_reproduces == stored.script_reproduces)
+      continue;
+    stored.script_reproduces = tried->script_reproduces;
+    store.save(0, stored);
   }
 }
 

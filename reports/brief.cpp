@@ -26,7 +26,7 @@ std::vector<std::string> other_ids(fuzz::Cause cause) {
   std::vector<std::string> ids;
   for (const fuzz::Finding& finding : cause.subspan(1)) ids.push_back(finding.id);
   for (const fuzz::Finding& finding : cause) {
-    for (const fuzz::Relative& relative : finding.related) ids.push_back(relative.id);
+    for (const fuzz::Finding& relative : finding.related) ids.push_back(relative.id);
   }
   return ids;
 }
@@ -53,11 +53,11 @@ std::string cause_block(const Summary& summary, std::size_t side, fuzz::Cause ca
   return text + "\n";
 }
 
-std::string cause_line(fuzz::Cause cause) {
+std::string cause_line(const Summary& summary, fuzz::Cause cause) {
   const fuzz::Finding& finding = cause.front();
   return fmt::format("  {:<9} {}{}{}: {}\n", tag_of(finding), clipped(one_line(finding.id), 70),
                      cause.size() > 1 ? fmt::format(" and {} more", cause.size() - 1) : "",
-                     finding.known ? " (known)" : "", clipped(one_line(gist_of(finding)), 70));
+                     marks_text(summary, finding), clipped(one_line(gist_of(finding)), 70));
 }
 
 std::string rest_text(std::span<const fuzz::Cause> rest) {
@@ -76,7 +76,8 @@ std::string causes_text(const Summary& summary) {
                     listed = std::min(causes.size(), full + causes_in_a_line);
   std::string text;
   for (std::size_t place = 0; place < listed; ++place)
-    text += place < full ? cause_block(summary, 0, causes[place]) : cause_line(causes[place]);
+    text +=
+        place < full ? cause_block(summary, 0, causes[place]) : cause_line(summary, causes[place]);
   return text + (listed < causes.size() ? rest_text(std::span(causes).subspan(listed))
                  : listed > full        ? "\n"
                                         : "");
@@ -92,7 +93,7 @@ std::string oracle_text(const Summary& summary) {
   return fmt::format(
              "The oracle, {}, has {} with {}. They do not change the exit status, and --all lists "
              "them.{}\n\n",
-             one_line(oracle.declaration.name), counted(open_findings(oracle), "finding"),
+             one_line(oracle.declaration.name), counted(finding_count(oracle), "finding"),
              counted(std::ssize(causes), "cause"), has_room ? " The gravest:" : "") +
          (has_room ? cause_block(summary, 1, causes.front()) : "");
 }
@@ -114,12 +115,6 @@ std::string remarks_text(const Summary& summary) {
   return lines.empty() ? "" : fmt::format("{}\n\n", fmt::join(lines, "\n"));
 }
 
-std::string record_line(const fuzz::Record& record) {
-  return fmt::format("{} ({}): {}, {}; steps: {}\n", one_line(record.declaration.name),
-                     one_line(record.declaration.version), counted(record.tally.cases, "case"),
-                     counted(open_findings(record), "finding"), steps_text(record.tally));
-}
-
 }  // namespace
 
 std::string brief_report(const Summary& summary) {
@@ -131,12 +126,13 @@ std::string brief_report(const Summary& summary) {
     text = causes_text(summary);
   } else if (!causes.empty()) {
     for (const fuzz::Cause cause : std::span(causes).first(std::min<std::size_t>(causes.size(), 3)))
-      text += cause_line(cause);
+      text += cause_line(summary, cause);
     text += causes.size() > 3 ? rest_text(std::span(causes).subspan(3)) : "\n";
   }
   text += oracle_text(summary) + remarks_text(summary);
   if (summary.exit_status() == 1) text = conclusion(summary) + "\n\n" + text;
-  for (const fuzz::Record& record : summary.outcome.records) text += record_line(record);
+  for (const fuzz::Record& record : summary.outcome.records)
+    text += record_text(record) + "; " + verdicts_text(record) + "\n";
   const std::vector<std::string> reasons = reason_lines(subject.tally, 2);
   for (const std::string& line : std::span(reasons).first(std::min<std::size_t>(reasons.size(), 7)))
     text += clipped("  " + line) + "\n";

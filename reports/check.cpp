@@ -95,7 +95,6 @@ std::optional<gradcheck::Discrepancy> discrepancy_of(const fuzz::Finding& findin
 
 std::string check_text(const Summary& summary, const checking::Coverage& coverage) {
   const fuzz::Record& kernel = summary.outcome.records.front();
-  const fuzz::Counts& counts = kernel.tally.verdicts;
   std::string text;
   std::string curable;
   for (const fuzz::Finding& finding : kernel.findings) {
@@ -121,14 +120,11 @@ std::string check_text(const Summary& summary, const checking::Coverage& coverag
         (summary.inconclusive.empty() ? conclusion(summary)
                                       : "No pass, since " + one_line(summary.inconclusive) + ".") +
         "\n";
-  return text +
-         fmt::format("{}: {}, after {}: {} judged, {} not judged, {} refused by the kernel.\n",
-                     one_line(kernel.declaration.name),
-                     status == 0   ? "pass"
-                     : status == 1 ? "fail"
-                                   : "inconclusive",
-                     counted(kernel.tally.cases, "trial"), counts.decided(),
-                     counts[Verdict::undecided], counts[Verdict::unsupported]);
+  return text + fmt::format("{}: {}, after {}: {}.\n", one_line(kernel.declaration.name),
+                            status == 0   ? "pass"
+                            : status == 1 ? "fail"
+                                          : "inconclusive",
+                            counted(kernel.tally.cases, "trial"), verdicts_text(kernel));
 }
 
 std::string check_json(const Summary& summary, const checking::Coverage& coverage) {

@@ -47,12 +47,22 @@ Json causes_json(const Summary& summary, std::size_t side) {
   return causes;
 }
 
+Json related_json(const fuzz::Finding& finding) {
+  return {{"id", finding.id},
+          {"case_file", finding.case_file},
+          {"verdict", name(finding.verdict)},
+          {"law", text_or_null(finding.law)},
+          {"op", text_or_null(finding.op)},
+          {"mode", text_or_null(finding.mode)},
+          {"dtype", text_or_null(finding.dtype)},
+          {"harm", fuzz::harm_of(finding)}};
+}
+
 Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
   Json answers = Json::object();
   for (const auto& [backend, text] : finding.answers) answers[backend] = text;
   Json related = Json::array();
-  for (const auto& [id, case_file] : finding.related)
-    related.push_back({{"id", id}, {"case_file", case_file}});
+  for (const fuzz::Finding& each : finding.related) related.push_back(related_json(each));
   const auto& worst = finding.worst;
   const auto layer =
       std::ranges::find(finding.notes, "layer", &std::pair<std::string, std::string>::first);
@@ -87,6 +97,7 @@ Json finding_json(const Summary& summary, std::size_t side, const fuzz::Finding&
           {"first_bad", text_or_null(finding.first_bad)},
           {"last_bad", text_or_null(finding.last_bad)},
           {"rate", rate_json(finding.rate)},
+          {"internal", finding.is_internal},
           {"script_reproduces", value_or_null(finding.script_reproduces)},
           {"program", finding.program},
           {"replay", summary.replay_command(side, finding)},
@@ -118,6 +129,8 @@ Json changes_json(const std::optional<Changes>& changes) {
           {"gone", changes->gone},
           {"fixed", changes->fixed},
           {"not_met", changes->not_met},
+          {"still_failing", changes->failing},
+          {"not_replayed", value_or_null(changes->obstacle)},
           {"altered", changes->altered},
           {"newly_judged", changes->newly_judged},
           {"no_longer_judged", changes->no_longer_judged}};
@@ -148,7 +161,8 @@ Json record_json(const fuzz::Record& record) {
             {"function_ulps", conventions.function_ulps},
             {"promotion", conventions.numpy_promotion ? "numpy" : "pytorch"},
             {"fuses", record.declaration.fuses},
-            {"excluded", exclusion_phrases(record.declaration)}}},
+            {"excluded", is_kernel(record) ? std::vector<std::string>{}
+                                           : exclusion_phrases(record.declaration)}}},
           {"cases", record.tally.cases},
           {"verdicts", verdicts_json(record.tally.verdicts)},
           {"not_reached", record.tally.not_reached},

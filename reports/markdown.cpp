@@ -84,10 +84,10 @@ std::string bug_report(const fuzz::Finding& finding) {
 std::string markdown_report(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
   std::string text =
-      fmt::format("## assay on {}\n\n**{}** {} in {:.0f} s, with seed {}. Steps: {}.\n",
+      fmt::format("## assay on {}\n\n**{}** {} in {:.0f} s, with seed {}; {}.\n",
                   code(subject.declaration.name + " " + subject.declaration.version),
-                  conclusion(summary), counted(subject.tally.cases, "case"),
-                  summary.outcome.elapsed.count(), summary.seed, steps_text(subject.tally));
+                  conclusion(summary), counted(subject.tally.cases, unit_of(subject)),
+                  summary.outcome.elapsed.count(), summary.seed, verdicts_text(subject));
   for (const std::string& line : reason_lines(subject.tally, 5)) text += "\n- " + code(line);
   text += "\n";
   const std::vector<fuzz::Cause> causes = open_causes(subject);

@@ -69,27 +69,18 @@ std::string shortfall(const Summary& summary) {
     return fmt::format("{} never ran", counted(std::ssize(summary.missing_shards), "shard"));
   if (!summary.inconclusive.empty()) return "It is inconclusive: " + summary.inconclusive;
   if (tally.verdicts.decided() == 0) return "Nothing could be decided";
-  if (tally.cases >= summary.min_cases) return "Cases were left out";
+  if (tally.cases >= summary.min_cases)
+    return is_kernel(summary.outcome.records.front()) ? "Trials were left out"
+                                                      : "Cases were left out";
   return fmt::format("It judged {} and --min-cases is {}", counted(tally.cases, "case"),
                      summary.min_cases);
 }
 
 std::string failure_text(const Summary& summary) {
-  std::int64_t findings = 0, causes = 0, known = 0;
-  for (const fuzz::Cause cause : open_causes(summary.outcome.records.front())) {
-    const auto failing =
-        std::ranges::count_if(cause, [&](const Finding& each) { return summary.fails(each); });
-    findings += failing;
-    causes += failing > 0 ? 1 : 0;
-    known += failing > 0 && cause.front().known ? 1 : 0;
-  }
   std::vector<std::string> parts;
-  if (findings > 0)
-    parts.push_back(counted(findings, "finding") +
-                    (findings > 1 ? " with " + counted(causes, "cause") : ""));
-  if (known > 0)
-    parts.back() += findings == 1 ? ", which is known"
-                                  : fmt::format(", {} new and {} known", causes - known, known);
+  if (std::ranges::any_of(summary.outcome.records.front().findings,
+                          [&](const Finding& each) { return summary.fails(each); }))
+    parts.push_back(census_text(summary));
   if (!summary.review.worse.empty())
     parts.emplace_back("what the baseline accepts has become worse");
   if (!summary.lost_coverage.empty()) parts.emplace_back("coverage was lost");
@@ -100,9 +91,8 @@ std::string outcome_text(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
   if (summary.exit_status() == 1) return "Failed: " + failure_text(summary) + ".";
   if (summary.exit_status() == 3) return shortfall(summary) + ", which is not a pass.";
-  if (open_findings(subject) > std::ssize(accepted(subject)))
-    return "Only fragile findings, which fail under --strict.";
-  if (open_findings(subject) > 0) return "No finding that the baseline lacks.";
+  if (finding_count(subject) > 0) return "Only fragile findings, which fail under --strict.";
+  if (!accepted(subject).empty()) return "No finding that the baseline lacks.";
   if (2 * summary.never_decided().size() <= subject.scope.size()) return "No finding.";
   return fmt::format("Nothing failed in {}, which says little.",
                      counted(subject.tally.cases, "case"));
@@ -120,6 +110,29 @@ std::vector<std::string> worker_deaths(const fuzz::Outcome& outcome) {
 }
 
 }  // namespace
+
+std::vector<Remark> history_remarks(const Summary& summary) {
+  const fuzz::Record& subject = summary.outcome.records.front();
+  if (!summary.changes)
+    return {{"Fixed", ids_with(subject, Status::fixed)},
+            {"Found earlier, and could not be judged again", ids_with(subject, Status::unjudged)}};
+  const Changes& changes = *summary.changes;
+  std::vector<std::string> fresh, unsure = changes.not_met;
+  for (const Finding& finding : subject.findings) {
+    if (is_new(summary, 0, finding)) fresh.push_back(finding.id);
+  }
+  std::erase_if(unsure,
+                [&](const std::string& id) { return std::ranges::count(changes.failing, id) > 0; });
+  return {{"New", fresh},
+          {"Fixed", changes.fixed},
+          {"Not met, though a replay still fails", changes.failing},
+          {"Not met, and no replay could tell", unsure},
+          {"Why nothing was replayed",
+           changes.obstacle ? std::vector{*changes.obstacle} : std::vector<std::string>{}},
+          {"With another verdict", changes.altered},
+          {"Judged now, and not before", changes.newly_judged},
+          {"Judged before, and not now", changes.no_longer_judged}};
+}
 
 std::string versions_text(const Finding& finding) {
   return fmt::format("bad from {} to {}",
@@ -140,18 +153,15 @@ std::string gist_of(const Finding& finding) {
   return finding.reason.substr(start, finding.reason.find('\n') - start);
 }
 
-std::vector<fuzz::Cause> open_causes(const fuzz::Record& record) {
-  std::vector<fuzz::Cause> causes = fuzz::causes_of(record);
-  std::erase_if(
-      causes, [](fuzz::Cause cause) { return !cause.front().is_open() || cause.front().accepted; });
-  return causes;
+std::string marks_text(const Summary& summary, const Finding& finding) {
+  return std::string(is_new(summary, 0, finding) ? " (new)" : "") +
+         (finding.known ? " (known defect)" : "");
 }
 
 std::string heading(const Summary& summary, std::size_t side, const Finding& finding) {
-  std::vector<std::string> notes;
-  if (summary.hits(side, finding) > 1)
-    notes.push_back(fmt::format("{} cases", summary.hits(side, finding)));
-  if (finding.status != Status::fresh) notes.emplace_back(name(finding.status));
+  std::vector<std::string> notes = standing_of(summary, side, finding);
+  if (const std::int64_t hits = summary.hits(side, finding); hits > 1)
+    notes.insert(notes.begin(), counted(hits, unit_of(summary.outcome.records[side])));
   if (finding.status == Status::flaky && finding.rate)
     notes.back() += fmt::format(": it failed {} of {}", finding.rate->failures,
                                 counted(finding.rate->runs, "replay"));
@@ -191,9 +201,13 @@ Rows evidence(const Finding& finding) {
         label == "layer" ? rows.begin() : rows.end(), label,
         label == "layer" && text.empty() ? "the model's own code, and none of its layers" : text);
   }
+  if (finding.is_internal)
+    rows.emplace_back("public", "it does not show through Python's function, only through ATen's");
   if (finding.script_reproduces == false)
-    rows.emplace_back("script", "it was run, and does not reproduce this");
-  for (const fuzz::Relative& relative : finding.related)
+    rows.emplace_back("script", fuzz::is_libtorch(finding.origin.backend)
+                                    ? "it was run, and does not reproduce this through Python"
+                                    : "it was run, and does not reproduce this");
+  for (const Finding& relative : finding.related)
     rows.emplace_back("related", relative.case_file.empty() ? relative.id : relative.case_file);
   for (auto& [label, value] : rows)
     std::tie(label, value) = std::pair(one_line(label), one_line(value));
@@ -210,8 +224,6 @@ std::vector<Remark> remarks(const Summary& summary) {
   std::vector<Remark> all{
       {"Accepted by the baseline", accepted(subject)},
       {"Accepted by the baseline, and still failing on its own case", summary.review.not_met},
-      {"Fixed", ids_with(subject, Status::fixed)},
-      {"Known, and could not be judged again", ids_with(subject, Status::unjudged)},
       {"In the baseline, and now fixed", summary.review.fixed},
       {"In the baseline, and not judged here", summary.review.unjudged},
       {"Worse than the baseline has it", summary.review.worse, true},
@@ -225,33 +237,10 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"The back end seems to leak memory", leaks_of(subject.tally)},
       {"Lost coverage", summary.lost_coverage, true},
       {"Workers were replaced, and their cases run again", worker_deaths(summary.outcome)}};
-  if (const auto& changes = summary.changes) {
-    all.insert(
-        all.end(),
-        {{"Findings that the earlier campaign lacks", changes->appeared},
-         {"Findings of the earlier campaign that are fixed", changes->fixed},
-         {"Findings of the earlier campaign that this one did not meet, and may still be there",
-          changes->not_met},
-         {"Findings with another verdict", changes->altered},
-         {"Judged now, and not before", changes->newly_judged},
-         {"Judged before, and not now", changes->no_longer_judged}});
-  }
+  const std::vector<Remark> history = history_remarks(summary);
+  all.insert(all.begin(), history.begin(), history.end());
   std::erase_if(all, [](const Remark& remark) { return remark.items.empty(); });
   return all;
-}
-
-std::int64_t open_findings(const fuzz::Record& record) {
-  return std::ranges::count_if(record.findings, &Finding::is_open);
-}
-
-std::string steps_text(const fuzz::Tally& tally) {
-  std::vector<std::string> counts;
-  for (const Verdict verdict : all_verdicts) {
-    if (!is_finding(verdict) || tally.verdicts[verdict] > 0)
-      counts.push_back(fmt::format("{} {}", tally.verdicts[verdict], name(verdict)));
-  }
-  if (tally.not_reached > 0) counts.push_back(fmt::format("{} not reached", tally.not_reached));
-  return fmt::format("{}", fmt::join(counts, ", "));
 }
 
 std::vector<std::string> reason_lines(const fuzz::Tally& tally, std::size_t most) {
@@ -279,7 +268,11 @@ std::string conclusion(const Summary& summary) {
   const fuzz::Record& subject = summary.outcome.records.front();
   const std::string gaps = fmt::format(" {} of {} never decided.", summary.never_decided().size(),
                                        counted(std::ssize(subject.scope), "operator"));
+  const auto unmet = summary.changes ? std::ssize(summary.changes->failing) : 0;
   return (summary.interrupted ? "Interrupted. " : "") + outcome_text(summary) +
+         (unmet > 0 ? fmt::format(" It did not meet {} that a replay still shows.",
+                                  counted(unmet, "earlier finding"))
+                    : "") +
          (subject.scope.empty() ? "" : gaps);
 }
 

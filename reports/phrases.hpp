@@ -2,8 +2,7 @@
 
 // What reports say in the same words, whatever their format.
 
-#include "assay/fuzz/causes/causes.hpp"
-#include "assay/reports/summary.hpp"
+#include "assay/reports/census.hpp"
 
 namespace assay::reports {
 
@@ -15,8 +14,8 @@ std::string_view tag_of(const fuzz::Finding& finding);
 /// The mistake, the wrong value beside the true one, or the error's message.
 std::string gist_of(const fuzz::Finding& finding);
 std::string versions_text(const fuzz::Finding& finding);
-/// Those that are not fixed and not accepted.
-std::vector<fuzz::Cause> open_causes(const fuzz::Record& record);
+/// What follows its id in a list: " (new)", " (known defect)", both or nothing.
+std::string marks_text(const Summary& summary, const fuzz::Finding& finding);
 
 /// "wrong: gelu-vjp-wrong-strided (3 cases, still failing)"
 std::string heading(const Summary& summary, std::size_t side, const fuzz::Finding& finding);
@@ -30,12 +29,12 @@ struct Remark {
   bool fails = false;
 };
 
+/// What became of earlier findings: those of the other campaign, or else of this one's own runs.
+/// Some may have no items.
+std::vector<Remark> history_remarks(const Summary& summary);
 /// All that is not an open finding or a count: what was accepted, fixed, lost or changed.
 std::vector<Remark> remarks(const Summary& summary);
 
-std::int64_t open_findings(const fuzz::Record& record);
-/// "812 ok, 2 wrong, 14 undecided, 0 unsupported"
-std::string steps_text(const fuzz::Tally& tally);
 std::string conclusion(const Summary& summary);
 
 /// Why steps were undecided or unsupported: the `most` commonest reasons of each.

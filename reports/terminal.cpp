@@ -83,11 +83,10 @@ std::string law_counts_text(const fuzz::Tally& tally) {
 
 std::string counts_text(const fuzz::Record& record, bool was_searched) {
   const fuzz::Tally& tally = record.tally;
-  return fmt::format("{} ({}): {}, {}\n  steps: {}\n", one_line(record.declaration.name),
-                     one_line(record.declaration.version), counted(tally.cases, "case"),
-                     counted(open_findings(record), "finding"), steps_text(tally)) +
+  return fmt::format("{}\n  {}\n", record_text(record), verdicts_text(record)) +
          law_counts_text(tally) + labels_text(tally) +
-         declaration_text(record.declaration, was_searched) + reasons_text(tally);
+         declaration_text(record.declaration, was_searched && !is_kernel(record)) +
+         reasons_text(tally);
 }
 
 std::string worst_errors_text(const std::vector<fuzz::WorstError>& all) {
@@ -138,7 +137,7 @@ std::string terminal_report(const Summary& summary) {
   const std::vector<fuzz::Record>& records = summary.outcome.records;
   for (const FileOutputs& file : summary.files) text += outputs_text(file);
   for (const fuzz::Finding& finding : records.front().findings) {
-    if (finding.is_open() && !finding.accepted) text += finding_block(summary, finding);
+    if (is_outstanding(finding)) text += finding_block(summary, finding);
   }
   for (const auto& [title, items, fails] : remarks(summary)) text += list_text(title, items);
   if (records.size() > 1) {
@@ -159,16 +158,25 @@ std::string terminal_report(const Summary& summary) {
                             summary.outcome.elapsed.count(), conclusion(summary));
 }
 
-std::string progress_line(const fuzz::Outcome& outcome) {
-  const fuzz::Tally& tally = outcome.records.front().tally;
+std::string progress_line(const fuzz::Outcome& outcome, std::int64_t findings) {
+  const fuzz::Record& subject = outcome.records.front();
+  const fuzz::Counts& verdicts = subject.tally.verdicts;
   std::string shrinking;
   for (const std::string& id : outcome.being_shrunk)
     shrinking += (shrinking.empty() ? "; shrinking " : ", ") + id;
-  return fmt::format("{:.0f} s: {}, {}; steps: {} ok, {} undecided, {} unsupported{}",
-                     outcome.elapsed.count(), counted(tally.cases, "case"),
-                     counted(open_findings(outcome.records.front()), "finding"),
-                     tally.verdicts[Verdict::ok], tally.verdicts[Verdict::undecided],
-                     tally.verdicts[Verdict::unsupported], shrinking);
+  return fmt::format(
+      "{:.0f} s: {}, {}; {}{}", outcome.elapsed.count(),
+      counted(subject.tally.cases, unit_of(subject)), counted(findings, "finding"),
+      is_kernel(subject)
+          ? verdicts_text(subject)
+          : fmt::format("steps: {} ok, {} undecided, {} unsupported", verdicts[Verdict::ok],
+                        verdicts[Verdict::undecided], verdicts[Verdict::unsupported]),
+      shrinking);
+}
+
+std::string sighting_line(const fuzz::Finding& finding) {
+  return fmt::format("found {}{}: {}", one_line(finding.id), finding.known ? " (known defect)" : "",
+                     fuzz::harm_of(finding));
 }
 
 std::string case_file_text(const fuzz::Finding& finding) {

@@ -14,17 +14,17 @@
 namespace assay::fuzz {
 namespace {
 
-/// Within a tier, what is new comes first.
+/// Within a tier, what is not known comes first.
 auto rank_of(const Finding& finding, const Tally& tally) {
   const Profile& profile = finding.profile;
   const Rate ordinary = finding.ordinary.value_or(Rate{});
   const auto hits = tally.hits.find(finding.id);
-  return std::tuple(!finding.is_open(), finding.accepted.has_value(), profile.tier,
-                    finding.known.has_value(), profile.reach, profile.order,
-                    profile.oddities.size(), profile.symptom == Symptom::slight,
-                    profile.operators.size() > 1 || !finding.law.empty(),
-                    -8 * ordinary.failures / std::max<std::int64_t>(ordinary.runs, 1),
-                    hits == tally.hits.end() ? 0 : -hits->second, finding.id);
+  return std::tuple(
+      !finding.is_open(), finding.accepted.has_value(), profile.tier, finding.known.has_value(),
+      profile.reach, profile.order, profile.oddities.size(), finding.mode == "jvp",
+      profile.symptom == Symptom::slight, profile.operators.size() > 1 || !finding.law.empty(),
+      -8 * ordinary.failures / std::max<std::int64_t>(ordinary.runs, 1),
+      hits == tally.hits.end() ? 0 : -hits->second, finding.id);
 }
 
 std::string family_of(const Finding& finding) {
@@ -140,9 +140,16 @@ void arrange(Record& record, const KnownDefects& known, bool gathers) {
   for (const Finding& finding : findings) ranks.push_back(rank_of(finding, record.tally));
   sort_by(findings, ranks);
   const std::vector<std::size_t> leaders = leaders_of(findings);
+  std::vector<std::pair<std::size_t, decltype(precedence_of({}))>> places;
+  places.reserve(findings.size());
   for (std::size_t place = 0; place < findings.size(); ++place)
-    findings[place].cause = findings[leaders[place]].id;
-  sort_by(findings, leaders);
+    places.emplace_back(leaders[place], precedence_of(findings[place].profile));
+  sort_by(findings, places);
+  std::ranges::sort(places);
+  for (std::size_t place = 0; place < findings.size(); ++place) {
+    const bool leads = place == 0 || places[place].first != places[place - 1].first;
+    findings[place].cause = leads ? findings[place].id : findings[place - 1].cause;
+  }
 }
 
 std::vector<Cause> causes_of(const Record& record) {

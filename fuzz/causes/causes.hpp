@@ -10,7 +10,7 @@ namespace assay::fuzz {
 
 /// Gives each finding its profile, its known defect and its cause. The causes then stand in the
 /// order of their gravest findings, and each one's findings together. With `gathers`, a finding
-/// that is only a larger case of another is listed under that one.
+/// that is only another case of one that is as grave goes among its `related`.
 void arrange(Record& record, const KnownDefects& known, bool gathers = true);
 
 /// The findings of one cause, the gravest first. All are open or not, and accepted or not.

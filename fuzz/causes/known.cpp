@@ -25,7 +25,7 @@ bool has_any(const std::vector<std::string>& list, const auto& has) {
 
 /// PyTorch's three back ends have the same kernels.
 std::string library_of(const std::string& backend) {
-  return backend == "pytorch" || backend == "torch-1.13" ? "torch" : backend;
+  return backend == "pytorch" || is_libtorch(backend) ? "torch" : backend;
 }
 
 /// The folder of the corpus for what was found there. ggml's devices have their own kernels.
@@ -50,9 +50,27 @@ KnownDefects::KnownDefects(std::string_view text) {
                       texts_in(table, "inputs"),
                       texts_in(table, "needs"),
                       texts_in(table, "errors"),
-                      texts_in(table, "dtypes")};
+                      texts_in(table, "dtypes"),
+                      table["most_error"].value<double>()};
     for (const std::string& op : texts_in(table, "operators")) entries_.emplace(op, entry);
   }
+}
+
+bool KnownDefects::Entry::has_the_reach_of(const Finding& finding) const {
+  // A wrong formula or a misread tensor leaves no digit of some element right.
+  constexpr double least_error_of_a_blunder = 0.2;
+  const Profile& profile = finding.profile;
+  const auto [failures, runs] = finding.ordinary.value_or(Rate{});
+  const bool is_listed = allows(inputs, name(profile.reach));
+  const bool fails_on_ordinary_values = runs > 0 ? failures > 0 : profile.reach == Reach::ordinary;
+  if (!finding.worst || !mistake.empty() || !fails_on_ordinary_values) return is_listed;
+  // Ordinary values come close to a special one now and then.
+  if (runs > 0 && 2 * failures <= runs && profile.far_off != Reach::ordinary &&
+      allows(inputs, name(Reach::special)))
+    return true;
+  const double error = runs > 0 ? finding.ordinary_error : finding.error;
+  return is_listed &&
+         (most_error ? error <= *most_error : !inputs.empty() && error >= least_error_of_a_blunder);
 }
 
 std::optional<KnownDefect> KnownDefects::find(const Finding& finding) const {
@@ -73,7 +91,7 @@ std::optional<KnownDefect> KnownDefects::find(const Finding& finding) const {
       if ((entry.library != library_of(finding.origin) &&
            !(is_compiled && entry.library == "compiled")) ||
           !allows(entry.modes, finding.mode) || !allows(entry.symptoms, name(profile.symptom)) ||
-          !allows(entry.inputs, name(profile.reach)) || !std::ranges::all_of(entry.needs, has) ||
+          !entry.has_the_reach_of(finding) || !std::ranges::all_of(entry.needs, has) ||
           !has_any(entry.errors, says) || !has_any(entry.dtypes, takes) ||
           (!entry.mistake.empty() && entry.mistake != finding.mistake))
         continue;

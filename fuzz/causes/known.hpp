@@ -22,6 +22,11 @@ class KnownDefects {
     KnownDefect defect;
     std::string library, mistake;
     std::vector<std::string> modes, symptoms, inputs, needs, errors, dtypes;
+    /// Of a defect that only loses digits: its largest relative error on ordinary values.
+    std::optional<double> most_error;
+
+    /// Whether the defect shows on such inputs, and by so much.
+    bool has_the_reach_of(const Finding& finding) const;
   };
 
   /// By operator. "*" stands for any.

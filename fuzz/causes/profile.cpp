@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "assay/core/notation.hpp"
+#include "assay/fuzz/causes/oddities.hpp"
 #include "assay/fuzz/findings/diagnosis.hpp"
 #include "assay/properties/laws/catalogue.hpp"
 
@@ -52,61 +53,6 @@ Symptom symptom_of(const Finding& finding) {
   return finding.verdict == Verdict::imprecise ? Symptom::slight : Symptom::gross;
 }
 
-/// A few products of such a number leave its dtype's range, or it lies far out on an exponential.
-bool is_extreme(const Number& number, DType dtype) {
-  if (!is_inexact(dtype)) return std::abs(as_double(number)) > 0x1p30;
-  const double limit = part_dtype(dtype) == DType::f16 ? 1e3 : 1e4;
-  const auto is_out = [&](double part) {
-    return part != 0 &&
-           !(std::abs(part) <= limit && std::abs(part) * limit * limit >= (limit > 1e3 ? 1 : 1e3));
-  };
-  return is_out(as_double(number)) || is_out(as_complex(number).imag());
-}
-
-bool is_extreme(const Argument& argument) {
-  if (argument.is<Number>())
-    return is_extreme(argument.as<Number>(), category(argument.as<Number>()) < Category::floating
-                                                 ? DType::i64
-                                                 : DType::f64);
-  if (argument.is<Slice>()) {
-    const auto& [start, stop, step] = argument.as<Slice>();
-    return std::ranges::any_of(std::array{start, stop, step}, [](const auto& part) {
-      return is_extreme(Number(part.value_or(0)), DType::i64);
-    });
-  }
-  return argument.is<Argument::List>() &&
-         std::ranges::any_of(argument.as<Argument::List>(),
-                             [](const Argument& each) { return is_extreme(each); });
-}
-
-/// Returns whether an inexact input has an extreme value.
-bool note_case(Profile& profile, const Program& program) {
-  std::set<std::string> inexact;
-  bool has_extreme_values = false;
-  for (const Input& input : program.inputs) {
-    const DType dtype = input.literal.dtype;
-    const bool is_far = std::ranges::any_of(
-        input.literal.values(), [&](const Number& each) { return is_extreme(each, dtype); });
-    profile.dtypes.emplace(name(dtype));
-    if (is_inexact(dtype)) inexact.emplace(name(dtype));
-    if (is_complex(dtype)) profile.oddities.insert("complex");
-    if (input.literal.size() == 0) profile.oddities.insert("empty");
-    if (is_far && !is_inexact(dtype)) profile.oddities.insert("extreme argument");
-    has_extreme_values |= is_far && is_inexact(dtype);
-  }
-  if (inexact.size() > 1) profile.oddities.insert("mixed dtypes");
-  for (const Step& step : program.steps) {
-    for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-      const Argument& argument = step.arguments[i];
-      if (argument == step.op->parameters[i].fallback) continue;
-      if (is_extreme(argument)) profile.oddities.insert("extreme argument");
-      if (argument.is<DType>() && !program.inputs.empty())
-        profile.oddities.insert("a dtype argument");
-    }
-  }
-  return has_extreme_values;
-}
-
 /// Words that hold a digit or name a dtype differ between the cases of one error.
 std::string error_text_of(const std::string& message) {
   static const std::set<std::string> dtypes{
@@ -131,62 +77,52 @@ std::string message_in(const std::string& reason, Symptom symptom) {
   return symptom == Symptom::signal && start != std::string::npos ? reason.substr(start) : "";
 }
 
-bool is_large_error(const Finding& finding, const Profile& profile) {
+/// `own` says what kind of values its own case has, should ordinary ones not be far off.
+std::optional<Reach> far_off_of(const Finding& finding, const Profile& profile, Reach own) {
   if (profile.symptom == Symptom::dtype || profile.symptom == Symptom::acceptance ||
-      profile.symptom == Symptom::law || finding.mistake == sums_in_16_bits)
-    return false;
-  if (!finding.ordinary) return finding.verdict != Verdict::imprecise;
+      finding.mistake == sums_in_16_bits)
+    return std::nullopt;
+  if (!finding.worst || !finding.ordinary)
+    return finding.verdict == Verdict::imprecise ? std::nullopt : std::optional(profile.reach);
   // In 16 bits, a small error is a large share of a result that cancels.
-  const bool is_usual = !profile.features.contains("16bit") ||
-                        4 * finding.ordinary->failures >= 3 * finding.ordinary->runs;
-  return finding.ordinary_error >= (profile.features.contains("16bit") ? 0.25 : 1e-3) && is_usual;
+  const bool is_narrow = profile.features.contains("16bit");
+  const double large = is_narrow ? 0.25 : 1e-3;
+  const bool is_far = finding.verdict != Verdict::imprecise && finding.error >= large;
+  const auto [failures, runs] = *finding.ordinary;
+  if (profile.reach != Reach::ordinary || runs == 0)
+    return is_far ? std::optional(profile.reach) : std::nullopt;
+  if (finding.ordinary_error >= large && (!is_narrow || 4 * failures >= 3 * runs))
+    return Reach::ordinary;
+  return is_far && !is_narrow ? std::optional(own) : std::nullopt;
+}
+
+bool is_memory_error(const Finding& finding, const Profile& profile) {
+  if (profile.symptom == Symptom::write || finding.mistake == strides_ignored) return true;
+  if (has(finding.reason, "SIGSEGV") || has(finding.reason, "SIGBUS"))
+    return profile.reach != Reach::extreme;
+  return profile.far_off == Reach::ordinary && profile.features.contains("strided") &&
+         finding.worst;
 }
 
 Tier tier_of(const Finding& finding, const Profile& profile) {
   if (finding.verdict == Verdict::fragile) return Tier::fragile;
-  if (profile.symptom == Symptom::exception) return Tier::exception;
-  const bool is_fault = has(finding.reason, "SIGSEGV") || has(finding.reason, "SIGBUS");
-  if (profile.symptom == Symptom::write || finding.mistake == strides_ignored ||
-      (is_fault && profile.reach != Reach::extreme))
-    return Tier::memory;
-  if (profile.reach != Reach::ordinary)
-    return profile.reach == Reach::special ? Tier::special : Tier::extreme;
-  if (!is_large_error(finding, profile)) return Tier::ordinary;
-  if (profile.features.contains("strided") && finding.worst) return Tier::memory;
-  return profile.order < 2 && profile.oddities.empty() ? Tier::plain : Tier::ordinary;
+  const bool is_plain =
+      profile.reach == Reach::ordinary && profile.order < 2 && profile.oddities.empty();
+  if (profile.symptom == Symptom::exception)
+    return is_plain ? Tier::plain_exception : Tier::exception;
+  if (is_memory_error(finding, profile)) return Tier::memory;
+  if (profile.reach == Reach::extreme) return Tier::extreme;
+  if (!profile.far_off || profile.far_off == Reach::extreme) return Tier::slight;
+  if (profile.far_off == Reach::special) return Tier::special;
+  return is_plain && profile.symptom != Symptom::law ? Tier::plain : Tier::unusual;
 }
 
-}  // namespace
-
-Profile profile_of(const Finding& finding) {
-  const Program program = program_in(finding);
-  Profile profile{.symptom = symptom_of(finding),
-                  .order = static_cast<int>(std::ranges::count(finding.mode, 'p'))};
-  std::istringstream names(finding.op);
-  for (std::string op; std::getline(names, op, '+');) profile.operators.insert(op);
-  if (!finding.dtype.empty()) profile.dtypes.insert(finding.dtype);
-  profile.features =
-      finding.features
-          ? *finding.features
-          : Traits::of({program,
-                        finding.step,
-                        {.verdict = finding.verdict, .dtype = dtype_named(finding.dtype)}})
-                .features;
-  const bool has_extreme_values = note_case(profile, program);
-  const bool is_ordinary = finding.ordinary && finding.ordinary->runs > 0
-                               ? finding.ordinary->failures > 0
-                               : !has_extreme_values;
-  profile.reach =
-      profile.oddities.contains("extreme argument") || (has_extreme_values && !is_ordinary)
-          ? Reach::extreme
-      : is_ordinary ? Reach::ordinary
-                    : Reach::special;
-  profile.error_text = error_text_of(message_in(finding.reason, profile.symptom));
-  profile.tier = tier_of(finding, profile);
-  return profile;
+std::string inputs_text(Reach reach, bool is_odd) {
+  if (reach != Reach::ordinary) return fmt::format("at {} values", name(reach));
+  return is_odd ? "in an unusual call" : "on ordinary inputs";
 }
 
-std::string harm_of(const Finding& finding) {
+std::string damage_of(const Finding& finding) {
   const Profile& profile = finding.profile;
   if (profile.tier == Tier::fragile)
     return "fragile: it is what an overflow, an underflow or 16-bit steps would give";
@@ -206,18 +142,55 @@ std::string harm_of(const Finding& finding) {
       {Symptom::law, "a law is broken"},
       {Symptom::dtype, fmt::format("{} has the wrong dtype", subject)},
       {Symptom::shape, fmt::format("{} has the wrong shape", subject)}};
-  const bool is_slight = profile.reach == Reach::ordinary ? !is_large_error(finding, profile)
-                                                          : profile.symptom == Symptom::slight;
   std::set<std::string> oddities = profile.oddities;
   oddities.erase("extreme argument");
-  return fmt::format(
-      "{} {}{}",
-      words.contains(profile.symptom)
-          ? words.at(profile.symptom)
-          : fmt::format("{} is {} wrong", subject, is_slight ? "slightly" : "silently"),
-      std::array{"on ordinary inputs", "at special values", "at extreme values"}.at(
-          static_cast<std::size_t>(profile.reach)),
-      oddities.empty() ? "" : fmt::format(" ({})", fmt::join(oddities, ", ")));
+  std::string text =
+      fmt::format("{} {}",
+                  words.contains(profile.symptom)
+                      ? words.at(profile.symptom)
+                      : fmt::format("{} is {} wrong", subject,
+                                    profile.far_off == profile.reach ? "silently" : "slightly"),
+                  inputs_text(profile.reach, !oddities.empty()));
+  if (profile.far_off > profile.reach)
+    text += ", and far off " + inputs_text(*profile.far_off, false);
+  if (!oddities.empty()) text += fmt::format(" ({})", fmt::join(oddities, ", "));
+  return text;
+}
+
+}  // namespace
+
+Profile profile_of(const Finding& finding) {
+  const Program program = program_in(finding);
+  Profile profile{.symptom = symptom_of(finding),
+                  .order = static_cast<int>(std::ranges::count(finding.mode, 'p'))};
+  std::istringstream names(finding.op);
+  for (std::string op; std::getline(names, op, '+');) profile.operators.insert(op);
+  if (!finding.dtype.empty()) profile.dtypes.insert(finding.dtype);
+  profile.features =
+      finding.features
+          ? *finding.features
+          : Traits::of({program,
+                        finding.step,
+                        {.verdict = finding.verdict, .dtype = dtype_named(finding.dtype)}})
+                .features;
+  for (const Input& input : program.inputs) profile.dtypes.emplace(name(input.literal.dtype));
+  profile.oddities = oddities_of(program, finding.ordinary);
+  const Reach own = has_extreme_values(program) ? Reach::extreme : Reach::special;
+  const bool is_ordinary = finding.ordinary && finding.ordinary->runs > 0
+                               ? finding.ordinary->failures > 0
+                               : own != Reach::extreme;
+  profile.reach = profile.oddities.contains("extreme argument") ? Reach::extreme
+                  : is_ordinary                                 ? Reach::ordinary
+                                                                : own;
+  profile.far_off = far_off_of(finding, profile, own);
+  profile.error_text = error_text_of(message_in(finding.reason, profile.symptom));
+  profile.tier = tier_of(finding, profile);
+  if (finding.is_internal) profile.tier = std::max(profile.tier, Tier::internal);
+  return profile;
+}
+
+std::string harm_of(const Finding& finding) {
+  return damage_of(finding) + (finding.is_internal ? ", but not through the public function" : "");
 }
 
 }  // namespace assay::fuzz

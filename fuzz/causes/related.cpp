@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "assay/fuzz/causes/profile.hpp"
+
 namespace assay::fuzz {
 namespace {
 
@@ -71,6 +73,29 @@ class SubsetTree {
   std::vector<std::size_t> places_;
 };
 
+/// Whether a finding that looks like a case of a simpler one has a defect of its own: it does more
+/// harm on inputs that are as plain, raises another error, or is not the same known defect.
+bool stands_apart(const Finding& finding, const Finding& simpler) {
+  const Profile &own = finding.profile, &other = simpler.profile;
+  if (!finding.law.empty()) return own.tier == Tier::memory && other.tier != Tier::memory;
+  const auto defect = [](const Finding& each) { return each.known ? each.known->name : ""; };
+  return (own.tier < other.tier && own.reach <= other.reach) ||
+         own.error_text != other.error_text || finding.is_internal != simpler.is_internal ||
+         (finding.op == simpler.op && defect(finding) != defect(simpler));
+}
+
+/// The gravest takes the others in. Among equals that is the simplest, which comes first.
+void join_under_the_gravest(std::vector<Finding*> group, Tally& tally, Words& gathered) {
+  std::ranges::stable_sort(group, {}, [](const Finding* each) {
+    return std::pair(!each->law.empty(), precedence_of(each->profile));
+  });
+  for (const Finding* each : std::span(group).subspan(1)) {
+    gathered.insert(each->id);
+    group.front()->related.push_back(*each);
+    tally.hits[group.front()->id] += tally.hits[each->id];
+  }
+}
+
 }  // namespace
 
 void gather_related(Record& record) {
@@ -84,28 +109,21 @@ void gather_related(Record& record) {
     return std::tuple(like.is_law, like.operators.size(), like.features.size(),
                       finding->complexity);
   });
-  Words gathered;
+  std::map<std::size_t, std::vector<Finding*>> groups;
   SubsetTree listed;
   for (std::size_t place = 0; place < open.size(); ++place) {
-    const auto& [finding, like] = open[place];
+    const Likeness& like = open[place].second;
     std::vector<std::size_t> simpler;
     listed.find_subsets(like.words.begin(), like.words.end(), simpler);
-    // What is of more harm, or shows otherwise, is no mere case of it.
-    std::erase_if(simpler, [&, &own = finding->profile, &like = like](std::size_t each) {
-      const Profile& other = open[each].first->profile;
-      const bool is_apart =
-          !like.is_law && (own.tier < other.tier || own.error_text != other.error_text);
-      return !open[each].second.explains(like) || is_apart;
+    std::erase_if(simpler, [&](std::size_t each) {
+      return !open[each].second.explains(like) ||
+             stands_apart(*open[place].first, *open[each].first);
     });
-    if (simpler.empty()) {
-      if (!like.operators.empty()) listed.enter(like.words, place);
-      continue;
-    }
-    Finding& simplest = *open[std::ranges::min(simpler)].first;
-    gathered.insert(finding->id);
-    simplest.related.push_back({finding->id, finding->case_file});
-    record.tally.hits[simplest.id] += record.tally.hits[finding->id];
+    if (simpler.empty() && !like.operators.empty()) listed.enter(like.words, place);
+    groups[simpler.empty() ? place : std::ranges::min(simpler)].push_back(open[place].first);
   }
+  Words gathered;
+  for (const auto& [place, group] : groups) join_under_the_gravest(group, record.tally, gathered);
   std::erase_if(record.findings, [&](const Finding& each) { return gathered.contains(each.id); });
 }
 

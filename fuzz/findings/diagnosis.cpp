@@ -17,6 +17,17 @@ Literal with_values(const Literal& x, DType dtype, const Change& change) {
   return Literal::of(dtype, x.shape, values, x.layout);
 }
 
+/// An option of 0, such as a scale, is as special as an element of 0.
+void replace_zero_options(Step& step, properties::Random& random) {
+  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+    const Parameter& parameter = step.op->parameters[i];
+    Argument& argument = step.arguments[i];
+    if (parameter.takes == Takes::number && parameter.fallback && argument != parameter.fallback &&
+        argument.is<Number>() && as_complex(argument.as<Number>()) == 0.0)
+      argument = {Number(random.uniform(0.1, 0.9))};
+  }
+}
+
 /// Every other turn keeps inside the domains of logarithms, roots and inverse functions.
 Program with_ordinary_values(Program program, int turn) {
   properties::Random random(turn);
@@ -31,7 +42,41 @@ Program with_ordinary_values(Program program, int turn) {
       return Number(std::complex(real, draw()));
     });
   }
+  if (std::ranges::any_of(program.inputs,
+                          [](const Input& x) { return is_inexact(x.literal.dtype); })) {
+    for (Step& step : program.steps) replace_zero_options(step, random);
+  }
   return settled(std::move(program));
+}
+
+Shape broadcast_of(Shape a, Shape b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  std::transform(b.rbegin(), b.rend(), a.rbegin(), a.rbegin(),
+                 [](std::int64_t x, std::int64_t y) { return x == 1 ? y : x; });
+  return a;
+}
+
+/// Python broadcasts the operands of mse_loss itself, so ATen never meets two shapes.
+Program as_python_calls_it(const Program& program) {
+  Program called = program;
+  called.steps.clear();
+  for (Step step : program.steps) {
+    const auto input = [&](std::size_t i) {
+      return program.find_input(step.arguments[i].as<Name>().text);
+    };
+    if (step.op->name == "mse_loss" && input(0) != nullptr && input(1) != nullptr &&
+        input(0)->literal.shape != input(1)->literal.shape) {
+      const Shape shape = broadcast_of(input(0)->literal.shape, input(1)->literal.shape);
+      for (std::size_t i = 0; i < 2; ++i) {
+        const std::string wide = step.results.front() + "_operand" + std::to_string(i);
+        called.steps.push_back(
+            {{wide}, find_signature("expand"), {step.arguments[i], Argument::integers(shape)}});
+        step.arguments[i] = {Name{wide}};
+      }
+    }
+    called.steps.push_back(std::move(step));
+  }
+  return called;
 }
 
 DType in_32_bits(DType dtype) {
@@ -150,6 +195,14 @@ void try_ordinary_values(Finding& finding, const Failure& failure, oracles::Back
         finding.ordinary_error, Failure{program, failure.step, judgements[failure.step]}.error());
   }
   finding.ordinary = rate;
+}
+
+bool passes_through_python(const Failure& failure, oracles::Backend& backend) {
+  if (!is_libtorch(backend.declaration().name)) return false;
+  const Program called = as_python_calls_it(failure.program);
+  return called.steps.size() > failure.program.steps.size() &&
+         std::ranges::count(oracles::judge(backend, called), Verdict::ok,
+                            &oracles::Judgement::verdict) == std::ssize(called.steps);
 }
 
 std::string_view mistake_behind(const Failure& failure, const Literal& actual,

@@ -10,6 +10,9 @@ namespace assay::fuzz {
 /// ordinary values, and notes how often it fails then.
 void try_ordinary_values(Finding& finding, const Failure& failure, oracles::Backend& backend);
 
+/// Whether libtorch passes the case once it is called as Python's public function would call it.
+bool passes_through_python(const Failure& failure, oracles::Backend& backend);
+
 inline constexpr std::string_view worked_in_f32 = "f64 is worked in f32";
 inline constexpr std::string_view sums_in_16_bits = "partial sums are rounded to 16 bits";
 inline constexpr std::string_view strides_ignored = "strides are ignored";

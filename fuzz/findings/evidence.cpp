@@ -278,8 +278,10 @@ Finding describe(const Failure& failure, const Subject& subject, std::span<const
       {finding.origin.backend, at ? element_text(at->dtype, at->actual) : judgement.reason});
   if (!(failure.law_case ? examine_law : examine_program)(finding, failure, subject, witnesses))
     finding.status = Status::flaky;
-  if (!failure.law_case && !judgement.hung && !judgement.is_sampled)
+  if (!failure.law_case && !judgement.hung && !judgement.is_sampled) {
     try_ordinary_values(finding, failure, *subject.backend);
+    finding.is_internal = passes_through_python(failure, *subject.backend);
+  }
   if (failure.has_step()) {
     finding.step_text = step_text(failure.program.steps[failure.step]);
     if (!judgement.hung) {

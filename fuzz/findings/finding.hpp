@@ -56,11 +56,6 @@ enum class Status { fresh, still_failing, flaky, fixed, unjudged };
 /// "new", "still failing", ...
 std::string_view name(Status status);
 
-/// Another finding, which a report lists under a simpler one.
-struct Relative {
-  std::string id, case_file;
-};
-
 /// How often a case that does not always fail did so, when it was run again.
 struct Rate {
   std::int64_t failures = 0, runs = 0;
@@ -91,13 +86,27 @@ std::string_view name(Symptom symptom);
 enum class Reach { ordinary, special, extreme };
 std::string_view name(Reach reach);
 
-/// In the order of harm.
-enum class Tier { memory, plain, ordinary, special, extreme, exception, fragile };
+/// In the order of harm. A `plain` call has ordinary values, no oddity and at most one derivative.
+/// What is `internal` does not show through the library's public function.
+enum class Tier {
+  memory,
+  plain,
+  plain_exception,
+  unusual,
+  special,
+  slight,
+  internal,
+  extreme,
+  exception,
+  fragile
+};
 
 /// What a finding's case and evidence show. Ranks and causes are made from it.
 struct Profile {
   Symptom symptom = Symptom::gross;
   Reach reach = Reach::ordinary;
+  /// The plainest inputs on which it is far off. There are none if it is only ever slight.
+  std::optional<Reach> far_off;
   Tier tier = Tier::plain;
   /// How many derivatives deep it is.
   int order = 0;
@@ -138,6 +147,8 @@ struct Finding {
   double ordinary_error = 0;
   /// A known mistake that would give this very answer, if one would.
   std::string mistake;
+  /// Whether libtorch passes once it is called as Python's public function would call it.
+  bool is_internal = false;
   /// The versions that `assay bisect` placed it between. The first is empty if all were bad.
   std::string first_bad, last_bad;
   /// The case, as its file has it.
@@ -163,6 +174,8 @@ struct Finding {
   std::vector<std::pair<std::string, std::string>> notes;
   /// The case in the back end's own Python, if it writes any.
   std::string python;
+  /// Whether its script failed too, if that could be run.
+  std::optional<bool> script_reproduces;
 
   Origin origin;
   Status status = Status::fresh;
@@ -172,13 +185,12 @@ struct Finding {
   /// Why a baseline accepts it. This and those after it belong to one report, and are not stored.
   std::optional<std::string> accepted;
   std::string case_file;
-  std::vector<Relative> related;
+  /// Further cases of it, which are no graver. A report does not count them as findings.
+  std::vector<Finding> related;
   Profile profile;
   std::optional<KnownDefect> known;
   /// The id of the first finding that has its cause.
   std::string cause;
-  /// Whether its script failed too, if that could be run.
-  std::optional<bool> script_reproduces;
 
   /// Whether it is one of `assay check`.
   bool is_trial() const { return is_trial_text(program); }

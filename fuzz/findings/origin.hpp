@@ -22,4 +22,9 @@ struct Origin {
 
 double seconds_since_1970();
 
+/// Whether this back end calls ATen from C++, and not through Python.
+inline bool is_libtorch(std::string_view backend) {
+  return backend == "torch" || backend == "torch-1.13";
+}
+
 }  // namespace assay::fuzz

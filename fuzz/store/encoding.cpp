@@ -72,12 +72,12 @@ ASSAY_KEYS(ErrorRange, least, most)
 ASSAY_KEYS(Finding, features, error, rate, id, verdict, reason, law, op, mode, dtype, program, step,
            step_text, steps, elements, complexity, worst, true_types, answers, table, python,
            origin, status, checked, notes, ordinary, ordinary_error, mistake, first_bad, last_bad,
-           misaliased, should_share)
+           misaliased, should_share, script_reproduces, is_internal)
 ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)
 ASSAY_KEYS(Tally, sampled, cases, verdicts, not_reached, coverage, laws, labels, unsupported,
-           undecided, accuracy, hits, errors, digests, failing, leaks, open_elements)
+           undecided, accuracy, hits, errors, digests, failing, leaks, open_elements, shrunk_to)
 ASSAY_KEYS(Record, declaration, tally, findings, scope)
 ASSAY_KEYS(CaseCost, what, block, whole, shrinking)
 ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking, slowest)

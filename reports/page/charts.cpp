@@ -41,7 +41,7 @@ std::string accuracy_section(const fuzz::Tally& tally) {
       "the allowance.</p><p class='key'>";
   for (std::size_t bucket = 0; bucket <= Accuracy::ulp_bounds.size(); ++bucket)
     html += fmt::format("<i class='ulps{}'></i>{}", bucket, bucket_name(bucket));
-  html += fmt::format("</p><div class='wide'><table class='accuracy'><thead><tr><th><th>{}</thead>",
+  html += fmt::format("</p><div class='box'><table class='accuracy'><thead><tr><th><th>{}</thead>",
                       fmt::join(accuracy_dtypes, "<th>"));
   for (const Signature& op : operators()) {
     std::string cells;
@@ -59,8 +59,9 @@ std::string timeline_section(const fuzz::Record& record) {
   const std::string title = "<h2 id='timeline'>Findings over time</h2>";
   std::vector<std::pair<double, std::string>> sightings;
   sightings.reserve(record.findings.size());
-  for (const fuzz::Finding& finding : record.findings)
-    sightings.emplace_back(finding.origin.time, finding.id);
+  for (const fuzz::Finding& finding : record.findings) {
+    if (is_outstanding(finding)) sightings.emplace_back(finding.origin.time, finding.id);
+  }
   if (sightings.empty()) return title + "<p>There are none.</p>";
   std::ranges::sort(sightings);
   const double start = sightings.front().first;

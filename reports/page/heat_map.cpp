@@ -12,15 +12,19 @@ namespace {
 using fuzz::Cell;
 using fuzz::Counts;
 
-constexpr std::array<std::pair<const char*, const char*>, 8> states{
+constexpr std::array<std::pair<const char*, const char*>, 9> states{
     {{"ok", "passed"},
      {"failed", "has a finding"},
      {"fragile", "has a fragile finding"},
-     {"elsewhere", "failed, and shrank to another cell"},
+     {"elsewhere", "failed, and its finding is in another cell"},
      {"undecided", "tried, but nothing could be told"},
      {"unsupported", "the back end lacks it"},
+     {"declined", "unsupported in the few steps that were tried"},
      {"untried", "never judged"},
      {"inapplicable", "does not apply"}}};
+
+/// A back end may turn down a step for its arguments alone, so a few refusals prove nothing.
+constexpr std::int64_t refusals_that_show_a_lack = 5;
 
 bool among(const auto& items, const auto& item) { return std::ranges::count(items, item) > 0; }
 
@@ -56,19 +60,52 @@ class Applicability {
   std::map<std::pair<DType, std::string>, bool> known_;
 };
 
+/// The findings that fail now, and their related cases.
+std::vector<const fuzz::Finding*> failing_cases(const fuzz::Record& record) {
+  std::vector<const fuzz::Finding*> all;
+  for (const fuzz::Finding& finding : record.findings) {
+    if (finding.is_open()) all.push_back(&finding);
+    for (const fuzz::Finding& each : finding.related) all.push_back(&each);
+  }
+  return all;
+}
+
+std::vector<Cell> map_cells_of(const fuzz::Finding& finding) {
+  if (!finding.law.empty()) return {{finding.law}};
+  std::vector<Cell> cells;
+  cells.reserve(finding.profile.operators.size());
+  for (const std::string& op : finding.profile.operators)
+    cells.push_back({op, finding.dtype, finding.mode});
+  return cells;
+}
+
+/// Those that the cell's failures were shrunk to. A campaign of release 0.1 does not say, and then
+/// they are those of its operator or law.
+std::set<std::string> findings_behind(const Cell& cell, const fuzz::Record& record) {
+  const auto shrunk = record.tally.shrunk_to.find(cell);
+  std::set<std::string> ids;
+  const auto consider = [&](const fuzz::Finding& each) {
+    if (shrunk != record.tally.shrunk_to.end()
+            ? shrunk->second.contains(each.id)
+            : each.profile.operators.contains(cell.op) || each.law == cell.op)
+      ids.insert(each.id);
+  };
+  for (const fuzz::Finding& finding : record.findings) {
+    consider(finding);
+    std::ranges::for_each(finding.related, consider);
+  }
+  return ids;
+}
+
+bool has_failed(const Counts& counts) { return counts.decided() > counts[Verdict::ok]; }
+
 class Map {
  public:
-  explicit Map(const fuzz::Record& record) : record_(record) {
-    for (const fuzz::Finding& finding : record.findings) {
-      if (!finding.is_open()) continue;
-      std::vector<Cell> cells{{finding.law}};
-      if (finding.law.empty()) cells.clear();
-      for (const std::string& op :
-           finding.law.empty() ? finding.profile.operators : std::set<std::string>{})
-        cells.push_back({op, finding.dtype, finding.mode});
-      for (const Cell& cell : cells) {
-        is_grave_[cell] |= finding.verdict != Verdict::fragile;
-        if (finding.law.empty()) add_column(cell.mode, cell.dtype);
+  Map(const fuzz::Record& record, const Leads& leads) : record_(record), leads_(leads) {
+    for (const fuzz::Finding* finding : failing_cases(record)) {
+      for (const Cell& cell : map_cells_of(*finding)) {
+        is_grave_[cell] |= finding->verdict != Verdict::fragile;
+        if (finding->law.empty()) add_column(cell.mode, cell.dtype);
       }
     }
     for (const std::string mode : all_modes) {
@@ -82,7 +119,7 @@ class Map {
     std::string modes = "<table class='map' id='map'><thead><tr><th>",
                 dtypes = "<tr class='dtypes'><th>";
     for (const auto& [mode, columns] : columns_) {
-      modes += fmt::format("<th><th colspan='{}' class='mode'>{}", columns.size(),
+      modes += fmt::format("<th><th colspan='{}' class='mode'><b>{}</b>", columns.size(),
                            markup_text(mode.second));
       dtypes += "<th>";
       for (const auto& [place, dtype] : columns)
@@ -90,7 +127,7 @@ class Map {
     }
     std::string rows;
     for (const Signature& op : operators()) rows += row(op);
-    return "<div class='wide'>" + modes + dtypes + "</thead>" + rows + "</table></div>";
+    return "<div class='box'>" + modes + dtypes + "</thead>" + rows + "</table></div>";
   }
 
   /// After `table`.
@@ -106,8 +143,8 @@ class Map {
 
   std::string laws() const {
     std::map<std::string, Counts> all = record_.tally.laws;
-    for (const fuzz::Finding& finding : record_.findings) {
-      if (!finding.law.empty()) all.try_emplace(finding.law);
+    for (const auto& [cell, is_grave] : is_grave_) {
+      if (cell.mode.empty()) all.try_emplace(cell.op);
     }
     std::string html;
     for (const auto& [law, counts] : all)
@@ -130,33 +167,31 @@ class Map {
   /// A cell is red if a finding is in it, and only then.
   std::string_view state_of(const Cell& cell, const Counts& counts) const {
     if (is_grave_.contains(cell)) return is_grave_.at(cell) ? "failed" : "fragile";
-    if (counts.decided() > counts[Verdict::ok]) return "elsewhere";
+    if (has_failed(counts)) return "elsewhere";
     if (counts[Verdict::ok] > 0) return "ok";
     if (counts[Verdict::undecided] > 0) return "undecided";
-    return counts[Verdict::unsupported] > 0 ? "unsupported" : "untried";
+    if (counts[Verdict::unsupported] == 0) return "untried";
+    return counts[Verdict::unsupported] < refusals_that_show_a_lack ? "declined" : "unsupported";
   }
 
-  static std::string cell_html(const Cell& cell, const Counts& counts, std::string_view state) {
-    std::string title =
-        cell.mode.empty() ? cell.op : fmt::format("{} {} {}", cell.op, cell.dtype, cell.mode);
+  std::string cell_html(const Cell& cell, const Counts& counts, std::string_view state) const {
+    std::string title = cell_name(cell);
     for (const Verdict verdict : all_verdicts) {
       if (counts[verdict] > 0) title += fmt::format(", {} {}", counts[verdict], name(verdict));
     }
-    std::vector<std::pair<std::string, std::string>> query{{"op", cell.op}};
-    if (!cell.mode.empty())
-      query.insert(query.end(),
-                   {{"dtype", cell.dtype.empty() ? "none" : cell.dtype}, {"mode", cell.mode}});
-    const std::string link =
-        state == "failed" || state == "fragile"
-            ? link_to(query, "").insert(2, fmt::format(" aria-label='{}'", markup_text(title)))
-            : "";
+    std::string link;
+    if (const auto ids = leads_.find(cell); ids != leads_.end()) {
+      link = ids->second.empty() ? "<a href='#findings'></a>"
+                                 : link_to({{"cell", cell_name(cell)}}, "");
+      link.insert(2, fmt::format(" aria-label='{}'", markup_text(title)));
+    }
     return fmt::format("<td class='{}' title='{}'>{}", state, markup_text(title), link);
   }
 
   std::string row(const Signature& op) {
     const oracles::Declaration& backend = record_.declaration;
     Applicability applicability(op);
-    std::string html = fmt::format("<tr><th>{}", op.name);
+    std::string html = fmt::format("<tr><th title='{0}'>{0}", op.name);
     for (const auto& [mode, columns] : columns_) {
       html += "<td class='gap'>";
       for (const auto& [place, dtype] : columns) {
@@ -172,7 +207,7 @@ class Map {
                   : is_declared            ? "untried"
                                            : "unsupported";
         }
-        if (state == "untried" || state == "undecided")
+        if (state == "untried" || state == "undecided" || state == "declined")
           gaps_[cell.op].push_back(markup_text(dtype + " " + cell.mode));
         html += cell_html(cell, counts, state);
       }
@@ -181,6 +216,7 @@ class Map {
   }
 
   const fuzz::Record& record_;
+  const Leads& leads_;
   /// For each cell that has a finding, whether one is more than fragile.
   std::map<Cell, bool> is_grave_;
   /// The dtypes of each mode. Both come with their places, which keep them in order.
@@ -190,13 +226,31 @@ class Map {
 
 }  // namespace
 
-std::string heat_map_section(const fuzz::Record& record) {
+Leads leads_of(const fuzz::Record& record) {
+  Leads leads;
+  for (const fuzz::Finding* finding : failing_cases(record)) {
+    for (const Cell& cell : map_cells_of(*finding)) leads[cell].insert(finding->id);
+  }
+  const auto trace = [&](const Cell& cell, const Counts& counts) {
+    if (has_failed(counts) && !leads.contains(cell)) leads[cell] = findings_behind(cell, record);
+  };
+  for (const auto& [cell, counts] : record.tally.coverage) trace(cell, counts);
+  for (const auto& [law, counts] : record.tally.laws) trace({law}, counts);
+  return leads;
+}
+
+std::string cell_name(const Cell& cell) {
+  return cell.mode.empty() ? cell.op : fmt::format("{} {} {}", cell.op, cell.dtype, cell.mode);
+}
+
+std::string heat_map_section(const fuzz::Record& record, const Leads& leads) {
   std::string html =
-      "<h2 id='coverage'>Coverage</h2><p>Each operator, by mode and dtype. A red cell leads to its "
-      "findings.</p><div class='legend'>";
+      "<h2 id='coverage'>Coverage</h2><p>Each operator, by mode and dtype. A cell that failed "
+      "leads to "
+      "its findings.</p><div class='legend'>";
   for (const auto& [state, meaning] : states)
     html += fmt::format("<table class='map'><tr><td class='{}'><th>{}</table>", state, meaning);
-  Map map(record);
+  Map map(record, leads);
   const std::string table = map.table();
   return html + "</div>" + map.gaps() + table + map.laws();
 }

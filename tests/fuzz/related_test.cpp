@@ -26,7 +26,7 @@ std::vector<std::string> listed(std::vector<Finding> findings) {
   std::vector<std::string> lines;
   for (const Finding& each : record.findings) {
     lines.push_back(each.id);
-    for (const Relative& relative : each.related) lines.back() += " " + relative.id;
+    for (const Finding& relative : each.related) lines.back() += " " + relative.id;
   }
   return lines;
 }
@@ -45,6 +45,22 @@ TEST(Related, AnotherModeLayoutOrKindOfDtypeStaysApart) {
                       finding("sum-wrong-16bit", "sum"), finding("sum-wrong-strided", "sum"),
                       finding("refusal-dim-sum-wrong-dim.range", "sum", "value", "refusal/dim")}),
               testing::SizeIs(5));
+}
+
+TEST(Related, TheGravestLeadsThoughItIsNotTheSimplest) {
+  Finding mild = finding("exp-wrong-f64", "exp"), grave = finding("exp-wrong-long", "exp");
+  mild.profile.far_off.reset();
+  mild.profile.tier = Tier::slight;
+  grave.profile.far_off = grave.profile.reach = Reach::extreme;
+  grave.profile.tier = Tier::extreme;
+  grave.complexity = {1};
+  EXPECT_THAT(listed({mild, grave}), testing::ElementsAre("exp-wrong-long exp-wrong-f64"));
+}
+
+TEST(Related, AKnownDefectHidesNoOther) {
+  Finding known = finding("exp-wrong", "exp");
+  known.known = KnownDefect{.name = "torch/exp"};
+  EXPECT_THAT(listed({known, finding("exp-wrong-long", "exp")}), testing::SizeIs(2));
 }
 
 TEST(Related, AnAcceptedFindingHidesNoOther) {

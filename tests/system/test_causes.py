@@ -1,6 +1,7 @@
 """Findings come in the order of their harm, grouped by cause, and in few words."""
 
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -52,10 +53,11 @@ def test_causes_come_in_the_order_of_harm(assay):
     report = assay(*FUZZ, status=1)
     findings = {each["id"]: each for each in report["findings"]}
     causes = [sorted({findings[each]["op"] for each in cause["ids"]}) for cause in report["causes"]]
-    assert causes[:3] == [["neg"], ["square"], ["cos", "sin"]]
-    assert causes.index(["atan"]) < causes.index(["abs", "ceil"])
-    assert [each["mistake"] for each in report["causes"][:3]] == [
+    assert causes[:4] == [["neg"], ["square"], ["abs", "ceil"], ["cos", "sin"]]
+    assert ["atan"] in causes[4:]
+    assert [each["mistake"] for each in report["causes"][:4]] == [
         "strides are ignored",
+        None,
         None,
         "f64 is worked in f32",
     ]
@@ -67,6 +69,25 @@ def test_causes_come_in_the_order_of_harm(assay):
     )
     assert "valid step: ValueError: no kernel" in findings["abs-crash"]["reason"]
     assert "times what rounding allows" in report["text"] and "radii" not in report["text"]
+
+
+def test_a_campaign_prints_each_cause_when_it_is_found(assay):
+    def sightings(*flags):
+        command = [PROGRAM, "fuzz", *ON_FAULTY, "--out", "c", *map(str, flags)]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    with sightings("--ops", "square", "--time", "1h") as running:
+        line = running.stderr.readline()
+        running.send_signal(signal.SIGINT)
+        assert "Interrupted" in running.communicate()[0]
+    assert line.startswith("found square-wrong") and "silently wrong on ordinary inputs" in line
+    # The folder has that cause already, and the two that raise one error have one cause.
+    (line,) = sightings("--ops", "square,abs,ceil", "--cases", 40).communicate()[1].splitlines()
+    assert line.endswith("a valid call raises an error on ordinary inputs")
+    accepting = ["--ops", "square", "--cases", 40, "--baseline", "a.toml", "--out", "d"]
+    assay("fuzz", *ON_FAULTY, *accepting, "--update-baseline", status=0)
+    command = [PROGRAM, "fuzz", *ON_FAULTY, *map(str, accepting[:-2])]
+    assert subprocess.run(command, capture_output=True).stderr == b""
 
 
 def test_aborts_share_a_cause_only_if_one_assertion_failed(assay):
@@ -159,6 +180,13 @@ def test_a_bug_report_has_all_its_parts():
     assert all(
         part in report
         for part in ("```python\nimport torch", "- Expected: ", "- Got: ", "torch-1.13 1.13")
+    )
+
+
+def test_a_script_writes_the_largest_number_as_pytorch_takes_it():
+    Path("a.case").write_text("x: f32[1] = 3.4028235e38\ny = atan(x)")
+    assert f"torch.full([1], {(2 - 2**-23) * 2**127!r}," in text_of(
+        "export", "a.case", *ON_FAULTY[:4]
     )
 
 

@@ -1,52 +1,15 @@
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from browsing import choose, select, shown, texts, visit
 from conftest import OLD_TORCH, ON_KERNELS, ids
 
 HOSTILE = (
     "</pre><img src=x onerror=\"document.title='run'\"> ]]> '''\n```\n# [a](b) $(touch run)\x1b\r\\"
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    if not shutil.which("chromedriver"):
-        pytest.skip("there is no chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync disable-dev-shm-usage" + " no-sandbox" * (
-        os.geteuid() == 0
-    )
-    for flag in flags.split():
-        options.add_argument(f"--{flag}")
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(options=options, service=service) as driver:
-        yield driver
-
-
-def select(browser, query):
-    return browser.find_elements("css selector", query)
-
-
-def shown(browser):
-    return [each.get_attribute("data-id") for each in select(browser, ".finding:not([hidden])")]
-
-
-def choose(browser, **choices):
-    for name, value in choices.items():
-        select(browser, f"select[name={name}] option[value='{value}']")[0].click()
-
-
-def visit(browser, file):
-    browser.get("about:blank")
-    browser.get(Path(file).resolve().as_uri())
 
 
 def test_the_page_filters_and_keeps_the_states_apart(assay, browser):
@@ -71,11 +34,12 @@ def test_the_page_filters_and_keeps_the_states_apart(assay, browser):
     assert select(finding, ".outside")
 
     colours = set()
-    for state in ("ok", "failed", "fragile", "undecided", "unsupported", "untried", "inapplicable"):
+    states = "ok failed fragile elsewhere undecided unsupported declined untried inapplicable"
+    for state in states.split():
         colours.add(
             select(browser, f".legend td.{state}")[0].value_of_css_property("background-color")
         )
-    assert len(colours) == 7
+    assert len(colours) == 9
     for place, state in [
         ("gelu f32 vjp,", "failed"),
         ("mean f64 jvp,", "ok"),
@@ -125,29 +89,6 @@ def test_a_maintainers_tasks(night, browser):
     assert errors == sorted(errors, reverse=True)
 
 
-def test_the_map_agrees_with_the_findings(night, browser):
-    wanted = {
-        (op, each["dtype"], each["mode"])
-        for each in night
-        if each["verdict"] != "fragile"
-        for op in each["op"].split("+")
-    }
-    red = select(browser, "#map td.failed")
-    assert {tuple(each.get_attribute("title").split(",")[0].split()) for each in red} == wanted
-    for cell in red[:: len(red) // 4]:
-        browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", cell)
-        select(cell, "a")[0].click()
-        assert 0 < len(shown(browser)) < len(night)
-    assert "abs: " in select(browser, "#gaps")[0].get_attribute("textContent")
-    browser.execute_cdp_cmd(
-        "Emulation.setDeviceMetricsOverride",
-        {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False},
-    )
-    select(browser, "#gravest a")[0].click()
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
-    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-
-
 def test_each_kind_of_night_has_its_page(assay, browser):
     def page_after(*flags, status):
         assay("fuzz", *flags, "--html", "p.html", status=status)
@@ -156,11 +97,14 @@ def test_each_kind_of_night_has_its_page(assay, browser):
 
     campaign = [*ON_KERNELS, "--cases", 60, "--max-steps", 1, "--out", "c"]
     assert "No finding." in page_after(*campaign, status=0)
+    assert select(browser, ".lead.status0") and texts(browser, ".tiles div")[0] == "0findings"
+    assert select(browser, "#map td.ok") and not select(browser, "#map a")
     for fault in ("wrong", "flaky", "even"):
         Path(fault).touch()
     page_after(*campaign, status=1)
     choose(browser, status="flaky")
     assert shown(browser)[0].startswith("neg")
+    assert "flaky" in texts(browser, ".finding:not([hidden]) .standing")
     Path("flaky").unlink()
     assert "Accepted by the baseline" in page_after(
         *campaign, "--baseline", "a.toml", "--update-baseline", status=0
@@ -168,6 +112,11 @@ def test_each_kind_of_night_has_its_page(assay, browser):
     for status, op in (("fixed", "neg"), ("accepted", "exp")):
         choose(browser, status=status)
         assert {each[:3] for each in shown(browser)} == {op}
+        assert set(texts(browser, ".finding:not([hidden]) .standing")) == {status}
+        assert texts(browser, "output")[0].startswith(
+            f"0 of 0 findings, beside {len(shown(browser))} "
+        )
+    assert texts(browser, ".tiles div")[0] == "0findings"
     page_after(*OLD_TORCH, "--laws", "refusal", "--cases", 4000, status=1)
     assert select(browser, ".laws td.failed a")
     assert "in the oracle" in page_after(
@@ -183,23 +132,6 @@ def test_gradchecks_page_names_elements_and_axes(assay, browser):
     titles = [each.get_attribute("textContent") for each in select(browser, "rect title")]
     assert titles[-1].startswith("x[1,2], output element 5: the difference is ")
     assert {"Step size", "Outputs"} <= {each.text for each in select(browser, "svg text")}
-
-
-def test_two_campaigns_show_what_changed(assay, browser):
-    for fault, folder in [("wrong", "before"), ("segfault", "after")]:
-        Path(fault).touch()
-        assay("fuzz", *ON_KERNELS, "--cases", 8, "--max-steps", 1, "--out", folder, status=1)
-        Path(fault).unlink()
-    changes = assay("report", "before", "after", "--html", "page.html", status=1)["changes"]
-    assert (changes["appeared"], changes["gone"]) == (["tanh-crash"], ["exp-wrong"])
-    browser.get(Path("page.html").resolve().as_uri())
-    assert "did not meet, and may still be there (1)\nexp-wrong" in select(browser, "body")[0].text
-    select(browser, ".remark a")[0].click()
-    assert select(browser, ".finding[open]")[0].get_attribute("data-id") == "tanh-crash"
-    shutil.copytree("before", "again")
-    assay("fuzz", *ON_KERNELS, "--cases", 8, "--out", "again", status=0)
-    changes = assay("report", "before", "again", "--html", "page.html", status=0)["changes"]
-    assert (changes["fixed"], changes["not_met"]) == (["exp-wrong"], [])
 
 
 def test_a_back_ends_text_stays_text(assay, browser):

@@ -49,13 +49,15 @@ def test_the_flag_beats_the_variable(assay):
     assay("fuzz", *ON_KERNELS, "--cases", 5, status=0, env=os.environ | {"ASSAY_PYTHON": "false"})
 
 
-def test_a_failed_write_is_an_error_and_spares_the_files(assay):
+def test_a_failed_write_is_an_error_and_a_closed_pipe_is_none(assay):
     with open("/dev/full", "w") as full:
         done = start(*FUZZ, "--markdown", "a.md", stdout=full)
     assert done.returncode == 2 and "standard output" in done.stderr
     reader, writer = os.pipe()
     os.close(reader)
-    assert start(*FUZZ, "--markdown", "b.md", stdout=writer).returncode == 2
+    for command in ([*FUZZ, "--markdown", "b.md"], ["ops"], ["laws"]):
+        done = start(*command, stdout=writer)
+        assert (done.returncode, done.stderr) == (start(*command, stdout=-1).returncode, "")
     os.close(writer)
     assert Path("a.md").read_text().count("\n") == Path("b.md").read_text().count("\n") > 0
 
