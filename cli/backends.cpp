@@ -16,16 +16,19 @@ namespace fs = std::filesystem;
 
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
+constexpr std::string_view array_api = "array-api:";
+
 bool runs_in_python(const std::string& name) {
   return name == "pytorch" || name == "numpy" || name == "jax" || name == "mlx" ||
-         name == "onnxruntime" || (name.ends_with(".py") && own_command(name).empty());
+         name == "onnxruntime" || name.starts_with(array_api) ||
+         (name.ends_with(".py") && own_command(name).empty());
 }
 
 /// --device and --compile are for the back end under test, and not for the oracle.
 std::vector<std::string> library_flags(const std::string& name, const BackendOptions& options) {
   std::vector<std::string> flags;
   if (name != options.backend) return flags;
-  if (options.device) flags.insert(flags.end(), {"--device", *options.device});
+  if (options.device) flags.insert(flags.end(), {"--device", with_lasting_file(*options.device)});
   if (options.compile) flags.emplace_back("--compile");
   if (options.compiler) flags.insert(flags.end(), {"--compiler", *options.compiler});
   const bool takes_them = runs_in_python(name) || (name == "ggml" && !options.compile);
@@ -58,7 +61,7 @@ std::vector<std::string> command_of(const std::string& name, const BackendOption
   if (!own_command(name).empty()) return own_command(name);
   throw UsageError(
       fmt::format("unknown back end '{}': use engine, reference, torch, torch-1.13, pytorch, "
-                  "numpy, jax, mlx, onnxruntime, ggml, FILE.py or exec:COMMAND",
+                  "numpy, jax, mlx, onnxruntime, ggml, array-api:MODULE, FILE.py or exec:COMMAND",
                   name));
 }
 
@@ -69,6 +72,12 @@ std::string oracle_name(const BackendOptions& options) {
 }
 
 }  // namespace
+
+std::string with_lasting_file(const std::string& name) {
+  if (!name.ends_with(".py") && name.find(".py:") == std::string::npos) return name;
+  const std::size_t start = name.starts_with(array_api) ? array_api.size() : 0;
+  return name.substr(0, start) + reports::from_anywhere("./" / fs::path(name.substr(start)));
+}
 
 fs::path shared_folder() { return program_folder().parent_path() / "share/assay"; }
 
@@ -98,8 +107,7 @@ std::vector<std::string> backend_flags(const std::string& name, const BackendOpt
   // A replay may be run from any folder.
   std::string lasting =
       name == options.backend && !options.replay_backend.empty() ? options.replay_backend : name;
-  if (runs_in_python(lasting) && lasting.ends_with(".py"))
-    lasting = reports::from_anywhere("./" / fs::path(lasting));
+  if (runs_in_python(lasting)) lasting = with_lasting_file(lasting);
   if (lasting.starts_with("exec:"))
     lasting.insert(5, fmt::format("cd {} && ", reports::shell_word(fs::current_path())));
   flags.insert(flags.begin(), {"--backend", lasting});

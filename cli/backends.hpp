@@ -15,6 +15,8 @@ std::vector<std::string> python_command(const BackendOptions& options,
                                         const std::vector<std::string>& arguments);
 /// For exec:COMMAND and fd:IN,OUT. It is empty for any other name.
 std::vector<std::string> own_command(const std::string& name);
+/// A back end, a library or a device, with any Python file in it named from anywhere.
+std::string with_lasting_file(const std::string& name);
 oracles::Limits limits_of(const BackendOptions& options);
 /// The flags that select a back end in a replay.
 std::vector<std::string> backend_flags(const std::string& name, const BackendOptions& options);

@@ -29,7 +29,7 @@ install_environment() {
   case $1 in
     libtorch-2.14.1) packages=('libtorch=2.14.1=cpu*') ;;
     pytorch) packages=(python=3.13 pytorch-cpu=2.14.1 numpy pytest cloudpickle) ;;
-    jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3 cloudpickle) ;;
+    jax-mlx) packages=(python=3.11 jax=0.10 mlx=0.31 numpy pytest ruff=0.16 mypy=2.3 cloudpickle array-api-strict) ;;
     onnxruntime) packages=(python=3.12 'onnxruntime=1.24=*cpu*' numpy pytest onnx 'py-opencv=4.13=headless*') ;;
     ggml) packages=('llama.cpp=9222=cpu*') ;;
     bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;

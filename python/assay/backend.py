@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from assay.library import SHIPPED
+from assay.library import ARRAY_API, SHIPPED, ArrayLibrary
 from assay.runtimes import Feeds, FunctionRuntime, Runtime
 from assay.wire import Message
 
@@ -38,7 +38,7 @@ class Backend:
     """
 
     operators: Mapping[str, Kernel]
-    library: str = "numpy"
+    library: str | ArrayLibrary = "numpy"
     dtypes: Sequence[str] = ("f32",)
     modes: Sequence[str] = ("value",)
     name: str = "python"
@@ -111,9 +111,16 @@ class Backend:
 
 
 def shipped(name: str) -> Backend:
-    """The back end for "pytorch", "numpy", "jax", "mlx" or "onnxruntime"."""
+    """The back end for "pytorch", "numpy", "jax", "mlx", "onnxruntime" or "array-api:MODULE"."""
+    if name.startswith(ARRAY_API):
+        # It imports this module.
+        from assay.backends.array_api import backend_for
+
+        return backend_for(name)
     if name not in SHIPPED:
-        raise ValueError(f"unknown back end {name!r}: use {', '.join(SHIPPED)}")
+        raise ValueError(
+            f"unknown back end {name!r}: use {', '.join(SHIPPED)} or {ARRAY_API}MODULE"
+        )
     backend: Backend = importlib.import_module(f"assay.backends.{name}").backend
     return backend
 

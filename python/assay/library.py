@@ -6,6 +6,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from assay.dtypes import Numbers
+from assay.loading import BadInput
 from assay.wire import Message, Tensor, dense_strides
 
 Array = Any
@@ -26,10 +28,34 @@ Pull = Callable[[Arrays, Arrays], tuple[Arrays, Arrays]]
 MODULES = {"pytorch": "torch", "jax": "jax", "mlx": "mlx", "numpy": "numpy"}
 # With the runtimes, which have back ends and no arrays of their own.
 SHIPPED = (*MODULES, "onnxruntime")
+# Before the name of a module that follows the array API standard.
+ARRAY_API = "array-api:"
 
 
 class Unsupported(Exception):
     """Raise it in a kernel that does not take these arguments. That is counted, and no finding."""
+
+
+class BadLibrary(BadInput, ValueError):
+    """The library cannot be used as it was given."""
+
+
+@dataclass(frozen=True)
+class ArrayLibrary:
+    """Arrays of a user's own, and their autodiff. Give it as `library=`.
+
+    `vjp(f, xs, gs)` returns the gradient of each of `xs`, where `f(*xs)` is a list of outputs and
+    `gs` has a cotangent for each. `jvp(f, xs, ts)` returns the tangent of each output. None stands
+    for zeros.
+    """
+
+    array_type: type | tuple[type, ...]
+    from_numpy: Callable[[Numbers], Array]
+    to_numpy: Callable[[Array], Any]
+    vjp: Callable[[ArrayFunction, Arrays, Arrays], Arrays] | None = None
+    jvp: Callable[[ArrayFunction, Arrays, Arrays], Arrays] | None = None
+    name: str = "own"
+    version: str = ""
 
 
 class Library(ABC):
@@ -44,6 +70,7 @@ class Library(ABC):
     # Whether a write into a view changes the array that it views.
     writes_through_views = True
     compiles_each_shape = False
+    has_derivatives = True
     # How often a campaign calls each program: as it is, and compiled.
     calls_per_program = (1, 1)
     # Those that only a kernel's arguments and results may have.
@@ -168,6 +195,9 @@ class Library(ABC):
                     return name
         raise TypeError(f"assay has no dtype {array.dtype}")
 
+    def shape_of(self, array: Array) -> tuple[int, ...]:
+        return tuple(array.shape)
+
     def is_inexact(self, array: Array) -> bool:
         return self.dtype_of(array).startswith(("f", "bf", "c", "e4", "e5", "e8"))
 
@@ -191,13 +221,23 @@ def traceback_text(error: BaseException) -> str:
     return (message + whole.removesuffix(message)).strip()
 
 
-def open_library(name: str, device: str | None = None) -> Library:
-    if name not in SHIPPED:
-        raise ValueError(f"unknown library {name!r}: use {', '.join(MODULES)}")
-    if device is not None and name in ("numpy", "mlx"):
-        raise ValueError(f"--device is for PyTorch, JAX and ONNX Runtime, and not for {name}")
-    module = importlib.import_module(f"assay.libraries.{name}")
-    library: Library = module.Adapter(device) if device else module.Adapter()
+def open_library(name: str | ArrayLibrary, device: str | None = None) -> Library:
+    arguments: list[object] = [device] if device else []
+    if isinstance(name, ArrayLibrary):
+        kind, arguments = "own", [name]
+    elif isinstance(name, str) and name.startswith(ARRAY_API):
+        kind, arguments = "array_api", [name.removeprefix(ARRAY_API)]
+    elif name in SHIPPED:
+        kind = name
+    else:
+        raise BadLibrary(
+            f"unknown library {name!r}: use {', '.join(MODULES)}, {ARRAY_API}MODULE "
+            "or an assay.ArrayLibrary"
+        )
+    if device is not None and kind not in ("pytorch", "jax", "onnxruntime"):
+        called = getattr(name, "name", name)
+        raise BadLibrary(f"--device is for PyTorch, JAX and ONNX Runtime, and not for {called}")
+    library: Library = importlib.import_module(f"assay.libraries.{kind}").Adapter(*arguments)
     return library
 
 

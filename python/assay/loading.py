@@ -1,5 +1,6 @@
 """Users' files, and the names in them."""
 
+import importlib
 import importlib.util
 import sys
 from functools import cache
@@ -32,6 +33,28 @@ def load_module(path: Path) -> ModuleType:
     assert module.__spec__ is not None and module.__spec__.loader is not None
     module.__spec__.loader.exec_module(module)
     return module
+
+
+def import_named(name: str) -> ModuleType:
+    """What "FILE.py" or "package.module" names. The latter may lie in the working folder."""
+    if name.endswith(".py"):
+        return load_module(Path(name).resolve())
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise BadInput(f"{name!r} names no module: write it as after `import`, or as FILE.py")
+    sys.path.append(str(Path.cwd()))
+    return importlib.import_module(name)
+
+
+def import_text(module: ModuleType, alias: str = "") -> str:
+    """Python that imports it, with its folder if it is not installed."""
+    top = sys.modules.get(module.__name__.partition(".")[0], module)
+    folder = Path(getattr(top, "__file__", None) or "").parent
+    folder = folder.parent if hasattr(top, "__path__") else folder
+    is_installed = "-packages" in str(folder) or not getattr(top, "__file__", None)
+    path = "" if is_installed else f"import sys\nsys.path.insert(0, {str(folder)!r})\n"
+    if all(part.isidentifier() for part in module.__name__.split(".")):
+        return f"{path}import {module.__name__}" + f" as {alias}" * bool(alias)
+    return path + f"{alias} = " * bool(alias) + f"__import__({module.__name__!r})"
 
 
 def load_name(target: str) -> Any:

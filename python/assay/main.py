@@ -21,7 +21,7 @@ from assay.checking.target import domain_functions
 from assay.export.dialects import DIALECTS
 from assay.export.exporter import Exporter
 from assay.interpreter import Interpreter
-from assay.library import SHIPPED, Library, library_among, open_library, traceback_text
+from assay.library import ARRAY_API, SHIPPED, Library, library_among, open_library, traceback_text
 from assay.loading import BadInput, load_module
 from assay.runtimes import Runtime
 from assay.scripts import serve_scripts
@@ -50,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_backend(target: str) -> Backend:
-    if target in SHIPPED:
+    if target in SHIPPED or target.startswith(ARRAY_API):
         return shipped(target)
     defined = vars(load_module(Path(target).resolve()))
     backend = defined.get("backend")
@@ -94,6 +94,8 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
     backend = load_backend(arguments.target)
     if arguments.compile and backend.library == "numpy":
         raise BadInput("--compile needs a library with a compiler, and NumPy has none")
+    if arguments.compile and backend.library not in SHIPPED:
+        raise BadInput("--compile is for PyTorch, JAX, MLX and ONNX Runtime")
     if arguments.compiler and backend.library != "pytorch":
         raise BadInput(f"--compiler is for PyTorch, and not for {backend.library}")
     if backend.runtime is not None:
@@ -113,7 +115,8 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
         return cast(Interpreter, exporter(backend, library, arguments.compile))
     if (arguments.compile or arguments.device) and backend.library != "onnxruntime":
         try_out(library, arguments.compile)
-    kind = Exporter if arguments.target in DIALECTS else Interpreter
+    is_traced = arguments.target in DIALECTS or arguments.target.startswith(ARRAY_API)
+    kind = Exporter if is_traced else Interpreter
     return kind(backend, library, arguments.compile)
 
 

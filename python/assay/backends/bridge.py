@@ -40,6 +40,10 @@ class Bridge:
     def __getattr__(self, name: str) -> Any:
         return self.functions[name]
 
+    def over(self, library: Library, functions: Mapping[str, Any]) -> "Bridge":
+        """The same, for what stands in for the library."""
+        return Bridge(library, functions, self.numpy_promotion)
+
     def add(self, op: str, needs: str, kernel: Callable[..., Any], *bound: Any) -> None:
         """The kernel gets the bridge, then `bound`, then the step's arguments."""
         if all(self.functions.get(name) is not None for name in needs.split()):

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from assay.libraries import array_api
+from assay.library import Library
+from assay.loading import import_text
 from assay.wire import Tensor
 
 
@@ -15,11 +18,18 @@ class Dialect:
     array: Callable[[str, str], str]
     # From the text of a tensor's storage.
     view: Callable[[str, Tensor], str] | None = None
+    # Whether that storage is NumPy's.
+    views_in_numpy: bool = False
     # From the text of a function, its points and the directions.
     derivatives: Mapping[str, str] = field(default_factory=dict)
     compiler: str = ""
     # What keeps the library from compiling by itself.
     eager: str = ""
+    # From the text of one of its arrays to NumPy's, if the script's check cannot read the former.
+    to_numpy: str = ""
+    boolean: str = "bool_"
+    # Whether the kernels name each function by its path in the first namespace.
+    keys_are_paths: bool = False
 
 
 def numpy_view(storage: str, tensor: Tensor) -> str:
@@ -62,3 +72,18 @@ DIALECTS = {
         eager="mx.disable_compile()",
     ),
 }
+
+
+def dialect_of(library: Library) -> Dialect:
+    if not isinstance(library, array_api.Adapter):
+        return DIALECTS[library.name]
+    return Dialect(
+        "import numpy as np\n" + import_text(library.module, "xp"),
+        ("xp",),
+        lambda values, _: f"xp.asarray({values})",
+        view=lambda storage, tensor: f"xp.asarray({numpy_view(storage, tensor)})",
+        views_in_numpy=True,
+        to_numpy=library.reading,
+        boolean="bool",
+        keys_are_paths=True,
+    )

@@ -5,7 +5,7 @@ import textwrap
 from functools import partial
 from typing import Any
 
-from assay.backends.bridge import Bridge
+from assay.export.dialects import dialect_of
 from assay.export.transcript import Raised, Traced, TracedFunctions, Transcript
 from assay.interpreter import Interpreter, Values, names_in
 from assay.wire import Message, Tensor
@@ -23,11 +23,11 @@ class Script:
     """Runs the back end's own kernels on traced arrays, so it shows the very calls they made."""
 
     def __init__(self, interpreter: Interpreter) -> None:
-        self.transcript = Transcript(interpreter.library)
+        self.transcript = Transcript(interpreter.library, dialect_of(interpreter.library))
         kernels: Any = interpreter.backend.operators
         real = next(iter(kernels.values())).args[0]
         functions = TracedFunctions(self.transcript, real.functions)
-        bridge = Bridge(self.transcript, functions, real.numpy_promotion)
+        bridge = real.over(self.transcript, functions)
         traced = {op: partial(each.func, bridge, *each.args[1:]) for op, each in kernels.items()}
         backend = dataclasses.replace(interpreter.backend, operators=traced)
         self.interpreter = Interpreter(backend, self.transcript)
@@ -65,6 +65,8 @@ class Script:
                 lines += self.step_lines(program["steps"], step)
         except Raised as raised:
             lines.append(f"{results[1:-1]} = {raised}")
+        if reading := self.transcript.dialect.to_numpy:
+            lines += [f"{y} = {reading.format(y)}" for y in program["steps"][-1]["results"]]
         if compiles:
             lines = [
                 f"@{self.transcript.dialect.compiler}\ndef program({names}):",

@@ -3,11 +3,11 @@
 import inspect
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from assay.export.dialects import DIALECTS
+from assay.dtypes import DTYPES, numbers
+from assay.export.dialects import Dialect
 from assay.library import Array, Library
 from assay.wire import Tensor, dense_strides
 
@@ -17,8 +17,11 @@ class Traced:
 
     def __init__(self, transcript: "Transcript", text: str, array: Array) -> None:
         self.transcript, self.text, self.array = transcript, text, array
-        self.dtype, self.shape = array.dtype, array.shape
-        self.ndim, self.size = array.ndim, array.size
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("dtype", "shape", "ndim", "size"):
+            raise AttributeError(name)
+        return getattr(self.array, name)
 
     def astype(self, dtype: Any) -> Any:
         if dtype == self.dtype:
@@ -57,13 +60,17 @@ class Raised(Exception):
 class Transcript(Library):
     """Stands in for a library, and gives arrays that know their expressions."""
 
-    def __init__(self, library: Library) -> None:
-        self.library, self.dialect = library, DIALECTS[library.name]
+    def __init__(self, library: Library, dialect: Dialect) -> None:
+        self.library, self.dialect = library, dialect
         self.name, self.dtypes = library.name, library.dtypes
-        self.modules: dict[str, Any] = {}
-        exec(self.dialect.imports, self.modules)
         # The source of the adapter's own functions that were called.
         self.definitions: dict[str, str] = {}
+
+    @cached_property
+    def modules(self) -> dict[str, Any]:
+        names: dict[str, Any] = {}
+        exec(self.dialect.imports, names)
+        return names
 
     def is_array(self, value: object) -> bool:
         return isinstance(value, Traced)
@@ -72,17 +79,24 @@ class Transcript(Library):
         return self.library.encode(bare(array))
 
     def decode(self, tensor: Tensor, like: Array = None) -> Array:
+        return Traced(self, self.tensor_text(tensor), self.library.decode(tensor))
+
+    def tensor_text(self, tensor: Tensor) -> str:
         is_dense = tensor.offset == 0 and tensor.strides == dense_strides(tensor.shape)
         if is_dense or self.dialect.view is None or 0 in tensor.shape:
-            text = self.array_text(tensor.dtype, tensor.values())
-        else:
-            storage = self.array_text(tensor.dtype, tensor.storage)
-            text = self.dialect.view(storage, tensor)
-        return Traced(self, text, self.library.decode(tensor))
+            return self.array_text(tensor.dtype, tensor.values())
+        text_of = self.numpy_text if self.dialect.views_in_numpy else self.array_text
+        return self.dialect.view(text_of(tensor.dtype, tensor.storage), tensor)
 
     def array_text(self, dtype: str, values: Any) -> str:
-        if dtype == "bf16":
-            values = (values.astype(np.int32) << 16).view(np.float32)
+        return self.dialect.array(self.numpy_text(dtype, values), self.dtype_text(dtype))
+
+    def dtype_text(self, dtype: str) -> str:
+        name = DTYPES[dtype].spelling
+        return f"{self.dialect.namespaces[0]}.{self.dialect.boolean if name == 'bool' else name}"
+
+    def numpy_text(self, dtype: str, values: Any) -> str:
+        values = numbers(values, dtype)
         items = [self.text_of(value) for value in values.flatten().tolist()]
         carrier = f'"{values.dtype.name}"'
         if len(set(items)) == 1:
@@ -90,7 +104,7 @@ class Transcript(Library):
         else:
             text = f"np.array([{', '.join(items)}], {carrier})"
             text += f".reshape({values.shape})" * (values.ndim != 1)
-        return self.dialect.array(text, self.text_of(self.dtypes[dtype]))
+        return text
 
     def text_of(self, value: Any) -> str:
         match value:
@@ -100,6 +114,8 @@ class Transcript(Library):
                 return f"[{', '.join(map(self.text_of, value))}]"
             case tuple():
                 return f"({', '.join(map(self.text_of, value))}{',' * (len(value) == 1)})"
+            case float() if math.isnan(value) and math.copysign(1, value) < 0:
+                return 'float("-nan")'
             case float() if not math.isfinite(value):
                 return f'float("{value}")'
             case complex():
@@ -108,10 +124,11 @@ class Transcript(Library):
                 return repr(value)
         if value is ...:
             return "..."
-        name = str(value).rpartition(".")[2]
-        return f"{self.dialect.namespaces[0]}.{name}{'_' * (name == 'bool')}"
+        return self.dtype_text(next(name for name, own in self.dtypes.items() if own == value))
 
     def name_of(self, key: str, function: Any) -> str:
+        if self.dialect.keys_are_paths:
+            return f"{self.dialect.namespaces[0]}.{key}"
         if getattr(function, "__module__", "").startswith("assay."):
             self.definitions[function.__name__] = inspect.getsource(function)
             return str(function.__name__)

@@ -13,6 +13,7 @@ from assay.wire import CARRIERS, Tensor
 class Adapter(Library):
     name = "numpy"
     version = np.__version__
+    has_derivatives = False
     dtypes = {
         name: np.dtype(code)
         for name, code in CARRIERS.items()
