@@ -21,10 +21,11 @@ int export_command(const CommonOptions& common, const std::string& file, Export 
   const std::string script = (form == Export::cpp ? reports::libtorch_program
                               : finding->has_c()  ? reports::c_program
                                                   : reports::python_script)(*finding);
-  if (script.empty())
+  if (script.empty() && (form != Export::issue || !finding->steps))
     throw UsageError(file + (form == Export::cpp && finding->steps
                                  ? " has no form in libtorch's C++: leave out --cpp"
-                                 : " is not a program"));
+                             : finding->steps ? " has no script: its back end writes none"
+                                              : " is not a program"));
   finding->profile = fuzz::profile_of(*finding);
   finding->known = known_defects().find(*finding);
   fmt::print("{}", form == Export::issue ? reports::bug_report(*finding) : script);

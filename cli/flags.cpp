@@ -43,7 +43,8 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
       ->check(CLI::PositiveNumber);
   command.add_option("--replay-backend", options.replay_backend)->group("");
   command.add_option("--device", options.device,
-                     "PyTorch's, JAX's or ggml's device, or ONNX Runtime's provider, such as cuda");
+                     "PyTorch's, JAX's or ggml's device, or ONNX Runtime's provider, such as cuda. "
+                     "PLUGIN:DEVICE imports a module first");
   command.add_flag("--compile,--jit", options.compile,
                    "Run whole programs through the library's compiler");
   command
@@ -55,7 +56,7 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
       .add_option(
           flag, options.backend,
           "engine, reference, torch, torch-1.13, pytorch, numpy, jax, mlx, onnxruntime, ggml, "
-          "FILE.py or exec:COMMAND")
+          "array-api:MODULE, FILE.py or exec:COMMAND")
       ->capture_default_str();
 }
 
@@ -63,6 +64,12 @@ void add_seed(CLI::App& command, CommonOptions& common) {
   command.add_option("--seed", common.seed, "Everything random comes from it")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
+}
+
+void add_library(CLI::App& command, std::string& library) {
+  command.add_option("--library", library,
+                     "Whose arrays it takes: numpy, pytorch, jax, mlx, array-api:MODULE or "
+                     "FILE.py:NAME (default: the one that the file imports)");
 }
 
 void add_gradcheck(CLI::App& command, GradcheckOptions& options) {
@@ -89,10 +96,7 @@ void add_gradcheck(CLI::App& command, GradcheckOptions& options) {
       ->check(CLI::IsMember({"vjp", "jvp", "value"}));
   command.add_option("--order", options.order, "2 also checks the gradient's own gradient")
       ->check(CLI::Range(1, 2));
-  command
-      .add_option("--library", options.library,
-                  "Whose arrays --input makes (default: the one that the file imports)")
-      ->check(CLI::IsMember({"numpy", "pytorch", "jax", "mlx"}));
+  add_library(command, options.library);
   command
       .add_option("--mutates", options.mutates,
                   "With cotangents, the backward pass may overwrite those")
@@ -146,10 +150,7 @@ void add_check(CLI::App& command, CheckOptions& options, CommonOptions& common) 
                      "FILE.py:BACKWARD of a NumPy kernel, called as backward(cotangent, *inputs)");
   command.add_option("--reference-vjp", options.reference_vjp,
                      "The same for its reference (default: finite differences)");
-  command
-      .add_option("--library", options.library,
-                  "Whose arrays --input makes (default: the one that the file imports)")
-      ->check(CLI::IsMember({"numpy", "pytorch", "jax", "mlx"}));
+  add_library(command, options.library);
   command.add_option("--replay", options.replay, "Judge this saved trial, and no other")
       ->check(CLI::ExistingFile);
   command.add_flag("--strict", common.strict, "Fail if the kernel refuses a trial");

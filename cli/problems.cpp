@@ -47,8 +47,8 @@ std::vector<std::string> loading_flags(const CommonOptions& common, const CheckO
   add_flag(flags, "vjp", anywhere(options.vjp));
   add_flag(flags, "reference-vjp", anywhere(options.reference_vjp));
   for (const std::string& domain : options.domains) add_flag(flags, "domain", domain_flag(domain));
-  add_flag(flags, "library", options.library);
-  add_flag(flags, "device", common.backends.device.value_or(""));
+  add_flag(flags, "library", with_lasting_file(options.library));
+  add_flag(flags, "device", with_lasting_file(common.backends.device.value_or("")));
   return flags;
 }
 

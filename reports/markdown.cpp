@@ -56,10 +56,12 @@ std::string bug_report(const fuzz::Finding& finding) {
   // The evidence stands below, and need not open the script too.
   std::string script = finding.has_c() ? c_program(finding) : python_script(finding);
   while (script.starts_with(finding.has_c() ? '/' : '#')) script.erase(0, script.find('\n') + 1);
-  std::string text = fmt::format(
-      "# {0}{1}: {2}\n\n## To reproduce\n\n{3}{5}\n{4}{3}\n\n## Expected and got\n\n",
-      code(finding.op), finding.mode == "value" ? "" : " in " + code(finding.mode),
-      fuzz::harm_of(finding), fence_for(script, 3), script, finding.has_c() ? "c" : "python");
+  const char* language = finding.has_c() ? "c" : script.empty() ? "text" : "python";
+  if (script.empty()) script = finding.program;
+  std::string text =
+      fmt::format("# {0}{1}: {2}\n\n## To reproduce\n\n{3}{5}\n{4}{3}\n\n## Expected and got\n\n",
+                  code(finding.op), finding.mode == "value" ? "" : " in " + code(finding.mode),
+                  fuzz::harm_of(finding), fence_for(script, 3), script, language);
   if (const auto& at = finding.worst) {
     text += fmt::format("- Expected: {} is {}, to within {}\n- Got: {}{}\n", code(at->name),
                         code(at->truth), code(fmt::format("{:.3g}", at->allowance)),

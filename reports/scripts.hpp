@@ -7,7 +7,7 @@
 
 namespace assay::reports {
 
-/// For the library at fault if its back end writes Python, and otherwise for PyTorch.
+/// It calls the library at fault, or is empty. A back end other than PyTorch writes its own calls.
 std::string python_script(const fuzz::Finding& finding);
 /// There is none for a program that writes, that was compiled, or with an operator that Python
 /// composes.

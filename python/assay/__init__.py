@@ -2,10 +2,11 @@
 
 from assay.backend import Backend, onnx_backend, shipped
 from assay.checks import Inconclusive, Report, check, check_op, gradcheck
-from assay.library import Unsupported
+from assay.library import ArrayLibrary, Unsupported
 from assay.triton.watching import watch
 
 __all__ = [
+    "ArrayLibrary",
     "Backend",
     "Inconclusive",
     "Report",

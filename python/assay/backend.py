@@ -29,6 +29,10 @@ def named_options(kernel: Kernel) -> frozenset[str] | None:
     return frozenset(each.name for each in parameters if each.kind is not each.POSITIONAL_ONLY)
 
 
+def is_shipped(kernel: Kernel) -> bool:
+    return str(getattr(getattr(kernel, "func", kernel), "__module__", "")).startswith("assay.")
+
+
 @dataclasses.dataclass(frozen=True)
 class Backend:
     """A kernel gets the required arguments by position, and the options that it names by keyword.
@@ -85,6 +89,15 @@ class Backend:
             operators={**self.operators, **operators},
             restrictions={**self.restrictions, **merged},
             **changes,
+        )
+
+    def without_storage(self) -> "Backend":
+        """For a device on which a tensor has no layout, and no memory that another could share."""
+        restrictions = {"*": {}, **self.restrictions}
+        return dataclasses.replace(
+            self,
+            restrictions={op: {**each, "strided": False} for op, each in restrictions.items()},
+            capabilities=[each for each in self.capabilities if each != "writes"],
         )
 
     def declaration(self, version: str, fuses: bool) -> Message:

@@ -19,7 +19,7 @@ from assay.backend import Backend, Kernel, shipped
 from assay.checking.server import CheckServer
 from assay.checking.target import Target, name_of
 from assay.interpreter import Interpreter
-from assay.library import library_among, open_library
+from assay.library import ArrayLibrary, library_among, open_library
 from assay.pickling import save_backend
 from assay.program import Server, run_served
 from assay.seeding import keeping_generators
@@ -67,11 +67,15 @@ def library_used_by(kernel: Kernel) -> str:
 def backend_of(
     name: str,
     kernel: Kernel,
-    library: str,
+    library: str | ArrayLibrary,
     conventions: Mapping[str, Any],
     restriction: Mapping[str, Any],
 ) -> Backend:
-    base = shipped(library)
+    if isinstance(library, ArrayLibrary):
+        modes = ["value", *["vjp"] * bool(library.vjp), *["jvp"] * bool(library.jvp)]
+        base = Backend({}, library, list(open_library(library).dtypes), modes)
+    else:
+        base = shipped(library)
     declared = {"promotion": base.conventions.get("promotion", "pytorch"), **conventions}
     return base.extend(
         {name: kernel}, {name: restriction}, name=name, conventions=declared, version="a kernel"
@@ -91,7 +95,7 @@ def check_op(
     name: str,
     kernel: Kernel,
     *,
-    library: str | None = None,
+    library: str | ArrayLibrary | None = None,
     dtypes: Sequence[str] = ("f32", "f64"),
     modes: Sequence[str] = ("value",),
     cases: int = 300,
@@ -197,11 +201,13 @@ def gradcheck(
     budget: int | None = None,
     html: str | None = None,
     mutates: Sequence[str] | str | None = None,
+    library: str | ArrayLibrary | None = None,
 ) -> Report:
     """Checks derivatives by finite differences. `wrt` takes positions or paths.
 
     A NumPy function needs `vjp`, which is called as `vjp(cotangent, *inputs)`.
     With `mutates="cotangents"`, the backward pass may overwrite those.
+    `library` describes arrays of the user's own, and their autodiff.
     """
     __tracebackhide__ = True
     wanted = listed(modes)
@@ -214,7 +220,7 @@ def gradcheck(
         "budget": budget,
         "html": html,
     }
-    target = Target(function, function, lambda: inputs, True, kwargs or {}, vjp)
+    target = Target(function, function, lambda: inputs, True, kwargs or {}, vjp, library=library)
     return run_check(["gradcheck"], flags, target)
 
 
@@ -242,6 +248,7 @@ def check(
     out: str | os.PathLike[str] | None = None,
     vjp: Callable[..., Any] | None = None,
     reference_vjp: Callable[..., Any] | None = None,
+    library: str | ArrayLibrary | None = None,
 ) -> Report:
     """Fuzzes a kernel against a plain function: its values, gradients, dtypes and use of memory.
 
@@ -249,6 +256,7 @@ def check(
     by keyword. `mutates` names the arguments that it may write, and `keep` those whose values
     must stay as they were made. `precision` is what it rounds operands to inside. `domains`
     and `layouts` say which values and layouts it takes, as in `domains={"g": "negative"}`.
+    `library` describes arrays of the user's own, and their autodiff.
     """
     __tracebackhide__ = True
     if (inputs is not None and example) or (sizes and inputs is None):
@@ -260,6 +268,7 @@ def check(
     target = Target(
         function, reference, maker, inputs is None, kwargs or {}, vjp, reference_vjp, context=test
     )
+    target.library = library
     target.domains = {str(name): each for name, each in terms_of(domains).items() if callable(each)}
     flags = {
         "domain": [f"{name}={domain_text(each)}" for name, each in terms_of(domains).items()],

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from assay.backend import Backend, Kernel, named_options
+from assay import dims
+from assay.backend import Backend, Kernel, is_shipped, named_options
 from assay.library import Array, Arrays, Library, Unsupported
 from assay.memory import REFUSED_DERIVATIVES, Memory
 from assay.wire import CARRIERS, Message, Tensor
@@ -51,6 +52,7 @@ class Interpreter:
         # The outline of the latest compiled program, that program, and the results that it shows.
         self.latest: tuple[str, Callable[..., Arrays], list[str]] | None = None
         self.dtype_limits: list[str] | None = None
+        self.bare_dims: dict[str, bool] = {}
 
     def greeting(self) -> Message:
         version = self.library.version + ", compiled" * self.fuses
@@ -103,11 +105,26 @@ class Interpreter:
                 return slice(*bounds)
         return Ellipsis
 
+    def gets_a_bare_dim(self, step: Message) -> bool:
+        """The shipped kernels take lists."""
+        op, listed = step["op"], step["args"].get(dims.PARAMETERS.get(step["op"], ""))
+        if not isinstance(listed, list) or len(listed) != 1 or is_shipped(self.kernels[op]):
+            return False
+        if op not in self.bare_dims:
+            held = self.backend.restrictions.get(op, {}).get("dtypes", self.backend.dtypes)
+            dtype = "f32" if "f32" in held else held[0]
+            self.bare_dims[op] = dims.takes_a_bare_dim(
+                op, self.kernels[op], self.options[op], self.library, dtype
+            )
+        return self.bare_dims[op]
+
     def bind(self, step: Message, values: Values) -> tuple[Kernel, list[Any], dict[str, Any]]:
         """A step's kernel, what that gets by position, and what by keyword."""
         given = {name: self.argument(value, values) for name, value in step["args"].items()}
         if self.library.name != "pytorch" and step["args"].get("dim") == []:
             raise Unsupported("an empty list of dims, which libraries read in different ways")
+        if self.gets_a_bare_dim(step):
+            (given[dims.PARAMETERS[step["op"]]],) = given[dims.PARAMETERS[step["op"]]]
         required = [given.pop(name) for name in step["positional"]]
         op = step["op"] + "_" * ("in_place" in step)
         taken = self.options[op]
@@ -247,6 +264,9 @@ class Interpreter:
             each["name"]: self.library.decode(Tensor.read(each)) for each in program["inputs"]
         }
         shown: list[str] = []
+        # That tries the kernels, which cannot be done while they are traced.
+        for step in steps:
+            self.gets_a_bare_dim(step)
 
         def function(*arrays: Array) -> list[Array]:
             values = dict(zip(inputs, arrays, strict=True))

@@ -136,8 +136,11 @@ class Library(ABC):
         """Empty if it is dense, or has strides that a request cannot give."""
         return ()
 
-    def place_for_f64(self, like: Array) -> Array:
-        """`like`, or an array on the host if its device has no f64."""
+    def meet(self, arrays: Arrays) -> None:  # noqa: B027
+        """Learns what the devices of a kernel's arguments can do."""
+
+    def place_for_reference(self, like: Array, is_wide: bool) -> Array:
+        """`like`, or an array on the host if its device has no storage, or no f64 when needed."""
         return like
 
     def device_fault(self, arrays: Arrays) -> Exception | None:

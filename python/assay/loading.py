@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -55,6 +56,12 @@ def import_text(module: ModuleType, alias: str = "") -> str:
     if all(part.isidentifier() for part in module.__name__.split(".")):
         return f"{path}import {module.__name__}" + f" as {alias}" * bool(alias)
     return path + f"{alias} = " * bool(alias) + f"__import__({module.__name__!r})"
+
+
+def split_device(device: str) -> tuple[ModuleType | None, str]:
+    """Imports the plugin of "PLUGIN:DEVICE". In "cuda:1" there is none."""
+    found = re.fullmatch(r"(.+?):([^\W\d]\w*(?::\d+)?)", device)
+    return (import_named(found[1]), found[2]) if found else (None, device)
 
 
 def load_name(target: str) -> Any:

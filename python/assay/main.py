@@ -18,11 +18,12 @@ from assay.backend import Backend, shipped
 from assay.checking.command import load_target
 from assay.checking.server import CheckServer
 from assay.checking.target import domain_functions
+from assay.export.adapters import script_writer
 from assay.export.dialects import DIALECTS
 from assay.export.exporter import Exporter
 from assay.interpreter import Interpreter
 from assay.library import ARRAY_API, SHIPPED, Library, library_among, open_library, traceback_text
-from assay.loading import BadInput, load_module
+from assay.loading import BadInput, import_text, load_module, split_device
 from assay.runtimes import Runtime
 from assay.scripts import serve_scripts
 from assay.wire import Message, Tensor, answer_requests, greet, say
@@ -83,8 +84,11 @@ def try_out(library: Library, compiles: bool) -> None:
 
 
 def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
+    added, arguments.device = split_device(arguments.device) if arguments.device else (None, None)
+    plugin = [import_text(added)] if added else []
     if arguments.kind == "check":
         target = load_target(arguments)
+        target.plugin = plugin
         target.domains = domain_functions(arguments.domain)
         return CheckServer(target).__enter__()
     # JAX would take a GPU unasked, and three quarters of its memory in each worker.
@@ -102,6 +106,13 @@ def open_server(arguments: argparse.Namespace) -> Interpreter | CheckServer:
         importlib.import_module("assay.libraries.onnxruntime").Adapter.runtime = backend.runtime
     library = open_library(backend.library, arguments.device)
     library.round_as_declared(bool(backend.conventions.get("tf32")))
+    if backend.library == "pytorch" and not library.has_strides:
+        backend = backend.without_storage()
+    if backend.script is None:
+        is_file = arguments.target not in SHIPPED and not arguments.target.startswith(ARRAY_API)
+        file = Path(arguments.target).resolve() if is_file else None
+        writer = script_writer(backend, library, file, plugin, arguments.compile)
+        backend = dataclasses.replace(backend, script=writer)
     if arguments.compile and backend.library == "pytorch":
         module = importlib.import_module("assay.torch_compile")
         compiler = module.Compiler(backend, library, arguments.compiler or "inductor")

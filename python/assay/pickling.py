@@ -72,8 +72,9 @@ def own_globals() -> list[dict[str, Any]]:
     ]
 
 
-def import_lines(name: str, value: Any) -> list[str]:
-    """Python that binds the value to this name without assay, from its own file if it can."""
+def import_lines(name: str, value: Any, once: bool = False) -> list[str]:
+    """Python that binds the value to this name without assay, from its own file if it can.
+    With `once` that file is imported, so that its classes are the same wherever they are used."""
     folders = [
         str(Path(each).resolve())
         for each in sys.path
@@ -89,7 +90,7 @@ def import_lines(name: str, value: Any) -> list[str]:
         # A library's class or decorator may have made it, in one of the user's files.
         names = next((each for each in own_globals() if path_to(value, each)), names)
     file, path = names.get("__file__"), path_to(value, names)
-    if path and names.get("__package__"):
+    if path and (names.get("__package__") or (once and names["__name__"] != "__main__")):
         return [
             *lines,
             "import importlib",

@@ -143,3 +143,40 @@ def test_gradcheck_tells_a_right_gradient_from_a_wrong_one(cli, inputs, factor, 
     done = cli("gradcheck", "f.py:Cube.apply", *inputs, "--device", "host", files=files)
     assert done.status == status, done.out + done.err
     assert ("the derivative of output" in done.out) == (status == 1)
+
+
+# PyTorch's own lazy device has no storage.
+LAZY = "import torch._lazy.ts_backend\ntorch._lazy.ts_backend.init()\n"
+
+
+def test_a_plugin_is_one_flag_and_a_script_uses_its_device(cli, tmp_path):
+    plugin = PRELUDE + "host_device.kernels.impl('neg', torch.clone, allow_override=True)"
+    flags = ["--backend", "pytorch", "--device", "plugin.py:host:0"]
+    files = {"plugin.py": plugin, "a.case": "x: f32[2] = [1, 2]\ny = neg(x)"}
+    exported = cli("export", "a.case", *flags, files=files)
+    assert (script := exported.out), exported.err
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd="/")
+    assert "AssertionError: got" in done.stderr, script + done.stderr
+
+
+def test_a_device_with_no_storage_gets_no_layouts_and_no_writes(cli):
+    flags = ["--backend", "pytorch", "--device", "lazy_plugin:lazy", "--oracle", "none", "--json"]
+    flags += ["--ops", "add,transpose", "--dtypes", "f32", "--modes", "value,vjp", "--seed", "1"]
+    flags += ["--cases", "60", "--max-elements", "16", "--jobs", "1"]
+    done = cli("fuzz", *flags, files={"lazy_plugin.py": LAZY})
+    assert done.status == 0, done.out + done.err
+    assert "lazy" in done.out and done.json()["verdicts"]["ok"] > 50
+
+
+def test_a_kernel_is_checked_on_a_device_with_no_storage(cli, tmp_path):
+    kernels = "import torch\ndef plain(x):\n    return x * x\n"
+    kernels += "def kernel(x):\n    assert x.device.type == 'lazy'\n    return x * x * 1.001\n"
+    flags = ["--reference", "f.py:plain", "--input", "x=f32[3,4]", "--cases", "6", "--first"]
+    flags += ["--device", "lazy_plugin:lazy", "--json"]
+    done = cli("check", "f.py:kernel", *flags, files={"f.py": kernels, "lazy_plugin.py": LAZY})
+    assert done.status == 1, done.out + done.err
+    finding = done.json()["findings"][0]
+    assert finding["verdict"] == "wrong"
+    script = [sys.executable, (tmp_path / finding["case_file"]).with_suffix(".py")]
+    error = subprocess.run(script, capture_output=True, text=True, cwd="/").stderr
+    assert "AssertionError: got" in error, error

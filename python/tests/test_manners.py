@@ -76,8 +76,9 @@ def test_a_broken_compiler_is_named_at_the_start(cli, monkeypatch):
     ],
 )
 def test_a_script_makes_the_call_on_the_memory_that_assay_made(cli, case):
-    wrong = "import assay\nbackend = assay.Backend({'median': lambda x: x[0] * 9,"
-    wrong += "'mse_loss': lambda x, target: target * 9})"
+    wrong = "import assay\nfrom assay.export.adapters import STEPS_FOLLOW\n"
+    wrong += "backend = assay.Backend({'median': lambda x: x[0] * 9,"
+    wrong += "'mse_loss': lambda x, target: target * 9}, script=lambda _: STEPS_FOLLOW)"
     done = cli("export", "a.case", "--backend", "w.py", files={"a.case": case, "w.py": wrong})
     assert re.search(r"nan|aten\.mse_loss|_nn\.mse_loss", done.out), done.out + done.err
 

@@ -308,6 +308,10 @@ std::string libtorch_program(const fuzz::Finding& finding) {
   using namespace scripts::cpp;
   const std::optional<Program> program = program_of(finding);
   if (!program || uses_memory(*program) || is_compiled_pytorch(finding)) return "";
+  // It runs libtorch's own kernels for the CPU.
+  const bool is_on_cpu =
+      finding.origin.backend != "pytorch" || finding.origin.backend_version.ends_with(", cpu");
+  if (!is_in_pytorchs_words(finding) || !is_on_cpu) return "";
   const auto has_no_function = [](const Step& step) {
     return step.op->spelling.is_composite || step.op->spelling.home == Spelling::Home::none;
   };

@@ -292,9 +292,9 @@ std::string compiled_lines(const Program& program, const std::string& version,
 /// The pytorch back end's version has its device.
 std::string pytorch_lines(const Program& program, const fuzz::Finding& finding) {
   const std::string& version = finding.origin.backend_version;
-  std::string text = "import torch\n";
+  std::string text = "import torch\n" + finding.python;
   for (const char* device : {"cuda", "mps", "xpu"}) {
-    if (version.find(fmt::format(", {}", device)) != std::string::npos)
+    if (finding.python.empty() && version.find(fmt::format(", {}", device)) != std::string::npos)
       text += fmt::format("torch.set_default_device(\"{}\")\n", device);
   }
   const bool names_storages =
@@ -370,9 +370,10 @@ std::string python_script(const fuzz::Finding& finding) {
   if (finding.is_trial())
     return finding.python.empty() ? "" : comment_on(finding, "#") + finding.python;
   const std::optional<Reproduced> script = reproduced(finding);
-  if (!script || finding.has_c()) return "";
+  const bool is_pytorch = is_in_pytorchs_words(finding);
+  if (!script || finding.has_c() || (finding.python.empty() && !is_pytorch)) return "";
   return comment_on(finding, "#") +
-         (finding.python.empty() ? pytorch_lines(script->program, finding) : finding.python) +
+         (is_pytorch ? pytorch_lines(script->program, finding) : finding.python) +
          check_lines(finding, *script);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "assay/core/notation.hpp"
 #include "assay/oracles/judging/prefix.hpp"
@@ -25,8 +26,21 @@ bool has_bare_keepdim(const Step& step) {
 
 }  // namespace
 
+bool is_in_pytorchs_words(const fuzz::Finding& finding) {
+  if (!finding.python.empty()) return finding.python.ends_with(steps_follow);
+  const std::string& name = finding.origin.backend;
+  const auto says = [&](const char* words) {
+    return finding.origin.backend_version.find(words) != std::string::npos;
+  };
+  // A user's file may have any name, and its version says which library it is on.
+  if (says(", on ")) return false;
+  return name == "torch" || name == "torch-1.13" ||
+         (name == "pytorch" &&
+          std::ranges::any_of(std::array{", cpu", ", cuda", ", mps", ", xpu"}, says));
+}
+
 bool is_compiled_pytorch(const fuzz::Finding& finding) {
-  return finding.python.empty() && finding.origin.backend_version.ends_with("compiled");
+  return is_in_pytorchs_words(finding) && finding.origin.backend_version.ends_with("compiled");
 }
 
 std::optional<Reproduced> reproduced(const fuzz::Finding& finding) {

@@ -45,6 +45,11 @@ struct Reproduced {
 
 std::optional<Reproduced> reproduced(const fuzz::Finding& finding);
 
+/// A back end's script that ends in this line is only the opening of one in PyTorch's words.
+inline constexpr std::string_view steps_follow = "# The steps follow, in PyTorch's words.\n";
+
+/// Whether PyTorch's own functions are the ones under test, so that assay can write the script.
+bool is_in_pytorchs_words(const fuzz::Finding& finding);
 /// Whether the script is assay's own, and goes through torch.compile.
 bool is_compiled_pytorch(const fuzz::Finding& finding);
 

@@ -232,7 +232,7 @@ def test_a_back_ends_text_stays_text(assay, browser):
     script = Path(finding["case_file"]).with_suffix(".py")
     assert "onerror" in script.read_text()
     assert all(
-        line.startswith("#") for line in script.read_text().split("import torch")[0].splitlines()
+        line.startswith("#") for line in script.read_text().split("import runpy")[0].splitlines()
     )
     subprocess.run([sys.executable, "-m", "py_compile", script], check=True)
     assert subprocess.run(finding["replay"], shell=True, capture_output=True).returncode == 1

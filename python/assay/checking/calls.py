@@ -49,8 +49,8 @@ class Call:
         self.is_wide = "f64" in dtypes or "c128" in dtypes
         entries = function.state.entries
         likes = [*form.likes, *(entry.tensor for entry in entries)]
-        if self.is_wide and function.role == "reference":
-            likes = [self.library.place_for_f64(like) for like in likes]
+        if function.role == "reference":
+            likes = [self.library.place_for_reference(like, self.is_wide) for like in likes]
         self.held = [self.hold(*pair) for pair in zip(request["inputs"], likes, strict=True)]
         for entry, held in zip(entries, self.held[len(form.keys) :], strict=True):
             if entry.role == "parameter" and type(entry.tensor).__name__ == "Parameter":
@@ -167,7 +167,7 @@ class Call:
             given is None
             or not each.is_own
             or (given["dtype"], tuple(given["shape"]))
-            == (self.library.dtype_of(each.value), tuple(each.value.shape))
+            == (self.library.dtype_of(each.value), self.library.shape_of(each.value))
             for given, each in zip(cotangents, self.outputs, strict=True)
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from assay.checking.state import is_module
 from assay.checking.target import Target
-from assay.library import imported_library
+from assay.library import ArrayLibrary, imported_library
 from assay.loading import BadInput, load_name
 from assay.seeding import seed_libraries
 from assay.triton.setting import Switcher
@@ -42,6 +42,10 @@ def named_target(options: argparse.Namespace) -> Target:
         raise BadInput("a kernel needs --inputs FILE.py:MAKER or --input")
     backward = loaded(options.vjp)
     library = options.library
+    if ".py:" in (library or ""):
+        library = load_name(library)
+        if not isinstance(library, ArrayLibrary):
+            raise BadInput(f"{options.library} is no assay.ArrayLibrary")
     if options.described and not library:
         library = "numpy" if backward else imported_library()
     for module in (kernel, reference):

@@ -66,10 +66,10 @@ def facts_of(
     are_modules = is_module(target.kernel) and is_module(target.reference)
     return {
         "name": name_of(target.kernel),
-        "version": f"{library.name} {library.version}",
+        "version": f"{library.name} {library.version}".strip(),
         "identity": repr([target.context, identity, constants]),
         "strides": library.has_strides,
-        "derivatives": library.name != "numpy" or target.backward is not None,
+        "derivatives": library.has_derivatives or target.backward is not None,
         "compiles_each_shape": library.compiles_each_shape,
         "own_backward": target.backward is not None,
         "borrows_backward": target.backward is not None and target.reference_backward is None,

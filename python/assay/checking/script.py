@@ -13,12 +13,14 @@ from assay.checking.calls import Function
 from assay.checking.outputs import numbers_to_keep
 from assay.checking.reserving import is_reserved
 from assay.checking.script_parts import (
+    ARRAY_API_LIBRARY,
     CALL,
     CHANGES,
     COMMON,
     ELEMENT_CHECK,
     FILLING,
     INSTALLING,
+    OWN_ARRAYS,
     PRELUDES,
     SPREAD,
     WHOLE_CHECK,
@@ -26,6 +28,9 @@ from assay.checking.script_parts import (
 from assay.checking.state import is_module, modules_of
 from assay.checking.target import Form, Hole, Target
 from assay.dtypes import DTYPES, Numbers, numbers
+from assay.libraries import array_api, own
+from assay.library import ArrayLibrary
+from assay.loading import import_text
 from assay.pickling import import_lines, pickled_text
 from assay.triton.script_parts import AGAIN, CHECKS, SWITCH_ON, mends_for
 from assay.wire import Message, dense_strides
@@ -228,6 +233,7 @@ class Script:
             self.lines += [f"got = {first}", self.value_check()]
         elif failure == "type" and "truth" in request:
             right = DTYPES[request["dtype"]].spelling, tuple(request["truth"]["shape"])
+            result = f"plain({result})" if isinstance(self.kernel.library, own.Adapter) else result
             self.lines.append(f'got = str({result}.dtype).split(".")[-1], tuple({result}.shape)')
             self.lines.append(f'assert got == {right!r}, f"it is {{got}}"')
         elif failure == "type":
@@ -263,6 +269,16 @@ class Script:
         elif failure == "slope":
             self.lines.append(f"print(outputs, derivatives)  # {reason!r}")
 
+    def prelude(self) -> str:
+        library = self.kernel.library
+        if isinstance(library, array_api.Adapter):
+            described = ARRAY_API_LIBRARY.format(library.reading.format("x"))
+            return "\n".join([COMMON + OWN_ARRAYS, import_text(library.module, "xp"), described])
+        if isinstance(library, own.Adapter):
+            return COMMON + OWN_ARRAYS
+        flag = f"STRIDES = {library.has_strides}\n" * (library.name == "pytorch")
+        return flag + PRELUDES[library.name] + COMMON
+
     def head(self) -> list[str]:
         """A device from a plugin exists once its module is imported."""
         library, backward = self.kernel.library.name, self.target.backward
@@ -272,19 +288,22 @@ class Script:
             "import numpy as np",
             "from numpy import inf, nan",
         ]
-        lines += ["infj, nanj = complex(0, inf), complex(0, nan)", PRELUDES[library] + COMMON]
+        lines += ["infj, nanj = complex(0, inf), complex(0, nan)", self.prelude()]
         lines += [FILLING] * (
             library == "pytorch"
             and self.request["failure"] == "value"
             and "never written" in self.request["reason"]
         )
         lines += [SPREAD] * self.spreads
-        lines += [*import_lines("kernel", self.target.kernel), *self.target.preparation]
+        lines += self.target.plugin
+        is_own = isinstance(self.target.library, ArrayLibrary)
+        lines += [*import_lines("kernel", self.target.kernel, is_own), *self.target.preparation]
+        lines += import_lines("library", self.target.library, True) if is_own else []
         lines += mends_for(self.request) if self.kernel.is_interpreted else []
         if self.installs:
             lines += ["import functools, inspect", "from typing import Any"]
             lines += [*map(inspect.getsource, (is_module, modules_of)), INSTALLING]
-        lines += import_lines("backward", backward) if backward else []
+        lines += import_lines("backward", backward, is_own) if backward else []
         for device in sorted(self.devices) if library == "pytorch" else ():
             module = getattr(sys.modules["torch"], device, None)
             owner = module.__name__ if inspect.ismodule(module) else type(module).__module__

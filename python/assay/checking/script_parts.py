@@ -82,6 +82,9 @@ PRELUDES = {
 def lay(flat, dtype, device, shape, strides, offset):
     kind, x = getattr(torch, dtype), torch.from_numpy(flat)
     storage = (x.clone().view(kind) if "float4" in dtype else x.to(kind, copy=True)).to(device)
+    if not STRIDES:
+        storage = storage.reshape(shape)
+        return storage, storage
     return storage, storage.as_strided(shape, strides, offset).detach()
 
 def numbers(x):
@@ -157,6 +160,37 @@ def numbers(x):
 """,
 }
 
+# For the arrays of `library`, which the script binds later. It follows COMMON.
+OWN_ARRAYS = """
+def lay(flat, dtype, device, shape, strides, offset):
+    x = library.from_numpy(strided(flat, shape, strides, offset).astype(dtype, order="C"))
+    return x, x
+
+def plain(x):
+    return np.array(library.to_numpy(x) if isinstance(x, library.array_type) else x)
+
+def numbers(x):
+    return parts(plain(x))
+
+def labelled(tree, label="", by_parts=labelled):
+    return [(label, tree)] if isinstance(tree, library.array_type) else by_parts(tree, label)
+
+def filled(found, likes):
+    zeros = lambda x: library.from_numpy(np.zeros_like(plain(x)))
+    return [zeros(x) if d is None else d for d, x in zip(found, likes)]
+
+def vjp(f, xs, gs, ts):
+    pull_back = lambda f, xs, gs: filled(library.vjp(f, list(xs), list(gs)), xs)
+    return second_order(pull_back, f, xs, gs, ts)
+
+def jvp(f, xs, ts):
+    return filled(library.jvp(lambda *xs: f(*xs, keep=False), xs, ts), f(*xs, keep=False))
+"""
+ARRAY_API_LIBRARY = """import types
+library = types.SimpleNamespace(
+    array_type=type(xp.asarray(np.ones(2))), from_numpy=xp.asarray, to_numpy=lambda x: {}
+)"""
+
 # It follows the source of `modules_of`.
 INSTALLING = """def install(state):
     (module,) = modules_of(kernel)
@@ -200,6 +234,6 @@ errors = np.nan_to_num(got - true, posinf=0, neginf=0)
 found = {measure}
 assert found <= {limit:.3g}, f"{words} is {{found}}, and rounding explains {limit:.3g}"'''
 CHANGES = """storage, before, layout = storages[id({array})]
-after, before = numbers(storage), parts(before)
+after, before = numbers(storage).reshape(parts(before).shape), parts(before)
 changed = (after != before) & ~(np.isnan(after) & np.isnan(before))
 changed = changed.reshape(len(after), -1).any(-1)"""

@@ -151,6 +151,7 @@ class CheckServer:
                 if "names" in request
                 else Form.of(made, target.keywords, library)
             )
+            library.meet(arrays)
             arguments = self.describer.arguments(self.usual_form, arrays) if arrays else []
             for argument, (_, root, *keys) in zip(arguments, self.usual_form.keys, strict=False):
                 if not keys and all(
@@ -179,7 +180,8 @@ class CheckServer:
         x = self.library.from_bits(tensor["dtype"], self.memory.bits(tensor).copy(), None)
         try:
             y = function(x)  # type: ignore[misc]
-            if (self.library.dtype_of(y), tuple(y.shape)) != (tensor["dtype"], tuple(x.shape)):
+            kind = self.library.dtype_of(y), self.library.shape_of(y)
+            if kind != (tensor["dtype"], tuple(tensor["shape"])):
                 raise ValueError("it must keep the dtype and the shape")
         except Exception as error:
             raise BadInput(

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from assay import trees
-from assay.library import Array, Library, library_among
+from assay.library import Array, ArrayLibrary, Library, library_among
 from assay.loading import load_name
 
 
@@ -25,7 +25,7 @@ class Target:
     backward: Callable[..., Any] | None = None
     reference_backward: Callable[..., Any] | None = None
     # By default, the library of the kernel and its arguments, and the device that those are on.
-    library: str | None = None
+    library: str | ArrayLibrary | None = None
     device: str | None = None
     # What else tells this check from others, such as the test that makes it.
     context: str = ""
@@ -35,6 +35,8 @@ class Target:
     domains: Mapping[str, Callable[[Array], Array]] = field(default_factory=dict)
     # Lines that a script runs once it has the kernel.
     preparation: Sequence[str] = ()
+    # Lines that it runs before, to add the device.
+    plugin: Sequence[str] = ()
 
 
 class Hole:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import textwrap
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any
 
@@ -19,38 +20,35 @@ def indented(lines: list[str]) -> list[str]:
     return [textwrap.indent(line, "    ") for line in lines]
 
 
-class Script:
-    """Runs the back end's own kernels on traced arrays, so it shows the very calls they made."""
-
-    def __init__(self, interpreter: Interpreter) -> None:
-        self.transcript = Transcript(interpreter.library, dialect_of(interpreter.library))
-        kernels: Any = interpreter.backend.operators
-        real = next(iter(kernels.values())).args[0]
-        functions = TracedFunctions(self.transcript, real.functions)
-        bridge = real.over(self.transcript, functions)
-        traced = {op: partial(each.func, bridge, *each.args[1:]) for op, each in kernels.items()}
-        backend = dataclasses.replace(interpreter.backend, operators=traced)
-        self.interpreter = Interpreter(backend, self.transcript)
+class Script(ABC):
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
         self.values: Values = {}
+
+    @abstractmethod
+    def value_lines(self, step: Message) -> list[str]:
+        """They bind the step's results."""
 
     def bind(self, name: str, value: Traced) -> str:
         self.values[name] = Traced(self.transcript, name, value.array)
         return f"{name} = {value.text}"
 
-    def step_lines(self, steps: list[Message], step: Message) -> list[str]:
+    def step_lines(self, steps: list[Message], step: Message, nested: bool = False) -> list[str]:
         if "through" not in step:
-            results = self.interpreter.call(step, self.values)
-            return [self.bind(*pair) for pair in zip(step["results"], results, strict=True)]
+            return self.value_lines(step)
         ys, xs, directions = (names_in(step["args"][key]) for key in step["positional"])
-        body = [line for index in step["through"] for line in self.step_lines(steps, steps[index])]
+        body = [
+            line for index in step["through"] for line in self.step_lines(steps, steps[index], True)
+        ]
         # The derivative itself is not run, since it may be what crashes.
         for name, like in zip(step["results"], xs if step["op"] == "vjp" else ys, strict=True):
             self.bind(name, self.values[like])
         form = self.transcript.dialect.derivatives[step["op"]]
+        call = form.format("f", listed(xs), listed(directions), nested=nested)
         return [
             f"def f({', '.join(xs)}):",
             *indented([*body, f"return {listed(ys)}"]),
-            f"{listed(step['results'])} = {form.format('f', listed(xs), listed(directions))}",
+            f"{listed(step['results'])} = {call}",
         ]
 
     def text_of(self, program: Message, compiles: bool) -> str:
@@ -73,13 +71,31 @@ class Script:
                 *indented([*lines, f"return {results}"]),
                 f"{results} = program({names})",
             ]
-        definitions = list(self.transcript.definitions.values())
+        dialect, definitions = self.transcript.dialect, list(self.transcript.definitions.values())
         # Their annotations name assay's types.
         future = ["from __future__ import annotations\n"] * bool(definitions)
-        dialect = self.transcript.dialect
+        ops = {step["op"] for step in program["steps"]}
+        definitions += [text for op, text in dialect.definitions.items() if op in ops]
         eager = [dialect.eager + "\n"] if dialect.eager and not compiles else []
         parts = [*future, dialect.imports + "\n", *eager, *definitions, *inputs, *lines]
         return "\n".join(parts) + "\n"
+
+
+class LibraryCalls(Script):
+    """Runs the back end's own kernels on traced arrays, so it shows the very calls they made."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        super().__init__(Transcript(interpreter.library, dialect_of(interpreter.library)))
+        kernels: Any = interpreter.backend.operators
+        real = next(iter(kernels.values())).args[0]
+        bridge = real.over(self.transcript, TracedFunctions(self.transcript, real.functions))
+        traced = {op: partial(each.func, bridge, *each.args[1:]) for op, each in kernels.items()}
+        backend = dataclasses.replace(interpreter.backend, operators=traced)
+        self.interpreter = Interpreter(backend, self.transcript)
+
+    def value_lines(self, step: Message) -> list[str]:
+        results = self.interpreter.call(step, self.values)
+        return [self.bind(*pair) for pair in zip(step["results"], results, strict=True)]
 
 
 class Exporter(Interpreter):
@@ -87,4 +103,4 @@ class Exporter(Interpreter):
         return {**super().greeting(), "exports": True}
 
     def script_of(self, program: Message) -> str:
-        return Script(self).text_of(program, self.fuses)
+        return LibraryCalls(self).text_of(program, self.fuses)

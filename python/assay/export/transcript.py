@@ -93,7 +93,7 @@ class Transcript(Library):
 
     def dtype_text(self, dtype: str) -> str:
         name = DTYPES[dtype].spelling
-        return f"{self.dialect.namespaces[0]}.{self.dialect.boolean if name == 'bool' else name}"
+        return self.dialect.dtype.format(self.dialect.boolean if name == "bool" else name)
 
     def numpy_text(self, dtype: str, values: Any) -> str:
         values = numbers(values, dtype)
@@ -151,11 +151,14 @@ class Transcript(Library):
             return [Traced(self, f"{text}[{i}]", part) for i, part in enumerate(result)]
         return Traced(self, text, result)
 
-    def call(self, name: str, function: Any, /, *arguments: Any, **options: Any) -> Any:
+    def call_text(self, name: str, arguments: Sequence[Any], options: dict[str, Any]) -> str:
         words = [*map(self.text_of, arguments)]
         words += [f"{key}={self.text_of(value)}" for key, value in options.items()]
+        return f"{name}({', '.join(words)})"
+
+    def call(self, name: str, function: Any, /, *arguments: Any, **options: Any) -> Any:
         plain = {key: bare(value) for key, value in options.items()}
-        text = f"{name}({', '.join(words)})"
+        text = self.call_text(name, arguments, options)
         return self.evaluate(text, lambda: function(*bare(arguments), **plain))
 
 

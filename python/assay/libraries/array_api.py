@@ -1,5 +1,6 @@
 """The arrays of a module that follows the array API standard."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +13,7 @@ from assay.loading import import_named
 from assay.wire import Tensor
 
 # The ways to NumPy, each as a script writes it. The standard's own, DLPack, is optional.
-READINGS = {
+READINGS: dict[str, Callable[[Array], Any]] = {
     "np.asarray({})": np.asarray,
     'np.from_dlpack({}, device="cpu")': lambda x: np.from_dlpack(x, device="cpu"),
     "np.from_dlpack({})": np.from_dlpack,

@@ -1,14 +1,16 @@
 """Arrays that a user describes, by their way from and to NumPy's."""
 
 import warnings
+from collections.abc import Sized
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from assay.dtypes import DTYPES, KERNELS_ONLY, Numbers, dtype_named
 from assay.libraries import numpy
 from assay.library import (
+    SHIPPED,
     Array,
     ArrayFunction,
     ArrayLibrary,
@@ -25,6 +27,8 @@ class Adapter(Library):
     has_strides = writes_through_views = False
 
     def __init__(self, own: ArrayLibrary) -> None:
+        if own.name in SHIPPED and type(self) is Adapter:
+            raise BadLibrary(f"{own.name} is the name of a library that assay knows: use another")
         self.own, self.name, self.version = own, own.name, own.version
         self.has_derivatives = bool(own.vjp or own.jvp)
         self.dtypes, self.stored_dtypes = {}, {}
@@ -87,12 +91,16 @@ class Adapter(Library):
             return False
         return True
 
-    def derivatives(self, found: Arrays, likes: Arrays, rule: str) -> list[Array]:
-        if not isinstance(found, list | tuple) or len(found) != len(likes):
+    def derivatives(self, found: Any, likes: Arrays, rule: str) -> list[Array]:
+        if (
+            isinstance(found, np.ndarray)
+            or not isinstance(found, Sized)
+            or len(found) != len(likes)
+        ):
             raise TypeError(f"the {rule} of {self.name} must return a list of {len(likes)} arrays")
         return [
             self.own.from_numpy(np.zeros_like(self.bits(like))) if d is None else d
-            for d, like in zip(found, likes, strict=True)
+            for d, like in zip(cast(Arrays, found), likes, strict=True)
         ]
 
     def vjp(

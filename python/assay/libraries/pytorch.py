@@ -8,7 +8,7 @@ from torch.nn import Parameter
 
 from assay.dtypes import DTYPES, KERNELS_ONLY, Numbers
 from assay.libraries.torch_watch import CompiledCode, filling_fresh_memory
-from assay.library import Array, ArrayFunction, Arrays, Library, Pull, Unsupported
+from assay.library import Array, ArrayFunction, Arrays, BadLibrary, Library, Pull, Unsupported
 from assay.wire import Message, Tensor
 
 
@@ -43,6 +43,14 @@ def has_f64(device: torch.device) -> bool:
             device.type == "cpu" or torch.ones(1, dtype=torch.float64, device=device).numel()
         )
     except (TypeError, RuntimeError):
+        return False
+
+
+def has_storage(device: torch.device) -> bool:
+    """A lazy or a remote device has values, and no memory that the host can point to."""
+    try:
+        return bool(torch.ones(1, device=device).untyped_storage().data_ptr())
+    except (NotImplementedError, RuntimeError):
         return False
 
 
@@ -102,11 +110,30 @@ class Adapter(Library):
     )
 
     def __init__(self, device: str = "cpu") -> None:
-        self.device = torch.empty(0, device=device).device
+        try:
+            self.device = torch.empty(0, device=device).device
+        except RuntimeError as error:
+            raise BadLibrary(
+                f"PyTorch cannot open the device {device}: {str(error).splitlines()[0][:400]}\n"
+                f"If a module adds it, name that too: --device MODULE:{device}"
+            ) from error
+        self.storageless: set[torch.device] = set()
+        self.meet([torch.empty(0, device=device)])
         self.is_on_host = self.device.type == "cpu"
         self.version = f"{torch.__version__}, {self.device}"
         self.compiler = "inductor"
         self.compiled_code = CompiledCode()
+
+    def meet(self, arrays: Arrays) -> None:
+        devices = {each.device for each in arrays if not each.is_cpu}
+        self.storageless |= {each for each in devices if not has_storage(each)}
+        self.has_strides = self.writes_through_views = not self.storageless
+
+    def place_for_reference(self, like: Array, is_wide: bool) -> Array:
+        """Operators are recorded by their storages."""
+        device = self.device if like is None else like.device
+        fits = device not in self.storageless and (not is_wide or has_f64(device))
+        return like if fits else torch.empty(0, device="cpu")
 
     def keeping(self, tensors: Sequence[Message]) -> AbstractContextManager[object]:
         context: AbstractContextManager[object] = nullcontext() if self.is_on_host else self.device
@@ -122,6 +149,8 @@ class Adapter(Library):
         )
         if 0 in tensor.shape:
             return torch.empty(tensor.shape, dtype=dtype, device=device)
+        if device in self.storageless:
+            return self.from_bits(tensor.dtype, tensor.values().copy(), like)
         storage = torch.from_numpy(tensor.storage).view(dtype).to(device)
         return storage.as_strided(tensor.shape, tensor.strides, tensor.offset).detach()
 
@@ -182,13 +211,6 @@ class Adapter(Library):
 
         return pull
 
-    def place_for_f64(self, like: Array) -> Array:
-        return (
-            like
-            if has_f64(self.device if like is None else like.device)
-            else torch.empty(0, device="cpu")
-        )
-
     def device_fault(self, arrays: Arrays) -> Exception | None:
         try:
             for device in {each.device for each in arrays if not each.is_cpu}:
@@ -221,6 +243,8 @@ class Adapter(Library):
         return storage.as_strided(layout.shape, layout.strides, layout.offset).detach()
 
     def share_memory(self, x: Array, y: Array) -> bool:
+        if {x.device, y.device} & self.storageless:
+            return x is y
         return bool(
             x.layout == torch.strided
             and x.untyped_storage().data_ptr() == y.untyped_storage().data_ptr()

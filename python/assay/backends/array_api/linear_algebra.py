@@ -17,7 +17,7 @@ from assay.backends.array_api.standard import (
 )
 from assay.library import Array
 
-ESTIMATES = {"matmul": np.matmul, "linalg.outer": np.outer, "vecdot": np.dot}
+ESTIMATES: dict[str, Any] = {"matmul": np.matmul, "linalg.outer": np.outer, "vecdot": np.dot}
 # The standard names no special values for these.
 ORDINARY: dict[str, Any] = {"non_finite": False, "empty": False}
 

@@ -125,11 +125,12 @@ def gather(s: Standard, x: Array, dim: int, index: Array, /) -> Array:
     alike(index.ndim == x.ndim, "indices of another rank")
     others = [axis for axis in range(x.ndim) if axis != dim % x.ndim]
     alike(all(index.shape[axis] == x.shape[axis] for axis in others), "a gather from a part")
-    return s.take_along_axis(x, index, axis=dim)
+    return take_along_dim(s, x, index, dim=dim)
 
 
 def take_along_dim(s: Standard, x: Array, indices: Array, /, dim: int | None) -> Array:
     alike(dim is not None, "take_along_dim with no dim")
+    specified(s.dtype_of(indices) == s.default_index, "indices of another dtype")
     return s.take_along_axis(x, indices, axis=dim)
 
 
