@@ -2,12 +2,13 @@
 
 from assay.backend import Backend, onnx_backend, shipped
 from assay.checks import Inconclusive, Report, check, check_op, gradcheck
-from assay.library import Unsupported
+from assay.library import ArrayLibrary, Unsupported
 from assay.suite.assertions import assert_close, recording
 from assay.triton.watching import watch
 from assay.version import __version__
 
 __all__ = [
+    "ArrayLibrary",
     "Backend",
     "Inconclusive",
     "Report",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from assay.library import SHIPPED
+from assay.library import ARRAY_API, SHIPPED, ArrayLibrary
 from assay.runtimes import Feeds, FunctionRuntime, Runtime
 from assay.wire import Message
 
@@ -29,6 +29,10 @@ def named_options(kernel: Kernel) -> frozenset[str] | None:
     return frozenset(each.name for each in parameters if each.kind is not each.POSITIONAL_ONLY)
 
 
+def is_shipped(kernel: Kernel) -> bool:
+    return str(getattr(getattr(kernel, "func", kernel), "__module__", "")).startswith("assay.")
+
+
 @dataclasses.dataclass(frozen=True)
 class Backend:
     """A kernel gets the required arguments by position, and the options that it names by keyword.
@@ -38,7 +42,7 @@ class Backend:
     """
 
     operators: Mapping[str, Kernel]
-    library: str = "numpy"
+    library: str | ArrayLibrary = "numpy"
     dtypes: Sequence[str] = ("f32",)
     modes: Sequence[str] = ("value",)
     name: str = "python"
@@ -87,6 +91,15 @@ class Backend:
             **changes,
         )
 
+    def without_storage(self) -> "Backend":
+        """For a device on which a tensor has no layout, and no memory that another could share."""
+        restrictions = {"*": {}, **self.restrictions}
+        return dataclasses.replace(
+            self,
+            restrictions={op: {**each, "strided": False} for op, each in restrictions.items()},
+            capabilities=[each for each in self.capabilities if each != "writes"],
+        )
+
     def declaration(self, version: str, fuses: bool) -> Message:
         restrictions = {op: dict(restriction) for op, restriction in self.restrictions.items()}
         restrictions["*"] = {**self.baseline, **restrictions.get("*", {})}
@@ -111,9 +124,16 @@ class Backend:
 
 
 def shipped(name: str) -> Backend:
-    """The back end for "pytorch", "numpy", "jax", "mlx" or "onnxruntime"."""
+    """The back end for "pytorch", "numpy", "jax", "mlx", "onnxruntime" or "array-api:MODULE"."""
+    if name.startswith(ARRAY_API):
+        # It imports this module.
+        from assay.backends.array_api import backend_for
+
+        return backend_for(name)
     if name not in SHIPPED:
-        raise ValueError(f"unknown back end {name!r}: use {', '.join(SHIPPED)}")
+        raise ValueError(
+            f"unknown back end {name!r}: use {', '.join(SHIPPED)} or {ARRAY_API}MODULE"
+        )
     backend: Backend = importlib.import_module(f"assay.backends.{name}").backend
     return backend
 
