@@ -28,10 +28,12 @@ properties::Scope scope_of(const FuzzOptions& options, bool compiles) {
   properties::Scope scope = properties::Scope::everything();
   if (!options.ops.empty()) scope.operators.clear();
   for (const std::string& op : options.ops) {
-    const auto found = std::ranges::find(operators(), op, &Signature::name);
-    if (found == operators().end())
+    const bool is_in_place = op.ends_with('_');
+    const Signature* found = find_signature(op.substr(0, op.size() - (is_in_place ? 1 : 0)));
+    if (found == nullptr || Step{.op = found}.is_derivative() ||
+        (is_in_place && !found->traits.has_in_place))
       throw UsageError(fmt::format("--ops: unknown operator '{}'; `assay ops` lists them", op));
-    scope.operators.push_back(&*found);
+    if (std::ranges::count(scope.operators, found) == 0) scope.operators.push_back(found);
   }
   if (!options.dtypes.empty()) scope.dtypes = scope.storage_dtypes = {};
   for (const std::string& dtype : options.dtypes) {

@@ -47,9 +47,9 @@ CLI::Option* add_backend(CLI::App& command, CommonOptions& common, const std::st
   command.add_flag("--compile,--jit", options.compile,
                    "Run whole programs through the library's compiler");
   command
-      .add_option("--compiler", options.compiler,
-                  "Compile with this one of PyTorch's (default: inductor)")
-      ->check(CLI::IsMember({"inductor", "aot_eager", "aot_eager_decomp_partition"}))
+      .add_option(
+          "--compiler", options.compiler,
+          "Compile with this back end of torch.compile, by any registered name (default: inductor)")
       ->each([&options](const std::string&) { options.compile = true; });
   return command
       .add_option(

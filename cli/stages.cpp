@@ -8,6 +8,18 @@
 #include "assay/oracles/judging/judge.hpp"
 
 namespace assay::cli {
+namespace {
+
+/// The first is no compiler. Another maker's need not pass through those of Inductor.
+std::vector<std::string> stages_up_to(const std::string& compiler) {
+  const std::vector<std::string> own{"eager", "aot_eager", "aot_eager_decomp_partition",
+                                     "inductor"};
+  const auto found = std::find(own.begin() + 1, own.end(), compiler);
+  if (found != own.end()) return {own.begin(), found + 1};
+  return {"eager", compiler == "eager" ? "Dynamo" : compiler};
+}
+
+}  // namespace
 
 void name_stages(const BackendOptions& options, const std::filesystem::path& out,
                  reports::Summary& summary) {
@@ -22,12 +34,13 @@ void name_stages(const BackendOptions& options, const std::filesystem::path& out
     if (finding.is_open() && finding.law.empty() && !finding.accepted && !is_placed)
       unplaced.push_back(&finding);
   }
-  for (const std::string stage : {"eager", "aot_eager", "aot_eager_decomp_partition", "inductor"}) {
+  const std::vector<std::string> stages = stages_up_to(options.compiler.value_or("inductor"));
+  for (const std::string& stage : stages) {
     if (unplaced.empty()) return;
     BackendOptions earlier = options;
-    earlier.compile = stage != "eager";
+    earlier.compile = &stage != &stages.front();
     earlier.compiler = earlier.compile ? std::optional(stage) : std::nullopt;
-    const bool is_last = stage == options.compiler.value_or("inductor");
+    const bool is_last = &stage == &stages.back();
     const auto backend = is_last ? nullptr : open_backend(options.backend, earlier);
     std::erase_if(unplaced, [&](fuzz::Finding* finding) {
       if (backend && std::ranges::none_of(oracles::judge(*backend, parse_program(finding->program)),

@@ -156,6 +156,8 @@ Json record_json(const fuzz::Record& record) {
           {"undecided", record.tally.undecided},
           {"sampled", record.tally.sampled},
           {"open_elements", record.tally.open_elements},
+          {"compiled_steps", record.tally.compiled_steps},
+          {"pairs", {{"decided", record.pair_share().first}, {"all", record.pair_share().second}}},
           {"leaks", record.tally.leaks},
           {"labels", record.tally.labels},
           {"coverage", coverage}};

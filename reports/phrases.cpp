@@ -56,6 +56,18 @@ std::vector<std::string> open_elements(const fuzz::Tally& tally) {
   return {rest > 0 ? fmt::format("{}, and {} of other operators", line, rest) : line};
 }
 
+std::vector<std::string> compiled_work(const fuzz::Record& record) {
+  if (record.tally.compiled_steps == 0) return {};
+  std::vector<std::string> lines{counted(record.tally.compiled_steps, "step") +
+                                 ", with further calls of a program left out"};
+  if (const auto [decided, all] = record.pair_share(); all > 0) {
+    lines.push_back(fmt::format(
+        "{} of {} pairs ({}%) of an operator and a kind of reduction, view or cast that reads it",
+        decided, all, 100 * decided / all));
+  }
+  return lines;
+}
+
 std::vector<std::string> leaks_of(const fuzz::Tally& tally) {
   if (tally.leaks == 0) return {};
   return {fmt::format("It passed --memory {}, on cases that alone do not, and was started again",
@@ -219,6 +231,7 @@ std::vector<Remark> remarks(const Summary& summary) {
       {"Too large to judge whole, so a sample of the elements was judged",
        sampled_steps(subject.tally)},
       {"Elements that were not decided, in steps that are ok", open_elements(subject.tally)},
+      {"Compiled and decided", compiled_work(subject)},
       {"Nodes that were not judged", summary.unjudged_nodes},
       {"About the baseline", summary.review.notes},
       {"Shards that never ran", summary.missing_shards, true},

@@ -23,15 +23,24 @@ void note_writing_forms(Signature& op) {
       (has_both && !is({"maximum", "minimum", "fmax", "fmin", "logaddexp"})) ||
       is({"masked_scatter", "index_copy", "masked_fill", "index_fill", "index_put", "assign",
           "relu", "silu", "mish", "hardswish", "hardsigmoid", "leaky_relu", "elu", "hardtanh"});
-  op.traits.has_out =
-      has_both || op.family == Family::linear_algebra ||
-      is({"complex",      "angle",        "where", "sum",        "mean",         "nansum",
-          "nanmean",      "prod",         "amax",  "amin",       "any",          "all",
-          "argmax",       "argmin",       "var",   "std",        "vector_norm",  "logsumexp",
-          "logcumsumexp", "searchsorted", "cat",   "stack",      "index_select", "gather",
-          "matmul",       "dot",          "outer", "softplus",   "softshrink",   "linear",
-          "avg_pool2d",   "avg_pool3d",   "bmm",   "index_copy", "fft",          "ifft",
-          "rfft",         "irfft"});
+  op.traits.has_out = has_both || op.family == Family::linear_algebra ||
+                      op.family == Family::creation ||
+                      is({"complex",      "angle",         "where",
+                          "sum",          "mean",          "nansum",
+                          "nanmean",      "prod",          "amax",
+                          "amin",         "any",           "all",
+                          "argmax",       "argmin",        "var",
+                          "std",          "vector_norm",   "logsumexp",
+                          "logcumsumexp", "searchsorted",  "cat",
+                          "stack",        "index_select",  "gather",
+                          "matmul",       "dot",           "outer",
+                          "softplus",     "softshrink",    "linear",
+                          "avg_pool2d",   "avg_pool3d",    "bmm",
+                          "index_copy",   "fft",           "ifft",
+                          "rfft",         "irfft",         "max",
+                          "min",          "argsort",       "take_along_dim",
+                          "nonzero",      "slice_scatter", "logsigmoid",
+                          "normalize",    "scaled_mm"});
 }
 
 Signatures memory_table() {

@@ -8,6 +8,27 @@
 #include "assay/fuzz/findings/steadiness.hpp"
 
 namespace assay::fuzz {
+namespace {
+
+/// So many findings that differ only in an operator are taken for one defect of the compiler.
+constexpr std::int64_t family_size = 3;
+
+/// The order of its writes and other steps, and its last operator. Views do not count.
+std::string skeleton_of(const Program& program) {
+  std::string skeleton;
+  for (const Step& step : program.steps) {
+    if (step.writes()) {
+      skeleton += "write ";
+    } else if (&step == &program.steps.back() && !program.writes()) {
+      skeleton += step.op->name;
+    } else if (!step.op->traits.view) {
+      skeleton += "step ";
+    }
+  }
+  return skeleton;
+}
+
+}  // namespace
 
 void Ledger::forget() {
   std::erase_if(known_, [](const Known& known) { return !known.hung; });
@@ -16,6 +37,27 @@ void Ledger::forget() {
 bool Ledger::Known::explains(const Failure& raw, const Traits& seen) const {
   return hung == raw.judgement.hung && traits.may_explain(seen) &&
          gravity_of(raw.judgement.verdict) <= gravity && raw.error() <= 16 * error;
+}
+
+/// A defect in how a compiler orders steps shows with nearly every operator.
+Ledger::Known* Ledger::relative_of(const Failure& raw, const Traits& seen) {
+  if (!subject_.backend->declaration().conventions.hides_steps) return nullptr;
+  // What is fragile in one step is so before whichever step follows.
+  const auto shares_a_step = [&](const Known& known) {
+    return known.traits.kind == Verdict::fragile && known.traits.is_kind_of(seen) &&
+           std::ranges::includes(seen.operators, known.traits.operators);
+  };
+  if (const auto found = std::ranges::find_if(known_, shares_a_step); found != known_.end())
+    return &*found;
+  const std::string skeleton = skeleton_of(raw.program);
+  std::vector<Known*> family;
+  for (Known& known : known_) {
+    if (known.skeleton.empty() || known.skeleton != skeleton) continue;
+    Traits with_its_operators = seen;
+    with_its_operators.operators = known.traits.operators;
+    if (known.explains(raw, with_its_operators)) family.push_back(&known);
+  }
+  return std::ssize(family) >= family_size ? family.front() : nullptr;
 }
 
 void Ledger::enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop,
@@ -29,6 +71,11 @@ void Ledger::enter(const Failure& raw, Record& record, const std::function<bool(
     record.tally.hit(explanation->traits.id(), raw.error());
     return;
   }
+  if (Known* relative = explanation == known_.end() ? relative_of(raw, seen) : nullptr;
+      relative != nullptr && !std::has_single_bit(++relative->occurrences)) {
+    record.tally.hit(relative->traits.id(), raw.error());
+    return;
+  }
   announce(seen.id());
   const Failure shrunk =
       raw.judgement.hung && must_stop() ? raw : minimise(subject_, raw, must_stop);
@@ -38,7 +85,13 @@ void Ledger::enter(const Failure& raw, Record& record, const std::function<bool(
   announce("");
   record.tally.hit(finding.id, raw.error());
   const Known now{Traits::of(shrunk), shrunk.judgement.hung, gravity_of(shrunk.judgement.verdict),
-                  std::max(raw.error(), shrunk.error())};
+                  std::max(raw.error(), shrunk.error()),
+                  shrunk.judgement.is_joint &&
+                          subject_.backend->declaration().conventions.hides_steps &&
+                          finding.steps > 1 &&
+                          (raw.program.writes() || !raw.program.steps.back().is_derivative())
+                      ? skeleton_of(raw.program)
+                      : ""};
   const auto same =
       std::ranges::find(known_, finding.id, [](const Known& known) { return known.traits.id(); });
   if (same == known_.end()) {

@@ -31,10 +31,14 @@ class Ledger {
     /// The gravest and the largest failure that it has stood for.
     int gravity;
     double error;
+    /// What the unshrunk program was built like, if it was compiled and needs several steps.
+    std::string skeleton;
     std::uint64_t occurrences = 1;
 
     bool explains(const Failure& raw, const Traits& seen) const;
   };
+
+  Known* relative_of(const Failure& raw, const Traits& seen);
 
   Subject subject_;
   std::vector<Subject> witnesses_;

@@ -4,6 +4,7 @@
 
 #include "assay/oracles/judging/comparison.hpp"
 #include "assay/oracles/judging/ensemble.hpp"
+#include "assay/oracles/judging/same_graph.hpp"
 #include "assay/properties/shrink/names.hpp"
 #include "assay/properties/shrink/shrink.hpp"
 #include "assay/reference/work.hpp"
@@ -131,15 +132,55 @@ bool is_case(const Failure& failure, const Conventions& conventions) {
                               failure.judgement.verdict == Verdict::crash);
 }
 
-/// Whether only their values differ, so that nothing is compiled again.
-bool is_the_same_graph(const Program& a, const Program& b) {
-  const auto type = [](const Input& x) {
-    return std::tie(x.literal.dtype, x.literal.shape, x.literal.layout, x.shares);
-  };
-  return a.steps == b.steps && a.outputs == b.outputs &&
-         a.earlier_calls.size() == b.earlier_calls.size() &&
-         std::ranges::equal(a.inputs, b.inputs, {}, type, type);
+/// Compiling some candidates together costs little more than one does.
+constexpr std::size_t candidates_at_once = 5;
+
+/// As `local_minimum`, and with the same result. `prepare` gets the candidates that are next in
+/// line.
+void descend(rc::Shrinkable<Program> tree, std::int64_t budget,
+             const std::function<bool(const Program&, std::int64_t&)>& fails,
+             const std::function<std::size_t(rc::Seq<rc::Shrinkable<Program>>)>& prepare) {
+  rc::Seq<rc::Shrinkable<Program>> children = tree.shrinks();
+  for (std::size_t prepared = 0; budget > 0; --prepared) {
+    if (prepared == 0) prepared = std::max<std::size_t>(prepare(children), 1);
+    auto child = children.next();
+    if (!child) break;
+    if (!fails(child->value(), budget)) continue;
+    tree = *child;
+    children = tree.shrinks();
+    prepared = 1;
+  }
 }
+
+/// The graphs that one failure may have a dear compiler compile. Changes of value cost none.
+class GraphBudget {
+ public:
+  /// A fragile failure is only cut to the steps that it needs.
+  explicit GraphBudget(const Failure& failure)
+      : left_(failure.judgement.verdict == Verdict::fragile ? Left{6, 0, 0} : Left{16, 10, 10}) {}
+
+  bool has_one_for(const Program& candidate, const Program& now) {
+    return account_of(candidate, now) > 0;
+  }
+  void spend_on(const Program& candidate, const Program& now) { --account_of(candidate, now); }
+
+ private:
+  /// Each has its own, so that the many ways to cut a size leave some for dtypes and layouts.
+  struct Left {
+    int steps, sizes, others;
+  };
+
+  int& account_of(const Program& candidate, const Program& now) {
+    if (candidate.steps.size() < now.steps.size()) return left_.steps;
+    const auto shape = [](const Input& x) { return x.literal.shape; };
+    return candidate.inputs.size() == now.inputs.size() &&
+                   !std::ranges::equal(candidate.inputs, now.inputs, {}, shape, shape)
+               ? left_.sizes
+               : left_.others;
+  }
+
+  Left left_;
+};
 
 Failure with_plain_names(Failure failure) {
   const properties::Renaming renaming = properties::plain_names(failure.program);
@@ -160,6 +201,8 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
           : seen_values(failure.program, backend.run(failure.program), conventions);
   Traits wanted = Traits::of(failure);
   const Floor floor(failure);
+  std::optional<GraphBudget> graphs_left;
+  if (backend.declaration().capabilities.contains(oracles::prepares)) graphs_left.emplace(failure);
   // A plainer case may be far dearer, as a transform without its `n` is, and judging a failure
   // takes a dozen evaluations.
   const double dearest = std::max(work_in(failure.program, values), reference_budget / 12.0);
@@ -175,10 +218,12 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
       budget = 0;
       return false;
     }
-    if (conventions.hides_steps && !is_the_same_graph(candidate, failure.program)) {
+    if (conventions.hides_steps && !oracles::is_the_same_graph(candidate, failure.program)) {
+      if (graphs_left && !graphs_left->has_one_for(candidate, failure.program)) return false;
       if (!is_case({candidate, 0, failure.judgement}, conventions)) return false;
+      if (graphs_left) graphs_left->spend_on(candidate, failure.program);
       // The dearer a compiler is, the more calls it asks for.
-      budget -= cost_of_a_run * backend.declaration().calls_per_program / 3;
+      if (!graphs_left) budget -= cost_of_a_run * backend.declaration().calls_per_program / 3;
     }
     const oracles::Execution execution = backend.run(candidate);
     budget -= cost_of(candidate, execution);
@@ -199,7 +244,32 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
     }
     return false;
   };
-  properties::local_minimum(properties::shrinkable(failure.program, examine), shrink_budget, fails);
+  const auto prepare = [&](rc::Seq<rc::Shrinkable<Program>> next) {
+    std::vector<Program> graphs;
+    std::size_t count = 0;
+    GraphBudget left = *graphs_left;
+    for (; graphs.size() < candidates_at_once && !must_stop(); ++count) {
+      const auto child = next.next();
+      if (!child) break;
+      Program candidate = child->value();
+      if (oracles::is_the_same_graph(candidate, failure.program)) {
+        if (graphs.empty()) break;
+      } else if (left.has_one_for(candidate, failure.program) &&
+                 is_case({candidate, 0, failure.judgement}, conventions)) {
+        left.spend_on(candidate, failure.program);
+        graphs.push_back(std::move(candidate));
+      }
+    }
+    if (graphs.size() > 1) backend.run_batch(graphs);
+    return count;
+  };
+  const auto tree = properties::shrinkable(failure.program, examine);
+  // A candidate that crashes would take the others with it.
+  if (graphs_left && failure.judgement.verdict != Verdict::crash) {
+    descend(tree, shrink_budget, fails, prepare);
+  } else {
+    properties::local_minimum(tree, shrink_budget, fails);
+  }
   return with_plain_names(std::move(failure));
 }
 

@@ -77,6 +77,13 @@ Case Explorer::draw(std::int64_t place) {
   const auto number = static_cast<std::uint64_t>(block_.first + place);
   Random random(Random(Random(block_.seed).next() + number).next());
   const auto& backend = scope_.declaration;
+  if (backend && !block_.only_laws && backend->conventions.hides_steps && block_.learns)
+    return draw_scheduled(block_.first + place, random);
+  if (const auto named = block_.memory_operators.size();
+      named > 0 && !block_.only_laws && random.below(named + scope_.operators.size()) < named) {
+    if (auto program = properties::draw_writing_program(random.next(), with_memory_operators()))
+      return std::move(*program);
+  }
   if (backend && !block_.only_laws && (backend->conventions.hides_steps || block_.calls > 1))
     return draw_call(block_.first + place);
   for (const LargeCase& large : large_cases) {
@@ -105,6 +112,23 @@ Case Explorer::draw(std::int64_t place) {
   // A known hang costs the whole time limit each time, so it gives up its turn where it can.
   for (int tries = 0; tries < 8 && program && meets_a_hang(*program); ++tries)
     program = draw_program(random);
+  if (!program) return {};
+  return std::move(*program);
+}
+
+properties::Scope Explorer::with_memory_operators() const {
+  properties::Scope scope = scope_;
+  std::ranges::copy(block_.memory_operators, std::back_inserter(scope.operators));
+  return scope;
+}
+
+Case Explorer::draw_scheduled(std::int64_t number, Random& random) {
+  // A law's case is compiled for itself, so the dearer the compiler, the rarer it is.
+  if ((number + 1) % (4 * scope_.declaration->calls_per_program) == 0) {
+    if (properties::SharedCase law_case = draw_law_case(random)) return law_case;
+  }
+  if (!schedule_) schedule_.emplace(block_.seed, with_memory_operators());
+  std::optional<Program> program = schedule_->draw(number);
   if (!program) return {};
   return std::move(*program);
 }

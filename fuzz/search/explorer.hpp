@@ -8,6 +8,7 @@
 #include "assay/properties/generate/calls.hpp"
 #include "assay/properties/generate/programs.hpp"
 #include "assay/properties/generate/random.hpp"
+#include "assay/properties/generate/schedule.hpp"
 
 namespace assay::fuzz {
 
@@ -26,6 +27,8 @@ class Explorer {
   void learn(const Program& program, const std::vector<oracles::Judgement>& judgements);
 
  private:
+  Case draw_scheduled(std::int64_t number, properties::Random& random);
+  properties::Scope with_memory_operators() const;
   Case draw_call(std::int64_t number);
   properties::SharedCase draw_law_case(properties::Random& random) const;
   std::optional<Program> draw_program(properties::Random& random);
@@ -44,6 +47,7 @@ class Explorer {
   /// Those of the latest program, which has this number.
   std::optional<properties::Calls> calls_;
   std::int64_t called_ = -1;
+  std::optional<properties::Schedule> schedule_;
 };
 
 }  // namespace assay::fuzz

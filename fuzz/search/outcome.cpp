@@ -1,6 +1,14 @@
 #include "assay/fuzz/search/outcome.hpp"
 
+#include "assay/properties/generate/pairs.hpp"
+
 namespace assay::fuzz {
+
+std::pair<std::int64_t, std::int64_t> Record::pair_share() const {
+  std::int64_t decided = 0;
+  for (const auto& [op, kinds] : tally.pairs) decided += scope.contains(op) ? std::ssize(kinds) : 0;
+  return {decided, properties::count_pairs(scope)};
+}
 
 void Outcome::add_counts(const Outcome& other) {
   for (std::size_t side = 0; side < other.records.size(); ++side) {

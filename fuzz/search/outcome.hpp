@@ -18,6 +18,9 @@ struct Record {
   std::vector<Finding> findings;
   /// The operators that cases were to be drawn for.
   std::set<std::string> scope;
+
+  /// Of the pairs that the scope's operators make: how many were decided, and how many there are.
+  std::pair<std::int64_t, std::int64_t> pair_share() const;
 };
 
 /// What one case cost its worker, in CPU time. A back end in another process is not counted.

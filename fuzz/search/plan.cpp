@@ -5,12 +5,20 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
+#include "assay/oracles/judging/same_graph.hpp"
 #include "assay/properties/generate/random.hpp"
 
 namespace assay::fuzz {
 namespace {
 
-std::int64_t blocks_for(std::int64_t cases) { return (cases + block_size - 1) / block_size; }
+std::int64_t blocks_for(std::int64_t cases, std::int64_t size = block_size) {
+  return (cases + size - 1) / size;
+}
+
+std::int64_t campaign_block_size(const Plan& plan) {
+  return plan.compiles_together() ? long_block_size : block_size;
+}
 
 std::int64_t law_depth(const Plan& plan) { return (*plan.depth + 3) / 4; }
 
@@ -18,9 +26,13 @@ std::int64_t operator_blocks(const Plan& plan) {
   return plan.only_laws ? 0 : std::ssize(plan.scope.operators) * blocks_for(*plan.depth);
 }
 
-Block slice(Block block, std::int64_t number, std::int64_t cases) {
-  block.first = number * block_size;
-  block.count = std::min(block_size, cases - block.first);
+Block slice(Block block, std::int64_t number, std::int64_t cases, std::int64_t size = block_size) {
+  const auto is_of_memory = [](const Signature* op) { return uses_memory(Step{.op = op}); };
+  std::ranges::copy_if(block.scope.operators, std::back_inserter(block.memory_operators),
+                       is_of_memory);
+  std::erase_if(block.scope.operators, is_of_memory);
+  block.first = number * size;
+  block.count = std::min(size, cases - block.first);
   return block;
 }
 
@@ -46,9 +58,14 @@ Plan Plan::within(const Subject& subject) const {
   return part;
 }
 
+bool Plan::compiles_together() const {
+  return !only_laws && scope.declaration &&
+         scope.declaration->capabilities.contains(oracles::prepares);
+}
+
 std::int64_t Plan::block_count() const {
   if (depth) return operator_blocks(*this) + std::ssize(laws) * blocks_for(law_depth(*this));
-  return cases ? blocks_for(*cases) : INT64_MAX;
+  return cases ? blocks_for(*cases, campaign_block_size(*this)) : INT64_MAX;
 }
 
 std::string Plan::options_text() const {
@@ -69,7 +86,7 @@ Block Block::of(const Plan& plan, std::int64_t number) {
     const std::int64_t cases = plan.cases.value_or(INT64_MAX);
     Block block{plan.scope, plan.laws, plan.only_laws, plan.seed};
     block.calls = calls_in(plan, cases, 32);
-    return slice(block, number, cases);
+    return slice(block, number, cases, campaign_block_size(plan));
   }
   if (number < operator_blocks(plan)) {
     const std::int64_t each = blocks_for(*plan.depth);

@@ -11,6 +11,8 @@ namespace assay::fuzz {
 using Seconds = std::chrono::duration<double>;
 
 inline constexpr std::int64_t block_size = 128;
+/// In a campaign on a back end that compiles many programs together.
+inline constexpr std::int64_t long_block_size = 512;
 /// The cases that the gate gives to each operator of the engine.
 inline constexpr std::int64_t engine_gate_depth = 2 * block_size;
 
@@ -39,6 +41,8 @@ struct Plan {
 
   /// The part that a subject has.
   Plan within(const Subject& subject) const;
+  /// Whether the back end compiles many programs together, and so wants large batches.
+  bool compiles_together() const;
   /// Over all shards. There is no end to those of a plan that only time limits.
   std::int64_t block_count() const;
   /// Everything that the cases depend on, the seed and the shard aside.
@@ -57,6 +61,8 @@ struct Block {
   bool learns = true;
   /// So many consecutive cases are calls of one program.
   std::int64_t calls = 1;
+  /// Those of `memory_operators()` that were asked for by name. `scope` has the other operators.
+  std::vector<const Signature*> memory_operators;
 
   static Block of(const Plan& plan, std::int64_t number);
 };

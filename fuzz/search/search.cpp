@@ -6,12 +6,15 @@
 #include <algorithm>
 
 #include "assay/core/notation.hpp"
+#include "assay/oracles/judging/same_graph.hpp"
 #include "assay/properties/shrink/shrink.hpp"
 
 namespace assay::fuzz {
 namespace {
 
 constexpr Seconds slow_batch{1};
+/// Where programs are compiled together, a batch costs a second however small it is.
+constexpr std::int64_t least_joint_batch = 64;
 
 /// A law's name, or a program's operators and the types of its inputs.
 std::string outline_of(const Case& each) {
@@ -34,6 +37,7 @@ Search::Search(const Plan& plan, const BackendSet& backend_set, std::int64_t lar
       plan_(plan.within(subjects_.front())),
       largest_batch_(largest_batch) {
   plan_.scope.foresight = std::make_shared<oracles::Foresight>();
+  if (plan_.compiles_together()) batch_size_ = plan_.time ? least_joint_batch : long_block_size;
   for (std::size_t side = 0; side < subjects_.size(); ++side)
     ledgers_.emplace_back(backend_set, side, plan.seed);
 }
@@ -47,22 +51,32 @@ void Search::run_block(std::int64_t number, std::int64_t counted, std::optional<
   // shrinking a known defect again in each.
   if (plan_.cases || plan_.depth) std::ranges::for_each(ledgers_, &Ledger::forget);
   std::vector<Drawn> waiting;
+  std::int64_t have_run = 0;
+  latest_ = {};
   for (Batch batch; !batch.last && !is_stopped_;) {
     const std::int64_t first = batch.done;
     if (waiting.empty()) {
       plan_.scope.foresight->forget();
-      for (std::int64_t place = first; place < std::min(first + round_size, block.count); ++place) {
+      const std::int64_t end =
+          plan_.compiles_together() ? block.count : std::min(first + round_size, block.count);
+      for (std::int64_t place = first; place < end; ++place) {
         const Seconds start = cpu_time();
         waiting.push_back({explorer.draw(place), {.block = number, .whole = cpu_time() - start}});
       }
     }
-    const std::int64_t size =
-        std::min({batch_size_, std::ssize(waiting), first < counted ? counted - first : INT64_MAX});
-    batch.outcome = run_cases(std::span(waiting).first(size), explorer);
+    if (have_run == 0) {
+      have_run = std::min(
+          {batch_size_, std::ssize(waiting), first < counted ? counted - first : INT64_MAX});
+      run_programs(std::span(waiting).first(have_run), explorer);
+    }
+    // A large batch is told in parts, since shrinking its failures takes a while.
+    const std::int64_t size = std::min(have_run, round_size);
+    batch.outcome = settle_cases(std::span(waiting).first(size));
+    have_run -= size;
     waiting.erase(waiting.begin(), waiting.begin() + size);
     batch.done += size;
     batch.finished = batch.done == block.count;
-    batch.last = batch.finished || is_past({});
+    batch.last = batch.finished || (have_run == 0 ? is_past({}) : is_past(shrinking_grace));
     if (first >= counted) {
       deliver(batch);
     } else if (batch.last) {
@@ -87,32 +101,54 @@ std::optional<Failure> Search::check_law(const properties::SharedCase& law_case,
   return Failure::of(law_case, judgement);
 }
 
-Outcome Search::run_cases(std::span<Drawn> cases, Explorer& explorer) {
+void Search::adapt_batch_size(Seconds taken) {
+  if (!plan_.compiles_together()) {
+    batch_size_ = taken > slow_batch ? 1 : std::min(2 * batch_size_, largest_batch_);
+  } else {
+    batch_size_ = is_past(-2 * taken) ? std::max(batch_size_ / 4, least_joint_batch)
+                                      : std::min(2 * batch_size_, long_block_size);
+  }
+}
+
+void Search::run_programs(std::span<Drawn> cases, Explorer& explorer) {
   const Clock::time_point start = Clock::now();
   std::vector<Program> programs;
-  for (const auto& [each, cost] : cases) {
-    if (const auto* program = std::get_if<Program>(&each)) programs.push_back(*program);
+  std::vector<Drawn*> owners;
+  for (Drawn& each : cases) {
+    if (const auto* program = std::get_if<Program>(&each.drawn)) {
+      programs.push_back(*program);
+      owners.push_back(&each);
+    }
   }
-  const std::vector<std::vector<Trial>> trials =
+  std::vector<std::vector<Trial>> trials =
       try_programs(backend_set_, programs, plan_.scope.foresight.get());
-  batch_size_ = Clock::now() - start > slow_batch ? 1 : std::min(2 * batch_size_, largest_batch_);
-  for (std::size_t i = 0; i < programs.size(); ++i)
+  adapt_batch_size(Clock::now() - start);
+  for (std::size_t i = 0; i < programs.size(); ++i) {
     explorer.learn(programs[i], trials.front()[i].judgements);
+    for (std::vector<Trial>& side : trials) owners[i]->trials.push_back(std::move(side[i]));
+  }
+}
 
+Outcome Search::settle_cases(std::span<Drawn> cases) {
   Outcome outcome{.records = std::vector<Record>(subjects_.size()),
                   .not_generated = std::ranges::count(
                       cases, 0, [](const Drawn& each) { return each.drawn.index(); })};
   for (std::size_t side = 0; side < subjects_.size(); ++side) {
     Record& record = outcome.records[side];
-    auto trial = trials[side].begin();
-    for (auto& [each, cost] : cases) {
+    for (auto& [each, cost, trials] : cases) {
       const Seconds begun = cpu_time();
       std::optional<Failure> failure;
       if (const auto* program = std::get_if<Program>(&each)) {
+        const Trial* trial = &trials[side];
         record.tally.add(*program, trial->judgements);
         if (plan_.depth) record.tally.add_failing(*program, trial->judgements);
+        if (subjects_[side].backend->declaration().conventions.hides_steps) {
+          record.tally.add_compiled(*program, trial->judgements,
+                                    !oracles::is_the_same_graph(*program, latest_));
+          latest_ = *program;
+        }
         cost.whole += trial->cost;
-        failure = gravest_failure(*program, trial++->judgements);
+        failure = gravest_failure(*program, trial->judgements);
       } else if (const auto* law_case = std::get_if<properties::SharedCase>(&each)) {
         failure = check_law(*law_case, side, record.tally);
       }
@@ -131,7 +167,7 @@ Outcome Search::run_cases(std::span<Drawn> cases, Explorer& explorer) {
     }
     record.tally.leaks += subjects_[side].backend->take_leaks();
   }
-  for (auto& [each, cost] : cases) {
+  for (auto& [each, cost, trials] : cases) {
     cost.whole += cost.shrinking;
     if (cost.whole <= outcome.slowest.whole) continue;
     outcome.slowest = cost;

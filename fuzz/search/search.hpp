@@ -43,11 +43,15 @@ class Search {
   struct Drawn {
     Case drawn;
     CaseCost cost;
+    /// Of a program that has run: one for each subject.
+    std::vector<Trial> trials;
   };
 
-  Outcome run_cases(std::span<Drawn> cases, Explorer& explorer);
+  void run_programs(std::span<Drawn> cases, Explorer& explorer);
+  Outcome settle_cases(std::span<Drawn> cases);
   std::optional<Failure> check_law(const properties::SharedCase& law_case, std::size_t side,
                                    Tally& tally) const;
+  void adapt_batch_size(Seconds taken);
   bool is_past(Seconds grace) const { return deadline_ && Clock::now() >= *deadline_ + grace; }
 
   const BackendSet& backend_set_;
@@ -59,6 +63,8 @@ class Search {
   std::int64_t batch_size_ = 1;
   std::int64_t largest_batch_;
   bool is_stopped_ = false;
+  /// The latest program of the block.
+  Program latest_;
   std::function<void(const std::string&)> announce_ = [](const std::string&) {};
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include "assay/core/notation.hpp"
+#include "assay/properties/generate/pairs.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -80,6 +81,23 @@ void Tally::add(const Program& program, const std::vector<oracles::Judgement>& j
   }
 }
 
+void Tally::add_compiled(const Program& program, const std::vector<oracles::Judgement>& judgements,
+                         bool is_new) {
+  std::map<std::string, std::string> makers;
+  for (std::size_t i = 0; i < judgements.size(); ++i) {
+    const Step& step = program.steps[i];
+    for (const std::string& result : step.results) makers[result] = step.op->name;
+    const Verdict verdict = judgements[i].verdict;
+    if (verdict == Verdict::undecided || verdict == Verdict::unsupported) continue;
+    compiled_steps += is_new ? 1 : 0;
+    const properties::ReaderKind* kind = properties::reader_kind_of(step);
+    if (kind == nullptr) continue;
+    for (const std::string& operand : step.operands()) {
+      if (makers.contains(operand)) pairs[makers[operand]].emplace(kind->name);
+    }
+  }
+}
+
 void Tally::add_failing(const Program& program, const std::vector<oracles::Judgement>& judgements) {
   std::uint64_t hash = digest_of(program);
   for (const oracles::Judgement& each : judgements) hash = hashed(name(each.verdict), hash);
@@ -119,6 +137,8 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [reason, count] : other.unsupported) note(unsupported, reason, count);
   for (const auto& [reason, count] : other.undecided) note(undecided, reason, count);
   leaks += other.leaks;
+  compiled_steps += other.compiled_steps;
+  for (const auto& [op, kinds] : other.pairs) pairs[op].insert(kinds.begin(), kinds.end());
   for (const auto& [op, count] : other.sampled) sampled[op] += count;
   for (const auto& [op, count] : other.open_elements) open_elements[op] += count;
   for (const auto& [id, range] : other.errors) errors[id].widen(range);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -83,12 +84,19 @@ struct Tally {
   std::map<std::string, std::int64_t> sampled;
   /// By operator: the elements that were not decided, in steps that are `ok`.
   std::map<std::string, std::int64_t> open_elements;
+  /// In compiled programs: by operator, the kinds of step that read it and were decided.
+  std::map<std::string, std::set<std::string>> pairs;
+  /// Of the distinct compiled programs: the steps that were decided on the first call.
+  std::int64_t compiled_steps = 0;
 
   void hit(const std::string& id, double error) {
     ++hits[id];
     errors[id].widen({error, error});
   }
   void add(const Program& program, const std::vector<oracles::Judgement>& judgements);
+  /// `is_new` says that it is no mere call of the program before it.
+  void add_compiled(const Program& program, const std::vector<oracles::Judgement>& judgements,
+                    bool is_new);
   void add_failing(const Program& program, const std::vector<oracles::Judgement>& judgements);
   /// A kernel's trial.
   void add(const Cell& cell, const std::string& trial, const oracles::Judgement& judgement);

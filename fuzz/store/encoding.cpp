@@ -77,7 +77,8 @@ ASSAY_KEYS(Counts, by_verdict)
 ASSAY_KEYS(Cell, op, dtype, mode)
 ASSAY_KEYS(Accuracy, steps, worst)
 ASSAY_KEYS(Tally, sampled, cases, verdicts, not_reached, coverage, laws, labels, unsupported,
-           undecided, accuracy, hits, errors, digests, failing, leaks, open_elements)
+           undecided, accuracy, hits, errors, digests, failing, leaks, open_elements, pairs,
+           compiled_steps)
 ASSAY_KEYS(Record, declaration, tally, findings, scope)
 ASSAY_KEYS(CaseCost, what, block, whole, shrinking)
 ASSAY_KEYS(Outcome, records, not_generated, worker_deaths, lost_blocks, elapsed, shrinking, slowest)

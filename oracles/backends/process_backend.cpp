@@ -8,6 +8,7 @@
 #include "assay/oracles/judging/judge.hpp"
 #include "assay/oracles/judging/prefix.hpp"
 #include "assay/oracles/judging/restrictions.hpp"
+#include "assay/oracles/judging/same_graph.hpp"
 #include "assay/oracles/processes/greeting.hpp"
 #include "assay/oracles/wire/messages.hpp"
 
@@ -26,6 +27,13 @@ std::span<wire::Job> first_request(std::span<wire::Job> jobs) {
     ++count;
   }
   return jobs.first(count);
+}
+
+std::size_t calls_of_first(std::span<const wire::Job> jobs) {
+  const auto is_a_call = [&](const wire::Job& job) {
+    return is_the_same_graph(job.program, jobs.front().program);
+  };
+  return std::ranges::find_if_not(jobs, is_a_call) - jobs.begin();
 }
 
 class ProcessBackend final : public Backend {
@@ -76,8 +84,14 @@ class ProcessBackend final : public Backend {
       jobs.push_back({.program = prefix(programs[i], count)});
       targets.push_back(&executions[i]);
     }
-    for (std::size_t done = 0; done < jobs.size();) {
-      for (Execution& answer : exchange(first_request(std::span(jobs).subspan(done)))) {
+    for (std::size_t done = 0, ready = 0; done < jobs.size();) {
+      if (done >= ready) ready = done + prepare(std::span(jobs).subspan(done));
+      for (Execution& answer :
+           exchange(first_request(std::span(jobs).subspan(done, ready - done)))) {
+        // What was prepared is lost. The program's other calls may end the next process too.
+        if (declaration_.capabilities.contains(prepares) &&
+            (wire::ends_request(answer) || answer.spoiled))
+          ready = done + calls_of_first(std::span(jobs).subspan(done));
         // A library's caches grow too, so only what a fresh child uses is laid on the program.
         if (wire::ends_request(answer) && outgrew_) {
           answer = std::move(exchange({&jobs[done], 1}).front());
@@ -93,6 +107,23 @@ class ProcessBackend final : public Backend {
   }
 
  private:
+  /// Lets the back end compile the first so many together. No verdict comes from this: a program
+  /// that ends the process here is blamed when it is run.
+  std::size_t prepare(std::span<const wire::Job> jobs) {
+    for (; declaration_.capabilities.contains(prepares); jobs = jobs.first(jobs.size() / 2)) {
+      std::vector<wire::Job> distinct;
+      for (std::size_t i = 0; i < jobs.size(); i += calls_of_first(jobs.subspan(i)))
+        distinct.push_back(jobs[i]);
+      if (distinct.size() < 2 || reconnect()) break;
+      child_->send(wire::request_line(distinct, "prepare"));
+      const auto answer = child_->receive(limits_);
+      const auto* line = std::get_if<std::string_view>(&answer);
+      if (line != nullptr && line->find(R"("prepared")") != std::string_view::npos) break;
+      child_.reset();
+    }
+    return jobs.size();
+  }
+
   /// How many of the first `most` steps are declared. `stop` gets the reason that the next is not.
   std::size_t declared_steps(const Program& program, std::size_t most,
                              const reference::Lookup& known, std::optional<Stop>& stop) const {

@@ -10,23 +10,6 @@
 namespace assay::properties {
 namespace {
 
-/// Whether every operator step has a result, and every direction its primal's shape.
-bool runs(const Program& program) try {
-  reference::Values values = reference::inputs_of(program);
-  for (std::size_t index = 0; index < program.steps.size(); ++index) {
-    const Step& step = program.steps[index];
-    if (step.is_derivative()) {
-      const auto shape = [&](const std::string& name) { return values.at(name).shape; };
-      return std::ranges::equal(step.argument(step.op == &vjp_signature() ? "y" : "x").names(),
-                                step.arguments.back().names(), {}, shape, shape);
-    }
-    reference::advance(program, index, values);
-  }
-  return true;
-} catch (const std::logic_error&) {
-  return false;
-}
-
 bool is_read_as(const Program& program, const Input& input,
                 const std::function<bool(const Step&, const Parameter&)>& role) {
   return std::ranges::any_of(program.steps, [&](const Step& step) {
@@ -59,31 +42,13 @@ Program with_new_values(Program program, Random& random, const Swarm& swarm) {
   return program;
 }
 
-}  // namespace
-
-Calls::Calls(Program first, std::uint64_t seed, const Scope& scope, std::int64_t count)
-    : first_(std::move(first)),
-      seed_(seed),
-      count_(count),
-      takes_non_finite_(restriction_in(scope, *first_.steps.front().op).non_finite) {
-  Random random(seed);
-  if (!scope.declaration || !scope.declaration->conventions.hides_steps || first_.inputs.empty())
-    return;
-  if (first_.writes() && random.chance(0.3)) changed_ = aliased(random);
-  if (!changed_ && random.chance(0.12)) changed_ = resized(random);
-  if (!changed_) return;
-  changed_->earlier_calls = {first_.inputs};
-  changed_ = settled(*changed_);
-  if (!runs(*changed_)) changed_.reset();
-}
-
 /// One size becomes another wherever it stands. Libraries keep 0 and 1 apart.
-std::optional<Program> Calls::resized(Random& random) const {
-  const Shape sizes = random.pick(first_.inputs).literal.shape;
+std::optional<Program> resized(const Program& first, Random& random) {
+  const Shape sizes = random.pick(first.inputs).literal.shape;
   const std::int64_t from = sizes.empty() ? 0 : random.pick(sizes);
   if (from < 2) return std::nullopt;
   const std::int64_t to = from + random.pick({1, 3, from > 2 ? -1 : 2});
-  Program program = first_;
+  Program program = first;
   for (Input& input : program.inputs) {
     Shape shape = input.literal.shape;
     std::ranges::replace(shape, from, to);
@@ -94,6 +59,106 @@ std::optional<Program> Calls::resized(Random& random) const {
                                 Arrangement::of(input.literal).layout(shape));
   }
   return program;
+}
+
+/// What a call's values are like. An integer has no NaN, so its list differs.
+enum class Flavour { obvious, positive, negative, extreme, any };
+
+std::vector<std::pair<Flavour, Obvious>> flavours_for(const Program& program, bool is_finite) {
+  using enum Obvious;
+  std::vector<std::pair<Flavour, Obvious>> all{{Flavour::positive, none}, {Flavour::negative, none},
+                                               {Flavour::extreme, none},  {Flavour::any, none},
+                                               {Flavour::obvious, zeros}, {Flavour::obvious, ties}};
+  const auto holds_floats = [](const Input& input) { return is_inexact(input.literal.dtype); };
+  if (std::ranges::none_of(program.inputs, holds_floats)) return all;
+  for (const Obvious kind : {above_exp, below_exp, infinity, minus_infinity, nan}) {
+    if (!is_finite || kind > ties) all.emplace_back(Flavour::obvious, kind);
+  }
+  return all;
+}
+
+/// A neutral element of 0 in an unused lane shows only where no value is on its other side.
+Program with_one_sign(Program program, const Program& first, double sign) {
+  for (Input& input : program.inputs) {
+    Literal& x = input.literal;
+    if (is_complex(x.dtype) || x == first.find_input(input.name)->literal) continue;
+    std::vector<Number> values = x.values();
+    for (Number& value : values) {
+      const double size = std::abs(as_double(value));
+      value =
+          is_inexact(x.dtype)
+              ? nearest(x.dtype, sign * size)
+              : nearest(x.dtype, static_cast<std::int64_t>(sign * std::clamp(size, 1.0, 100.0)));
+    }
+    x = Literal::of(x.dtype, x.shape, values, x.layout);
+  }
+  settle(program.inputs);
+  return program;
+}
+
+}  // namespace
+
+bool runs(const Program& program) try {
+  reference::Values values = reference::inputs_of(program);
+  for (std::size_t index = 0; index < program.steps.size(); ++index) {
+    const Step& step = program.steps[index];
+    if (step.is_derivative()) {
+      const auto shape = [&](const std::string& name) { return values.at(name).shape; };
+      return std::ranges::equal(step.argument(step.op == &vjp_signature() ? "y" : "x").names(),
+                                step.arguments.back().names(), {}, shape, shape);
+    }
+    reference::advance(program, index, values);
+  }
+  return true;
+} catch (const std::logic_error&) {
+  return false;
+}
+
+Program with_other_values(const Program& first, std::uint64_t seed, std::int64_t call,
+                          const Scope& scope) {
+  const Signature& op = *first.steps.front().op;
+  const bool is_finite = !restriction_in(scope, op).non_finite;
+  auto flavours = flavours_for(first, is_finite);
+  Random(seed).shuffle(flavours);
+  // NaN finds the most, so no program goes without.
+  std::ranges::stable_partition(flavours, [](auto each) { return each.second == Obvious::nan; });
+  const auto [flavour, obvious] = flavours[(call - 1) % flavours.size()];
+  Random random(Random(seed + call).next());
+  Swarm swarm = flavour == Flavour::any ? Swarm::draw(random, op.traits)
+                                        : Swarm{.near_limits = flavour == Flavour::extreme,
+                                                .ties = obvious == Obvious::ties,
+                                                .obvious = obvious};
+  swarm.non_finite &= !is_finite;
+  Program program = with_new_values(first, random, swarm);
+  if (flavour == Flavour::positive || flavour == Flavour::negative)
+    program = with_one_sign(std::move(program), first, flavour == Flavour::positive ? 1 : -1);
+  if (runs(program)) return program;
+  program = with_new_values(first, random, {});
+  return runs(program) ? program : first;
+}
+
+Program after_another_size(const Program& first, Random& random) {
+  std::optional<Program> program = first.inputs.empty() ? std::nullopt : resized(first, random);
+  if (!program) return first;
+  program->earlier_calls = {first.inputs};
+  program = settled(*program);
+  return runs(*program) ? *program : first;
+}
+
+Calls::Calls(Program first, std::uint64_t seed, const Scope& scope, std::int64_t count)
+    : first_(std::move(first)),
+      seed_(seed),
+      count_(count),
+      takes_non_finite_(restriction_in(scope, *first_.steps.front().op).non_finite) {
+  Random random(seed);
+  if (!scope.declaration || !scope.declaration->conventions.hides_steps || first_.inputs.empty())
+    return;
+  if (first_.writes() && random.chance(0.3)) changed_ = aliased(random);
+  if (!changed_ && random.chance(0.12)) changed_ = resized(first_, random);
+  if (!changed_) return;
+  changed_->earlier_calls = {first_.inputs};
+  changed_ = settled(*changed_);
+  if (!runs(*changed_)) changed_.reset();
 }
 
 /// An input moves onto the storage of an earlier one.

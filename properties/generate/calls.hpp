@@ -6,6 +6,16 @@
 
 namespace assay::properties {
 
+/// Whether every operator step has a result, and every direction its primal's shape.
+bool runs(const Program& program);
+
+/// A later call of a program, counted from 1. No kind of values comes twice before all have come.
+Program with_other_values(const Program& first, std::uint64_t seed, std::int64_t call,
+                          const Scope& scope);
+
+/// A call with another size, after `first` as its earlier call. It is `first` if that is not valid.
+Program after_another_size(const Program& first, Random& random);
+
 /// The calls of one program, for a back end on which a new program is dear and new values are not.
 class Calls {
  public:
@@ -16,7 +26,6 @@ class Calls {
   Program draw(std::int64_t number) const;
 
  private:
-  std::optional<Program> resized(Random& random) const;
   std::optional<Program> aliased(Random& random) const;
 
   Program first_;

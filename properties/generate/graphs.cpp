@@ -12,7 +12,7 @@
 namespace assay::properties {
 namespace {
 
-/// Each program is judged a hundred times, each output from the inputs on.
+/// Each program is judged many times, each output from the inputs on.
 constexpr std::int64_t largest_in_a_graph = 600;
 
 /// Users compile forward passes and their gradients, and seldom any other derivative.
@@ -72,7 +72,15 @@ void append_graph_steps(Draft& draft, const Signature& first, std::int64_t steps
   }
 }
 
-/// What no step reads, unless it was written to an input, and now and then another result.
+}  // namespace
+
+Scope for_graphs(Scope scope) {
+  scope.has_gaps = false;
+  scope.foresight.reset();
+  scope.max_elements = std::min(scope.max_elements, largest_in_a_graph);
+  return scope;
+}
+
 Program with_few_outputs(Program program, Random& random) {
   std::set<std::string> read;
   for (const Step& step : program.steps) {
@@ -90,14 +98,9 @@ Program with_few_outputs(Program program, Random& random) {
   return settled(std::move(program));
 }
 
-}  // namespace
-
 std::optional<Program> draw_graph(std::uint64_t seed, const Scope& whole) {
   Random random(seed);
-  Scope scope = whole;
-  scope.has_gaps = false;
-  scope.foresight.reset();
-  scope.max_elements = std::min(scope.max_elements, largest_in_a_graph);
+  const Scope scope = for_graphs(whole);
   if (scope.modes.empty()) return std::nullopt;
   const std::string mode = draw_mode(random, scope.modes);
   const bool writes =

@@ -2,44 +2,10 @@
 
 #include <algorithm>
 
-#include "assay/properties/generate/recipes.hpp"
+#include "assay/properties/generate/chain.hpp"
 
 namespace assay::properties {
 namespace {
-
-/// A chain of steps, each on the result of the one before.
-class Chain {
- public:
-  Chain(Draft& draft, Value start) : draft_(draft), end_(std::move(start)) {}
-
-  Chain& then(std::string_view op, std::vector<Argument> others = {}) {
-    if (!end_) return *this;
-    others.insert(others.begin(), *end_);
-    end_ = draft_.put(op, std::move(others));
-    return *this;
-  }
-  Chain& then(std::string_view op, const Chain& other) {
-    if (!other.end_) end_.reset();
-    return end_ ? then(op, {*other.end_}) : *this;
-  }
-  /// With drawn arguments.
-  Chain& then_any(std::initializer_list<std::string_view> ops) {
-    const Signature* op = find_signature(draft_.random.pick(ops));
-    draft_.focus = end_;
-    const bool is_added =
-        end_ && std::ranges::count(draft_.scope.operators, op) > 0 && try_step(draft_, *op);
-    draft_.focus.reset();
-    end_ = is_added ? std::optional(draft_.last()) : std::nullopt;
-    return *this;
-  }
-
- private:
-  Draft& draft_;
-  std::optional<Value> end_;
-};
-
-Argument whole(std::int64_t n) { return Argument::integer(n); }
-Argument real_number(double x) { return {Number{x}}; }
 
 /// From [batch, length, head, feature] to the order that `usual` gives, in one of several ways.
 Chain heads(Draft& draft, const Value& x, Shape usual) {
@@ -51,7 +17,7 @@ Chain heads(Draft& draft, const Value& x, Shape usual) {
   return usual.back() == 3 ? chain : chain.then("transpose", {whole(-2), whole(-1)});
 }
 
-void attention(Draft& draft) {
+bool attend(Draft& draft) {
   Random& random = draft.random;
   const std::int64_t length = random.between(2, 4);
   const Shape shape{random.between(1, 2), length,
@@ -66,8 +32,10 @@ void attention(Draft& draft) {
     scores.then(random.pick({"mul", "div"}), {real_number(random.pick({0.125, 0.4, 2.0, -1.5}))});
   if (random.chance(0.25)) scores.then("add", {draft.scores(draft.dtype, {length, length})});
   scores.then("softmax", {whole(random.chance(0.85) ? -1 : -2)});
-  scores.then("matmul", projected({0, 2, 1, 3}));
+  return scores.then("matmul", projected({0, 2, 1, 3})).end().has_value();
 }
+
+void attention(Draft& draft) { attend(draft); }
 
 void normalisation(Draft& draft) {
   Random& random = draft.random;
@@ -124,6 +92,8 @@ void append_identity(Draft& draft, const Value& x) {
     default: chain.then("repeat", {Argument::integers(Shape(x.shape.size(), 1))});
   }
 }
+
+bool append_attention(Draft& draft) { return attend(draft); }
 
 void append_fused_pattern(Draft& draft) {
   draft.random.pick({attention, normalisation, layer, reductions, reductions})(draft);

@@ -9,6 +9,9 @@ namespace assay::properties {
 /// Steps that give `x` again, such as x * 1 or a cast there and back.
 void append_identity(Draft& draft, const Value& x);
 
+/// Whether every step of it was valid.
+bool append_attention(Draft& draft);
+
 /// Attention, normalisation, a convolution with batch norm, a product with a bias, or reductions
 /// that feed each other, written out from new inputs.
 void append_fused_pattern(Draft& draft);

@@ -85,8 +85,10 @@ Scope Scope::within(const oracles::Declaration& backend) const {
     return std::ranges::count(declared, item) == 0;
   };
   Scope part = *this;
-  std::erase_if(part.operators,
-                [&](const Signature* op) { return lacks(backend.operators, op->name); });
+  std::erase_if(part.operators, [&](const Signature* op) {
+    return uses_memory(Step{.op = op}) ? !backend.capabilities.contains(oracles::writes)
+                                       : lacks(backend.operators, op->name);
+  });
   for (std::vector<DType>* list : {&part.dtypes, &part.storage_dtypes})
     std::erase_if(*list, [&](DType dtype) { return lacks(backend.dtypes, dtype); });
   std::erase_if(part.modes, [&](const std::string& mode) { return lacks(backend.modes, mode); });

@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "assay/core/storages.hpp"
+
 namespace assay::properties {
 
 namespace {
@@ -17,26 +19,33 @@ std::string draw_out(Draft& draft, const Value& like) {
 
 }  // namespace
 
-bool try_step(Draft& draft, const Signature& op, Form form) {
+Proposal propose_step(Draft& draft, const Signature& op) {
   static const auto recipes = [] {
     std::unordered_map<std::string_view, void (*)(Sketch&)> all;
-    for (const auto family : {elementwise_recipes, reduction_recipes, shape_recipes,
-                              indexing_recipes, creation_recipes, product_recipes, layer_recipes,
-                              matrix_recipes, window_recipes, sampling_recipes, narrow_recipes}) {
+    for (const auto family :
+         {elementwise_recipes, reduction_recipes, shape_recipes, indexing_recipes, creation_recipes,
+          product_recipes, layer_recipes, matrix_recipes, window_recipes, sampling_recipes,
+          narrow_recipes, memory_recipes}) {
       for (const auto& [name, prepare] : family()) all.emplace(name, prepare);
     }
     return all;
   }();
-  if (draft.is_closed()) return false;
   Sketch sketch(draft, op);
   if (const auto recipe = recipes.find(op.name); recipe != recipes.end()) recipe->second(sketch);
   Step step = sketch.finish();
   draft.focus.reset();
-  if (form == Form::out && sketch.results == 1) {
+  step.is_in_place = uses_memory(step) && op.traits.has_in_place;
+  return {std::move(step), sketch.results};
+}
+
+bool try_step(Draft& draft, const Signature& op, Form form) {
+  if (draft.is_closed()) return false;
+  auto [step, results] = propose_step(draft, op);
+  if (form == Form::out && results == 1) {
     if (const std::optional<Value> like = draft.result_of(step)) step.out = draw_out(draft, *like);
   }
-  step.is_in_place = form == Form::in_place && step.arguments.front().is<Name>();
-  return draft.append(std::move(step), sketch.results);
+  step.is_in_place |= form == Form::in_place && step.arguments.front().is<Name>();
+  return draft.append(std::move(step), results);
 }
 
 }  // namespace assay::properties

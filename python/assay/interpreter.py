@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -66,15 +67,20 @@ class Interpreter:
     def script_of(self, program: Message) -> str:
         return self.backend.script(program) if self.backend.script else ""
 
+    @contextmanager
+    def setting(self, program: Message) -> Iterator[None]:
+        with (
+            warnings.catch_warnings(),
+            np.errstate(all="ignore"),
+            self.backend.context(),
+            self.library.keeping(program["inputs"]),
+        ):
+            warnings.simplefilter("ignore")
+            yield
+
     def answer(self, request: Message) -> Iterator[Message]:
         for program in request["programs"]:
-            with (
-                warnings.catch_warnings(),
-                np.errstate(all="ignore"),
-                self.backend.context(),
-                self.library.keeping(program["inputs"]),
-            ):
-                warnings.simplefilter("ignore")
+            with self.setting(program):
                 if request["kind"] == "export":
                     reply: Message = {"script": self.script_of(program)}
                 else:

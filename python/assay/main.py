@@ -154,7 +154,7 @@ def main() -> None:
         # With a model, this process runs none of the user's code.
         sys.exit(traceback.format_exc() if sys.argv[1] == "model" else traceback_text(error))
     # These have started no thread and opened no device yet, so they are safe to fork.
-    is_idle = arguments.device is None and not arguments.compile
+    is_idle = arguments.device is None and (not arguments.compile or arguments.target == "pytorch")
     forks = arguments.target in ("numpy", "pytorch", "mlx") and is_idle
     if forks:
         greeting["capabilities"].append("renews")

@@ -2,11 +2,11 @@
 
 import ctypes
 import dataclasses
+import gc
 import itertools
 import math
 import sys
-from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +21,14 @@ from assay.libraries.pytorch import Adapter
 from assay.library import Array, Unsupported
 from assay.loading import BadInput
 from assay.memory import Memory
+from assay.torch_kernels import Unbuilt, Workshop
 from assay.wire import Message
 
 # About what one compilation costs, in calls that are judged.
-CALLS = {"inductor": 128, "aot_eager": 16, "aot_eager_decomp_partition": 16}
+INDUCTOR_CALLS, OTHER_CALLS = 128, 16
 # AOTAutograd declines these writes on purpose, and says so.
 DECLINED = ("a mutation on a view chain", "functionalization encountered a tensor being mutated")
-KEPT_FUNCTIONS = 8
-FUNCTIONS_BETWEEN_RESETS = 100
+FUNCTIONS_BETWEEN_RESETS = 200
 
 
 def load_sleef() -> None:
@@ -66,15 +66,25 @@ def source_of(value: Any) -> str:
 class Function:
     call: Callable[..., tuple[bool, list[Array]]]
     returned: list[str]
+    # Its earlier calls and one more have run to their ends, so nothing is left to compile.
+    has_run: bool = False
+
+
+def is_traced(program: Message) -> bool:
+    """Forward mode and higher derivatives have no compiled form."""
+    derivatives = [step["op"] for step in program["steps"] if "through" in step]
+    return bool(derivatives) and (derivatives != ["vjp"] or "through" not in program["steps"][-1])
 
 
 class Compiler(Interpreter):
     def __init__(self, backend: Backend, library: Adapter, compiler: str) -> None:
         super().__init__(backend, library, fuses=True)
+        if compiler not in (names := torch._dynamo.list_backends(exclude_tags=())):
+            raise BadInput(f"--compiler: PyTorch has no {compiler!r}; use {', '.join(names)}")
         self.compiler = library.compiler = compiler
-        self.functions: OrderedDict[str, Function] = OrderedDict()
-        # The latest program that did not compile, which its other calls need not try again.
-        self.refusal: tuple[str, Exception] | None = None
+        # By outline. A program that did not compile has the reason, and is not tried again.
+        self.functions: dict[str, Function | Exception] = {}
+        self.workshop = Workshop()
         self.numbers = itertools.count(1)
         words = [compiler]
         if compiler == "inductor" and library.device.type == "cpu":
@@ -85,9 +95,14 @@ class Compiler(Interpreter):
         # What these keep on disk would make a result depend on earlier cases.
         torch._dynamo.config.automatic_dynamic_local_pgo = False
         torch._functorch.config.enable_autograd_cache = False
+        torch._inductor.config.fx_graph_cache = False
 
     def greeting(self) -> Message:
-        return {**super().greeting(), "calls_per_program": CALLS[self.compiler]}
+        greeting = super().greeting()
+        if self.compiler != "inductor":
+            return {**greeting, "calls_per_program": OTHER_CALLS}
+        greeting["capabilities"].append("prepares")
+        return {**greeting, "calls_per_program": INDUCTOR_CALLS}
 
     def try_out(self) -> None:
         graphs = torch._dynamo.utils.counters["stats"]["unique_graphs"]
@@ -99,9 +114,45 @@ class Compiler(Interpreter):
             raise BadInput(f"the compiler fails on x * x + x: {cause}") from error
         if torch._dynamo.utils.counters["stats"]["unique_graphs"] == graphs:
             raise BadInput("torch.compile compiled nothing: is TORCHDYNAMO_DISABLE set?")
+        # The compiler's modules are here to stay, and collecting garbage need not walk them.
+        gc.freeze()
 
-    def define(self, program: Message, steps: list[Message], wanted: set[str]) -> Function:
+    def answer(self, request: Message) -> Iterator[Message]:
+        programs = request["programs"]
+        if len(self.functions) >= FUNCTIONS_BETWEEN_RESETS and (
+            request["kind"] == "prepare"
+            or not any(outline(program) in self.functions for program in programs)
+        ):
+            self.functions.clear()
+            self.workshop.forget()
+            self.latest = None
+            torch._dynamo.reset()
+        if request["kind"] == "prepare":
+            self.compile_ahead([program for program in programs if not is_traced(program)])
+            yield {"prepared": True}
+        else:
+            yield from super().answer(request)
+
+    def compile_ahead(self, programs: list[Message]) -> None:
+        """Each runs as far as its first unbuilt kernel, and again when all of those are built."""
+        while programs:
+            unfinished = []
+            with self.workshop.collecting():
+                for program in programs:
+                    try:
+                        with self.setting(program):
+                            self.run_fused(program)
+                    except Unbuilt:
+                        unfinished.append(program)
+            programs = unfinished
+
+    def define(self, program: Message) -> Function:
         """The function says whether the call went through the compiler."""
+        steps, last = (
+            [step for step in program["steps"] if "through" not in step],
+            program["steps"][-1],
+        )
+        wanted = {*program["outputs"], *(names_in(last["args"]["y"]) if "through" in last else [])}
         made = [name for step in steps for name in step["results"]]
         inputs = [each["name"] for each in program["inputs"]]
         variables = {name: Variable(f"v{i}") for i, name in enumerate(inputs + made)}
@@ -120,12 +171,8 @@ class Compiler(Interpreter):
         returned = [name for step in shown for name in step["results"]]
         listed = ", ".join(variables[name] for name in returned)
         lines.append(f"    return torch.compiler.is_compiling(), [{listed}]")
-        number = next(self.numbers)
-        if number % FUNCTIONS_BETWEEN_RESETS == 0:
-            self.functions.clear()
-            torch._dynamo.reset()
         # Dynamo remembers which sizes changed by the file's name.
-        exec(compile("\n".join(lines), f"<program {number}>", "exec"), scope)
+        exec(compile("\n".join(lines), f"<program {next(self.numbers)}>", "exec"), scope)
         return Function(
             torch.compile(scope["program"], backend=self.compiler, fullgraph=True), returned
         )
@@ -144,11 +191,9 @@ class Compiler(Interpreter):
             arguments[name] = x.copy_(leaves[-1]) if is_copied else leaves[-1]
         return memory, arguments, leaves
 
-    def call_compiled(self, program: Message, arguments: Values) -> Values:
+    def call_compiled(self, function: Function, program: Message, arguments: Values) -> Values:
         """As in a fresh process: the earlier calls, and then this one."""
-        key, last = outline(program), program["steps"][-1]
-        if function := self.functions.get(key):
-            self.functions.move_to_end(key)
+        if function.has_run:
             try:
                 with torch.compiler.set_stance("fail_on_recompile"):
                     was_compiled, results = function.call(*arguments.values())
@@ -157,25 +202,25 @@ class Compiler(Interpreter):
                     raise
                 raise Unsupported("new values alone would compile it again") from error
         else:
-            steps = [step for step in program["steps"] if "through" not in step]
-            ys = names_in(last["args"]["y"]) if "through" in last else []
-            function = self.define(program, steps, {*program["outputs"], *ys})
+            waits = False
             for inputs in program.get("earlier_calls", []):
                 try:
                     function.call(*self.prepare(program, inputs)[1].values())
+                except Unbuilt:
+                    waits = True
                 except Exception as error:
                     raise Unsupported("an earlier call failed") from error
-            self.functions[key] = function
-            if len(self.functions) > KEPT_FUNCTIONS:
-                self.functions.popitem(last=False)
             was_compiled, results = function.call(*arguments.values())
+            if waits:
+                raise Unbuilt
+            function.has_run = True
         if not was_compiled:
             raise Unsupported("Dynamo ran it without compiling")
         return dict(zip(function.returned, results, strict=True))
 
-    def run_whole(self, program: Message) -> Message:
+    def run_whole(self, function: Function, program: Message) -> Message:
         memory, arguments, leaves = self.prepare(program, program["inputs"])
-        shown = self.call_compiled(program, arguments)
+        shown = self.call_compiled(function, program, arguments)
         final_state = memory.final_state(shown, with_results=False)
         encoded = {name: self.library.encode(array).message() for name, array in shown.items()}
         if "through" in (last := program["steps"][-1]):
@@ -208,23 +253,19 @@ class Compiler(Interpreter):
         return {"results": [[]] * (0 if stop["kind"] == "unsupported" else reached), "stop": stop}
 
     def run_fused(self, program: Message) -> Message:
-        """Forward mode and higher derivatives have no compiled form, and are traced."""
-        derivatives = [step for step in program["steps"] if "through" in step]
-        if derivatives and (derivatives != program["steps"][-1:] or derivatives[0]["op"] != "vjp"):
+        if is_traced(program):
             if "uses_memory" in program:
                 refusal = Unsupported("this derivative of a compiled program that writes")
                 return {"results": [], "stop": self.stop_for(refusal, program)}
-            reply = super().run_fused(program)
-            # Tracing resets Dynamo.
-            self.functions.clear()
-            return reply
+            return super().run_fused(program)
         key = outline(program)
-        if self.refusal is not None and self.refusal[0] == key:
-            return self.stop_at(self.refusal[1], program)
+        function = self.functions.get(key)
+        if isinstance(function, Exception):
+            return self.stop_at(function, program)
         try:
-            return self.run_whole(program)
+            function = self.functions[key] = function or self.define(program)
+            return self.run_whole(function, program)
         except Exception as error:
             if isinstance(error, torch._dynamo.exc.TorchDynamoException | Unsupported):
-                self.refusal = key, error
-                self.functions.pop(key, None)
+                self.functions[key] = error
             return self.stop_at(error, program)

@@ -253,6 +253,14 @@ std::string derivative_lines(const Step& step) {
       results);
 }
 
+/// "2.14.1, cpu, inductor, vector code, compiled"
+std::string_view compiler_in(std::string_view version) {
+  for (const std::string_view end : {", compiled", ", vector code", ", scalar code"}) {
+    if (version.ends_with(end)) version.remove_suffix(end.size());
+  }
+  return version.substr(version.rfind(", ") + 2);
+}
+
 /// The back end's version names the compiler, and says whether it made vector code.
 std::string compiled_lines(const Program& program, const std::string& version,
                            bool names_storages) {
@@ -269,16 +277,12 @@ std::string compiled_lines(const Program& program, const std::string& version,
       return std::ranges::count(program.outputs, name) + std::ranges::count(ys, name) > 0;
     });
   }
-  std::string compiler = "inductor";
-  for (const char* other : {"aot_eager", "aot_eager_decomp_partition"}) {
-    if (version.find(other) != std::string::npos) compiler = other;
-  }
   const bool is_whole =
       std::ranges::none_of(std::span(program.steps).first(count), &Step::is_derivative);
   std::string text(version.find("vector code") != std::string::npos ? vector_code : "");
   text += fmt::format(
-      "@torch.compile(backend=\"{}\", fullgraph={})\ndef program({}):\n{}    return [{}]\n\n",
-      compiler, is_whole ? "True" : "False", fmt::join(inputs, ", "),
+      "@torch.compile(backend={:?}, fullgraph={})\ndef program({}):\n{}    return [{}]\n\n",
+      compiler_in(version), is_whole ? "True" : "False", fmt::join(inputs, ", "),
       value_step_lines(program, count, "    "), fmt::join(results, ", "));
   std::vector<std::vector<Input>> calls = program.earlier_calls;
   calls.push_back(program.inputs);

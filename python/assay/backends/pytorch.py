@@ -82,8 +82,8 @@ def adaptive_pool(function: Kernel) -> Kernel:
     return lambda x, sizes: function(x, sizes[0] if len(sizes) == 1 else sizes)
 
 
-def arange(start: Any, end: Any, step: Any, dtype: Any) -> Array:
-    return torch.arange(*((0, start) if end is None else (start, end)), step, dtype=dtype)
+def arange(start: Any, end: Any, step: Any, dtype: Any, **out: Array) -> Array:
+    return torch.arange(*((0, start) if end is None else (start, end)), step, dtype=dtype, **out)
 
 
 operators: dict[str, Kernel] = {
@@ -103,8 +103,8 @@ operators: dict[str, Kernel] = {
     **{op: adaptive_pool(getattr(functional, op)) for op in SPELLINGS if "adaptive" in op},
 }
 if "scaled_mm" in operators:
-    operators["scaled_mm"] = lambda a, b, *scales, out_dtype: torch._scaled_mm(
-        a, b, *(scale.contiguous() for scale in scales), out_dtype=out_dtype
+    operators["scaled_mm"] = lambda a, b, *scales, out_dtype, **out: torch._scaled_mm(
+        a, b, *(scale.contiguous() for scale in scales), out_dtype=out_dtype, **out
     )
 
 writers: dict[str, Kernel] = {

@@ -258,8 +258,7 @@ class Adapter(Library):
                     graph = make_fx(function)(*xs)
                 except Exception as error:
                     raise Unsupported(f"it cannot be traced: {error}") from error
-                torch._dynamo.reset()
-                graphs.append(torch.compile(graph, backend=self.compiler, dynamic=False))
+                graphs.append(torch.compile(graph.forward, backend=self.compiler, dynamic=False))
             return list(graphs[0](*xs))
 
         return call
