@@ -4,12 +4,13 @@ import argparse
 import contextlib
 import tempfile
 
-from ratios import campaigns, checks, engines, gradients, growth, judging
+from ratios import campaigns, checks, compiling, engines, gradients, growth, judging
 
 SECTIONS = {
     "campaigns": campaigns.rows,
     "judging": judging.rows,
     "check": checks.rows,
+    "compiling": compiling.rows,
     "engine": engines.rows,
     "gradcheck": gradients.rows,
     "growth": growth.rows,

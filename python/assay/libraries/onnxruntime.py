@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from assay.libraries.onnx_opsets import NEWEST, in_drawn_opset
 from assay.library import Array, ArrayFunction, Arrays, Library, Unsupported
 from assay.runtimes import OnnxRuntime, Runtime
 from assay.wire import CARRIERS, Tensor
 
-OPSET, IR_VERSION = 21, 10
+IR_VERSION = 10
 NUMBERS = itertools.count()
 
 
@@ -46,7 +47,7 @@ class Wire:
 ABSENT = Wire(np.empty(0), is_constant=True, name="")
 
 
-def model_of(inputs: Sequence[Wire], outputs: Sequence[Wire]) -> bytes:
+def model_of(inputs: Sequence[Wire], outputs: Sequence[Wire], optimises: bool) -> bytes:
     """The graph from these inputs on. Any other array that it reads becomes a constant."""
     nodes, constants, seen = {}, [], {wire.name for wire in (*inputs, ABSENT)}
 
@@ -70,9 +71,9 @@ def model_of(inputs: Sequence[Wire], outputs: Sequence[Wire]) -> bytes:
     ends = [helper.make_empty_tensor_value_info(wire.name) for wire in outputs]
     graph = helper.make_graph(list(nodes.values()), "program", typed, ends, constants)
     model = helper.make_model(
-        graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
+        graph, opset_imports=[helper.make_opsetid("", NEWEST)], ir_version=IR_VERSION
     )
-    return bytes(model.SerializeToString())
+    return bytes((in_drawn_opset(model) if optimises else model).SerializeToString())
 
 
 class Adapter(Library):
@@ -116,7 +117,7 @@ class Adapter(Library):
 
     def script(self, inputs: dict[str, Wire], outputs: dict[str, Wire], optimises: bool) -> str:
         """It saves the model beside itself, and needs only the runtime."""
-        model = base64.b64encode(model_of(list(inputs.values()), list(outputs.values()))).decode()
+        model = base64.b64encode(model_of(list(inputs.values()), list(outputs.values()), optimises)).decode()
         feeds = "".join(
             f'    "{x.name}": np.array({x.array.tolist()}, "{x.dtype}").reshape({x.shape}),\n'
             for x in inputs.values()
@@ -138,7 +139,7 @@ def level(optimises: bool) -> str:
 
 
 def run(inputs: Sequence[Wire], outputs: Sequence[Wire], optimises: bool) -> list[NDArray[Any]]:
-    session = Adapter.runtime.open(model_of(inputs, outputs), "compiled" if optimises else "plain")
+    session = Adapter.runtime.open(model_of(inputs, outputs, optimises), "compiled" if optimises else "plain")
     return [np.asarray(y) for y in session({wire.name: wire.array for wire in inputs})]
 
 
