@@ -4,13 +4,14 @@ import argparse
 import contextlib
 import tempfile
 
-from ratios import campaigns, checks, engines, gradients, growth, judging, models
+from ratios import campaigns, checks, compiling, engines, gradients, growth, judging, models
 
 SECTIONS = {
     "campaigns": campaigns.rows,
     "judging": judging.rows,
     "check": checks.rows,
     "models": models.rows,
+    "compiling": compiling.rows,
     "engine": engines.rows,
     "gradcheck": gradients.rows,
     "growth": growth.rows,
