@@ -342,6 +342,7 @@ def test_a_single_number_is_drawn_with_both_signs(cli, sign):
         (["--input", "z=x.npy"], "the model has x"),
         (["--input", "x=gone.npy"], "cannot read gone.npy"),
         (["--input", "x=m.onnx"], "m.onnx is no .npy, .npz or .pb file"),
+        (["--input", "x=lfs.npy"], "lfs.npy is a Git LFS pointer"),
         (["--input", "ab.npz"], "ab.npz gives a, and the model has x"),
         (["--input", "x=ab.npz"], "ab.npz has no array x; it has a, b"),
         (["--input", "x=x.npy"], "x is float64[2], and the model takes float32[n,3]"),
@@ -351,6 +352,7 @@ def test_a_bad_input_is_named(cli, flags, cause):
     save("g (float[n,3] x) => (y) { y = Exp (x) }")
     np.save("x.npy", np.zeros(2))
     np.savez("ab.npz", a=1, b=2)
+    Path("lfs.npy").write_text("version https://git-lfs.example/spec/v1\n")
     done = cli("run", "m.onnx", *flags, *BACKEND)
     assert done.status == 2 and cause in done.err
 
@@ -361,7 +363,7 @@ def test_files_are_read_as_users_save_them(cli, inputs):
     Path("m.onnx").rename("MODEL.ONNX")
     a = np.array([[1, 3], [2, 4]], ">f4").T
     b = np.array([10, 20], onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16))
-    np.savez_compressed("all.npz", b=b, a=a)
+    np.savez_compressed("all.npz", b=b, a=a, note="saved on Monday")
     np.savez("one.npz", b)
     np.save("a.npy", a)
     onnx.save_tensor(onnx.numpy_helper.from_array(b), "B.PB")

@@ -32,9 +32,11 @@ def attentions_of(tape: Tape) -> dict[int, int]:
             continue
         if operation.name == "_to_copy":
             products[made.storage] = products[source.storage]
-        elif operation.name == "_softmax_backward_data":
-            if operation.arguments[2] % len(source.shape) == len(source.shape) - 1:
-                found[step] = products[source.storage]
+        elif (
+            operation.name == "_softmax_backward_data"
+            and operation.arguments[2] % len(source.shape) == len(source.shape) - 1
+        ):
+            found[step] = products[source.storage]
     return found
 
 

@@ -186,7 +186,7 @@ class LayerState(State):
 
 
 def preparation_of(pair: Pair, layer: Layer) -> list[str]:
-    """Lines of a script, which make its `kernel` run as the layer did, and give what is compared."""
+    """Lines of a script that make its `kernel` run as the layer did, and give what is compared."""
     lines = []
     compiler = layer.compiler or compiler_of(layer.module)
     if compiler and not hasattr(layer.module, "_orig_mod"):

@@ -36,7 +36,7 @@ def are_alike(a: Any, b: Any) -> bool:
         return type(a) is type(b)
     x, y = a.value, b.value
     are_floats = x.is_floating_point() and y.is_floating_point()
-    return x.shape == y.shape and (x.dtype == y.dtype or are_floats)
+    return bool(x.shape == y.shape and (x.dtype == y.dtype or are_floats))
 
 
 def is_mask(seen: Seen) -> bool:

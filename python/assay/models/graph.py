@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 import onnx.inliner
 
-from assay.loading import BadInput
+from assay.loading import BadInput, refuse_lfs_pointer
 from assay.models.inputs import DRAWS, Inputs
 from assay.models.ledger import GRAPH, Evidence, Ledger, dtype_among, listed
 from assay.models.node_by_node import NodeByNode
@@ -34,6 +34,7 @@ FAR = 1e-4
 
 
 def load(file: Path) -> Any:
+    refuse_lfs_pointer(file)
     try:
         model = onnx.load(file)
     except Exception as error:

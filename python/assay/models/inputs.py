@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from assay.loading import BadInput
+from assay.loading import BadInput, refuse_lfs_pointer
 from assay.models.subgraphs import kind_of, nodes_in
 
 # Normal numbers; then numbers in (0, 1), which every function takes; then negative ones.
@@ -57,6 +57,8 @@ def values_in(file: Path, name: str, declared: Mapping[str, Any]) -> dict[str, A
     """The input of this name. With no name, those that the file names."""
     unnamed = onnx.TypeProto()
     own = name or (next(iter(declared)) if len(declared) == 1 else file.stem)
+    if file.is_file():
+        refuse_lfs_pointer(file)
     try:
         if file.suffix.lower() == ".pb":
             if declared.get(own, unnamed).HasField("sequence_type"):
@@ -68,6 +70,8 @@ def values_in(file: Path, name: str, declared: Mapping[str, Any]) -> dict[str, A
         raise BadInput(f"--input: cannot read {file}: {error.strerror}") from error
     except Exception as error:
         raise BadInput(f"--input: {file} is no .npy, .npz or .pb file: {error}") from error
+    # A note that was saved beside the arrays is no input.
+    arrays = {x: y for x, y in arrays.items() if x in declared or y.dtype.kind not in "SU"}
     if len(arrays) == 1 and (name or len(declared) == 1):
         arrays = {own: arrays.popitem()[1]}
     if not arrays or (name and name not in arrays):
