@@ -5,6 +5,10 @@ assay_warnings(assay)
 assay_unity(assay)
 assay_cold(assay)
 target_link_libraries(assay PRIVATE assay::reports assay::mutants nlohmann_json::nlohmann_json CLI11::CLI11 tomlplusplus::tomlplusplus)
+# It takes the place of malloc, as the sanitizers' own allocator does.
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  target_link_libraries(assay PRIVATE mimalloc)
+endif()
 # Of the copies of an inline function the linker keeps the first, which must be an optimised one.
 target_link_options(assay PRIVATE
                     "LINKER:--whole-archive" "$<TARGET_FILE:assay_reference>" "$<TARGET_FILE:assay_judging>"

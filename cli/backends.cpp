@@ -41,7 +41,7 @@ std::vector<std::string> library_flags(const std::string& name, const BackendOpt
 std::vector<std::string> command_of(const std::string& name, const BackendOptions& options) {
   if (name == "torch" || name == "torch-1.13") {
     const fs::path adapter = program_folder() / ("assay-" + name);
-    if (fs::exists(adapter)) return {adapter, "--renews"};
+    if (fs::exists(adapter)) return {adapter, "--direct"};
     throw UsageError("this assay was built without " + name +
                      ", which `./dev build` adds; --backend pytorch tests the PyTorch of --python");
   }

@@ -19,6 +19,7 @@ build:
 requirements:
   build: [gcc_linux-64 12.*, gxx_linux-64 12.*, sysroot_linux-64 2.34.*, cmake >=3.25, ninja, pkg-config]
   host:
+    - cereal
     - cli11
     - dlpack
     - eigen 3.4.*
@@ -26,6 +27,7 @@ requirements:
     - libsqlite
     - libtorch ==2.14.1 cpu*
     - libzip
+    - mimalloc
     - mpfr
     - nlohmann_json
     - pip

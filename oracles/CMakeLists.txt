@@ -1,7 +1,7 @@
 # The protocol is a library of its own, so that a back end can link it without the judge.
 assay_library(wire FOLDERS wire)
 target_link_libraries(assay_wire PUBLIC assay::core
-                      PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+                      PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:cereal::cereal>)
 
 # The judge does not link the engine, so it cannot include it.
 assay_library(judging FOLDERS judging)

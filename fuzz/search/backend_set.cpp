@@ -4,7 +4,17 @@
 
 namespace assay::fuzz {
 
-Seconds cpu_time() { return Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC); }
+/// It is right to a millisecond, since to ask is a system call, and a small case takes less.
+Seconds cpu_time() {
+  static std::chrono::steady_clock::time_point asked;
+  static Seconds answer;
+  if (const auto now = std::chrono::steady_clock::now();
+      now - asked > std::chrono::milliseconds(1)) {
+    asked = now;
+    answer = Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  }
+  return answer;
+}
 
 void BackendSet::protect(const oracles::Guard& by, bool tries_batches) {
   if (subject->needs_guard()) guard = by;

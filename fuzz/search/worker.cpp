@@ -1,6 +1,5 @@
 #include "assay/fuzz/search/worker.hpp"
 
-#include <malloc.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -85,9 +84,6 @@ Worker::Worker(const Plan& plan, const OpenBackendSet& open_backend_set, bool ca
   oracles::depend_on(supervisor);
   // Out of the terminal's group, Ctrl-C reaches the supervisor alone.
   ::setpgid(0, 0);
-  // The reference takes and frees megabytes for one case, and fresh pages are slow.
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
   serve(plan, open_backend_set);
 }
 

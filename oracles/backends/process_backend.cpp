@@ -10,7 +10,7 @@
 #include "assay/oracles/judging/restrictions.hpp"
 #include "assay/oracles/judging/same_graph.hpp"
 #include "assay/oracles/processes/greeting.hpp"
-#include "assay/oracles/wire/messages.hpp"
+#include "assay/oracles/wire/frames.hpp"
 
 namespace assay::oracles {
 namespace {
@@ -177,7 +177,8 @@ class ProcessBackend final : public Backend {
     outgrew_ = false;
     if (auto stop = reconnect()) return {{.stop = std::move(stop)}};
     for (wire::Job& job : jobs) job.id = next_id_++;
-    child_->send(wire::request_line(jobs));
+    child_->send(declaration_.capabilities.contains(wire::binary) ? wire::request_frame(jobs)
+                                                                  : wire::request_line(jobs));
     std::vector<Execution> replies;
     for (const wire::Job& job : jobs) {
       replies.push_back(receive_reply(job, jobs.size() - replies.size()));

@@ -7,18 +7,18 @@
 #include <cerrno>
 #include <system_error>
 
-#include "assay/oracles/wire/messages.hpp"
+#include "assay/oracles/wire/frames.hpp"
 #include "assay/oracles/wire/serve.hpp"
 
 namespace assay::oracles::libtorch {
 
 int serve_forked(Backend& backend, const std::function<void()>& prepare_worker, int in, int out,
-                 bool says_it_renews) {
+                 bool is_direct) {
   constexpr int renewed = 75;
   // Unlike RLIMIT_CORE, this also stops core dumps that are piped to a handler.
   ::prctl(PR_SET_DUMPABLE, 0);
   Declaration declared = backend.declaration();
-  if (says_it_renews) declared.capabilities.insert(renews);
+  if (is_direct) declared.capabilities.insert({renews, wire::binary});
   wire::write_line(out, wire::declaration_line(declared));
   while (true) {
     const pid_t worker = ::fork();

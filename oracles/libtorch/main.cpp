@@ -33,7 +33,7 @@ int main(int count, char** arguments) try {
   ::mallopt(M_PERTURB, 0xaa);
   const auto backend = libtorch::make_backend(ASSAY_BACKEND_NAME, ASSAY_BACKEND_REMARK);
   return libtorch::serve_forked(*backend, libtorch::start_threads, STDIN_FILENO, out,
-                                count > 1 && arguments[1] == std::string_view("--renews"));
+                                count > 1 && arguments[1] == std::string_view("--direct"));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "assay/oracles/wire/frames.hpp"
 #include "assay/oracles/wire/json.hpp"
+#include "assay/oracles/wire/line_buffer.hpp"
 
 namespace assay::oracles::wire {
 namespace {
@@ -26,31 +28,40 @@ std::vector<std::byte> read_hex(std::string_view text) {
   return bytes;
 }
 
-/// These two bound their sums and products in floating point, where they cannot overflow.
-Shape read_shape(const json& sizes) {
-  Shape shape = read_list(sizes, read_count);
+/// It bounds its sums and products in floating point, where they cannot overflow.
+void check_shape(const Shape& shape) {
   double product = 1;
-  for (const std::int64_t size : shape) product *= std::max(static_cast<double>(size), 1.0);
+  for (const std::int64_t size : shape) {
+    require(size >= 0, "a size is negative: {}", size);
+    product *= std::max(static_cast<double>(size), 1.0);
+  }
   require(product < 0x1p62 && element_count(shape) <= max_elements, "a tensor has over {} elements",
           max_elements);
-  return shape;
 }
 
-Layout read_layout(const json& tensor, const Shape& shape) {
-  Layout layout = Layout::dense(shape);
-  if (const json* strides = member(tensor, "strides")) {
-    layout.strides = read_list(*strides, read_count);
-  }
-  if (const json* offset = member(tensor, "offset")) layout.offset = read_count(*offset);
+void check_layout(const Layout& layout, const Shape& shape) {
   require(layout.strides.size() == shape.size(), "a tensor of rank {} has {} strides", shape.size(),
           layout.strides.size());
+  require(layout.offset >= 0 && std::ranges::all_of(layout.strides, [](auto n) { return n >= 0; }),
+          "a stride or offset is negative");
   auto last = static_cast<double>(layout.offset);
   const std::size_t spanning_axes = element_count(shape) == 0 ? 0 : shape.size();
   for (std::size_t axis = 0; axis < spanning_axes; ++axis) {
     last += static_cast<double>(shape[axis] - 1) * static_cast<double>(layout.strides[axis]);
   }
   require(last < 0x1p53, "a tensor's strides reach past any storage");
-  return layout;
+}
+
+/// Checks a tensor of a frame as `read_tensor` does one of a line, and trims it likewise.
+void settle(Literal& tensor) {
+  check_shape(tensor.shape);
+  check_layout(tensor.layout, tensor.shape);
+  const std::size_t bytes = tensor.layout.extent(tensor.shape) * byte_size(tensor.dtype);
+  if (tensor.storage.size() < bytes)
+    throw ProtocolError(fmt::format("a tensor {} needs {} bytes of data, but has {}",
+                                    type_text(tensor.dtype, tensor.shape), bytes,
+                                    tensor.storage.size()));
+  tensor.storage.resize(bytes);
 }
 
 double read_float(const json& text) { return std::strtod(read_text(text).c_str(), nullptr); }
@@ -76,14 +87,10 @@ Input read_input(const json& tensor) {
   return {read_text(tensor.at("name")), read_tensor(tensor), false, tensor.value("shares", "")};
 }
 
-Aftermath read_aftermath(const json& message, const Program& program) {
+Aftermath read_aftermath(const json& message) {
   Aftermath left{.aliases = message.at("aliases")};
   for (const auto& [name, tensor] : message.at("finals").items())
     left.finals[name] = read_tensor(tensor);
-  for (const Input& input : program.inputs) {
-    require(left.finals.contains(input.owner()) || input.literal.storage.empty(),
-            "the finals lack the storage of {}", input.name);
-  }
   return left;
 }
 
@@ -93,7 +100,14 @@ Job read_job(const json& object) {
            read_list(object.at("outputs"), read_text)}};
 }
 
-void check_answers(const Execution& execution, const Program& program, bool may_fuse) {
+void check_answers(std::int64_t id, const Execution& execution, const Job& job, bool may_fuse) {
+  require(id == job.id, "the reply to program {} has id {}", job.id, id);
+  const Program& program = job.program;
+  for (const Input& input : program.inputs) {
+    require(!execution.aftermath || execution.aftermath->finals.contains(input.owner()) ||
+                input.literal.storage.empty(),
+            "the finals lack the storage of {}", input.name);
+  }
   const std::size_t finished = execution.results.size();
   require(execution.stop ? finished < program.steps.size() : finished == program.steps.size(),
           "a reply {} a stop has results for {} of {} steps", execution.stop ? "with" : "without",
@@ -119,8 +133,13 @@ Stop read_stop(const json& object) {
 }
 
 Literal read_tensor_type(const json& tensor) {
-  Literal literal{read_dtype(tensor.at("dtype")), read_shape(tensor.at("shape"))};
-  literal.layout = read_layout(tensor, literal.shape);
+  Literal literal{read_dtype(tensor.at("dtype")), read_list(tensor.at("shape"), read_count)};
+  check_shape(literal.shape);
+  Layout& layout = literal.layout = Layout::dense(literal.shape);
+  if (const json* strides = member(tensor, "strides"))
+    layout.strides = read_list(*strides, read_count);
+  if (const json* offset = member(tensor, "offset")) layout.offset = read_count(*offset);
+  check_layout(layout, literal.shape);
   return literal;
 }
 
@@ -155,6 +174,13 @@ Argument read_argument(const json& value) {
 }
 
 std::vector<Job> read_request(std::string_view line, bool* is_export) {
+  if (is_frame(line)) {
+    std::vector<Job> jobs = read_request_frame(line);
+    for (Job& job : jobs) {
+      for (Input& input : job.program.inputs) settle(input.literal);
+    }
+    return jobs;
+  }
   return read_message(line, [&](const json& message) {
     const std::string kind = read_text(message.at("kind"));
     if (is_export != nullptr) *is_export = kind == "export";
@@ -169,20 +195,28 @@ std::string read_script(std::string_view line) {
 }
 
 Execution read_reply(std::string_view line, const Job& job, bool may_fuse) {
+  if (is_frame(line)) {
+    auto [id, execution] = read_reply_frame(line);
+    for (std::vector<Literal>& step : execution.results) std::ranges::for_each(step, settle);
+    if (execution.aftermath) {
+      for (auto& [name, tensor] : execution.aftermath->finals) settle(tensor);
+    }
+    check_answers(id, execution, job, may_fuse);
+    return std::move(execution);
+  }
   return read_message(line, [&](const json& message) {
     Execution execution;
     if (const json* stop = member(message, "stop")) execution.stop = read_stop(*stop);
     if (ends_request(execution)) return execution;
     const std::int64_t id = read_integer(message.at("id"));
-    require(id == job.id, "the reply to program {} has id {}", job.id, id);
     execution.results = read_list(message.at("results"),
                                   [](const json& step) { return read_list(step, read_tensor); });
     if (const json* modified = member(message, "modified_inputs")) {
       execution.modified_inputs = read_list(*modified, read_text);
     }
-    if (message.contains("finals")) execution.aftermath = read_aftermath(message, job.program);
+    if (message.contains("finals")) execution.aftermath = read_aftermath(message);
     execution.spoiled = message.value("spoiled", false);
-    check_answers(execution, job.program, may_fuse);
+    check_answers(id, execution, job, may_fuse);
     return execution;
   });
 }

@@ -9,8 +9,8 @@
 #include <map>
 #include <system_error>
 
+#include "assay/oracles/wire/frames.hpp"
 #include "assay/oracles/wire/line_buffer.hpp"
-#include "assay/oracles/wire/messages.hpp"
 
 namespace assay::oracles::wire {
 namespace {
@@ -25,7 +25,8 @@ void answer(Backend& backend, std::string_view request, int out) {
       continue;
     }
     const Execution execution = backend.run(job.program);
-    write_line(out, reply_line(job.id, execution));
+    write_line(out, is_frame(request) && !execution.stop ? reply_frame(job.id, execution)
+                                                         : reply_line(job.id, execution));
     if (ends_request(execution)) return;
   }
 }

@@ -2,7 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "assay/core/notation.hpp"
-#include "assay/oracles/wire/messages.hpp"
+#include "assay/oracles/wire/frames.hpp"
+#include "assay/oracles/wire/line_buffer.hpp"
 
 namespace assay::oracles::wire {
 namespace {
@@ -39,10 +40,12 @@ TEST(Wire, ARequestReadsBack) {
     dx = vjp(d, x, c))");
   program.steps[0].arguments[1] = {Argument::List{{Slice{1, {}, 2}}, {Ellipsis{}}}};
   const std::vector<Job> jobs{{1, program}, negation()};
-  const std::vector<Job> read = read_request(request_line(jobs));
-  ASSERT_EQ(read.size(), 2U);
-  EXPECT_EQ(read[0].program, program);
-  EXPECT_EQ(read[1].id, 7);
+  for (const std::string& request : {request_line(jobs), request_frame(jobs)}) {
+    const std::vector<Job> read = read_request(request);
+    ASSERT_EQ(read.size(), 2U);
+    EXPECT_EQ(read[0].program, program);
+    EXPECT_EQ(read[1].id, 7);
+  }
 }
 
 TEST(Wire, ARequestSpellsOutDefaults) {
@@ -56,9 +59,50 @@ TEST(Wire, ARequestSpellsOutDefaults) {
 
 TEST(Wire, AReplyKeepsStridesAndModifiedInputs) {
   const Literal view = parse_program("v: i16[2] strides(3) offset(1) = [5, 6]").inputs[0].literal;
-  const Execution read = read_reply(reply_line(7, {{{view}}, {}, {"x"}}), negation());
-  EXPECT_EQ(read.results, std::vector<std::vector<Literal>>{{view}});
-  EXPECT_EQ(read.modified_inputs, std::vector<std::string>{"x"});
+  const Execution sent{{{view}}, {}, {"x"}, Aftermath{{{"x", view}}, {{"y", "x"}}}};
+  for (const std::string& reply : {reply_line(7, sent), reply_frame(7, sent)})
+    EXPECT_EQ(reply_line(7, read_reply(reply, negation())), reply_line(7, sent));
+}
+
+TEST(Wire, AFrameIsAsTheManualSays) {
+  using namespace std::string_literals;
+  const auto word = [](char low) { return low + std::string(7, '\0'); };
+  const Literal byte = parse_program("y: u8[] = 171").inputs[0].literal;
+  const std::string tensor = word(2) + "u8" + word(0) + word(0) + word(0) + word(1) + "\xab";
+  const std::string body = word(7) + word(1) + word(1) + tensor + word(0) + "\1";
+  EXPECT_EQ(reply_frame(7, {{{byte}}}), "\0bin"s + word(static_cast<char>(body.size())) + body);
+}
+
+TEST(Wire, RefusesALyingFrame) {
+  const Literal right = negation().program.inputs[0].literal;
+  const auto frame_with = [](const Literal& tensor) { return reply_frame(7, {{{tensor}}}); };
+  expect_refusal(frame_with({DType::i16, {2}, {{2}}, right.storage}), "needs 6 bytes");
+  expect_refusal(frame_with({DType::i16, {2}, {{-1}}, right.storage}), "negative");
+  expect_refusal(frame_with({DType::i16, {-2}, {{1}}, right.storage}), "negative");
+  expect_refusal(reply_frame(8, {{{right}}}), "has id 8");
+  const std::string whole = frame_with(right);
+  expect_refusal(whole + "?", "1 bytes too many");
+  for (std::size_t size = frame_header_size; size < whole.size(); ++size)
+    expect_refusal(whole.substr(0, size), "ends too soon");
+  std::string vast = whole;
+  vast[frame_header_size + 15] = 0x7f;
+  expect_refusal(vast, "ends too soon");
+}
+
+TEST(Wire, AFrameMayHoldLineFeedsAndComeInPieces) {
+  const std::string frame =
+      reply_frame('\n', {{{parse_program("y: u8[] = 10").inputs[0].literal}}});
+  std::array<int, 2> ends{};
+  ASSERT_EQ(::pipe(ends.data()), 0);
+  LineBuffer buffer;
+  std::vector<std::string> messages;
+  for (const char byte : frame + "\n{}\n" + frame + "\n") {
+    ASSERT_EQ(::write(ends[1], &byte, 1), 1);
+    buffer.fill(ends[0]);
+    if (const auto message = buffer.take_line()) messages.emplace_back(*message);
+  }
+  EXPECT_THAT(messages, testing::ElementsAre(frame, "{}", frame));
+  std::ranges::for_each(ends, ::close);
 }
 
 TEST(Wire, AMessageNeedNotBeUtf8) {
