@@ -88,10 +88,10 @@ bool Literal::is_dense() const {
 }
 
 std::vector<Number> Literal::values() const {
-  std::vector<Number> numbers;
-  numbers.reserve(size());
-  const auto add = [&](std::int64_t position) {
-    numbers.push_back(decode(dtype, &storage[position * byte_size(dtype)]));
+  std::vector<Number> numbers(size());
+  auto add = [&, next = numbers.data(), width = byte_size(dtype)](std::int64_t position) mutable {
+    // Made in place: to copy a number that was just written in parts stalls the processor.
+    new (next++) Number(decode(dtype, &storage[position * width]));
   };
   if (is_dense()) {
     for (std::int64_t position = 0, count = size(); position < count; ++position) add(position);

@@ -26,10 +26,11 @@ Width power_radius(const Ball& a, const Ball& b) {
   Width furthest = a.may_be_zero() ? std::abs(middle) : 0;
   for (const Width base : {a.centre - a.allowance(), a.centre + a.allowance()}) {
     for (const Width exponent : {b.centre - b.allowance(), b.centre + b.allowance()}) {
-      const Width there = std::pow(base, exponent);
-      if (there == middle) continue;
-      if (!std::isfinite(there - middle)) return unbounded;
-      furthest = std::max(furthest, std::abs(there - middle));
+      if (const Width there = std::pow(base, exponent); there != middle) {
+        if (!std::isfinite(there - middle)) return unbounded;
+        furthest = std::max(furthest, std::abs(there - middle));
+      }
+      if (b.is_exact()) break;
     }
   }
   return furthest / radii_allowed;
