@@ -10,6 +10,17 @@
 #include "assay/reports/scripts.hpp"
 
 namespace assay::cli {
+namespace {
+
+const char* why_no_script(const fuzz::Finding& finding, Export form) {
+  if (!finding.steps) return " is not a program";
+  if (!finding.law.empty() && reports::python_script(finding).empty())
+    return " has no script: a script cannot state its law";
+  return form == Export::cpp ? " has no form in libtorch's C++: leave out --cpp"
+                             : " has no script: its back end writes none";
+}
+
+}  // namespace
 
 int export_command(const CommonOptions& common, const std::string& file, Export form) {
   fuzz::BackendSet backend_set = open_backend_set(common.backends);
@@ -23,10 +34,7 @@ int export_command(const CommonOptions& common, const std::string& file, Export 
                               : finding->has_c()  ? reports::c_program
                                                   : reports::python_script)(*finding);
   if (script.empty() && (form != Export::issue || !finding->steps))
-    throw UsageError(file + (form == Export::cpp && finding->steps
-                                 ? " has no form in libtorch's C++: leave out --cpp"
-                             : finding->steps ? " has no script: its back end writes none"
-                                              : " is not a program"));
+    throw UsageError(file + why_no_script(*finding, form));
   finding->profile = fuzz::profile_of(*finding);
   finding->known = known_defects().find(*finding);
   print_out(form == Export::issue ? reports::bug_report(*finding) : script);

@@ -40,7 +40,8 @@ void save_finding(const fs::path& out, std::size_t side, const fuzz::Finding& fi
     const std::string program = finding.is_trial() ? "" : reports::libtorch_program(finding);
     if (!program.empty()) save_text(stem + ".cpp", program);
   }
-  if (finding.has_c()) save_text(stem + ".c", reports::c_program(finding));
+  if (const std::string program = reports::c_program(finding); !program.empty())
+    save_text(stem + ".c", program);
 }
 
 void place_findings(const fs::path& out, fuzz::Outcome& outcome, bool writes) {

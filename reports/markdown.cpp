@@ -56,7 +56,7 @@ std::string bug_report(const fuzz::Finding& finding) {
   // The evidence stands below, and need not open the script too.
   std::string script = finding.has_c() ? c_program(finding) : python_script(finding);
   while (script.starts_with(finding.has_c() ? '/' : '#')) script.erase(0, script.find('\n') + 1);
-  const char* language = finding.has_c() ? "c" : script.empty() ? "text" : "python";
+  const char* language = script.empty() ? "text" : finding.has_c() ? "c" : "python";
   if (script.empty()) script = finding.program;
   std::string text =
       fmt::format("# {0}{1}: {2}\n\n## To reproduce\n\n{3}{5}\n{4}{3}\n\n## Expected and got\n\n",

@@ -143,7 +143,28 @@ class ProcessBackend final : public Backend {
     const std::size_t reached = answer.results.size() + (answer.stop ? 1 : 0);
     const std::size_t count =
         declared_steps(program, reached, reference::lookup_in(values), answer.stop);
-    if (count < answer.results.size()) answer.results.resize(count);
+    if (count >= answer.results.size()) return;
+    const bool is_kept = has_declared_truth(program, count, values);
+    answer.results.resize(count + (is_kept ? 1 : 0));
+    if (answer.results.size() == program.steps.size()) answer.stop.reset();
+  }
+
+  /// If so, what lies outside the declaration is a wrong result, such as f64 for f32.
+  bool has_declared_truth(const Program& program, std::size_t step,
+                          reference::Values values) const {
+    const auto is_declared = [&] {
+      return undeclared(declaration_, program, step, reference::lookup_in(values)).empty();
+    };
+    for (const std::string& name : program.steps[step].results) values.erase(name);
+    if (!is_declared()) return false;
+    try {
+      reference::advance(program, step, values, declaration_.conventions);
+    } catch (const reference::Invalid&) {
+      return false;
+    } catch (const reference::Unspecified&) {
+      return false;
+    }
+    return is_declared();
   }
 
   Declaration start() {

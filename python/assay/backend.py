@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from assay import dims
 from assay.library import ARRAY_API, SHIPPED, ArrayLibrary
 from assay.runtimes import Feeds, FunctionRuntime, Runtime
 from assay.wire import Message
@@ -109,6 +110,8 @@ class Backend:
                 own = restrictions.setdefault(op, {})
                 own["options"] = {**dict.fromkeys(names, "any"), **own.get("options", {})}
                 own["other_options"] = False
+            if "options" in restrictions.get(op, {}):
+                restrictions[op]["options"] = dims.with_lists(op, restrictions[op]["options"])
         return {
             "name": self.name,
             "version": version,

@@ -38,6 +38,12 @@ def updates_statistics(program: Message) -> bool:
     )
 
 
+def skips_a_part(parts: Arrays, dim: int) -> bool:
+    """Whether a cat is valid only because PyTorch passes over a part of shape (0,)."""
+    shapes = [tuple(getattr(part, "shape", ())) for part in parts]
+    return (0,) in shapes and (dim not in (0, -1) or any(len(each) != 1 for each in shapes))
+
+
 def outline(program: Message) -> str:
     """All that a compiler sees of a program: everything but the values."""
     calls = [*program.get("earlier_calls", []), program["inputs"]]
@@ -58,7 +64,7 @@ class Interpreter:
     def greeting(self) -> Message:
         version = self.library.version + ", compiled" * self.fuses
         if self.backend.version is not None:
-            version = f"{self.backend.version}, on {self.library.name} {version}"
+            version = f"{self.backend.version}, on {self.library.name} {version}".strip()
         declaration = self.backend.declaration(version, self.fuses)
         if self.fuses:
             declaration["capabilities"].append("hides_steps")
@@ -111,16 +117,22 @@ class Interpreter:
                 return slice(*bounds)
         return Ellipsis
 
+    def keywords(self, step: Message) -> list[str]:
+        """The options that the step's kernel names."""
+        taken = self.options[step["op"] + "_" * ("in_place" in step)]
+        options = [name for name in step["args"] if name not in step["positional"]]
+        return [name for name in options if taken is None or name in taken]
+
     def gets_a_bare_dim(self, step: Message) -> bool:
         """The shipped kernels take lists."""
         op, listed = step["op"], step["args"].get(dims.PARAMETERS.get(step["op"], ""))
         if not isinstance(listed, list) or len(listed) != 1 or is_shipped(self.kernels[op]):
             return False
         if op not in self.bare_dims:
-            held = self.backend.restrictions.get(op, {}).get("dtypes", self.backend.dtypes)
-            dtype = "f32" if "f32" in held else held[0]
+            declared = self.backend.declaration("", self.fuses)["restrictions"]
+            restriction = {"dtypes": self.backend.dtypes, **declared["*"], **declared.get(op, {})}
             self.bare_dims[op] = dims.takes_a_bare_dim(
-                op, self.kernels[op], self.options[op], self.library, dtype
+                op, self.kernels[op], self.keywords(step), restriction, self.library
             )
         return self.bare_dims[op]
 
@@ -131,10 +143,9 @@ class Interpreter:
             raise Unsupported("an empty list of dims, which libraries read in different ways")
         if self.gets_a_bare_dim(step):
             (given[dims.PARAMETERS[step["op"]]],) = given[dims.PARAMETERS[step["op"]]]
-        required = [given.pop(name) for name in step["positional"]]
+        required = [given[name] for name in step["positional"]]
         op = step["op"] + "_" * ("in_place" in step)
-        taken = self.options[op]
-        options = {name: value for name, value in given.items() if taken is None or name in taken}
+        options = {name: given[name] for name in self.keywords(step)}
         if "out" in step:
             options["out"] = values[step["out"]]
         return self.kernels[op], required, options
@@ -143,9 +154,16 @@ class Interpreter:
         kernel, required, options = self.bind(step, values)
         try:
             results = kernel(*required, **options)
-        except TypeError as error:
-            if "out" in step or "in_place" in step:
+        except Exception as error:
+            if isinstance(error, TypeError) and ("out" in step or "in_place" in step):
                 raise Unsupported(f"this call of {step['op']} has no form that writes") from error
+            is_foreign = self.library.name != "pytorch" and not is_shipped(kernel)
+            if (
+                step["op"] == "cat"
+                and is_foreign
+                and skips_a_part(required[0], step["args"]["dim"])
+            ):
+                raise Unsupported("a part of shape (0,), which only PyTorch skips") from error
             raise
         if results is None:
             raise TypeError(f"the kernel of {step['op']} returned None")

@@ -39,6 +39,22 @@ OPERATORS = {
     "roll": lambda *x, **options: assay.shipped("numpy").operators["roll"](*x, **options),
 }
 """
+RESTRICTED = """
+import assay
+
+def total(x, dim):
+    assert x.ndim == 2
+    return x.sum(dim % 2)
+
+def mean(x, **options):
+    assert (options["dim"], options["keepdim"], options["dtype"]) == (-1, True, None)
+    return x.mean(-1, keepdims=True)
+
+backend = assay.Backend({"sum": total, "mean": mean}, restrictions={
+    "sum": {"min_rank": 2, "max_rank": 2, "options": {"dim": [[0], [1]]}},
+    "mean": {"options": {"dim": [-1], "keepdim": [True], "dtype": [None]}},
+})
+"""
 HEADS = {
     "numpy": "import numpy as xp",
     "pytorch": "import torch as xp",
@@ -53,7 +69,9 @@ def run(script):
     return subprocess.run([sys.executable, "-IB", script], capture_output=True, text=True, cwd="/")
 
 
-@pytest.mark.parametrize("adapter", [FOR_INTEGERS, FOR_TUPLES], ids=["integers", "tuples"])
+@pytest.mark.parametrize(
+    "adapter", [FOR_INTEGERS, FOR_TUPLES, RESTRICTED], ids=["integers", "tuples", "restricted"]
+)
 def test_a_kernel_gets_one_dim_in_the_form_that_it_is_written_for(cli, adapter):
     done = cli("fuzz", "--backend", "b.py", "--cases", "300", *QUICK, files={"b.py": adapter})
     assert done.status == 0, done.out + done.err
@@ -89,6 +107,61 @@ def test_a_script_calls_the_users_kernel(cli, tmp_path, library, case):
     assert "AssertionError: got" in (error := run(script).stderr), error
     (tmp_path / "b.py").write_text("FACTOR = 1\n" + adapter)
     assert run(script).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reason"),
+    [
+        ("lambda x: (-x).astype('f8')", "it gave f64"),
+        ("lambda x: (-x).reshape(-1)[:0]", "it gave f32[0]"),
+    ],
+)
+def test_a_wrong_result_outside_the_declaration_is_a_finding(cli, kernel, reason):
+    adapter = f"import assay\nbackend = assay.Backend({{'neg': {kernel}, 'abs': abs}}, "
+    adapter += "restrictions={'*': {'empty': False}})"
+    done = cli("fuzz", "--backend", "b.py", "--cases", "30", *QUICK, files={"b.py": adapter})
+    assert done.status == 1 and reason in done.out, done.out + done.err
+    assert cli("backend", "check", "b.py").status == 1
+
+
+def test_a_right_result_outside_the_declaration_is_unsupported(cli):
+    files = {
+        "b.py": "OPERATORS = {'lt': lambda x, y: x < y}",
+        "a.case": "x: f32[2] = 1\ny = lt(x, x)",
+    }
+    done = cli("run", "a.case", "--backend", "b.py", files=files)
+    assert "does not declare the dtype bool" in done.out and done.status != 1
+
+
+def test_a_kernel_need_not_skip_an_empty_part_as_pytorch_does(cli):
+    files = {
+        "b.py": "import numpy\nOPERATORS = {'cat': lambda xs, dim: numpy.concatenate(xs, dim)}"
+    }
+    files["a.case"] = "x: f32[0] = []\nw: f32[1,1] = 0\ny = cat([x, w])"
+    done = cli("run", "a.case", "--backend", "b.py", files=files)
+    assert "only PyTorch skips" in done.out and done.status != 1
+
+
+def test_a_script_shows_that_an_input_was_modified(cli, tmp_path):
+    adapter = "def neg(x):\n    y = -x\n    x[-1] *= {}\n    return y\nOPERATORS = {{'neg': neg}}"
+    files = {"b.py": adapter.format(-1), "a.case": "x: f32[3] = [nan, 0.1, 0]\ny = neg(x)"}
+    script = tmp_path / "script.py"
+    script.write_text(cli("export", "a.case", "--backend", "b.py", files=files).out)
+    assert "AssertionError: x has changed" in run(script).stderr
+    (tmp_path / "b.py").write_text(adapter.format(1))
+    assert run(script).returncode == 0
+
+
+def test_a_law_has_a_script_only_if_its_own_program_fails(cli):
+    adapter = (
+        "import assay\ndef to(x, dtype):\n    assert dtype != {!r}\n    return x.astype(dtype)"
+    )
+    adapter += "\nbackend = assay.Backend({{'to': to}}, dtypes=['f32', 'f64'])"
+    case = "law: roundtrip/widening\nx: f32[1] = 1\ny = to(x, dtype=f64)"
+    export = ["export", "a.case", "--backend", "b.py"]
+    done = cli(*export, files={"a.case": case, "b.py": adapter.format("float32")})
+    assert done.status == 2 and "cannot state its law" in done.err
+    assert 'kernels["to"]' in cli(*export, files={"b.py": adapter.format("float64")}).out
 
 
 def test_a_script_calls_a_kernel_on_the_users_own_arrays(cli, tmp_path):

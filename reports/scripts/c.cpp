@@ -6,7 +6,7 @@
 namespace assay::reports {
 
 std::string c_program(const fuzz::Finding& finding) {
-  if (!finding.has_c()) return "";
+  if (!finding.has_c() || !scripts::reproduced(finding)) return "";
   std::string check = "  return 0;\n";
   if (finding.worst) {
     const double right = as_double(scripts::expected_value(*finding.worst));

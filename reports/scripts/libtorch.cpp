@@ -311,7 +311,7 @@ std::string libtorch_program(const fuzz::Finding& finding) {
   // It runs libtorch's own kernels for the CPU.
   const bool is_on_cpu =
       finding.origin.backend != "pytorch" || finding.origin.backend_version.ends_with(", cpu");
-  if (!is_in_pytorchs_words(finding) || !is_on_cpu) return "";
+  if (!is_in_pytorchs_words(finding) || !is_on_cpu || has_modified_an_input(finding)) return "";
   const auto has_no_function = [](const Step& step) {
     return step.op->spelling.is_composite || step.op->spelling.home == Spelling::Home::none;
   };

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "assay/core/storages.hpp"
+#include "assay/oracles/judging/writes.hpp"
 #include "assay/reports/scripts.hpp"
 #include "assay/reports/scripts/reproduction.hpp"
 
@@ -323,6 +324,20 @@ std::string pytorch_lines(const Program& program, const fuzz::Finding& finding) 
   return text + "\n" + steps;
 }
 
+/// As text, a NaN equals itself and the zeros differ.
+std::string unchanged_lines(const Program& program) {
+  std::string text;
+  for (const Input& input : program.inputs) {
+    if (oracles::is_written(program, input.name)) continue;
+    std::vector<std::string> items;
+    for (const Number& value : input.literal.values()) items.push_back(value_text(value));
+    text +=
+        fmt::format("assert repr({0}.reshape(-1).tolist()) == repr([{1}]), \"{0} has changed\"\n",
+                    input.name, fmt::join(items, ", "));
+  }
+  return text;
+}
+
 /// These read the same in PyTorch, NumPy, JAX and MLX.
 std::string check_lines(const fuzz::Finding& finding, const Reproduced& script) {
   const Step& step = script.program.steps.at(finding.step);
@@ -333,6 +348,7 @@ std::string check_lines(const fuzz::Finding& finding, const Reproduced& script) 
         finding.should_share ? "==" : "!=", script.names.at(finding.misaliased.at(1)),
         finding.reason);
   }
+  if (has_modified_an_input(finding)) return unchanged_lines(script.program);
   // A compiled program may return none of the step's results.
   const bool is_shown = !is_compiled_pytorch(finding) || step.is_derivative() ||
                         std::ranges::count(script.program.outputs, step.results.front()) > 0;

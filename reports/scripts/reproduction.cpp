@@ -24,6 +24,15 @@ bool has_bare_keepdim(const Step& step) {
          step.argument("dim").is<None>();
 }
 
+/// A law makes further programs of its own one and compares them, and a script does neither.
+bool fails_in_own_program(const fuzz::Finding& finding, const Program& program) {
+  const auto is_blamed = [&](const Step& step) {
+    return finding.reason.find(" " + step_text(step) + ": ") != std::string::npos;
+  };
+  return must_be_refused(finding) ||
+         (finding.verdict == Verdict::crash && std::ranges::any_of(program.steps, is_blamed));
+}
+
 }  // namespace
 
 bool is_in_pytorchs_words(const fuzz::Finding& finding) {
@@ -50,6 +59,7 @@ std::optional<Reproduced> reproduced(const fuzz::Finding& finding) {
     if (law_case && law_case->program() == nullptr) return std::nullopt;
     const Program program = law_case ? *law_case->program() : parse_program(finding.program);
     if (finding.step >= program.steps.size()) return std::nullopt;
+    if (law_case && !fails_in_own_program(finding, program)) return std::nullopt;
     // What a compiler does with a step turns on the steps after it too.
     const Program part =
         is_compiled_pytorch(finding) ? program : oracles::prefix(program, finding.step + 1);
@@ -125,6 +135,10 @@ Number expected_value(const fuzz::WorstElement& worst) {
 bool must_be_refused(const fuzz::Finding& finding) {
   return finding.law.starts_with("refusal/") ||
          finding.reason.starts_with("it accepted an invalid step");
+}
+
+bool has_modified_an_input(const fuzz::Finding& finding) {
+  return finding.reason == "it modified an input";
 }
 
 }  // namespace assay::reports::scripts

@@ -36,6 +36,7 @@ std::vector<TrueType> true_types(const fuzz::Finding& finding);
 Number expected_value(const fuzz::WorstElement& worst);
 /// Whether the right answer to the failing step is an error.
 bool must_be_refused(const fuzz::Finding& finding);
+bool has_modified_an_input(const fuzz::Finding& finding);
 
 /// That program, and what it calls the case's tensors.
 struct Reproduced {

@@ -64,7 +64,9 @@ class Script(ABC):
         except Raised as raised:
             lines.append(f"{results[1:-1]} = {raised}")
         if reading := self.transcript.dialect.to_numpy:
-            lines += [f"{y} = {reading.format(y)}" for y in program["steps"][-1]["results"]]
+            # The check that follows reads the results, or the inputs if one was modified.
+            read = [*(each["name"] for each in program["inputs"]), *program["steps"][-1]["results"]]
+            lines.append(f"{listed(read)} = [{reading.format('a')} for a in {listed(read)}]")
         if compiles:
             lines = [
                 f"@{self.transcript.dialect.compiler}\ndef program({names}):",
