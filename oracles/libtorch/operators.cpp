@@ -6,6 +6,7 @@
 #include <map>
 
 #include <ATen/ops/broadcast_tensors.h>
+#include <ATen/ops/div.h>
 #include "assay/oracles/libtorch/overloads.hpp"
 #include "assay/oracles/libtorch/subscripts.hpp"
 
@@ -91,7 +92,11 @@ Tensors call_normalize(const Call& call, const Values& values) {
   const at::Tensor& x = tensor(call, "input", values);
   const at::Tensor length = x.norm(to_scalar(argument(call, "p").as<Number>()),
                                    {argument(call, "dim").as_integer()}, true);
-  return {x.div(length.clamp_min(to_scalar(argument(call, "eps").as<Number>())).expand_as(x))};
+  const at::Tensor divisor =
+      length.clamp_min(to_scalar(argument(call, "eps").as<Number>())).expand_as(x);
+  if (!call.writes) return {x.div(divisor)};
+  at::Tensor out = tensor(call, "out", values);
+  return {at::div_out(out, x, divisor)};
 }
 
 /// ATen takes no single size for all axes, and gives the places of the maxima too.
