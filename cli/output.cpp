@@ -100,8 +100,9 @@ void hold_to_baseline(const CommonOptions& common, const fuzz::Acceptance& accep
   if (gate) std::tie(next.coverage, next.counts) = std::tie(gate->coverage, gate->counts);
   fuzz::note_causes(next, subject, CommonOptions{}.reason);
   save_text(common.baseline, fuzz::baseline_text(next));
-  print_note(fmt::format("assay: {} now accepts {}", common.baseline,
-                         reports::counted(std::ssize(next.accepted), "finding")));
+  // A related case has an entry too, so this is no count of findings.
+  print_note(fmt::format("assay: {} now has {} {}", common.baseline, next.accepted.size(),
+                         next.accepted.size() == 1 ? "entry" : "entries"));
   for (fuzz::Finding& finding : subject.findings) {
     if (summary.fails(finding)) finding.accepted = common.reason;
   }

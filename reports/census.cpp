@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "assay/fuzz/causes/profile.hpp"
+
 namespace assay::reports {
 namespace {
 
@@ -19,8 +21,11 @@ std::string shares_text(std::initializer_list<std::pair<std::int64_t, const char
 
 /// A first run leaves only new findings and flaky ones.
 bool was_resumed(const fuzz::Record& record) {
-  return std::ranges::any_of(record.findings, [](const fuzz::Finding& each) {
+  const auto is_earlier = [](const fuzz::Finding& each) {
     return each.status != fuzz::Status::fresh && each.status != fuzz::Status::flaky;
+  };
+  return std::ranges::any_of(record.findings, [&](const fuzz::Finding& each) {
+    return is_earlier(each) || std::ranges::any_of(each.related, is_earlier);
   });
 }
 
@@ -36,11 +41,22 @@ std::vector<fuzz::Cause> open_causes(const fuzz::Record& record) {
   return causes;
 }
 
+bool is_new_beside(const fuzz::Finding& finding,
+                   const std::function<bool(const fuzz::Finding&)>& was_there) {
+  return !was_there(finding) && std::ranges::none_of(finding.related, [&](const auto& each) {
+    return was_there(each) &&
+           fuzz::precedence_of(each.profile) <= fuzz::precedence_of(finding.profile);
+  });
+}
+
 bool is_new(const Summary& summary, std::size_t side, const fuzz::Finding& finding) {
   if (side > 0 || !is_outstanding(finding)) return false;
   if (summary.changes) return std::ranges::count(summary.changes->appeared, finding.id) > 0;
   const fuzz::Record& record = summary.outcome.records.front();
-  return finding.status == fuzz::Status::fresh && !is_kernel(record) && was_resumed(record);
+  const auto was_there = [](const fuzz::Finding& each) {
+    return each.status != fuzz::Status::fresh;
+  };
+  return is_new_beside(finding, was_there) && !is_kernel(record) && was_resumed(record);
 }
 
 std::vector<std::string> standing_of(const Summary& summary, std::size_t side,
@@ -52,7 +68,8 @@ std::vector<std::string> standing_of(const Summary& summary, std::size_t side,
     words.emplace_back("accepted");
   } else if (is_new(summary, side, finding)) {
     words.emplace_back(name(fresh));
-  } else if (finding.status == still_failing || (summary.changes && side == 0)) {
+  } else if (finding.status == still_failing || (summary.changes && side == 0) ||
+             std::ranges::count(finding.related, still_failing, &fuzz::Finding::status) > 0) {
     words.emplace_back(name(still_failing));
   }
   if (finding.status == flaky) words.emplace_back(name(flaky));

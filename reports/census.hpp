@@ -14,6 +14,9 @@ std::int64_t finding_count(const fuzz::Record& record);
 /// The causes of those.
 std::vector<fuzz::Cause> open_causes(const fuzz::Record& record);
 
+/// Whether none of its gravest cases was there before. A milder one does not make it old.
+bool is_new_beside(const fuzz::Finding& finding,
+                   const std::function<bool(const fuzz::Finding&)>& was_there);
 /// Whether the earlier campaign lacks it, or without one, the earlier runs of this campaign.
 /// With nothing earlier to tell it from, no finding is called new.
 bool is_new(const Summary& summary, std::size_t side, const fuzz::Finding& finding);

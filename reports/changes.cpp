@@ -3,13 +3,25 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "assay/reports/census.hpp"
+
 namespace assay::reports {
 namespace {
 
+/// Its own first, and then the related ones.
+std::vector<const fuzz::Finding*> cases_of(const fuzz::Finding& finding) {
+  std::vector<const fuzz::Finding*> cases{&finding};
+  for (const fuzz::Finding& relative : finding.related) cases.push_back(&relative);
+  return cases;
+}
+
+/// Of every case that fails, by id.
 std::map<std::string, Verdict> open_verdicts(const fuzz::Record& record) {
   std::map<std::string, Verdict> verdicts;
   for (const fuzz::Finding& finding : record.findings) {
-    if (finding.is_open()) verdicts[finding.id] = finding.verdict;
+    for (const fuzz::Finding* each : cases_of(finding)) {
+      if (each->is_open()) verdicts[each->id] = each->verdict;
+    }
   }
   return verdicts;
 }
@@ -30,26 +42,26 @@ std::vector<std::string> only_in(const auto& these, const auto& others) {
   return keys;
 }
 
-/// A finding is in the other record if it or a finding under it is open there, in any place.
-std::vector<std::string> listed_only_in(const fuzz::Record& these, const fuzz::Record& others) {
-  std::set<std::string> known;
-  for (const fuzz::Finding& finding : others.findings) {
-    if (finding.is_open()) known.insert(finding.id);
-    for (const fuzz::Finding& relative : finding.related) known.insert(relative.id);
-  }
+std::vector<std::string> appeared_in(const fuzz::Record& after,
+                                     const std::map<std::string, Verdict>& then) {
+  const auto was_there = [&](const fuzz::Finding& each) { return then.contains(each.id); };
   std::vector<std::string> ids;
-  for (const fuzz::Finding& finding : these.findings) {
-    const auto is_known = [&](const auto& each) { return known.contains(each.id); };
-    if (finding.is_open() && !is_known(finding) && std::ranges::none_of(finding.related, is_known))
-      ids.push_back(finding.id);
+  for (const fuzz::Finding& finding : after.findings) {
+    if (is_outstanding(finding) && is_new_beside(finding, was_there)) ids.push_back(finding.id);
   }
   return ids;
 }
 
-std::vector<const fuzz::Finding*> cases_of(const fuzz::Finding& finding) {
-  std::vector<const fuzz::Finding*> cases{&finding};
-  for (const fuzz::Finding& relative : finding.related) cases.push_back(&relative);
-  return cases;
+/// Those of which no case fails now.
+std::vector<std::string> gone_from(const fuzz::Record& before,
+                                   const std::map<std::string, Verdict>& now) {
+  const auto is_there = [&](const fuzz::Finding* each) { return now.contains(each->id); };
+  std::vector<std::string> ids;
+  for (const fuzz::Finding& finding : before.findings) {
+    if (finding.is_open() && std::ranges::none_of(cases_of(finding), is_there))
+      ids.push_back(finding.id);
+  }
+  return ids;
 }
 
 /// By id. What the later campaign has already seen fixed is not run again.
@@ -58,7 +70,9 @@ std::map<std::string, fuzz::Status> statuses_of(const std::vector<const fuzz::Fi
                                                 std::optional<std::string>& obstacle) {
   std::map<std::string, fuzz::Status> statuses;
   for (const fuzz::Finding& finding : after.findings) {
-    if (finding.status == fuzz::Status::fixed) statuses[finding.id] = finding.status;
+    for (const fuzz::Finding* each : cases_of(finding)) {
+      if (each->status == fuzz::Status::fixed) statuses[each->id] = each->status;
+    }
   }
   std::vector<std::string> ids;
   std::vector<fuzz::Replay> requests;
@@ -103,8 +117,8 @@ Changes Changes::between(const fuzz::Record& before, const fuzz::Record& after,
   const auto now = open_verdicts(after);
   Changes changes{
       .earlier = fmt::format("{} ({})", before.declaration.name, before.declaration.version),
-      .appeared = listed_only_in(after, before),
-      .gone = listed_only_in(before, after),
+      .appeared = appeared_in(after, then),
+      .gone = gone_from(before, now),
       .newly_judged = only_in(decided(after.tally), decided(before.tally)),
       .no_longer_judged = only_in(decided(before.tally), decided(after.tally))};
   tell_fixed_from_not_met(changes, before, after, replay);

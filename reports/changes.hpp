@@ -13,7 +13,7 @@ using Replayer = std::function<std::vector<fuzz::Status>(const std::vector<fuzz:
 /// How a campaign differs from an earlier one.
 struct Changes {
   std::string earlier;
-  /// The ids of open findings, as reports list them.
+  /// The ids of the findings that are new, and of those that only the earlier campaign has.
   std::vector<std::string> appeared, gone;
   /// Those that are gone: all their cases pass a replay, or else they were only not met.
   std::vector<std::string> fixed, not_met;

@@ -118,7 +118,12 @@ Json findings_json(const Summary& summary, std::size_t side, Listing listing = L
     const Listing place = !finding.is_open() ? Listing::closed
                           : finding.accepted ? Listing::accepted
                                              : Listing::findings;
-    if (place == listing) findings.push_back(finding_json(summary, side, finding));
+    if (place != listing) continue;
+    findings.push_back(finding_json(summary, side, finding));
+    // A baseline and a store hold each case by itself, and programs look theirs up here.
+    if (listing == Listing::findings) continue;
+    for (const fuzz::Finding& each : finding.related)
+      findings.push_back(finding_json(summary, side, each));
   }
   return findings;
 }
@@ -129,7 +134,7 @@ Json changes_json(const std::optional<Changes>& changes) {
           {"gone", changes->gone},
           {"fixed", changes->fixed},
           {"not_met", changes->not_met},
-          {"still_failing", changes->failing},
+          {"replay_fails", changes->failing},
           {"not_replayed", value_or_null(changes->obstacle)},
           {"altered", changes->altered},
           {"newly_judged", changes->newly_judged},

@@ -74,6 +74,10 @@ std::vector<std::string> leaks_of(const fuzz::Tally& tally) {
                       counted(tally.leaks, "time"))};
 }
 
+bool is_in_a_storage(const Finding& finding) {
+  return finding.worst && finding.worst->name.starts_with("storage(");
+}
+
 /// Why a run that failed nothing has not passed either.
 std::string shortfall(const Summary& summary) {
   const fuzz::Tally& tally = summary.outcome.records.front().tally;
@@ -159,7 +163,8 @@ std::string_view tag_of(const Finding& finding) {
 std::string gist_of(const Finding& finding) {
   if (!finding.mistake.empty()) return finding.mistake;
   if (finding.worst && !finding.answers.empty())
-    return fmt::format("{} for {}", finding.answers.front().text, finding.worst->truth);
+    return fmt::format("{} for {}{}", finding.answers.front().text, finding.worst->truth,
+                       is_in_a_storage(finding) ? " in " + finding.worst->name : "");
   const std::size_t start =
       finding.profile.symptom == fuzz::Symptom::exception ? finding.reason.find(": ") + 2 : 0;
   return finding.reason.substr(start, finding.reason.find('\n') - start);
@@ -173,7 +178,7 @@ std::string marks_text(const Summary& summary, const Finding& finding) {
 std::string heading(const Summary& summary, std::size_t side, const Finding& finding) {
   std::vector<std::string> notes = standing_of(summary, side, finding);
   if (const std::int64_t hits = summary.hits(side, finding); hits > 1)
-    notes.insert(notes.begin(), counted(hits, unit_of(summary.outcome.records[side])));
+    notes.insert(notes.begin(), "met in " + counted(hits, unit_of(summary.outcome.records[side])));
   if (finding.status == Status::flaky && finding.rate)
     notes.back() += fmt::format(": it failed {} of {}", finding.rate->failures,
                                 counted(finding.rate->runs, "replay"));
@@ -195,6 +200,10 @@ Rows evidence(const Finding& finding) {
     rows = {{"at", finding.step_text}};
   }
   for (const auto& [backend, text] : finding.answers) rows.emplace_back(backend, text);
+  if (is_in_a_storage(finding))
+    rows.emplace_back("storage", fmt::format("all the memory under {}. A gap between its elements "
+                                             "must keep what it held",
+                                             finding.worst->left_in));
   if (finding.worst && !finding.worst->error_text.empty())
     rows.emplace_back("error", finding.worst->error_text);
   if (!finding.mistake.empty()) rows.emplace_back("as if", finding.mistake);

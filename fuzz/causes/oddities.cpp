@@ -1,6 +1,7 @@
 #include "assay/fuzz/causes/oddities.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace assay::fuzz {
 namespace {
@@ -67,6 +68,31 @@ bool leaves_its_domain(const Program& program) {
          });
 }
 
+/// Such as an `alpha` of -128 beside `i8`, which has no negative.
+bool is_at_the_limit(const Argument& argument, const Program& program) {
+  return argument.is_integer() && std::ranges::any_of(program.inputs, [&](const Input& input) {
+           return category(input.literal.dtype) == Category::integer &&
+                  std::abs(as_double(argument.as<Number>())) >
+                      static_cast<double>(integer_range(input.literal.dtype).highest);
+         });
+}
+
+/// The result of a write or a view is another name for the same memory.
+bool writes_into_an_operand(const Program& program) {
+  std::map<std::string, std::string> owners;
+  const auto owner_of = [&](const std::string& name) {
+    return owners.contains(name) ? owners.at(name) : name;
+  };
+  for (const Step& step : program.steps) {
+    const std::vector<std::string> operands = step.operands();
+    if (!step.writes() && (!step.op->traits.view || operands.empty())) continue;
+    const std::string owner = owner_of(step.writes() ? step.target() : operands.front());
+    if (step.writes() && std::ranges::count(operands, owner, owner_of) > 1) return true;
+    if (!step.results.empty()) owners[step.results.front()] = owner;
+  }
+  return false;
+}
+
 /// Returns whether one of them is inexact.
 bool note_inputs(Oddities& oddities, const Program& program) {
   std::set<DType> inexact;
@@ -87,15 +113,15 @@ void note_step(Oddities& oddities, const Program& program, const Step& step, boo
     const Argument& argument = step.arguments[i];
     const Parameter& parameter = step.op->parameters[i];
     if (argument == parameter.fallback) continue;
-    if (is_extreme(argument)) oddities.insert("extreme argument");
+    if (is_extreme(argument) ||
+        (!has_floats && parameter.takes == Takes::number && is_at_the_limit(argument, program)))
+      oddities.insert("extreme argument");
     if (argument.is<DType>() && !program.inputs.empty()) oddities.insert("a dtype argument");
     const Literal* x = input_at(program, argument);
     if (has_floats && x != nullptr && !is_inexact(x->dtype) && !parameter.selects(x->dtype) &&
         parameter.takes != Takes::index)
       oddities.insert("an integer operand");
   }
-  if (step.writes() && std::ranges::count(step.operands(), step.target()) > 1)
-    oddities.insert("a write into its own operand");
 }
 
 /// Nobody trains through a comparison, a running statistic or the weights of a loss.
@@ -124,6 +150,7 @@ Oddities oddities_of(const Program& program, const std::optional<Rate>& ordinary
     note_step(oddities, program, step, has_floats);
     if (step.is_derivative()) note_derivative(oddities, program, step);
   }
+  if (writes_into_an_operand(program)) oddities.insert("a write into its own operand");
   // Half of the runs with ordinary values keep inside every domain.
   if (ordinary && ordinary->failures > 0 && 2 * ordinary->failures <= ordinary->runs &&
       leaves_its_domain(program))

@@ -91,9 +91,11 @@ std::optional<Reach> far_off_of(const Finding& finding, const Profile& profile, 
   const auto [failures, runs] = *finding.ordinary;
   if (profile.reach != Reach::ordinary || runs == 0)
     return is_far ? std::optional(profile.reach) : std::nullopt;
-  if (finding.ordinary_error >= large && (!is_narrow || 4 * failures >= 3 * runs))
+  // So it is where each element is within its allowance, and only all together are not.
+  const bool may_cancel = is_narrow || finding.reason.starts_with("on the whole");
+  if (finding.ordinary_error >= large && (!may_cancel || 4 * failures >= 3 * runs))
     return Reach::ordinary;
-  return is_far && !is_narrow ? std::optional(own) : std::nullopt;
+  return is_far && !may_cancel ? std::optional(own) : std::nullopt;
 }
 
 bool is_memory_error(const Finding& finding, const Profile& profile) {
@@ -117,6 +119,12 @@ Tier tier_of(const Finding& finding, const Profile& profile) {
   return is_plain && profile.symptom != Symptom::law ? Tier::plain : Tier::unusual;
 }
 
+/// Memory that was never written, like a flaky case, may pass a script by luck.
+bool escapes_its_script(const Finding& finding, const Profile& profile) {
+  return finding.script_reproduces == false && is_libtorch(finding.origin.backend) &&
+         profile.tier != Tier::memory && finding.status != Status::flaky;
+}
+
 std::string inputs_text(Reach reach, bool is_odd) {
   if (reach != Reach::ordinary) return fmt::format("at {} values", name(reach));
   return is_odd ? "in an unusual call" : "on ordinary inputs";
@@ -128,10 +136,13 @@ std::string damage_of(const Finding& finding) {
     return "fragile: it is what an overflow, an underflow or 16-bit steps would give";
   if (profile.tier == Tier::memory && profile.symptom == Symptom::signal)
     return "a memory error, which ends the process";
+  if (profile.tier == Tier::memory && profile.symptom == Symptom::write)
+    return "a write into memory that is not its own";
+  const bool writes =
+      profile.features.contains("out") || (finding.worst && !finding.worst->left_in.empty());
   if (profile.tier == Tier::memory)
-    return profile.symptom == Symptom::write
-               ? "a write into memory that is not its own"
-               : "silently wrong in one layout, as if it read the wrong memory";
+    return fmt::format("silently wrong in one layout, as if it {} the wrong memory",
+                       writes ? "wrote to" : "read");
   const char* subject = std::array{"the result", "a first derivative", "a higher derivative"}.at(
       std::min(profile.order, 2));
   const std::map<Symptom, std::string> words{
@@ -185,12 +196,16 @@ Profile profile_of(const Finding& finding) {
   profile.far_off = far_off_of(finding, profile, own);
   profile.error_text = error_text_of(message_in(finding.reason, profile.symptom));
   profile.tier = tier_of(finding, profile);
-  if (finding.is_internal) profile.tier = std::max(profile.tier, Tier::internal);
+  if (finding.is_internal || escapes_its_script(finding, profile))
+    profile.tier = std::max(profile.tier, Tier::internal);
   return profile;
 }
 
 std::string harm_of(const Finding& finding) {
-  return damage_of(finding) + (finding.is_internal ? ", but not through the public function" : "");
+  if (finding.is_internal) return damage_of(finding) + ", but not through the public function";
+  return damage_of(finding) + (escapes_its_script(finding, finding.profile)
+                                   ? ", but not through its Python script"
+                                   : "");
 }
 
 }  // namespace assay::fuzz

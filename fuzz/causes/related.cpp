@@ -96,31 +96,36 @@ void join_under_the_gravest(std::vector<Finding*> group, Tally& tally, Words& ga
   }
 }
 
+/// Findings of one standing are gathered among themselves, so that none hides under another's.
+auto standing_of(const Finding& finding) {
+  return std::pair(finding.is_open() ? Status::still_failing : finding.status,
+                   finding.is_open() ? finding.accepted : std::nullopt);
+}
+
 }  // namespace
 
 void gather_related(Record& record) {
-  std::vector<std::pair<Finding*, Likeness>> open;
+  std::vector<std::pair<Finding*, Likeness>> all;
   for (Finding& finding : record.findings) {
-    if (finding.is_open() && !finding.accepted && !finding.is_trial())
-      open.emplace_back(&finding, Likeness(finding));
+    if (!finding.is_trial()) all.emplace_back(&finding, Likeness(finding));
   }
-  std::ranges::stable_sort(open, {}, [](const auto& entry) {
+  std::ranges::stable_sort(all, {}, [](const auto& entry) {
     const auto& [finding, like] = entry;
     return std::tuple(like.is_law, like.operators.size(), like.features.size(),
                       finding->complexity);
   });
   std::map<std::size_t, std::vector<Finding*>> groups;
   SubsetTree listed;
-  for (std::size_t place = 0; place < open.size(); ++place) {
-    const Likeness& like = open[place].second;
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    const Likeness& like = all[place].second;
     std::vector<std::size_t> simpler;
     listed.find_subsets(like.words.begin(), like.words.end(), simpler);
     std::erase_if(simpler, [&](std::size_t each) {
-      return !open[each].second.explains(like) ||
-             stands_apart(*open[place].first, *open[each].first);
+      return standing_of(*all[each].first) != standing_of(*all[place].first) ||
+             !all[each].second.explains(like) || stands_apart(*all[place].first, *all[each].first);
     });
     if (simpler.empty() && !like.operators.empty()) listed.enter(like.words, place);
-    groups[simpler.empty() ? place : std::ranges::min(simpler)].push_back(open[place].first);
+    groups[simpler.empty() ? place : std::ranges::min(simpler)].push_back(all[place].first);
   }
   Words gathered;
   for (const auto& [place, group] : groups) join_under_the_gravest(group, record.tally, gathered);

@@ -4,8 +4,8 @@
 
 namespace assay::fuzz {
 
-/// For a report: of the open findings that look like cases of one, the gravest takes the others as
-/// its `related`, with their hits. Accepted findings take no part, so none can hide a new one.
+/// For a report: of the findings that look like cases of one, the gravest takes the others as its
+/// `related`, with their hits. What is accepted or fixed takes only its like, and hides nothing.
 void gather_related(Record& record);
 
 }  // namespace assay::fuzz

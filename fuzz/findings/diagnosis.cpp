@@ -17,15 +17,47 @@ Literal with_values(const Literal& x, DType dtype, const Change& change) {
   return Literal::of(dtype, x.shape, values, x.layout);
 }
 
-/// An option of 0, such as a scale, is as special as an element of 0.
-void replace_zero_options(Step& step, properties::Random& random) {
+/// An option or an operand of 0, such as a scale, is as special as an element of 0.
+void replace_zero_numbers(Step& step, properties::Random& random) {
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
     const Parameter& parameter = step.op->parameters[i];
     Argument& argument = step.arguments[i];
-    if (parameter.takes == Takes::number && parameter.fallback && argument != parameter.fallback &&
-        argument.is<Number>() && as_complex(argument.as<Number>()) == 0.0)
+    if (!argument.is<Number>() || as_complex(argument.as<Number>()) != 0.0 ||
+        argument == parameter.fallback)
+      continue;
+    // An operand keeps its kind, which decides the result's dtype.
+    if (parameter.takes == Takes::operand && argument.is_integer())
+      argument = Argument::integer(2);
+    else if (parameter.takes == Takes::operand
+                 ? category(argument.as<Number>()) == Category::floating
+                 : parameter.takes == Takes::number && parameter.fallback)
       argument = {Number(random.uniform(0.1, 0.9))};
   }
+}
+
+/// One tensor as two operands ties at every element, whatever its values. So its second use
+/// becomes a multiple of it, through which a derivative still flows. `place` follows its step.
+Program without_ties(const Program& program, std::size_t& place) {
+  Program untied = program;
+  untied.steps.clear();
+  const std::size_t given = place;
+  for (std::size_t i = 0; i < program.steps.size(); ++i) {
+    Step step = program.steps[i];
+    std::set<std::string> used;
+    for (Argument& argument : step.arguments) {
+      if (step.is_derivative() || !argument.is<Name>()) continue;
+      const Input* x = program.find_input(argument.as<Name>().text);
+      if (x == nullptr || used.insert(x->name).second || !is_inexact(x->literal.dtype) ||
+          x->literal.layout != Layout::dense(x->literal.shape))
+        continue;
+      const std::string twin = x->name + "_twin" + std::to_string(untied.steps.size());
+      untied.steps.push_back({{twin}, find_signature("mul"), {argument, {Number(0.75)}}});
+      argument = {Name{twin}};
+    }
+    if (i == given) place = untied.steps.size();
+    untied.steps.push_back(std::move(step));
+  }
+  return untied;
 }
 
 /// Every other turn keeps inside the domains of logarithms, roots and inverse functions.
@@ -44,7 +76,7 @@ Program with_ordinary_values(Program program, int turn) {
   }
   if (std::ranges::any_of(program.inputs,
                           [](const Input& x) { return is_inexact(x.literal.dtype); })) {
-    for (Step& step : program.steps) replace_zero_options(step, random);
+    for (Step& step : program.steps) replace_zero_numbers(step, random);
   }
   return settled(std::move(program));
 }
@@ -180,19 +212,25 @@ class Suspect {
 void try_ordinary_values(Finding& finding, const Failure& failure, oracles::Backend& backend) {
   const bool is_crash = failure.judgement.verdict == Verdict::crash;
   const bool is_dear = is_crash || backend.declaration().fuses || finding.elements > 1024;
+  const oracles::Declaration& declared = backend.declaration();
+  // A further step would change what a compiler fuses, and what a write reaches.
+  const bool unties = !declared.fuses && !uses_memory(failure.program) &&
+                      std::ranges::count(declared.operators, "mul") > 0;
+  std::size_t step = failure.step;
+  const Program untied = unties ? without_ties(failure.program, step) : failure.program;
   Rate rate;
   for (int turn = 0; turn < (is_dear ? 2 : 8); ++turn) {
-    const Program program = with_ordinary_values(failure.program, turn);
+    const Program program = with_ordinary_values(untied, turn);
     const std::vector<oracles::Judgement> judgements = oracles::judge(backend, program);
-    if (failure.step >= judgements.size()) continue;
-    const Verdict verdict = judgements[failure.step].verdict;
+    if (step >= judgements.size()) continue;
+    const Verdict verdict = judgements[step].verdict;
     rate.runs += verdict == Verdict::ok || is_finding(verdict) ? 1 : 0;
     if (!is_finding(verdict) || verdict == Verdict::fragile ||
         (verdict == Verdict::crash) != is_crash)
       continue;
     ++rate.failures;
-    finding.ordinary_error = std::max(
-        finding.ordinary_error, Failure{program, failure.step, judgements[failure.step]}.error());
+    finding.ordinary_error =
+        std::max(finding.ordinary_error, Failure{program, step, judgements[step]}.error());
   }
   finding.ordinary = rate;
 }

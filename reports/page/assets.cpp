@@ -7,13 +7,13 @@ const std::string_view style = R"css(
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff; max-width: 1080px;
   margin: 0 auto; padding: 1em 1.5em 4em }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #d8dde5 }
-nav a { margin-right: 1.2em; color: #1f5fae }
+nav { display: flex; flex-wrap: wrap; gap: 0 1.2em }
 pre, code, dd, .values { font: 13px/1.4 ui-monospace, monospace }
 pre { background: #f4f6f9; padding: .7em; overflow: auto; max-height: 28em }
 summary { cursor: pointer }
 .lead { font-size: 1.2em; font-weight: 600; color: #8a5a00 }
 .status0 { color: #1c6b3c } .status1 { color: #b3261e }
-.tiles { display: flex; flex-wrap: wrap; gap: .5em; margin-bottom: 1em }
+.tiles { display: flex; flex-wrap: wrap; gap: .5em; margin-bottom: .5em }
 .tiles div { border: 1px solid #d8dde5; border-radius: 6px; padding: .3em .7em; font-size: 12px }
 .tiles b { display: block; font-size: 19px }
 .remark li { overflow-wrap: anywhere }
@@ -28,7 +28,7 @@ summary, h1, li, .lead { overflow-wrap: anywhere }
 .related { margin-left: 1.2em }
 .standing { border: 1px solid #7b8594; border-radius: 4px; padding: 0 .4em; font-size: 12px; white-space: nowrap }
 :focus-visible { outline: 2px solid #1f5fae; outline-offset: -2px } .map a:focus-visible { outline: 3px solid #1d2430; outline-offset: 0; z-index: 1 }
-.gist { margin-left: .6em; color: #8c1d18 }
+.gist { display: inline-block; margin-left: .6em; color: #8c1d18 }
 .copyable { position: relative } .copyable button { position: absolute; top: .4em; right: .4em }
 .copyable pre { padding-right: 5em }
 .wide { overflow-x: auto } a { color: #1f5fae }
@@ -65,6 +65,7 @@ td.untried { box-shadow: inset 0 0 0 1px #7b8594 }
 td.elsewhere { background: #f4c7c3 } td.elsewhere::after { content: "\b7" }
 td.inapplicable { background: #f8f9fb }
 .map td { position: relative } .map td a { position: absolute; inset: 0 }
+#gaps { margin: .5em 0 }
 .legend { display: flex; flex-wrap: wrap; gap: .2em } .legend table { flex: none; max-width: 100% }
 .accuracy { font-size: 12px; border-spacing: 0 1px }
 .accuracy th { font-weight: 400; text-align: left; padding-right: 1em }

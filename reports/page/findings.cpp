@@ -157,11 +157,12 @@ class List {
       choices_.at(i).merge(values.at(i));
     }
     add_data("cell", side == 0 ? cells_[finding.id] : Choices{});
-    std::vector<std::string> notes{fuzz::harm_of(finding),
-                                   counted(summary_.hits(side, finding), unit)};
+    std::vector<std::string> notes{fuzz::harm_of(finding)};
+    if (const std::int64_t hits = summary_.hits(side, finding); hits > 0)
+      notes.push_back("met in " + counted(hits, unit));
     if (finding.known) notes.emplace_back("a known defect");
     if (side > 0) notes.emplace_back("in the oracle");
-    if (&owner != &finding) notes.push_back("a case of " + owner.id);
+    if (&owner != &finding) notes.push_back("a related case of " + owner.id);
     html_ += fmt::format("><summary><span class='tag {0}'>{0}</span><code>{1}</code> ",
                          tag_of(finding), markup_text(finding.id));
     for (const std::string& word : standing) {
@@ -207,7 +208,7 @@ constexpr std::string_view terms = R"(
 
 constexpr std::string_view campaign_terms = R"(
 <dt>related case<dd>The same finding with other options, sizes or widths. It is no graver, and is not counted.
-<dt>new<dd>The earlier campaign lacks it, or without one, the earlier runs of this campaign. The others are still failing.
+<dt>new<dd>The earlier campaign has no case of it that is as grave, or without one, the earlier runs of this campaign. The others are still failing.
 <dt>not met<dd>Only the earlier campaign has it, and no replay has shown it fixed.
 <dt>known<dd>assay ships a note on this defect. That says nothing of whether it is new to you.
 <dt>oracle<dd>The library that ran beside the one under test. Its findings fail nothing.)";

@@ -20,7 +20,7 @@ constexpr std::array<std::pair<const char*, const char*>, 9> states{
      {"undecided", "tried, but nothing could be told"},
      {"unsupported", "the back end lacks it"},
      {"declined", "unsupported in the few steps that were tried"},
-     {"untried", "never judged"},
+     {"untried", "never tried"},
      {"inapplicable", "does not apply"}}};
 
 /// A back end may turn down a step for its arguments alone, so a few refusals prove nothing.
@@ -64,7 +64,8 @@ class Applicability {
 std::vector<const fuzz::Finding*> failing_cases(const fuzz::Record& record) {
   std::vector<const fuzz::Finding*> all;
   for (const fuzz::Finding& finding : record.findings) {
-    if (finding.is_open()) all.push_back(&finding);
+    if (!finding.is_open()) continue;
+    all.push_back(&finding);
     for (const fuzz::Finding& each : finding.related) all.push_back(&each);
   }
   return all;
@@ -132,10 +133,10 @@ class Map {
 
   /// After `table`.
   std::string gaps() const {
-    if (gaps_.empty()) return "<p id='gaps'>Every cell that applies was tried.</p>";
-    std::string html =
-        fmt::format("<details id='gaps'><summary>What was never judged, in {}</summary><ul>",
-                    counted(std::ssize(gaps_), "operator"));
+    if (gaps_.empty()) return "<p id='gaps'>Every cell that applies was decided.</p>";
+    std::string html = fmt::format(
+        "<details id='gaps'><summary>Cells that were never decided, in {}</summary><ul>",
+        counted(std::ssize(gaps_), "operator"));
     for (const auto& [op, cells] : gaps_)
       html += fmt::format("<li><code>{}</code>: {}</li>", op, fmt::join(cells, ", "));
     return html + "</ul></details>";

@@ -11,11 +11,15 @@
 namespace assay::reports {
 namespace {
 
-/// An item that opens with one of the `ids` links to that finding.
-std::string list_html(const Remark& remark, bool open, const std::set<std::string>& ids = {}) {
+/// A closed list says how many it holds, each a `noun` if that is given. An item that opens with
+/// one of the `ids` links to that finding.
+std::string list_html(const Remark& remark, bool open, std::string_view noun = "",
+                      const std::set<std::string>& ids = {}) {
   if (remark.items.empty()) return "";
-  std::string html = fmt::format("<details class='remark'{}><summary>{} ({})</summary><ul>",
-                                 open ? " open" : "", remark.title, remark.items.size());
+  const auto size = std::ssize(remark.items);
+  const std::string count = noun.empty() ? std::to_string(size) : counted(size, noun);
+  std::string html = fmt::format("<details class='remark'{}><summary>{}{}</summary><ul>",
+                                 open ? " open" : "", remark.title, open ? "" : " (" + count + ")");
   for (const std::string& item : remark.items) {
     const std::string id = item.substr(0, item.find_first_of(" :"));
     html += "<li>" +
@@ -59,8 +63,10 @@ std::string tiles_html(const Summary& summary) {
     tile("refused by the kernel", verdicts[Verdict::unsupported]);
     return html + "</div><p class='note'>A trial is one call of the kernel and its reference.</p>";
   }
+  html += "</div><div class='tiles'>";
   for (const Verdict verdict : all_verdicts)
     tile(fmt::format("steps {}", name(verdict)), verdicts[verdict]);
+  if (subject.tally.not_reached > 0) tile("steps not reached", subject.tally.not_reached);
   return html +
          "</div><p class='note'>A case is a small program, and a step is one call in it. A step is "
          "undecided if rounding could explain nearly any answer, or if it has no agreed "
@@ -71,7 +77,7 @@ std::string reasons_html(const char* title, const std::map<std::string, std::int
   Remark remark{title};
   for (const auto& [reason, count] : reasons)
     remark.items.push_back(fmt::format("{}: {}", counted(count, "time"), clipped(reason)));
-  return list_html(remark, false);
+  return list_html(remark, false, "reason");
 }
 
 /// What was not judged, and why.
@@ -80,7 +86,8 @@ std::string gaps_html(const fuzz::Record& subject) {
     return reasons_html("Why trials were not judged", subject.tally.undecided) +
            reasons_html("What the kernel refused", subject.tally.unsupported);
   return list_html({"The back end declares that", convention_phrases(subject.declaration)}, true) +
-         list_html({"Its declaration excludes", exclusion_phrases(subject.declaration)}, false) +
+         list_html({"Its declaration excludes", exclusion_phrases(subject.declaration)}, false,
+                   "list") +
          reasons_html("Why steps were undecided", subject.tally.undecided) +
          reasons_html("Why steps were unsupported", subject.tally.unsupported);
 }
@@ -95,7 +102,7 @@ std::string remarks_html(const Summary& summary) {
     const bool is_a_change =
         summary.changes && std::ranges::count(history, remark.title, &Remark::title) > 0;
     (is_a_change ? changes : html) +=
-        list_html(remark, remark.fails || remark.items.size() <= 8, ids);
+        list_html(remark, remark.fails || remark.items.size() <= 8, "", ids);
   }
   return html + gaps_html(summary.outcome.records.front()) +
          (summary.changes

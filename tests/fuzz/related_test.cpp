@@ -69,5 +69,13 @@ TEST(Related, AnAcceptedFindingHidesNoOther) {
   EXPECT_THAT(listed({accepted, finding("exp-wrong-long", "exp")}), testing::SizeIs(2));
 }
 
+TEST(Related, AcceptedFindingsJoinOnlyUnderOneReason) {
+  std::vector all{finding("exp-wrong", "exp"), finding("exp-wrong-f64", "exp"),
+                  finding("exp-wrong-long", "exp")};
+  all[0].accepted = all[1].accepted = "Fast.";
+  all[2].accepted = "Not yet explained.";
+  EXPECT_THAT(listed(all), testing::ElementsAre("exp-wrong exp-wrong-f64", "exp-wrong-long"));
+}
+
 }  // namespace
 }  // namespace assay::fuzz

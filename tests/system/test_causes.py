@@ -184,10 +184,9 @@ def test_a_bug_report_has_all_its_parts():
 
 
 def test_a_script_writes_the_largest_number_as_pytorch_takes_it():
-    Path("a.case").write_text("x: f32[1] = 3.4028235e38\ny = atan(x)")
-    assert f"torch.full([1], {(2 - 2**-23) * 2**127!r}," in text_of(
-        "export", "a.case", *ON_FAULTY[:4]
-    )
+    Path("a.case").write_text("x: f32[2] strides(0) = 3.4028235e38\ny, n = median(x, dim=0)")
+    script = text_of("export", "a.case", "--backend", "torch")
+    assert f"torch.tensor([{(2 - 2**-23) * 2**127!r}," in script
 
 
 def test_bisect_places_a_case_and_a_campaign(assay):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from browsing import choose, select, shown, texts, visit
 from conftest import ON_KERNELS, PROGRAM, ROOT, ids
 
@@ -21,24 +22,42 @@ def note_on(browser, name):
 
 def remark(browser, title):
     """Its items, or none if the page lacks it."""
-    lists = select(browser, ".remark")
-    found = [each for each in lists if each.text.partition(" (")[0] == title]
+    found = [each for each in select(browser, ".remark") if each.text.startswith(title + "\n")]
     return [item.text for each in found for item in select(each, "li")]
 
 
-def test_the_gravest_case_leads_and_filters_see_the_others(assay, browser):
-    Path("own.py").write_text("""
-import assay, numpy as np
+# One finding with two cases, which files switch on: a slight one in f64, and a grave one in f32.
+COSINE = """
+import os, assay, numpy as np
 def cos(x):
     if x.dtype == "f8":
-        return np.cos(x) * (1 + 1e-13)
-    return np.where((x == 0) & (x.size > 1), np.float32(1e-15), np.cos(x))
+        return np.cos(x) * (1 + 1e-13 * os.path.exists("mild"))
+    return np.where((x == 0) & (x.size > 1) & os.path.exists("grave"), np.float32(1e-15), np.cos(x))
 backend = assay.Backend({"cos": cos}, dtypes=["f32", "f64"])
-""")
-    flags = ["--ops", "cos", "--cases", 200, "--max-steps", 1, "--max-elements", 4]
-    (finding,) = assay("fuzz", *ON_OWN, *flags, "--html", "p.html", status=1)["findings"]
+"""
+
+
+@pytest.fixture
+def cosine(assay, browser):
+    """Runs a campaign with the faults that are named, and opens its page."""
+    Path("own.py").write_text(COSINE)
+
+    def run(faults, *more, status=1):
+        for fault in faults.split():
+            Path(fault).touch()
+        flags = ["--ops", "cos", "--cases", 200, "--max-steps", 1, "--max-elements", 4]
+        report = assay("fuzz", *ON_OWN, *flags, *more, "--html", "p.html", status=status)
+        for fault in faults.split():
+            Path(fault).unlink()
+        visit(browser, "p.html")
+        return report
+
+    return run
+
+
+def test_the_gravest_case_leads_and_filters_see_the_others(cosine, browser):
+    (finding,) = cosine("mild grave")["findings"]
     assert (finding["id"], ids(finding, "related")) == ("cos-wrong", ["cos-wrong-f64"])
-    visit(browser, "p.html")
     assert "silently wrong at special values" in texts(browser, "#gravest")[0]
     choose(browser, dtype="f32")
     assert (shown(browser), shown(browser, "related")) == (["cos-wrong"], [])
@@ -49,6 +68,42 @@ backend = assay.Backend({"cos": cos}, dtypes=["f32", "f64"])
     select(browser, "#gravest a")[0].click()
     select(browser, ".finding .note a")[0].click()
     assert related.get_attribute("open") and "cos-wrong-f64.case" in related.text
+
+
+def test_one_finding_stays_one_when_it_is_accepted_or_fixed(cosine, browser):
+    both = ["cos-wrong", "cos-wrong-f64"]
+    report = cosine(
+        "mild grave", "--out", "c", "--baseline", "a.toml", "--update-baseline", status=0
+    )
+    assert "0 findings beside 1 accepted" in report["text"]
+    assert texts(browser, "output")[0].startswith("0 of 0 findings, beside 1 ")
+    assert len(remark(browser, "Accepted by the baseline")) == 1
+    assert ids(report, "accepted_findings") == both
+
+    assert ids(cosine("", "--out", "c", status=0), "closed_findings") == both
+    assert remark(browser, "Fixed") == shown(browser) == ["cos-wrong"]
+    assert not select(browser, "#map td.failed")
+
+    # A fixed case stands apart from one that fails.
+    assert ids(cosine("mild", "--out", "c")) == ["cos-wrong-f64"]
+    assert remark(browser, "Fixed") == ["cos-wrong"]
+
+
+@pytest.mark.parametrize(("earlier", "new"), [("mild", ["cos-wrong"]), ("grave", [])])
+def test_only_a_case_that_is_as_grave_makes_a_finding_old(assay, cosine, browser, earlier, new):
+    def marked():
+        assert ("(1 new)" in texts(browser, ".lead")[0]) == bool(new)
+        choose(browser, status="new" if new else "still failing")
+        return shown(browser)
+
+    cosine(earlier, "--out", "before")
+    shutil.copytree("before", "after")
+    cosine("mild grave", "--out", "after")
+    assert marked() == ["cos-wrong"]
+    changes = assay("report", "before", "after", "--html", "p.html", status=1)["changes"]
+    visit(browser, "p.html")
+    assert marked() == ["cos-wrong"]
+    assert (remark(browser, "New"), changes["appeared"], changes["gone"]) == (new, new, [])
 
 
 def test_a_plain_call_ranks_before_an_unusual_one(assay, browser):
@@ -75,6 +130,50 @@ def test_a_plain_call_ranks_before_an_unusual_one(assay, browser):
     assert "in an unusual call" in logic and "complex" in logic
     assert scale.endswith("at special values")
     assert internal.endswith("but not through the public function")
+
+
+def test_ordinary_values_do_not_make_an_odd_call_plain(assay, browser):
+    cases = {
+        "x: f32[] = 0\nn: i64[] = 0\ng: f32[] = 1\n"
+        'y = scatter_reduce(x, 0, n, x, "amin", include_self=false)\nd = vjp(y, x, g)': (
+            "at special values"
+        ),
+        "x: c64[] = 0\ny = pow(0.0, x)": "at special values",
+        "x: i8[] = 0\ny = sub(x, x, alpha=-128)": "at extreme values",
+        "x: f32[2] = 0\nw: f32[2] = -1\nt: f32[2] = 1\n"
+        "y = copy_(x, w)\nz = mul_(y, x)\nd = jvp(x, w, t)": "a write into its own operand",
+        "x: f32[] = 1\nn: i64[] = 0\nt: f32[] = 1\n"
+        'y = scatter_reduce(x, 0, n, x, "prod")\nd = jvp(y, x, t)': "on ordinary inputs",
+        "x: f32[2] = 0\nw: f32[2,2] = 0\no: f32[2] strides(2) = 0\ny = matmul(x, w, out=o)": (
+            "wrote to the wrong memory"
+        ),
+    }
+    for place, case in enumerate(cases):
+        Path(f"{place}.case").write_text(case)
+    Path("right.case").write_text("x: f32[2] = 3\no: f32[2] = 1\ny = normalize(x, dim=0, out=o)")
+    flags = ["--backend", "torch", "--oracle", "none", "--html", "p.html"]
+    findings = assay(*ON_CORPUS, ".", *flags, status=1)["findings"]
+    names = {Path(each["case_file"]).stem: each["id"] for each in findings}
+    assert len(names) == len(cases) and "right" not in names
+    visit(browser, "p.html")
+    for place, words in enumerate(cases.values()):
+        assert words in note_on(browser, names[str(place)])
+
+
+def test_what_its_script_does_not_show_says_so(assay, browser):
+    flags = ["--ops", "trace,gelu", "--modes", "vjp", "--dtypes", "f32", "--max-elements", 16]
+    flags += ["--backend", "torch-1.13", "--oracle", "none", "--python", "false"]
+    assay("fuzz", *flags, "--cases", 300, "--max-steps", 1, "--out", "c", status=1)
+    with sqlite3.connect("c/campaign.db") as database:
+        database.execute(
+            "UPDATE findings SET details = json_set(details, '$.script_reproduces', json('false'))"
+        )
+    assay("report", "c", "--html", "p.html", status=1)
+    visit(browser, "p.html")
+    assert "but not through its Python script" in note_on(browser, "trace-vjp-wrong")
+    # What depends on the memory's contents may pass a script by luck.
+    assert shown(browser)[0] == "gelu-vjp-wrong-strided"
+    assert "script" not in note_on(browser, "gelu-vjp-wrong-strided")
 
 
 def test_known_needs_the_defects_own_evidence(assay, browser):
@@ -154,7 +253,7 @@ def test_a_comparison_replays_what_went_away(assay, browser):
     changes = compared()
     assert remark(browser, "Fixed") == changes["fixed"] == ["tanh-crash"]
     assert remark(browser, "Not met, though a replay still fails") == ["exp-wrong"]
-    assert changes["not_met"] == changes["still_failing"] == ["exp-wrong"]
+    assert changes["not_met"] == changes["replay_fails"] == ["exp-wrong"]
     assert "did not meet 1 earlier finding" in texts(browser, ".lead")[0]
 
     Path("kernels.py").write_text(Path("kernels.py").read_text() + "# Another version.")
