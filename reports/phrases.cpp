@@ -171,8 +171,8 @@ std::string gist_of(const Finding& finding) {
 }
 
 std::string marks_text(const Summary& summary, const Finding& finding) {
-  return std::string(is_new(summary, 0, finding) ? " (new)" : "") +
-         (finding.known ? " (known defect)" : "");
+  if (is_new(summary, 0, finding)) return finding.known ? " (new, of a known defect)" : " (new)";
+  return finding.known ? " (known defect)" : "";
 }
 
 std::string heading(const Summary& summary, std::size_t side, const Finding& finding) {

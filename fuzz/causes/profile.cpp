@@ -187,9 +187,11 @@ Profile profile_of(const Finding& finding) {
   for (const Input& input : program.inputs) profile.dtypes.emplace(name(input.literal.dtype));
   profile.oddities = oddities_of(program, finding.ordinary);
   const Reach own = has_extreme_values(program) ? Reach::extreme : Reach::special;
+  // A shrunk trial names values only where the maker's own do not show the failure.
+  const bool needs_values = finding.is_trial() && has(finding.program, "\nvalues of ");
   const bool is_ordinary = finding.ordinary && finding.ordinary->runs > 0
                                ? finding.ordinary->failures > 0
-                               : own != Reach::extreme;
+                               : own != Reach::extreme && !needs_values;
   profile.reach = profile.oddities.contains("extreme argument") ? Reach::extreme
                   : is_ordinary                                 ? Reach::ordinary
                                                                 : own;

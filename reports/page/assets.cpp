@@ -30,7 +30,7 @@ summary, h1, li, .lead { overflow-wrap: anywhere }
 :focus-visible { outline: 2px solid #1f5fae; outline-offset: -2px } .map a:focus-visible { outline: 3px solid #1d2430; outline-offset: 0; z-index: 1 }
 .gist { display: inline-block; margin-left: .6em; color: #8c1d18 }
 .copyable { position: relative } .copyable button { position: absolute; top: .4em; right: .4em }
-.copyable pre { padding-right: 5em }
+.copyable pre { padding-right: 5em; white-space: pre-wrap; overflow-wrap: anywhere }
 .wide { overflow-x: auto } a { color: #1f5fae }
 @media (max-width: 600px) { body { padding: .5em .7em } body dl { display: block } dt { margin-top: .3em } }
 .tag { display: inline-block; width: 6em; margin-right: .6em; border-radius: 4px; text-align: center;
@@ -69,7 +69,7 @@ td.inapplicable { background: #f8f9fb }
 .legend { display: flex; flex-wrap: wrap; gap: .2em } .legend table { flex: none; max-width: 100% }
 .accuracy { font-size: 12px; border-spacing: 0 1px }
 .accuracy th { font-weight: 400; text-align: left; padding-right: 1em }
-.accuracy td { width: 150px }
+.accuracy td { width: 150px; padding-right: .8em } .accuracy td, .key span { white-space: nowrap }
 .bar { display: inline-flex; width: 80px; height: 10px; margin-right: .4em }
 .key { font-size: 12px } .key i { display: inline-block; width: 12px; height: 10px; margin: 0 .3em 0 1em }
 .ulps0 { background: #d5e6f5 } .ulps1 { background: #9cc3e6 } .ulps2 { background: #5d9bd1 }

@@ -40,7 +40,7 @@ std::string accuracy_section(const fuzz::Tally& tally) {
       "within "
       "the allowance.</p><p class='key'>";
   for (std::size_t bucket = 0; bucket <= Accuracy::ulp_bounds.size(); ++bucket)
-    html += fmt::format("<i class='ulps{}'></i>{}", bucket, bucket_name(bucket));
+    html += fmt::format("<span><i class='ulps{}'></i>{}</span> ", bucket, bucket_name(bucket));
   html += fmt::format("</p><div class='box'><table class='accuracy'><thead><tr><th><th>{}</thead>",
                       fmt::join(accuracy_dtypes, "<th>"));
   for (const Signature& op : operators()) {

@@ -94,8 +94,10 @@ std::string gaps_html(const fuzz::Record& subject) {
 
 std::string remarks_html(const Summary& summary) {
   std::set<std::string> ids;
-  for (const fuzz::Finding& finding : summary.outcome.records.front().findings)
+  for (const fuzz::Finding& finding : summary.outcome.records.front().findings) {
     ids.insert(finding.id);
+    for (const fuzz::Finding& each : finding.related) ids.insert(each.id);
+  }
   const std::vector<Remark> history = history_remarks(summary);
   std::string html, changes;
   for (const Remark& remark : remarks(summary)) {
@@ -105,10 +107,10 @@ std::string remarks_html(const Summary& summary) {
         list_html(remark, remark.fails || remark.items.size() <= 8, "", ids);
   }
   return html + gaps_html(summary.outcome.records.front()) +
-         (summary.changes
-              ? "<h2 id='changes'>What changed since " + markup_text(summary.changes->earlier) +
-                    "</h2>" + (changes.empty() ? "<p>Nothing.</p>" : changes)
-              : "");
+         (summary.changes ? "<h2 id='changes'>What changed since the campaign on " +
+                                markup_text(summary.changes->earlier) + "</h2>" +
+                                (changes.empty() ? "<p>Nothing.</p>" : changes)
+                          : "");
 }
 
 std::string overview(const Summary& summary) {

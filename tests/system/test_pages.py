@@ -215,6 +215,19 @@ def test_a_kernels_page_speaks_of_trials_and_excludes_nothing(assay, browser):
     assert report["backend"]["excluded"] == []
 
 
+def test_a_kernels_page_does_not_call_large_values_ordinary(assay, browser):
+    Path("k.py").write_text("""
+import numpy as np
+def fast(x): return np.exp(x) / np.exp(x).sum()
+def plain(x): return fast(x - x.max())
+""")
+    flags = ["--reference", "k.py:plain", "--input", "x=f32[n]", "--size", "n=2..8", "--cases", 40]
+    assay("check", "k.py:fast", *flags, "--python", sys.executable, "--html", "p.html", status=1)
+    visit(browser, "p.html")
+    harms = texts(browser, "#gravest li")
+    assert harms and all(each.endswith("at special values") for each in harms)
+
+
 def campaign_with(assay, folder, *faults, backend=ON_KERNELS, ops="exp,neg,tanh"):
     for fault in faults:
         Path(fault).touch()
