@@ -67,7 +67,7 @@ const Home& Memory::home_of(const std::string& name) {
   if (const Input* input = program_.find_input(name))
     return homes_[name] = {input->owner(), input->owner()};
   const Step& step = program_.steps.at(maker_of(name));
-  if (step.writes()) return home_of(step.target());
+  if (step.writes() && name == step.results.front()) return home_of(step.target());
   switch (sharing_of(step)) {
     case Sharing::view: return homes_[name] = Home(home_of(first_operand(step)));
     case Sharing::unsure: return homes_[name] = Home{name, home_of(first_operand(step)).family};
@@ -82,7 +82,7 @@ const Memory::View& Memory::view_of(const std::string& name) {
     return views_[name] = {x.dtype, x.shape, x.layout.positions(x.shape)};
   }
   const Step& step = program_.steps.at(maker_of(name));
-  if (step.writes()) return view_of(step.target());
+  if (step.writes() && name == step.results.front()) return view_of(step.target());
   if (sharing_of(step) == Sharing::view) {
     View view = view_made_by(step, std::ranges::find(step.results, name) - step.results.begin());
     return views_[name] = std::move(view);

@@ -26,7 +26,10 @@ def steps_per_second(programs: Path, cases: int) -> float:
     decided = sum(verdicts.values()) - verdicts["undecided"] - verdicts["unsupported"]
     steps = report.get("compiled_steps", decided / EARLIER_CALLS)
     searching = run.cpu_seconds * (1 - report["seconds_shrinking"] / run.seconds)
-    print(f"{programs}: {steps:.0f} steps, {searching:.0f} s, {run.cpu_seconds:.0f} s with shrinking", file=sys.stderr)
+    print(
+        f"{programs}: {steps:.0f} steps, {searching:.0f} s, {run.cpu_seconds:.0f} s with shrinking",
+        file=sys.stderr,
+    )
     return float(steps / searching)
 
 

@@ -72,7 +72,7 @@ void check_writing_form(const Step& step) {
   require(step.out.empty() || (step.op->traits.has_out && !step.is_in_place), "takes no out here");
   require(step.is_in_place || (step.op->name != "copy" && step.op->name != "fill"),
           "only works in place: end its name with '_'");
-  require(!step.writes() || step.results.size() == 1, "gives one result where it writes");
+  require(!step.is_in_place || step.results.size() == 1, "gives one result where it writes");
 }
 
 /// A vjp takes a vector for each y and gives a result for each x. A jvp does the opposite.

@@ -40,7 +40,8 @@ void note_writing_forms(Signature& op) {
                           "rfft",         "irfft",         "max",
                           "min",          "argsort",       "take_along_dim",
                           "nonzero",      "slice_scatter", "logsigmoid",
-                          "normalize",    "scaled_mm"});
+                          "normalize",    "scaled_mm",     "median",
+                          "cummax",       "sort",          "topk"});
 }
 
 Signatures memory_table() {

@@ -205,6 +205,19 @@ Run run_of(const Signature& op) {
   return op.family == Family::losses ? call_loss : call_aten;
 }
 
+/// `out` is for the first result. Each of the others gets a tensor of its own, full of zeros.
+Tensors call_with_outs(const Step& step, Call call, Values values) {
+  const Tensors plain = run_of(*step.op)({call.function, call.arguments}, values);
+  Argument::List outs{{Name{step.out}}};
+  for (const at::Tensor& y : std::span(plain).subspan(1)) {
+    const std::string name = "out " + std::to_string(outs.size());
+    values[name] = y.new_zeros(y.sizes());
+    outs.push_back({Name{name}});
+  }
+  call.arguments.push_back({"out", {outs}});
+  return run_of(*step.op)(call, values);
+}
+
 }  // namespace
 
 bool has_operator(const Signature& op) {
@@ -220,6 +233,7 @@ Tensors call_operator(const Step& step, const Values& values) {
     call.arguments.push_back({parameter.aten_name.empty() ? parameter.name : parameter.aten_name,
                               step.arguments[i], parameter.fallback == step.arguments[i]});
   }
+  if (!step.out.empty() && step.results.size() > 1) return call_with_outs(step, call, values);
   if (!step.out.empty()) call.arguments.push_back({"out", {Name{step.out}}});
   return run_of(*step.op)(call, values);
 }

@@ -140,6 +140,18 @@ class Binder {
   bool lenient_;
 };
 
+/// ATen has a name of its own for each tensor in a list of outs.
+Call with_named_outs(Call call, const c10::FunctionSchema& schema) {
+  if (!call.has_out() || !call.arguments.back().value.is<Argument::List>()) return call;
+  const Argument::List outs = call.arguments.back().value.as<Argument::List>();
+  const auto& formals = schema.arguments();
+  if (std::ranges::count_if(formals, &c10::Argument::is_out) != std::ssize(outs)) return call;
+  call.arguments.pop_back();
+  for (std::size_t i = 0; i < outs.size(); ++i)
+    call.arguments.push_back({formals[formals.size() - outs.size() + i].name(), outs[i]});
+  return call;
+}
+
 Tensors call_boxed(const c10::OperatorHandle& handle, std::vector<IValue>& stack) {
   handle.callBoxed(&stack);
   Tensors results;
@@ -173,7 +185,8 @@ Tensors call_aten(const Call& call, const Values& values) {
   for (const bool lenient : {false, true}) {
     for (const c10::OperatorHandle& handle : found->second) {
       if (handle.schema().is_mutable() != call.writes) continue;
-      auto stack = Binder(values, lenient).bind(call, handle.schema());
+      auto stack =
+          Binder(values, lenient).bind(with_named_outs(call, handle.schema()), handle.schema());
       if (stack) return call_boxed(handle, *stack);
     }
   }

@@ -97,7 +97,7 @@ class HazardWriter {
     const Step& step = proposal_->step;
     if (step.op->traits.has_in_place && step.arguments.front() == Argument(x_))
       return apply(part, Form::in_place).has_value();
-    const Made like = proposal_->results == 1 ? draft_.result_of(step) : std::nullopt;
+    const Made like = draft_.result_of(step);
     if (!step.op->traits.has_out || !like) return update(part, apply(part));
     // Compilers take only a dense out=, and a row of a dense tensor is one.
     Shape rows = like->shape;

@@ -41,7 +41,7 @@ Proposal propose_step(Draft& draft, const Signature& op) {
 bool try_step(Draft& draft, const Signature& op, Form form) {
   if (draft.is_closed()) return false;
   auto [step, results] = propose_step(draft, op);
-  if (form == Form::out && results == 1) {
+  if (form == Form::out) {
     if (const std::optional<Value> like = draft.result_of(step)) step.out = draw_out(draft, *like);
   }
   step.is_in_place |= form == Form::in_place && step.arguments.front().is<Name>();

@@ -35,7 +35,8 @@ Candidates fewer_effects(const Failing& failing) {
   for (std::size_t i = program.steps.size(); i-- > 0;) {
     const Step& step = program.steps[i];
     if (!step.writes()) continue;
-    if (program.steps.size() > 1) candidates.push_back(without_write(program, i));
+    if (program.steps.size() > 1 && step.results.size() == 1)
+      candidates.push_back(without_write(program, i));
     if (step.op->name != "copy" && step.op->name != "fill")
       candidates.push_back(with_plain_form(program, i));
   }

@@ -45,6 +45,16 @@ def outline(program: Message) -> str:
     return json.dumps([program["steps"], program["outputs"], types])
 
 
+def with_further_outs(kernel: Kernel) -> Kernel:
+    """`out` is for the first result. Each of the others gets a tensor of its own, full of zeros."""
+
+    def call(*arguments: Any, out: Array, **options: Any) -> Any:
+        others = [y.new_zeros(y.shape) for y in kernel(*arguments, **options)[1:]]
+        return kernel(*arguments, **options, out=(out, *others))
+
+    return call
+
+
 class Interpreter:
     def __init__(self, backend: Backend, library: Library, fuses: bool = False) -> None:
         self.backend, self.library, self.fuses = backend, library, fuses
@@ -137,6 +147,8 @@ class Interpreter:
         options = {name: value for name, value in given.items() if taken is None or name in taken}
         if "out" in step:
             options["out"] = values[step["out"]]
+            if len(step["results"]) > 1:
+                return with_further_outs(self.kernels[op]), required, options
         return self.kernels[op], required, options
 
     def call(self, step: Message, values: Values) -> list[Array]:

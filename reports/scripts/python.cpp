@@ -175,7 +175,12 @@ std::string call_text(const Step& step) {
                         ? fmt::format("{}={}", parameter.name, text)
                         : text);
   }
-  if (!step.out.empty()) words.push_back("out=" + step.out);
+  if (!step.out.empty()) {
+    words.push_back(step.results.size() == 1
+                        ? "out=" + step.out
+                        : fmt::format("out=({}, *[y.new_zeros(y.shape) for y in {}({})[1:]])",
+                                      step.out, op.python_name(), fmt::join(words, ", ")));
+  }
   if (step.is_in_place && op.spelling.home == Spelling::Home::functional)
     return fmt::format("torch.ops.aten.{}_({})", op.name, fmt::join(words, ", "));
   if (step.is_in_place)

@@ -117,7 +117,9 @@ class Adapter(Library):
 
     def script(self, inputs: dict[str, Wire], outputs: dict[str, Wire], optimises: bool) -> str:
         """It saves the model beside itself, and needs only the runtime."""
-        model = base64.b64encode(model_of(list(inputs.values()), list(outputs.values()), optimises)).decode()
+        model = base64.b64encode(
+            model_of(list(inputs.values()), list(outputs.values()), optimises)
+        ).decode()
         feeds = "".join(
             f'    "{x.name}": np.array({x.array.tolist()}, "{x.dtype}").reshape({x.shape}),\n'
             for x in inputs.values()
@@ -140,7 +142,9 @@ def level(optimises: bool) -> str:
 
 
 def run(inputs: Sequence[Wire], outputs: Sequence[Wire], optimises: bool) -> list[NDArray[Any]]:
-    session = Adapter.runtime.open(model_of(inputs, outputs, optimises), "compiled" if optimises else "plain")
+    session = Adapter.runtime.open(
+        model_of(inputs, outputs, optimises), "compiled" if optimises else "plain"
+    )
     return [np.asarray(y) for y in session({wire.name: wire.array for wire in inputs})]
 
 
