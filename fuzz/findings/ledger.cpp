@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "assay/core/storages.hpp"
 #include "assay/fuzz/findings/evidence.hpp"
 #include "assay/fuzz/findings/minimise.hpp"
 #include "assay/fuzz/findings/steadiness.hpp"
+#include "assay/properties/shrink/passes.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -26,6 +28,29 @@ std::string skeleton_of(const Program& program) {
     }
   }
   return skeleton;
+}
+
+/// So much of a compiler's error names its cause, and not yet its temporary files.
+std::string wording_of(const Failure& failure) {
+  constexpr std::size_t length = 240;
+  if (failure.judgement.verdict != Verdict::crash ||
+      !failure.judgement.reason.starts_with("it refused"))
+    return "";
+  std::string words = failure.judgement.reason;
+  std::erase_if(words, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return words.size() < length ? "" : words.substr(0, length);
+}
+
+/// Other parts of a compiled graph say nothing of which defect this is.
+Failure without_bystanders(Failure failure) {
+  Program& program = failure.program;
+  if (!failure.judgement.is_joint || !failure.judgement.mismatch || !failure.has_step() ||
+      uses_memory(program) || std::ranges::any_of(program.steps, &Step::is_derivative))
+    return failure;
+  program.outputs = program.steps[failure.step].results;
+  program = properties::pruned(std::move(program));
+  failure.step = program.steps.size() - 1;
+  return failure;
 }
 
 }  // namespace
@@ -49,6 +74,10 @@ Ledger::Known* Ledger::relative_of(const Failure& raw, const Traits& seen) {
   };
   if (const auto found = std::ranges::find_if(known_, shares_a_step); found != known_.end())
     return &*found;
+  if (const std::string wording = wording_of(raw); !wording.empty()) {
+    const auto found = std::ranges::find(known_, wording, &Known::wording);
+    if (found != known_.end()) return &*found;
+  }
   const std::string skeleton = skeleton_of(raw.program);
   std::vector<Known*> family;
   for (Known& known : known_) {
@@ -62,7 +91,8 @@ Ledger::Known* Ledger::relative_of(const Failure& raw, const Traits& seen) {
 
 void Ledger::enter(const Failure& raw, Record& record, const std::function<bool()>& must_stop,
                    const std::function<void(const std::string&)>& announce) {
-  const Traits seen = Traits::of(raw);
+  const Failure part = without_bystanders(raw);
+  const Traits seen = Traits::of(part);
   const auto explanation =
       std::ranges::find_if(known_, [&](const Known& known) { return known.explains(raw, seen); });
   if (explanation != known_.end() &&
@@ -71,7 +101,7 @@ void Ledger::enter(const Failure& raw, Record& record, const std::function<bool(
     record.tally.hit(explanation->traits.id(), raw.error());
     return;
   }
-  if (Known* relative = explanation == known_.end() ? relative_of(raw, seen) : nullptr;
+  if (Known* relative = explanation == known_.end() ? relative_of(part, seen) : nullptr;
       relative != nullptr && !std::has_single_bit(++relative->occurrences)) {
     record.tally.hit(relative->traits.id(), raw.error());
     return;
@@ -84,14 +114,17 @@ void Ledger::enter(const Failure& raw, Record& record, const std::function<bool(
     confirm(finding, shrunk, subject_);
   announce("");
   record.tally.hit(finding.id, raw.error());
-  const Known now{Traits::of(shrunk), shrunk.judgement.hung, gravity_of(shrunk.judgement.verdict),
+  const Known now{Traits::of(shrunk),
+                  shrunk.judgement.hung,
+                  gravity_of(shrunk.judgement.verdict),
                   std::max(raw.error(), shrunk.error()),
                   shrunk.judgement.is_joint &&
                           subject_.backend->declaration().conventions.hides_steps &&
                           finding.steps > 1 &&
                           (raw.program.writes() || !raw.program.steps.back().is_derivative())
-                      ? skeleton_of(raw.program)
-                      : ""};
+                      ? skeleton_of(part.program)
+                      : "",
+                  wording_of(shrunk)};
   const auto same =
       std::ranges::find(known_, finding.id, [](const Known& known) { return known.traits.id(); });
   if (same == known_.end()) {

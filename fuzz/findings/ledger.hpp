@@ -33,6 +33,8 @@ class Ledger {
     double error;
     /// What the unshrunk program was built like, if it was compiled and needs several steps.
     std::string skeleton;
+    /// How its error began, without the numbers, if it is a crash.
+    std::string wording;
     std::uint64_t occurrences = 1;
 
     bool explains(const Failure& raw, const Traits& seen) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/oracles/backends/process_backend.hpp"
 #include "assay/oracles/judging/comparison.hpp"
 #include "assay/oracles/judging/ensemble.hpp"
 #include "assay/oracles/judging/same_graph.hpp"
@@ -132,8 +133,9 @@ bool is_case(const Failure& failure, const Conventions& conventions) {
                               failure.judgement.verdict == Verdict::crash);
 }
 
-/// Compiling some candidates together costs little more than one does.
-constexpr std::size_t candidates_at_once = 5;
+/// Candidates that are compiled together share a run of the C++ compiler, but those after the first
+/// that fails are wasted.
+constexpr std::size_t candidates_at_once = 3;
 
 /// As `local_minimum`, and with the same result. `prepare` gets the candidates that are next in
 /// line.
@@ -155,9 +157,11 @@ void descend(rc::Shrinkable<Program> tree, std::int64_t budget,
 /// The graphs that one failure may have a dear compiler compile. Changes of value cost none.
 class GraphBudget {
  public:
-  /// A fragile failure is only cut to the steps that it needs.
-  explicit GraphBudget(const Failure& failure)
-      : left_(failure.judgement.verdict == Verdict::fragile ? Left{6, 0, 0} : Left{16, 10, 10}) {}
+  /// A fragile failure is worth less.
+  GraphBudget(const Failure& failure, bool is_quick)
+      : left_(failure.judgement.verdict == Verdict::fragile
+                  ? (is_quick ? Left{6, 5, 3} : Left{3, 0, 0})
+                  : (is_quick ? Left{16, 10, 12} : Left{12, 6, 8})) {}
 
   bool has_one_for(const Program& candidate, const Program& now) {
     return account_of(candidate, now) > 0;
@@ -193,16 +197,18 @@ Failure with_plain_names(Failure failure) {
 }
 
 Failure minimise_program(oracles::Backend& backend, Failure failure,
+                         std::optional<GraphBudget> graphs_left,
                          const std::function<bool()>& must_stop) {
   const Conventions& conventions = backend.declaration().conventions;
-  reference::Values values =
-      failure.judgement.hung
-          ? reference::inputs_of(failure.program)
-          : seen_values(failure.program, backend.run(failure.program), conventions);
+  reference::Values values = reference::inputs_of(failure.program);
+  bool ends_the_process = true;
+  if (!failure.judgement.hung) {
+    const oracles::Execution execution = backend.run(failure.program);
+    values = seen_values(failure.program, execution, conventions);
+    ends_the_process = execution.stop && execution.stop->kind == oracles::Stop::Kind::died;
+  }
   Traits wanted = Traits::of(failure);
   const Floor floor(failure);
-  std::optional<GraphBudget> graphs_left;
-  if (backend.declaration().capabilities.contains(oracles::prepares)) graphs_left.emplace(failure);
   // A plainer case may be far dearer, as a transform without its `n` is, and judging a failure
   // takes a dozen evaluations.
   const double dearest = std::max(work_in(failure.program, values), reference_budget / 12.0);
@@ -264,13 +270,37 @@ Failure minimise_program(oracles::Backend& backend, Failure failure,
     return count;
   };
   const auto tree = properties::shrinkable(failure.program, examine);
-  // A candidate that crashes would take the others with it.
-  if (graphs_left && failure.judgement.verdict != Verdict::crash) {
+  // A candidate that ends the process would take the others with it.
+  if (backend.declaration().capabilities.contains(oracles::prepares) && !ends_the_process) {
     descend(tree, shrink_budget, fails, prepare);
   } else {
     properties::local_minimum(tree, shrink_budget, fails);
   }
   return with_plain_names(std::move(failure));
+}
+
+/// How `program` fails on that back end, if it is in the way of `like`.
+std::optional<Failure> failure_like(const Failure& like, const Program& program,
+                                    oracles::Backend& backend) {
+  const std::optional<Failure> found = gravest_failure(program, oracles::judge(backend, program));
+  return found && is_same_failure(Traits::of(like), Traits::of(*found)) &&
+                 Floor(like).admits(*found)
+             ? found
+             : std::nullopt;
+}
+
+/// Many failures show at a stage of the compiler that is ten times quicker. Such a one is shrunk
+/// there, and the result is kept if the whole compiler fails on it too.
+Failure minimise_compiled(oracles::Backend& backend, Failure failure,
+                          const std::function<bool()>& must_stop) {
+  const auto quick = failure.judgement.hung ? nullptr : oracles::quick_stage_of(backend);
+  if (auto early = quick ? failure_like(failure, failure.program, *quick) : std::nullopt) {
+    const Failure small =
+        minimise_program(*quick, std::move(*early), GraphBudget(failure, true), must_stop);
+    if (auto kept = failure_like(failure, small.program, backend)) return std::move(*kept);
+  }
+  const GraphBudget graphs(failure, false);
+  return minimise_program(backend, std::move(failure), graphs, must_stop);
 }
 
 }  // namespace
@@ -280,7 +310,9 @@ Failure minimise(const Subject& subject, Failure failure, const std::function<bo
     return reference::total_work() > last || must_stop();
   };
   if (failure.law_case) return minimise_law_case(subject, std::move(failure), is_over);
-  return minimise_program(*subject.backend, std::move(failure), is_over);
+  if (subject.backend->declaration().capabilities.contains(oracles::prepares))
+    return minimise_compiled(*subject.backend, std::move(failure), is_over);
+  return minimise_program(*subject.backend, std::move(failure), std::nullopt, is_over);
 }
 
 }  // namespace assay::fuzz

@@ -69,6 +69,13 @@ class ProcessBackend final : public Backend {
     return "";
   }
 
+  std::vector<Execution> sketch(std::span<const Program> programs) {
+    kind_ = "sketch";
+    std::vector<Execution> executions = run_batch(programs);
+    kind_ = "run";
+    return executions;
+  }
+
   std::vector<Execution> run_batch(std::span<const Program> programs) override {
     std::vector<Execution> executions(programs.size());
     std::vector<wire::Job> jobs;
@@ -177,7 +184,7 @@ class ProcessBackend final : public Backend {
     outgrew_ = false;
     if (auto stop = reconnect()) return {{.stop = std::move(stop)}};
     for (wire::Job& job : jobs) job.id = next_id_++;
-    child_->send(wire::request_line(jobs));
+    child_->send(wire::request_line(jobs, kind_));
     std::vector<Execution> replies;
     for (const wire::Job& job : jobs) {
       replies.push_back(receive_reply(job, jobs.size() - replies.size()));
@@ -224,13 +231,36 @@ class ProcessBackend final : public Backend {
   std::vector<std::string> command_;
   Limits limits_;
   std::unique_ptr<ChildProcess> child_;
+  std::string_view kind_ = "run";
   std::int64_t next_id_ = 0;
   bool outgrew_ = false;
   std::int64_t leaks_ = 0;
   Declaration declaration_;
 };
 
+class QuickStage final : public Backend {
+ public:
+  explicit QuickStage(ProcessBackend& whole) : whole_(whole), declaration_(whole.declaration()) {
+    declaration_.capabilities.erase(prepares);
+  }
+
+  const Declaration& declaration() const override { return declaration_; }
+  std::vector<Execution> run_batch(std::span<const Program> programs) override {
+    return whole_.sketch(programs);
+  }
+
+ private:
+  ProcessBackend& whole_;
+  Declaration declaration_;
+};
+
 }  // namespace
+
+std::unique_ptr<Backend> quick_stage_of(Backend& backend) {
+  auto* whole = dynamic_cast<ProcessBackend*>(&backend);
+  if (whole == nullptr || !backend.declaration().capabilities.contains("sketches")) return nullptr;
+  return std::make_unique<QuickStage>(*whole);
+}
 
 std::unique_ptr<Backend> process_backend(std::vector<std::string> command, const Limits& limits) {
   return std::make_unique<ProcessBackend>(std::move(command), limits);

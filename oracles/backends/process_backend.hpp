@@ -13,4 +13,8 @@ namespace assay::oracles {
 /// answers garbage, or passes a limit on one program. Throws StartError.
 std::unique_ptr<Backend> process_backend(std::vector<std::string> command, const Limits& limits);
 
+/// The same child, asked to stop at a quick stage of its compiler. It is null for a back end that
+/// has no such stage, and must not outlive `backend`.
+std::unique_ptr<Backend> quick_stage_of(Backend& backend);
+
 }  // namespace assay::oracles

@@ -3,19 +3,12 @@
 #include "assay/core/storages.hpp"
 #include "assay/properties/generate/chain.hpp"
 #include "assay/properties/generate/idioms.hpp"
+#include "assay/properties/shrink/names.hpp"
 
 namespace assay::properties {
 namespace {
 
 using Made = std::optional<Value>;
-
-void rename_in(Argument& argument, const std::string& from, const std::string& to) {
-  if (argument.is<Name>() && argument.as<Name>().text == from) argument = {Name{to}};
-  if (!argument.is<Argument::List>()) return;
-  Argument::List items = argument.as<Argument::List>();
-  for (Argument& item : items) rename_in(item, from, to);
-  argument = {items};
-}
 
 /// The operator's step is drawn first, since its operands must fit each other. Another tensor of
 /// the same type can then stand in for `x_`, which is one of them.
@@ -42,7 +35,7 @@ class HazardWriter {
     if (!y || !is_inexact(y->dtype)) return false;
     if (has_operator(draft_.scope, "mul") && random_.chance(0.8))
       y = draft_.put("mul", {draft_.fresh(y->dtype, y->shape), *y});
-    if (!y) return false;
+    if (!y || draft_.program().steps.empty()) return false;
     std::vector<Value> xs;
     const std::vector<std::string> read = draft_.program().steps.back().operands();
     for (const Input& input : draft_.program().inputs) {
@@ -97,8 +90,8 @@ class HazardWriter {
     const Step& step = proposal_->step;
     if (step.op->traits.has_in_place && step.arguments.front() == Argument(x_))
       return apply(part, Form::in_place).has_value();
-    const Made like = draft_.result_of(step);
-    if (!step.op->traits.has_out || !like) return update(part, apply(part));
+    const Made like = step.op->traits.has_out ? draft_.result_of(step) : std::nullopt;
+    if (!like) return update(part, apply(part));
     // Compilers take only a dense out=, and a row of a dense tensor is one.
     Shape rows = like->shape;
     rows.insert(rows.begin(), 2);
@@ -133,7 +126,7 @@ class HazardWriter {
     if (!operand) return std::nullopt;
     if (!proposal_) return unchanged(*operand);
     Step step = proposal_->step;
-    for (Argument& argument : step.arguments) rename_in(argument, x_.name, operand->name);
+    for (Argument& argument : step.arguments) rename(argument, {{x_.name, operand->name}});
     step.is_in_place |= form == Form::in_place;
     return draft_.append(std::move(step), proposal_->results) ? Made(draft_.last()) : std::nullopt;
   }

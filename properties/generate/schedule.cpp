@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/core/storages.hpp"
 #include "assay/properties/generate/calls.hpp"
 #include "assay/properties/generate/chain.hpp"
 #include "assay/properties/generate/derivatives.hpp"
@@ -10,6 +11,7 @@
 #include "assay/properties/generate/pairs.hpp"
 #include "assay/properties/generate/patterns.hpp"
 #include "assay/properties/generate/programs.hpp"
+#include "assay/properties/shrink/names.hpp"
 
 namespace assay::properties {
 namespace {
@@ -26,6 +28,10 @@ constexpr std::pair<Kind, std::int64_t> slot_table[]{
 constexpr double gradient_share = 0.35;
 /// A second size makes a compiler work out every size as a formula, which is slow.
 constexpr double resized_share = 0.04;
+/// Half of a short program's cost is that of having a graph. But one that the compiler refuses
+/// takes its neighbours with it, so some stay alone.
+constexpr double shared_graph_share = 0.7;
+constexpr std::size_t programs_in_a_graph = 4;
 
 bool has_mode(const Scope& scope, std::string_view mode) {
   return std::ranges::count(scope.modes, mode) > 0;
@@ -50,13 +56,24 @@ Swarm draw_short_swarm(Random& random, const Scope& scope, Kind kind, const Sign
   Swarm swarm = is_plain ? Swarm{.layouts = random.chance(0.25), .broadcasting = random.chance(0.3)}
                          : Swarm::draw(random, op->traits);
   swarm.scale = random.chance(kind == pair ? 0.75 : 0.45) ? Scale::vector : Scale::tiny;
-  swarm.permutations = random.chance(is_plain ? 0.1 : 0.25);
+  swarm.permutations = random.chance(kind == hazard || kind == moving_hazard ? 0.1 : 0.3);
   swarm.layouts = (swarm.layouts || swarm.permutations) && takes.strided;
   swarm.empty_axes &= swarm.scale == Scale::tiny && takes.empty;
   swarm.broadcasting &= takes.broadcasting;
   swarm.mixed_dtypes &= takes.mixed_dtypes;
   swarm.non_finite &= takes.non_finite;
   return swarm;
+}
+
+/// Compilers drop or fold a term whose factor is 0 or 1.
+bool append_single(Draft& draft, const Signature& op) {
+  auto [step, results] = propose_step(draft, op);
+  for (std::size_t i = 0; i < op.parameters.size(); ++i) {
+    const Parameter& parameter = op.parameters[i];
+    if (parameter.takes == Takes::number && parameter.fallback && draft.random.chance(0.3))
+      step.arguments[i] = whole(draft.random.pick({0, 0, 0, 1, -1}));
+  }
+  return draft.append(std::move(step), results);
 }
 
 bool append_chain(Draft& draft, const Signature& op) {
@@ -80,8 +97,12 @@ bool append_aimed(Draft& draft, const Aim& aim, bool differentiates) {
     case hazard:
     case moving_hazard: {
       const bool writes = draft.scope.declaration->capabilities.contains(oracles::writes);
-      const Hazard which =
-          writes ? static_cast<Hazard>(aim.variant % hazard_count) : Hazard::result_shifted;
+      // A compiler has a rule of its own for a write through each view.
+      const bool writes_through =
+          aim.op != nullptr && aim.op->traits.view && draft.random.chance(0.3);
+      const Hazard which = !writes          ? Hazard::result_shifted
+                           : writes_through ? Hazard::result_written
+                                            : static_cast<Hazard>(aim.variant % hazard_count);
       if (which == Hazard::written_when_saved)
         return has_mode(draft.scope, "vjp") && append_hazard(draft, which, aim.op);
       is_made = append_hazard(draft, which, aim.op);
@@ -92,13 +113,13 @@ bool append_aimed(Draft& draft, const Aim& aim, bool differentiates) {
       break;
     case pattern: is_made = append_pattern(draft); break;
     case chain: is_made = append_chain(draft, *aim.op); break;
-    default: is_made = try_step(draft, *aim.op);
+    default: is_made = append_single(draft, *aim.op);
   }
   return is_made && !draft.program().steps.empty() &&
          append_derivatives(draft, differentiates ? "vjp" : "value");
 }
 
-std::optional<Program> draw_aimed(Random& random, const Scope& scope, const Aim& aim) {
+std::optional<Program> draw_alone(Random& random, const Scope& scope, const Aim& aim) {
   const bool is_plain = aim.kind == pattern || aim.kind == hazard || aim.kind == moving_hazard;
   const bool wants_gradient =
       has_mode(scope, "vjp") && random.chance(gradient_share / (is_plain ? 2 : 1));
@@ -122,6 +143,45 @@ std::optional<Program> draw_aimed(Random& random, const Scope& scope, const Aim&
     return random.chance(resized_share) ? after_another_size(program, random) : program;
   }
   return std::nullopt;
+}
+
+/// Whether what its neighbours in a graph do is nothing to it, and the other way round.
+bool can_share_a_graph(const Program& program) {
+  return program.earlier_calls.empty() && !uses_memory(program) &&
+         std::ranges::all_of(program.steps, [](const Step& step) {
+           return !step.is_derivative() && step.op->traits.writes_if.empty();
+         });
+}
+
+void add_beside(Program& graph, Program other, std::size_t number) {
+  Renaming renaming = plain_names(other);
+  for (auto& [old, name] : renaming) name = old + "_" + std::to_string(number);
+  for (Input& input : other.inputs) input.name = renaming.at(input.name);
+  for (Step& step : other.steps) {
+    rename(step, renaming);
+    for (std::string& result : step.results) result = renaming.at(result);
+  }
+  std::ranges::move(other.inputs, std::back_inserter(graph.inputs));
+  std::ranges::move(other.steps, std::back_inserter(graph.steps));
+  for (const std::string& output : other.outputs) graph.outputs.push_back(renaming.at(output));
+}
+
+/// Programs of one operator may share a graph. The shrinker splits one that fails.
+std::optional<Program> draw_aimed(Random& random, const Scope& scope, Aim aim) {
+  std::optional<Program> graph = draw_alone(random, scope, aim);
+  if (!graph || (aim.kind != single && aim.kind != pair && aim.kind != chain) ||
+      !can_share_a_graph(*graph) || !random.chance(shared_graph_share))
+    return graph;
+  Scope values_only = scope;
+  values_only.modes = {"value"};
+  for (std::size_t number = 1; number < programs_in_a_graph; ++number) {
+    aim.variant += 3;
+    const std::optional<Program> other = draw_alone(random, values_only, aim);
+    if (other && can_share_a_graph(*other) &&
+        std::ssize(graph->steps) + std::ssize(other->steps) <= scope.max_steps)
+      add_beside(*graph, *other, number);
+  }
+  return graph;
 }
 
 }  // namespace

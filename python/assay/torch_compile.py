@@ -1,5 +1,6 @@
 """Runs programs through torch.compile, as a user would: one function, called many times."""
 
+import contextlib
 import ctypes
 import dataclasses
 import gc
@@ -17,7 +18,7 @@ import torch._inductor.config
 
 from assay.backend import Backend
 from assay.interpreter import Interpreter, Values, names_in, outline, writes
-from assay.libraries.pytorch import Adapter
+from assay.libraries.pytorch import Adapter, is_expanded
 from assay.library import Array, Unsupported
 from assay.loading import BadInput
 from assay.memory import Memory
@@ -29,6 +30,8 @@ INDUCTOR_CALLS, OTHER_CALLS = 128, 16
 # AOTAutograd declines these writes on purpose, and says so.
 DECLINED = ("a mutation on a view chain", "functionalization encountered a tensor being mutated")
 FUNCTIONS_BETWEEN_RESETS = 200
+# All that comes before Inductor's own passes. It answers `sketch` requests.
+QUICK_STAGE = "aot_eager_decomp_partition"
 
 
 def load_sleef() -> None:
@@ -82,8 +85,10 @@ class Compiler(Interpreter):
         if compiler not in (names := torch._dynamo.list_backends(exclude_tags=())):
             raise BadInput(f"--compiler: PyTorch has no {compiler!r}; use {', '.join(names)}")
         self.compiler = library.compiler = compiler
-        # By outline. A program that did not compile has the reason, and is not tried again.
-        self.functions: dict[str, Function | Exception] = {}
+        # What the request in hand is compiled with.
+        self.stage = compiler
+        # By stage and outline. A program that did not compile has the reason, and is not tried again.
+        self.functions: dict[tuple[str, str], Function | Exception] = {}
         self.workshop = Workshop()
         self.numbers = itertools.count(1)
         words = [compiler]
@@ -101,7 +106,7 @@ class Compiler(Interpreter):
         greeting = super().greeting()
         if self.compiler != "inductor":
             return {**greeting, "calls_per_program": OTHER_CALLS}
-        greeting["capabilities"].append("prepares")
+        greeting["capabilities"] += ["prepares", "sketches"]
         return {**greeting, "calls_per_program": INDUCTOR_CALLS}
 
     def try_out(self) -> None:
@@ -114,14 +119,23 @@ class Compiler(Interpreter):
             raise BadInput(f"the compiler fails on x * x + x: {cause}") from error
         if torch._dynamo.utils.counters["stats"]["unique_graphs"] == graphs:
             raise BadInput("torch.compile compiled nothing: is TORCHDYNAMO_DISABLE set?")
+        if self.compiler == "inductor":
+            self.warm_up(x)
         # The compiler's modules are here to stay, and collecting garbage need not walk them.
         gc.freeze()
 
+    def warm_up(self, x: Array) -> None:
+        """A fresh process is a fork of this one, and should not load the backward passes again."""
+        for stage in (QUICK_STAGE, self.compiler):
+            with self.workshop.collecting(), contextlib.suppress(Unbuilt):
+                torch.compile(lambda x: (x * x).sum(), backend=stage)(x.detach().requires_grad_())
+
     def answer(self, request: Message) -> Iterator[Message]:
         programs = request["programs"]
+        self.stage = QUICK_STAGE if request["kind"] == "sketch" else self.compiler
         if len(self.functions) >= FUNCTIONS_BETWEEN_RESETS and (
             request["kind"] == "prepare"
-            or not any(outline(program) in self.functions for program in programs)
+            or not any((self.compiler, outline(each)) in self.functions for each in programs)
         ):
             self.functions.clear()
             self.workshop.forget()
@@ -137,7 +151,9 @@ class Compiler(Interpreter):
         """Each runs as far as its first unbuilt kernel, and again when all of those are built."""
         while programs:
             unfinished = []
-            with self.workshop.collecting():
+            # Then the kernels of both passes are built in one run of the C++ compiler.
+            both_passes = torch._functorch.config.patch(force_non_lazy_backward_lowering=True)
+            with self.workshop.collecting(), both_passes:
                 for program in programs:
                     try:
                         with self.setting(program):
@@ -174,7 +190,7 @@ class Compiler(Interpreter):
         # Dynamo remembers which sizes changed by the file's name.
         exec(compile("\n".join(lines), f"<program {next(self.numbers)}>", "exec"), scope)
         return Function(
-            torch.compile(scope["program"], backend=self.compiler, fullgraph=True), returned
+            torch.compile(scope["program"], backend=self.stage, fullgraph=True), returned
         )
 
     def prepare(
@@ -186,7 +202,7 @@ class Compiler(Interpreter):
         last = program["steps"][-1]
         for name in names_in(last["args"]["x"]) if "through" in last else []:
             x = arguments[name]
-            is_copied = writes(program) and 0 not in x.stride()
+            is_copied = writes(program) and not is_expanded(x)
             leaves.append((x.clone() if is_copied else x.detach()).requires_grad_())
             arguments[name] = x.copy_(leaves[-1]) if is_copied else leaves[-1]
         return memory, arguments, leaves
@@ -258,7 +274,7 @@ class Compiler(Interpreter):
                 refusal = Unsupported("this derivative of a compiled program that writes")
                 return {"results": [], "stop": self.stop_for(refusal, program)}
             return super().run_fused(program)
-        key = outline(program)
+        key = self.stage, outline(program)
         function = self.functions.get(key)
         if isinstance(function, Exception):
             return self.stop_at(function, program)

@@ -226,9 +226,10 @@ std::string tracking_lines(const Program& program) {
                                  directions = step.arguments.back().names();
   std::string text;
   for (std::size_t i = 0; i < xs.size(); ++i) {
-    const bool can_be_written =
-        program.writes() &&
-        std::ranges::count(program.find_input(xs[i])->literal.layout.strides, 0) == 0;
+    const Literal& x = program.find_input(xs[i])->literal;
+    bool can_be_written = program.writes();
+    for (std::size_t axis = 0; axis < x.shape.size(); ++axis)
+      can_be_written &= x.shape[axis] <= 1 || x.layout.strides[axis] != 0;
     const std::string source = xs[i] + (can_be_written                ? ".clone()"
                                         : step.op == &vjp_signature() ? ".detach()"
                                                                       : ".contiguous()");

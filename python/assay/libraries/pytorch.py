@@ -80,6 +80,10 @@ class Alias(torch.autograd.Function):
         return cotangent
 
 
+def is_expanded(x: Array) -> bool:
+    return any(step == 0 and size > 1 for step, size in zip(x.stride(), x.shape, strict=True))
+
+
 class Adapter(Library):
     name = "pytorch"
     dtypes = {
@@ -228,10 +232,7 @@ class Adapter(Library):
         return self.compiled_code.count()
 
     def refilled(self, x: Array, source: Array) -> Array:
-        overlaps = any(
-            step == 0 and size > 1 for step, size in zip(x.stride(), x.shape, strict=True)
-        )
-        return source if overlaps else x.copy_(source)
+        return source if is_expanded(x) else x.copy_(source)
 
     def round_as_declared(self, uses_tf32: bool) -> None:
         matmul = torch.backends.cuda.matmul
