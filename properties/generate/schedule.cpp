@@ -191,7 +191,8 @@ Schedule::Schedule(std::uint64_t seed, const Scope& scope)
   for (const Signature* op : operators_) {
     // More parameters make more paths.
     weighted_.insert(weighted_.end(), std::min<std::size_t>(op->parameters.size() / 2 + 1, 4), op);
-    if (op->family == Family::shape || op->family == Family::indexing)
+    if (op->family == Family::shape || op->family == Family::indexing ||
+        uses_memory(Step{.op = op}))
       movers_.insert(movers_.end(), op->traits.view ? 2 : 1, op);
   }
   movers_.insert(movers_.end(), movers_.size() / 2 + 1, nullptr);
@@ -231,8 +232,10 @@ std::optional<Program> Schedule::draw_program(Kind kind, std::int64_t turn,
   Aim aim{kind, kind == pattern ? nullptr : order[place], place + turn / order.size()};
   if (auto program = draw_aimed(random, scope_, aim)) return program;
   // The turn is not lost where the scope or the operator has no such program.
-  for (const Kind other : {kind, pattern, chain, single}) {
-    if (other == pattern && operators_.size() > 20) continue;
+  for (const Kind other : {kind, pattern, hazard, chain, single}) {
+    if ((other == pattern && operators_.size() > 20) ||
+        (other == hazard && kind != hazard && random.chance(0.5)))
+      continue;
     const Signature* op = aim.op != nullptr || other == kind ? aim.op : random.pick(operators_);
     if (auto program = draw_aimed(random, scope_,
                                   {other, other == pattern ? nullptr : op, random.below(1000)}))
