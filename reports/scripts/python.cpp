@@ -176,7 +176,12 @@ std::string call_text(const Step& step) {
                         ? fmt::format("{}={}", parameter.name, text)
                         : text);
   }
-  if (!step.out.empty()) words.push_back("out=" + step.out);
+  if (!step.out.empty()) {
+    words.push_back(step.results.size() == 1
+                        ? "out=" + step.out
+                        : fmt::format("out=({}, *[y.new_zeros(y.shape) for y in {}({})[1:]])",
+                                      step.out, op.python_name(), fmt::join(words, ", ")));
+  }
   if (step.is_in_place && op.spelling.home == Spelling::Home::functional)
     return fmt::format("torch.ops.aten.{}_({})", op.name, fmt::join(words, ", "));
   if (step.is_in_place)
@@ -222,9 +227,10 @@ std::string tracking_lines(const Program& program) {
                                  directions = step.arguments.back().names();
   std::string text;
   for (std::size_t i = 0; i < xs.size(); ++i) {
-    const bool can_be_written =
-        program.writes() &&
-        std::ranges::count(program.find_input(xs[i])->literal.layout.strides, 0) == 0;
+    const Literal& x = program.find_input(xs[i])->literal;
+    bool can_be_written = program.writes();
+    for (std::size_t axis = 0; axis < x.shape.size(); ++axis)
+      can_be_written &= x.shape[axis] <= 1 || x.layout.strides[axis] != 0;
     const std::string source = xs[i] + (can_be_written                ? ".clone()"
                                         : step.op == &vjp_signature() ? ".detach()"
                                                                       : ".contiguous()");
