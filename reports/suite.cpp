@@ -86,6 +86,16 @@ SuiteTable reasons_table(const Suite& suite, const std::string& title, const std
   return table;
 }
 
+SuiteTable silent_table(const Suite& suite) {
+  SuiteTable table{"Passed with no comparison that assay follows (--assay-compare adds a helper)"};
+  std::map<std::string, int> counts;
+  for (const SuiteEntry& each : suite.entries) {
+    if (each.verdict == "silent") ++counts[each.id.substr(0, each.id.find('['))];
+  }
+  for (const auto& [test, count] : counts) table.rows.push_back({std::to_string(count), test});
+  return table;
+}
+
 /// Each line of source once for each tolerance and dtype.
 SuiteTable tolerances_table(const Suite& suite) {
   std::vector<SuiteEntry> right = entries_where(suite, [](const SuiteEntry& each) {
@@ -107,11 +117,9 @@ SuiteTable tolerances_table(const Suite& suite) {
 std::vector<SuiteTable> suite_tables(const Suite& suite) {
   SuiteTable fixed{"In the baseline, and right now"};
   for (const std::string& id : suite.fixed) fixed.rows.push_back({id});
-  return {findings_table(suite, true),
-          fixed,
-          failures_table(suite),
-          reasons_table(suite, "Not judged", "undecided"),
-          reasons_table(suite, "Of Triton's launches", "note"),
+  return {findings_table(suite, true), fixed,
+          failures_table(suite),       reasons_table(suite, "Not judged", "undecided"),
+          silent_table(suite),         reasons_table(suite, "Of Triton's launches", "note"),
           tolerances_table(suite)};
 }
 
@@ -128,10 +136,12 @@ std::string suite_counts(const Suite& suite) {
   const auto wrong = count([](const SuiteEntry& each) { return each.is_finding(); });
   const auto apart =
       count([](const SuiteEntry& each) { return each.is_wrong() && !each.is_close; });
+  const auto silent = std::ranges::count(suite.entries, "silent", &SuiteEntry::verdict);
   return fmt::format(
-      "{}: {} right, {} wrong, {}{} not judged.", counted(all, "comparison"), right, wrong,
+      "{}: {} right, {} wrong, {}{} not judged.{}", counted(all, "comparison"), right, wrong,
       apart > 0 ? fmt::format("{} apart by the test's own tolerance too, ", apart) : "",
-      all - right - wrong - apart);
+      all - right - wrong - apart,
+      silent > 0 ? fmt::format(" {} made none.", counted(silent, "test")) : "");
 }
 
 std::string table_text(const SuiteTable& table) {

@@ -15,7 +15,7 @@ struct SuiteEntry {
   /// FILE:LINE, and the tolerance as the test gave it.
   std::string place, tolerance;
   std::string dtype;
-  /// The name of a verdict, or "note".
+  /// The name of a verdict, "note", or "silent" for a test that passed with no comparison.
   std::string verdict;
   std::string reason;
   /// Of a finding: what its test fails with, and the call of `assay.check` if that is known.

@@ -182,7 +182,51 @@ def test_one_kernel_feeds_another(fault):
     close(silu(h, fault), F.silu(h))
 
 
+@pytest.mark.parametrize("fault", [1, 0])
+@pytest.mark.parametrize("gets_the_copy", [True, False])
+def test_step_that_changes_nothing(gets_the_copy, fault):
+    p, g = torch.randn(500) * 0.1, torch.randn(500)
+    ours, expected = (p.clone(), p) if gets_the_copy else (p, p.clone())
+    expected.add_(g, alpha=-1e-4)
+    ours.numpy()[...] -= np.float32(1e-4 * fault) * g.numpy()
+    close(ours, expected)
+
+
+@faults
+def test_some_rows_of_a_narrow_result(fault):
+    x, y = torch.randn(30, 64), torch.empty(30, 64, dtype=F16)
+    y.numpy()[...] = np_softmax(load(x)) * fault
+    close(y.float()[x[:, 0] > 0], x.softmax(-1)[x[:, 0] > 0])
+
+
+@pytest.mark.parametrize("fault", [1, 0])
+def test_extension_that_gives_8_bits(fault):
+    x, y = torch.randn(8, 100), torch.empty(8, 100, dtype=torch.float8_e5m2)
+    bits = np.float16(unseen(x) * 3).view(np.uint16)
+    exact = torch.from_numpy(unseen(x) * 3).to(y.dtype).view(torch.uint8)
+    codes = exact if fault else torch.from_numpy(np.uint8(bits >> 8))
+    ctypes.memmove(*map(torch._C.TensorBase.data_ptr, (y, codes)), 800)
+    assert_close(y.float(), (x * 3).to(y.dtype).float(), atol=0.1, rtol=0.5)
+
+
 # Where the inputs come from
+
+
+@faults
+def test_inputs_that_other_code_wrote(fault):
+    x = torch.empty(8, 100)
+    x.numpy()[...] = np.random.default_rng(0).standard_normal(x.shape)
+    close(silu(x.half(), fault), F.silu(x.half()))
+
+
+@faults
+@pytest.mark.parametrize("is_packed", [True, False])
+def test_codes_and_scales_that_both_sides_get(is_packed, fault):
+    x, w = torch.randn(16, 64, dtype=BF16) / 8, torch.randn(64, 32, dtype=BF16)
+    scales = w.abs().amax(0) / 7
+    codes = (w / scales).round().to(torch.int8)
+    got = (codes + 8).to(torch.uint8).numpy() - np.float32(8) if is_packed else codes.numpy()
+    close(store(load(x) @ got * load(scales) * fault, BF16), x @ (codes * scales))
 
 
 @faults
@@ -423,6 +467,12 @@ def test_arrays_that_are_copies(fault):
     assert np.allclose(F.silu(x).numpy().astype(np.float64), np_silu(x.numpy()) * fault, **LOOSE)
 
 
+@pytest.mark.parametrize("fault", [1, 1.001])
+def test_decimals(fault):
+    x = torch.randn(100)
+    np.testing.assert_array_almost_equal(np_silu(x.numpy()) * fault, F.silu(x).numpy(), decimal=2)
+
+
 @faults
 def test_numbers(fault):
     x = torch.randn(100)
@@ -445,6 +495,22 @@ def nearly(name, expected, actual, ratio=0.1):
 def test_helper(fault):
     x = torch.randn(8, 100)
     nearly("y", F.silu(x), silu(x, fault))
+
+
+class Helpers:
+    def flags(self, a, b, tol=0.1):
+        return (a - b).abs() < tol * (1 + b.abs())
+
+
+@faults
+def test_method_that_gives_flags(fault):
+    x = torch.randn(8, 100)
+    assert Helpers().flags(silu(x, fault), F.silu(x)).all()
+
+
+def test_right_flags_that_are_meant_to_differ():
+    x = torch.randn(8, 100)
+    assert not Helpers().flags(silu(x, 2), F.silu(x)).all()
 
 
 @faults
@@ -508,6 +574,56 @@ def test_unjudged_round_trip():
     close((x * 16).round() / 16, x)
 
 
+def test_unjudged_round_trip_of_a_computed_input():
+    x = torch.randn(8, 100) * 2 + 1
+    close(store(np.round(load(x) * 16) / 16), x)
+    close((x * 16).round() / 16, x)
+
+
+def test_unjudged_numbers_that_python_worked_out():
+    x, expected = torch.tensor([0.0, 1.0]).repeat(4, 1), torch.zeros(4, 2)
+    expected[:, 0], expected[:, 1] = 0.2689, 0.7311
+    close(store(np_softmax(load(x))), expected)
+    close(store(np_softmax(load(x))), torch.tensor([0.2689, 0.7311]).repeat(4, 1))
+
+
+def test_unjudged_finite_difference():
+    x = torch.randn(200)
+    close(store(np.cos(load(x))), ((x + 0.1).sin() - (x - 0.1).sin()) / 0.2)
+
+
+def test_unjudged_frequencies():
+    x = torch.rand(40)
+    draws = np.random.default_rng(0).choice(40, 5000, p=np_softmax(load(x).astype(np.float64)))
+    close(torch.from_numpy(draws).bincount(minlength=40) / 5000, x.softmax(-1))
+
+
+def test_unjudged_kernel_that_quantises():
+    x, w = torch.randn(8, 100), torch.randn(100, 8) / 10
+    codes = torch.from_numpy(np.rint(np_silu(load(x)) * 20).astype(np.int8))
+    close(codes * torch.tensor(0.05), F.silu(x))
+    close(store(codes.numpy() @ load(w) / 20), F.silu(x) @ w)
+
+
+def test_unjudged_narrow_result_that_another_kernel_gets():
+    x = torch.randn(8, 100)
+    y = torch.from_numpy(np_norm(load(x)).astype(np.float16))
+    close(store(np_silu(load(y))), F.silu(F.layer_norm(x, (100,))))
+
+
+def update_of(fault):
+    p, g = torch.randn(500), torch.randn(500)
+    return store(load(p) - np.float32(1e-3 * fault) * load(g)) - p, g * -1e-3
+
+
+def test_unjudged_magnified_rounding():
+    close(*update_of(1))
+
+
+def test_wrong_beyond_a_magnified_rounding():
+    close(*update_of(1.03))
+
+
 def test_unjudged_statistics():
     x = torch.rand(100, 100)
     kept = store(load(x) * (np.random.default_rng(0).random(x.shape) < 0.5) * 2)
@@ -521,6 +637,11 @@ def test_unjudged_quantised_inputs():
     a, b = torch.randn(16, 64), torch.randn(64, 16) / 8
     codes = (b * 200).round().to(torch.int8)
     close(store(load(a) @ codes.numpy() / 200), a @ b)
+
+
+def test_unjudged_rounded_inputs():
+    a, b = torch.randn(16, 64), torch.randn(64, 16) / 8
+    close(store(load(a) @ (b * 200).round().int().numpy() / 200), a @ b)
 
 
 def test_unjudged_number_in_16_bits():

@@ -69,6 +69,10 @@ def test_a_walk_goes_from_a_failure_to_a_pass(walk):
     assert 1 in statuses and statuses[-1] == 0
 
 
+def test_a_green_test_fails_under_assay_until_its_kernel_is_fixed():
+    assert follow(ROOT / "docs/pytest.md") == [0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("page", "statuses"),
     [("README.md", [1]), ("docs/walks/kernel.md", [1, 0]), ("docs/triton.md", [1])],

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 TESTS = """
 import os
 import numpy as np
@@ -109,10 +111,13 @@ def test_without_the_flag_nothing_is_recorded_or_imported():
     assert "--assay-html needs --assay" in pytest_with("--assay-html=page.html").stderr
 
 
-def test_a_kernel_that_kills_the_process_is_named_with_its_saved_call():
+@pytest.mark.parametrize("workers", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_a_kernel_that_kills_the_process_is_named_with_its_saved_call(workers):
+    if workers:
+        pytest.importorskip("xdist")
     Path("test_fatal.py").write_text(FATAL)
     command = [sys.executable, "-m", "pytest", "-p", "assay.pytest_plugin", "test_fatal.py"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command + workers, capture_output=True, text=True)
     words = re.search(r"ended the process of test_fatal.py::test_it .* saved as (\S+)", done.stderr)
-    assert done.returncode < 0 and words, done.stderr
+    assert done.returncode == (1 if workers else -9) and words, done.stderr
     assert "n = 3" in Path(words[1]).read_text()

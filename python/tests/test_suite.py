@@ -50,6 +50,15 @@ def test_too_tight(x):
 def test_plainly_wrong(x):
     torch.testing.assert_close((tanh(x), tanh(x, 2)), (x.tanh(), x.tanh()))
 
+def same(a, b):
+    torch.testing.assert_close(a.double(), b.double(), atol=0.1, rtol=0)
+
+def test_through_a_helper(x):
+    same(tanh(x, 1.01), x.tanh())
+
+def test_own_way(x):
+    assert (tanh(x, 1.01) - x.tanh()).abs().max() < 0.1
+
 def test_other_dtype(x):
     torch.testing.assert_close(tanh(x).double(), x.tanh())
 """
@@ -120,6 +129,9 @@ def run(reads=100, writes=100, scale=1.7, room=100, dtype=torch.float32):
 def test_right(): run(dtype=torch.bfloat16)
 def test_scratch(): run(writes=128, room=128)
 def test_scale(): run(scale=1.717)
+def test_own_helper():
+    x = torch.randn(100)
+    triton.testing.assert_close(torch.from_numpy(x.numpy() * 1.701), x * 1.7, atol=0.1)
 def test_bounds(): run(reads=101)
 def test_undefined(): run(reads=99)
 """
@@ -141,14 +153,16 @@ class Run:
 
 def test_each_way_to_write_a_test_gets_its_verdict():
     shutil.copy(Path(__file__).with_name("suite_cases.py"), "test_own.py")
-    Path("pytest.ini").write_text("[pytest]\nassay_compare = test_own:nearly\n")
+    Path("pytest.ini").write_text(
+        "[pytest]\nassay_compare = test_own:nearly test_own:Helpers.flags\n"
+    )
     run = Run("--assay", "test_own.py")
-    assert len(run.tests) >= 110, run.out
+    assert len(run.tests) >= 135, run.out
     for name, test in run.tests.items():
         verdicts = set(test["verdicts"])
         if "unjudged" in name:
             assert test["outcome"] == "passed", name
-            assert verdicts == (set() if "gradcheck" in name else {"undecided"}), name
+            assert verdicts == {"silent" if "gradcheck" in name else "undecided"}, name
         elif "wrong" in name or re.search(r"[\[-](1\.\d+|0)\]", name):
             assert test["outcome"] == "failed" and "undecided" not in verdicts, name
             assert "lets this through" in test["text"], name
@@ -161,13 +175,15 @@ def test_a_report_changes_no_outcome_and_says_what_rounding_explains():
     run = Run("--assay=report", "--assay-html=page.html", text=KERNELS)
     assert run.failed == {"test_too_tight", "test_plainly_wrong", "test_other_dtype"}
     texts = {name: each["text"] for name, each in run.tests.items()}
-    assert "test_own.py:17: rtol=0, atol=1e-2 lets this through" in texts["test_hidden"]
-    assert "x, reference=torch.tanh)" in texts["test_hidden"]
+    assert "test_own.py:17: atol=1e-2, rtol=0 lets this through" in texts["test_hidden"]
+    assert 'x, reference=torch.tanh, modes="value")' in texts["test_hidden"]
     assert "rounding explains this difference" in texts["test_too_tight"]
     assert "does not explain this difference" in texts["test_plainly_wrong"]
     assert "the first value[1][" in texts["test_plainly_wrong"]
     assert "too tight" not in texts["test_plainly_wrong"] + texts["test_other_dtype"]
-    assert "4 comparisons: 2 right, 1 wrong, 1 apart" in run.out
+    assert "test_own.py:29: atol=0.1, rtol=0 lets" in texts["test_through_a_helper"]
+    assert "5 comparisons: 2 right, 2 wrong, 1 apart" in run.out
+    assert "1  test_own.py::test_own_way" in run.out and "1 test made none" in run.out
     page = Path("page.html").read_text()
     assert "lets this through" in page and "&#60;b&#62;" in page and "<b>" not in page
 
@@ -190,7 +206,7 @@ def test_xdist_gives_one_summary_and_one_seed():
         f"def test_seed_{name}():\n    assert 0, assay.run_settings.imposed\n" for name in "ab"
     )
     run = Run("--assay", "-n2", "--assay-seed=random", text=f"import assay\n{KERNELS}\n{seeds}")
-    assert "test_hidden" in run.failed and "4 comparisons: 2 right, 1 wrong" in run.out
+    assert "test_hidden" in run.failed and "5 comparisons: 2 right, 2 wrong" in run.out
     seed = re.search(r"--assay-seed=(\d+)", run.out)[1]
     assert all(f"seed={seed}," in run.tests[f"test_seed_{name}"]["text"] for name in "ab")
 
@@ -205,12 +221,12 @@ def test_the_recording_disturbs_nothing_and_keeps_nothing():
 def test_tritons_launches_are_watched():
     pytest.importorskip("triton")
     run = Run("--assay", text=TRITON)
-    assert run.failed == {"test_scale", "test_bounds", "test_undefined"}, run.out
+    assert run.failed == {"test_scale", "test_own_helper", "test_bounds", "test_undefined"}, run.out
     assert "out of bounds: it reads X + 100" in run.tests["test_bounds"]["text"]
     assert "a masked lane of X with no `other`" in run.tests["test_undefined"]["text"]
     report = Run("--assay=report")
     assert report.status == 0 and "out of bounds" in report.out, report.out
-    assert "5 comparisons: 4 right, 1 wrong" in report.out
+    assert "6 comparisons: 4 right, 2 wrong" in report.out
     Run("--assay", "--assay-baseline=known.toml", "--assay-update-baseline")
     assert Run("--assay", "--assay-baseline=known.toml").status == 0
 

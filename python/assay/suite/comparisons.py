@@ -18,7 +18,14 @@ from assay.suite.operands import is_array
 from assay.suite.replacing import Replacements
 
 # Calls pass through these on the way from a test.
-PASSAGES = ("assay.", "torch.testing.", "torch.utils.", "torch._dynamo.", "torch._compile")
+PASSAGES = (
+    "assay.",
+    "torch.testing.",
+    "torch.utils.",
+    "torch._dynamo.",
+    "torch._compile",
+    "triton.testing",
+)
 # These make comparisons of their own, as gradcheck does.
 LIBRARIES = ("torch", "numpy", "scipy", "triton", "sklearn")
 # A comparison that fails with these words has not looked at the values.
@@ -50,6 +57,30 @@ def holds_arrays(x: Any) -> bool:
     return any(is_array(leaf) for _, leaf in trees.leaves(x, is_array))
 
 
+def signature_of(function: Any) -> inspect.Signature:
+    """A built-in function may have none."""
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        return inspect.signature(lambda *arguments, **keywords: None)
+
+
+def tolerances_in(arguments: dict[str, Any]) -> dict[str, float]:
+    numbers = {name: float(x) for name, x in arguments.items() if isinstance(x, Real)}
+    if "decimal" in numbers:
+        return {"atol": 1.5 * 10 ** -numbers["decimal"]}
+    names = sorted(name for name in numbers if "tol" in name or name in ("ratio", "eps"))
+    return {name: numbers[name] for name in names}
+
+
+def is_a_refusal(result: Any) -> bool:
+    """A helper may answer with False, or with a flag for each element."""
+    if is_array(result) and str(result.dtype).endswith("bool"):
+        with unrecorded():
+            return not result.all()
+    return isinstance(result, bool | np.bool_) and not result
+
+
 class Comparisons:
     def __init__(
         self,
@@ -60,7 +91,13 @@ class Comparisons:
         self.patches, self.is_on, self.judge = patches, is_on, judge
 
     def follow_the_usual(self) -> None:
-        self.follow(torch.testing.assert_close, np.testing.assert_allclose, np.allclose)
+        self.follow(
+            torch.testing.assert_close,
+            np.allclose,
+            np.testing.assert_allclose,
+            np.testing.assert_almost_equal,
+            np.testing.assert_array_almost_equal,
+        )
 
     def follow(self, *functions: Any) -> None:
         """Under every name that a module has for them."""
@@ -70,11 +107,15 @@ class Comparisons:
             for name in [name for name, each in list(names.items()) if id(each) in wrappers]:
                 self.patches.set(module, name, wrappers[id(names[name])])
 
+    def follow_method(self, owner: type, name: str) -> None:
+        method = inspect.getattr_static(owner, name)
+        if isinstance(method, staticmethod | classmethod):
+            self.patches.set(owner, name, type(method)(self.wrapped(method.__func__)))
+        else:
+            self.patches.set(owner, name, self.wrapped(method))
+
     def wrapped(self, function: Any) -> Any:
-        signature, has_defaults = (
-            inspect.signature(function),
-            function is torch.testing.assert_close,
-        )
+        signature, has_defaults = signature_of(function), function is torch.testing.assert_close
 
         def note(arguments: Any, keywords: Any, is_close: bool, frame: FrameType) -> None:
             bound = signature.bind(*arguments, **keywords)
@@ -84,11 +125,7 @@ class Comparisons:
                 each[1] if place >= len(bound.args) else each for place, each in enumerate(given)
             ]
             arrays = list(filter(holds_arrays, values))
-            tolerances = {
-                name: float(each)
-                for name, each in (bound.arguments | bound.kwargs).items()
-                if ("tol" in name or name in ("ratio", "eps")) and isinstance(each, Real)
-            }
+            tolerances = tolerances_in(bound.arguments | bound.kwargs)
             if len(pair := arrays if len(arrays) > 1 else values) > 1:
                 self.judge(Comparison(pair[0], pair[1], tolerances, is_close, frame, has_defaults))
 
@@ -104,8 +141,7 @@ class Comparisons:
                 if not any(words in str(error)[:300] for words in OTHER_FAULTS):
                     note(arguments, keywords, False, frame)
                 raise
-            is_refusal = isinstance(result, bool | np.bool_) and not result
-            note(arguments, keywords, not is_refusal, frame)
+            note(arguments, keywords, not is_a_refusal(result), frame)
             return result
 
         return compare

@@ -1,4 +1,4 @@
-"""Notes where a tensor's memory leaves PyTorch's operators, and what a backward pass starts from."""
+"""Notes where a tensor's memory leaves PyTorch's operators, and what a backward pass starts at."""
 
 import functools
 import importlib
@@ -20,9 +20,13 @@ class Handovers:
         self.recorder, self.patches = recorder, patches
         self.follows_the_compiler = False
         history = recorder.history
-        self.methods = {"data_ptr": history.hand_over, "__dlpack__": history.hand_over}
-        self.methods |= dict.fromkeys(("numpy", "tolist"), history.take)  # type: ignore[arg-type]
-        for name, note in self.methods.items():
+        notes: dict[str, Callable[[Tensor], object]] = {
+            "data_ptr": history.hand_over,
+            "__dlpack__": history.hand_over,
+            "numpy": history.take,
+            "tolist": history.take_list,
+        }
+        for name, note in notes.items():
             patches.set(Tensor, name, self.noting(getattr(Tensor, name), note))
         patches.wrap(torch.autograd, "_engine_run_backward", self.backward)
         patches.wrap(torch, "compile", self.compile)

@@ -90,6 +90,10 @@ class History:
         self.casts: dict[Digest, set[torch.dtype]] = {}
         self.quantised: set[Digest] = set()
         self.walked: set[int] = set()
+        # One kernel's results in 16 bits or fewer, which another got.
+        self.passed_on: dict[Digest, torch.dtype] = {}
+        # When a float first left PyTorch as a number of Python's.
+        self.first_float = math.inf
         # What last left PyTorch as an array, a list or a number.
         self.taken: deque[tuple[Value, Place]] = deque(maxlen=32)
         self.numbers: deque[Value] = deque(maxlen=32)
@@ -118,6 +122,11 @@ class History:
 
     def knows(self, x: Tensor) -> bool:
         return id(x.untyped_storage()) in self.cells
+
+    def original_of(self, x: Tensor) -> Value | None:
+        """What x was a copy or a cast of, when it was last looked at."""
+        cell = self.cells.get(id(x.untyped_storage()))
+        return cell.value.copies()[-1] if cell else None
 
     def current(self, x: Tensor) -> Value:
         storage = x.untyped_storage()
@@ -173,6 +182,9 @@ class History:
         self.handed.setdefault(
             value.digest, math.inf if value.origin is Origin.FILLED else self.now()
         )
+        core = value.copies()[-1]
+        if core.origin in (Origin.WRITTEN, Origin.BORROWED) and core.is_narrow:
+            self.passed_on[core.digest] = core.dtype
         for each in ancestry([value], lambda each: each.number in self.walked):
             if each.number in self.walked:
                 continue
@@ -187,17 +199,30 @@ class History:
                     self.casts.setdefault(source.digest, set()).add(each.dtype)
         return value
 
+    def was_read(self, value: Value) -> bool:
+        """By a kernel, which may have got a copy or a cast."""
+        if value.handovers or not self.handed:
+            return value.handovers > 0
+        return value.digest in self.handed or value.digest in self.casts
+
     def take_back(self, value: Value) -> None:
         """It left PyTorch for a comparison, and not for a kernel."""
         if value.handovers == 1:
             self.handed.pop(value.digest, None)
+            self.passed_on.pop(value.copies()[-1].digest, None)
         value.handovers = max(value.handovers - 1, 0)
 
     def take(self, x: Tensor) -> None:
         value = self.hand_over(x)
         self.taken.append((value, place_of(x, value)))
 
+    def take_list(self, x: Tensor) -> None:
+        if x.is_floating_point():
+            self.first_float = min(self.first_float, self.now())
+        self.take(x)
+
     def take_number(self, x: Tensor) -> None:
+        self.first_float = min(self.first_float, self.now())
         value = self.read(x)
         value.keep()
         self.taken.append((value, place_of(x, value)))

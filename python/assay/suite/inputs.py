@@ -18,7 +18,7 @@ SCALINGS = COPIES | {"mul", "div", "add", "sub"}
 
 class Inputs:
     def __init__(self, given: Side, reference: Side, history: History) -> None:
-        self.history, self.reference = history, reference
+        self.history, self.given, self.reference = history, given, reference
         # What the given side has made from each value.
         self.leads: dict[Digest, set[Digest]] = {}
         self.casts: dict[Digest, set[torch.dtype]] = {}
@@ -49,6 +49,9 @@ class Inputs:
         for each in self.reference.values:
             if any(parent in self.later for parent in each.parents):
                 self.later.add(each)
+                # A kernel that got codes and their scales cannot have rounded them otherwise.
+                if each.is_quantised and not each.was_compared and self.is_used(each):
+                    found.append(each)
             elif each.step is not None and each.was_compared:
                 continue
             elif each.origin is not Origin.BLANK and self.is_used(each):
@@ -86,7 +89,7 @@ class Inputs:
                     self.values.add(each)
 
     def holds(self, value: Value) -> bool:
-        """A copy in more bits is no input, since the dtype of its original says how it may round."""
+        """A copy in more bits is no input, since its original's dtype says how it may round."""
         if value.step is None or value not in self.values or value.bytes() is None:
             return value.step is None
         narrower = (x for x in value.copies() if x.dtype.itemsize < value.dtype.itemsize)
@@ -99,18 +102,35 @@ class Inputs:
             casts &= own_dtypes
         # A kernel's reads are not always seen.
         elif not self.used:
-            casts |= own_dtypes
+            casts |= {each for each in own_dtypes if each.itemsize > 1}
         narrower = [each for each in casts if each.itemsize < value.dtype.itemsize]
         floats = [each for each in narrower if each.is_floating_point and value.is_inexact]
         return max(floats, key=lambda each: torch.finfo(each).eps, default=None)
 
+    def passed_on(self) -> set[torch.dtype]:
+        """The narrow dtypes in which a kernel gave what the reference holds in a float of its own.
+        Scratch memory has another size."""
+        values = self.given.own(self.reference, Origin.WRITTEN)
+        values += self.given.own(self.reference, Origin.BORROWED)
+        found = {x.digest: x.dtype for x in values if x.is_narrow and x is not self.given.core}
+        found |= self.history.passed_on
+        if not found:
+            return set()
+        counts = {x.size // x.dtype.itemsize for x in self.reference.floats}
+        return {
+            dtype
+            for (size, checksum), dtype in found.items()
+            if counts & {size // dtype.itemsize, 2 * size} and (size, checksum) not in self.own
+        }
+
     def are_quantised(self) -> bool:
-        """Whether the kernel's side got bytes that the test computed from the reference's floats."""
+        """Whether the kernel got codes that the test computed from the reference's floats."""
         waiting = [each.digest for each in self.used if each.is_inexact and each.dtype.itemsize > 1]
         reached = set(waiting)
+        shared = {each.digest for each in self.used if each.is_quantised}
         while waiting:
             digest = waiting.pop()
             leads = self.history.leads.get(digest, set()) | self.leads.get(digest, set())
-            waiting += leads - reached
+            waiting += leads - reached - shared
             reached |= leads
         return bool((reached - self.own) & (self.history.quantised | self.quantised))

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from assay.checking.roundings import HALVES
 from assay.checking.samples import Samples
 from assay.checking.tape import is_real
 from assay.libraries.pytorch import NAMES, Adapter
 from assay.suite.entries import is_wrong
 from assay.suite.history import History
 from assay.suite.inputs import Inputs
+from assay.suite.meanings import require_one_meaning
 from assay.suite.operands import NotJudged, Operand
 from assay.suite.program import SuiteProgram
+from assay.suite.sequel import Sequel, results_in
 from assay.suite.sides import NO_OPERATORS, Side, roles_of
 from assay.suite.taping import Taping, holds_all_of
-from assay.suite.values import Origin, ancestry, computes
+from assay.suite.values import Origin, ancestry
 from assay.wire import Message
 
 SIDES = ("the first value", "the second value")
@@ -28,12 +31,14 @@ def is_same(a: Tensor, b: Tensor) -> bool:
     return bool(((a == b) | (a.isnan() & b.isnan())).all())
 
 
-def in_own_dtype(operand: Operand) -> Tensor:
-    """`out.float()` hides the dtype that the kernel gave."""
-    x = operand.tensor
-    narrower = [each.dtype for each in operand.value.copies() if holds_all_of(x.dtype, each.dtype)]
-    for dtype in sorted(narrower, key=lambda each: each.itemsize):
-        if dtype in NAMES and is_same(x.to(dtype), x):
+def in_own_dtype(side: Side, other: Side) -> Tensor:
+    """`out.float()` hides the dtype that the kernel gave, and so does `out.float()[mask]`."""
+    x = side.operand.tensor
+    dtypes = {each.dtype for each in side.operand.value.copies()}
+    dtypes |= {each.dtype for each in side.floats - set(other.values) if each.step is None}
+    narrower = [each for each in dtypes if each in NAMES and holds_all_of(x.dtype, each)]
+    for dtype in sorted(narrower, key=lambda each: (each.itemsize, NAMES[each])):
+        if is_same(x.to(dtype), x):
             return x.to(dtype)
     return x
 
@@ -51,7 +56,7 @@ class Question:
     def answer(self, first: Operand, second: Operand, knows_roles: bool) -> Message:
         """With `knows_roles` the second is the reference. Raises NotJudged."""
         shapes = first.tensor.shape, second.tensor.shape
-        sides = Side(first), Side(second)
+        sides = Side(first, self.history), Side(second, self.history)
         for each in first.value.copies() + second.value.copies():
             each.was_compared = True
         try:
@@ -59,7 +64,7 @@ class Question:
                 first.tensor.squeeze().shape != second.tensor.squeeze().shape
             ):
                 raise NotJudged("the two values have different shapes")
-            given, reference, are_recorded = roles_of(*sides, self.history)
+            given, reference, are_recorded = roles_of(*sides)
         except NotJudged:
             if self.is_exact(*sides):
                 return self.entry | {"verdict": "ok"}
@@ -90,11 +95,12 @@ class Trial:
     def __init__(self, question: Question, given: Side, reference: Side, is_first: bool) -> None:
         self.question, self.given, self.reference = question, given, reference
         self.is_first, self.history = is_first, question.history
-        self.memory = question.program.memory
-        self.answer = in_own_dtype(given.operand).reshape(reference.operand.tensor.shape)
+        self.memory, self.precision = question.program.memory, question.precision
+        self.sequel: Sequel | None = None
+        self.answer = in_own_dtype(given, reference).reshape(reference.operand.tensor.shape)
         self.inputs = Inputs(given, reference, self.history)
         if not self.inputs.used and (
-            reference.own(given, Origin.WRITTEN) or reference.later_arrays(given, self.history)
+            reference.own(given, Origin.WRITTEN) or reference.later_arrays(given)
         ):
             raise NotJudged(NO_OPERATORS)
         self.own_dtypes = {each.dtype for each in given.operand.value.copies()}
@@ -129,7 +135,7 @@ class Trial:
         return self.memory.put(NAMES[x.dtype], library.bits(x))
 
     def sample(self, request: Message) -> Message:
-        """A tape does not say whose gradient a value is, so the first input of its size stands in."""
+        """A tape does not say whose gradient it gives. The first input of its size stands in."""
         focus = self.memory.bits(request["focus"]) if "focus" in request else None
         if focus is not None:
             tape = self.samples.tape
@@ -143,6 +149,9 @@ class Trial:
             request["argument"] = fitting[0]
         try:
             drawn = self.samples.draw(request, focus)
+            if self.sequel is not None and request["sample"] in ("rounded", "wide"):
+                error = self.sequel.error(request["seed"], request["width"])
+                drawn = [x + error.reshape(x.shape).to(x.device) for x in drawn]
             return {"sample": [self.put(self.in_kind_of(x, self.answer.dtype)) for x in drawn]}
         except (RuntimeError, ValueError, IndexError, MemoryError, NotJudged) as error:
             return {"undecided": f"a sample of right roundings raised {type(error).__name__}"}
@@ -150,7 +159,7 @@ class Trial:
     def loose_numbers(self) -> list[str]:
         """The dtypes of what the reference may have computed outside its operators."""
         values = set(self.reference.values)
-        found = self.reference.later_arrays(self.given, self.history)
+        found = self.reference.later_arrays(self.given)
         for each in self.history.numbers:
             is_used = any(
                 step.number > each.number and any(type(x) is float for x in step.arguments)
@@ -159,7 +168,14 @@ class Trial:
             if is_used:
                 sources = {x for x in ancestry([each]) if x.step is None}
                 found += [each] if sources & values and sources <= values else []
-        return sorted({NAMES[each.dtype] for each in found})
+        names = {NAMES[each.dtype] for each in found}
+        # Python works in f64, on numbers that PyTorch may have rounded.
+        has_pythons = any(
+            each.origin is Origin.UNKNOWN and each.is_inexact and not self.inputs.is_used(each)
+            for each in self.reference.sources
+            if each.number > self.history.first_float
+        )
+        return sorted(names | ({"f32"} if has_pythons else set()))
 
     def ask(self, x: Tensor, own: Tensor | None, is_first: bool) -> Message:
         question, taping = self.question, self.taping
@@ -176,7 +192,7 @@ class Trial:
                 NAMES[each] for each in {x.dtype, *taping.dtypes, *self.own_dtypes} & {*NAMES}
             ],
             "loose": self.loose_numbers(),
-            "precision": question.precision,
+            "precision": self.precision,
             "atol": question.atol,
             "rtol": question.rtol,
         }
@@ -188,30 +204,40 @@ class Trial:
     def verdict(self, are_recorded: bool) -> Message:
         entry = self.ask(self.answer, self.reference.operand.tensor, self.is_first)
         if is_wrong(entry):
-            self.require_one_meaning()
+            require_one_meaning(self.given, self.reference, self.inputs)
+            self.require_the_same_digits()
             if are_recorded:
                 self.require_a_fault()
                 entry["text"] += EITHER.format(SIDES[self.is_first])
         elif are_recorded and entry["verdict"] == "ok" and not self.is_first:
             # The plainer side gave the truth, and it is the one under test.
-            own = self.ask(in_own_dtype(self.reference.operand), self.answer, True)
+            own = self.ask(in_own_dtype(self.reference, self.given), self.answer, True)
             return own if is_wrong(own) else entry
         return entry
 
-    def require_one_meaning(self) -> None:
-        """A test may compare what is only meant to be near."""
-        given, reference = self.given, self.reference
-        if computes(given.core) and not reference.data():
-            raise NotJudged("it holds a figure of the result to a constant")
-        a, b = given.core, reference.core
-        while a.step and b.step and a.step.name == b.step.name and a.parents and b.parents:
-            if [x.shape for x in a.step.operands] != [x.shape for x in b.step.operands]:
-                break
-            a, b = a.parents[0].copies()[-1], b.parents[0].copies()[-1]
-            if self.inputs.holds(b) and a.step is None and a.digest != b.digest:
-                raise NotJudged("it holds a figure of the result to that of an input")
-        if not self.question.precision and self.inputs.are_quantised():
-            raise NotJudged("the kernel got quantised inputs, and the reference did not")
+    def require_the_same_digits(self) -> None:
+        """Outside the kernel, the test may round its side in ways that the reference does not."""
+        question, passed_on = self.question, self.inputs.passed_on()
+        if not question.precision and not self.taping.quantises:
+            if any(each.itemsize == 1 for each in passed_on):
+                raise NotJudged("the kernel's side was quantised, and the reference was not")
+            if self.inputs.are_quantised():
+                raise NotJudged("the kernel got quantised inputs, and the reference did not")
+        halves = [each for each in HALVES if each in passed_on]
+        if (
+            halves
+            and not question.precision
+            and not {*HALVES} & {*self.samples.tape.dtypes.values()}
+        ):
+            self.precision = NAMES[halves[-1]]
+        if self.answer.is_floating_point() and (results := results_in(self.given, self.reference)):
+            self.sequel = Sequel(self.given, results)
+        if self.sequel is None and self.precision == question.precision:
+            return
+        if not is_wrong(self.ask(self.answer, self.reference.operand.tensor, self.is_first)):
+            raise NotJudged(
+                "the test computes on from a kernel's result, and magnifies its rounding"
+            )
 
     def require_a_fault(self) -> None:
         """Of two sides with one formula, the one that rounds more may be the test's reference."""

@@ -74,16 +74,22 @@ class Tests:
     def pytest_collection_finish(self) -> None:
         """By now the tests' own modules can be imported."""
         names = self.config.getini("assay_compare") + self.config.getoption("assay_compare")
+        if self.chosen is not None:
+            return
         helpers = []
         for name in dict.fromkeys(names):
             try:
-                helpers.append(pkgutil.resolve_name(name))
+                helper = pkgutil.resolve_name(name)
             except (ValueError, ImportError, AttributeError) as error:
                 raise pytest.UsageError(f"--assay-compare {name}: {error}") from None
-            if not callable(helpers[-1]):
+            if not callable(helper):
                 raise pytest.UsageError(f"--assay-compare {name}: write MODULE:FUNCTION")
-        if helpers and self.chosen is None:
-            self.session.comparisons.follow(*helpers)
+            path, _, last = name.rpartition(".")
+            if ":" in path and isinstance(owner := pkgutil.resolve_name(path), type):
+                self.session.comparisons.follow_method(owner, last)
+            else:
+                helpers.append(helper)
+        self.session.comparisons.follow(*helpers)
 
     def recorded(self, item: pytest.Item) -> Hook:
         if self.chosen is not None and item.nodeid not in self.chosen:
@@ -127,7 +133,10 @@ class Tests:
             return
         has_failed = call.excinfo is not None or bool(getattr(item, "_excinfo", None))
         file, line, _ = item.location
-        session.note_launches(f"{file}:{(line or 0) + 1}", has_failed, self.updates)
+        place = f"{file}:{(line or 0) + 1}"
+        session.note_launches(place, has_failed, self.updates)
+        if not has_failed:
+            session.note_silence(place)
         entries, session.entries = session.entries, []
         findings = "\n".join(finding_text(each) for each in entries if is_open_finding(each))
         fails = bool(findings) and not has_failed and not self.only_reports

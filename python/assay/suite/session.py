@@ -17,6 +17,7 @@ from assay.suite.entries import is_wrong
 from assay.suite.handovers import Handovers
 from assay.suite.judging import Question
 from assay.suite.operands import NotJudged, operand_of, pairs_in
+from assay.suite.places import line_of
 from assay.suite.program import Programs
 from assay.suite.recorder import Recorder
 from assay.suite.replacing import Replacements
@@ -112,7 +113,6 @@ class Session:
                 tolerances = tolerances_of(comparison, first, second)
                 entry = {
                     "id": f"{self.test} #{self.count}",
-                    "place": self.place_of(frame.f_code.co_filename, frame.f_lineno),
                     "tolerance": ", ".join(f"{k}={number_text(x)}" for k, x in tolerances.items()),
                     "is_close": comparison.is_close,
                     "is_apart": not comparison.is_close
@@ -127,6 +127,8 @@ class Session:
                     self.precision,
                 )
                 entry |= self.answer(question, first, second, knows_roles)
+                line = line_of(frame, (first, second), self.recorder.history)
+                entry["place"] = self.place_of(line.f_code.co_filename, line.f_lineno)
                 if is_wrong(entry) and len(pairs) == 1:
                     entry["check"] = check_call(frame, entry["is_first"])
                 found.append(entry if knows_roles else entry | self.held_to_baseline(entry))
@@ -157,6 +159,12 @@ class Session:
             return entry
         held: Message = self.programs.get().ask({"kind": "hold", "entry": entry})["entry"]
         return held
+
+    def note_silence(self, place: str) -> None:
+        """A test may compare in a way that is not followed."""
+        if self.judges_all and self.count == 0:
+            entry = {"id": self.test, "place": place, "is_comparison": False}
+            self.entries.append(entry | {"verdict": "silent", "reason": ""})
 
     def note_launches(self, place: str, has_failed: bool, takes_suspects: bool) -> None:
         """Scratch memory may hold undefined lanes. In a result their poison fails the test."""

@@ -24,7 +24,8 @@ class Doubt(IntEnum):
 
 
 class Side:
-    def __init__(self, operand: Operand) -> None:
+    def __init__(self, operand: Operand, history: History) -> None:
+        self.history = history
         self.operand, self.values = operand, ancestry([operand.value])
         # What it is a copy or a cast of.
         self.core = operand.value.copies()[-1]
@@ -59,20 +60,28 @@ class Side:
     def unread_arrays(self, other: "Side") -> list[Value]:
         """Floats from NumPy or the like, which no kernel was seen to get."""
         borrowed = self.own(other, Origin.BORROWED)
-        return [each for each in borrowed if each.is_inexact and not each.handovers]
+        return [each for each in borrowed if each.is_inexact and not self.history.was_read(each)]
 
-    def later_arrays(self, other: "Side", history: History) -> list[Value]:
+    def later_arrays(self, other: "Side") -> list[Value]:
         """Those that may have been computed from a tensor."""
-        first = min(history.handed.values(), default=math.inf)
+        first = min(self.history.handed.values(), default=math.inf)
         return [each for each in self.unread_arrays(other) if each.number > first]
 
     def doubt(self, other: "Side") -> Doubt:
         written = self.own(other, Origin.WRITTEN)
-        if any(each in self.floats and not each.handovers for each in written):
+        if any(each in self.floats and not self.history.was_read(each) for each in written):
             return Doubt.KERNEL
         return Doubt.SOME if written or self.unread_arrays(other) else Doubt.NONE
 
-    def is_a_kernels(self, other: "Side", history: History) -> bool:
+    def was_left_alone(self, other: "Side") -> bool:
+        """A kernel was to update it in place, as the other side updates a copy, and did not."""
+        if self.core not in other.values or self.core is other.core or other.doubt(self):
+            return False
+        is_in_place = bool(other.core.step and other.core.step.written)
+        copies = self.operand.value.copies()
+        return any(x.handovers and (is_in_place or x not in other.values) for x in copies)
+
+    def is_a_kernels(self, other: "Side") -> bool:
         """Numbers that were typed in, an input and a constant are no kernel's results."""
         if self.doubt(other) > Doubt.NONE or self.own(other, Origin.BORROWED):
             return True
@@ -84,17 +93,20 @@ class Side:
             return self.core.handovers > 0
         is_new = self.core in self.own(other, Origin.UNKNOWN)
         return is_new and any(
-            history.handed.get(each.digest, self.core.number) < self.core.number
+            self.history.handed.get(each.digest, self.core.number) < self.core.number
             for each in other.values
             if not each.was_compared
         )
 
 
-def roles_of(first: Side, second: Side, history: History) -> tuple[Side, Side, bool]:
+def roles_of(first: Side, second: Side) -> tuple[Side, Side, bool]:
     """The side that is judged, the reference, and whether operators gave both."""
     sides = first, second
     if any(each.origin is Origin.TOO_LARGE for side in sides for each in side.sources):
         raise NotJudged("a tensor has more than 512 MiB")
+    for one, other in (sides, sides[::-1]):
+        if one.was_left_alone(other) and computes(other.core):
+            return one, other, False
     doubts = {first: first.doubt(second), second: second.doubt(first)}
     able = [each for each in sides if doubts[each] < Doubt.KERNEL and computes(each.core)]
     if len(able) == 2 and doubts[first] == doubts[second] == Doubt.NONE:
@@ -110,6 +122,6 @@ def roles_of(first: Side, second: Side, history: History) -> tuple[Side, Side, b
         raise NotJudged(NO_FORMULA)
     reference = min(able, key=doubts.__getitem__)
     given = first if reference is second else second
-    if not given.is_a_kernels(reference, history):
+    if not given.is_a_kernels(reference):
         raise NotJudged(NO_FORMULA)
     return given, reference, False

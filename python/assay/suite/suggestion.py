@@ -86,7 +86,9 @@ def check_call(frame: FrameType, is_first: bool) -> str:
         twins += [name] if name in equal else equal[:1]
     if not names or not len(names) == len(twins) == len(others):
         return ""
+    has_gradients = any(frame.f_locals[name].requires_grad for name in names)
+    modes = "" if has_gradients else ', modes="value"'
     return (
         f"assay.check({function_text(kernel, names)}, {', '.join(names)}, "
-        f"reference={function_text(reference, twins)})"
+        f"reference={function_text(reference, twins)}{modes})"
     )

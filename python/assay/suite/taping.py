@@ -138,6 +138,16 @@ class Taping:
         return tape
 
     @property
+    def quantises(self) -> bool:
+        """Whether it turns floats into codes."""
+        return any(
+            each.name == "round" or (y.dtype.itemsize == 1 and y.dtype != torch.bool)
+            for each in self.tape.operations
+            if any(x.is_inexact and x.dtype.itemsize > 1 for x in each.operands)
+            for y in each.results
+        )
+
+    @property
     def is_derivative(self) -> bool:
         return self.result.storage in self.derived and self.result.is_inexact
 

@@ -88,8 +88,13 @@ class Value:
         return bool(is_real(self.dtype) or self.dtype.is_complex)
 
     @property
+    def is_narrow(self) -> bool:
+        return bool(self.dtype != torch.bool and self.dtype.itemsize <= 1 + self.is_inexact)
+
+    @property
     def is_quantised(self) -> bool:
-        return self.step is not None and self.dtype.itemsize == 1 and self.dtype != torch.bool
+        is_a_byte = self.dtype.itemsize == 1 and self.dtype != torch.bool
+        return self.step is not None and (is_a_byte or self.step.name == "round")
 
     @property
     def parents(self) -> list["Value"]:
