@@ -82,6 +82,36 @@ enum class Family {
   narrow,
 };
 
+/// Which part of its arguments one element of an operator's result reads.
+enum class Locality {
+  /// Any part, unless the operator is elementwise.
+  none,
+  /// What lies along `dim`.
+  along_dim,
+  /// A row of one factor and a column of the other. An addend, if there is one, comes first.
+  product,
+  /// A row of the input, and a row of each weight.
+  linear,
+  /// A window of one sample.
+  convolution,
+  /// One sample.
+  transposed_convolution,
+  /// One query, and the keys and values of its head.
+  attention,
+  /// One column of the table.
+  lookup,
+  /// The last axes, as many as `normalized_shape` has.
+  last_axes,
+  /// One entry of the first axis.
+  sample,
+  /// One element and its channel's statistics, unless it is training.
+  channel,
+  /// One channel of one sample.
+  plane,
+  /// The last axes, as many as `pooled_axes` says.
+  pooling,
+};
+
 struct OperatorTraits {
   /// Each element of the result comes from the elements that broadcasting lines up with it.
   bool elementwise = false;
@@ -100,6 +130,8 @@ struct OperatorTraits {
   bool has_out = false;
   /// The size of its result turns on the values of its operands.
   bool sizes_by_value = false;
+  Locality locality = Locality::none;
+  int pooled_axes = 0;
 };
 
 /// How PyTorch spells an operator.

@@ -11,7 +11,9 @@ void activations(Signatures& all) {
   add(all, {"relu"}, {input()}, each);
   add(all, {"gelu"}, {input(), first_by_default(choice("approximate", {"none", "tanh"}))}, each);
   add(all, {"softmax", "log_softmax"}, {input(), dim(), dtype()},
-      {.traits = {.accumulates = true, .takes_masked_scores = true},
+      {.traits = {.accumulates = true,
+                  .takes_masked_scores = true,
+                  .locality = Locality::along_dim},
        .spelling = {Home::functional}});
   add(all, {"silu", "mish", "hardswish", "hardsigmoid"}, {input()}, each);
   add(all, {"logsigmoid"}, {input()},
@@ -35,40 +37,46 @@ void normalisation(Signatures& all) {
     return Facts{.traits = {.takes_wide_weights = true},
                  .spelling = {Home::functional, {}, std::move(aten_order)}};
   };
-  add(all, {"layer_norm"}, {input(), integers("normalized_shape"), weight, bias, eps}, norm());
+  add(all, {"layer_norm"}, {input(), integers("normalized_shape"), weight, bias, eps},
+      reading(Locality::last_axes, norm()));
   add(all, {"rms_norm"}, {input(), integers("normalized_shape"), weight, optional(number("eps"))},
-      norm());
-  add(all, {"group_norm"}, {input(), integer("num_groups"), weight, bias, eps}, norm());
-  for (const auto& [name, own, fallback] :
-       {std::tuple("instance_norm", "use_input_stats", true), {"batch_norm", "training", false}}) {
+      reading(Locality::last_axes, norm()));
+  add(all, {"group_norm"}, {input(), integer("num_groups"), weight, bias, eps},
+      reading(Locality::sample, norm()));
+  for (const auto& [name, own, fallback, locality] :
+       {std::tuple("instance_norm", "use_input_stats", true, Locality::none),
+        {"batch_norm", "training", false, Locality::channel}}) {
     Facts facts =
         norm({"input", "weight", "bias", "running_mean", "running_var", own, "momentum", "eps"});
     facts.traits.writes_if = own;
+    facts.traits.locality = locality;
     add(all, {name}, {input(), mean, variance, weight, bias, flag(own, fallback), momentum, eps},
         facts);
   }
   add(all, {"normalize"}, {input(), preset(number("p"), 2), preset(dim(), 1), real("eps", 1e-12)},
-      composite());
+      reading(Locality::along_dim, composite()));
 }
 
 void layers(Signatures& all) {
   const Parameter weight = weights("weight"), bias = optional(weights("bias"));
   const Parameter kernel = integers("kernel_size"), stride = optional(integers("stride"));
   const Parameter padding = per_axis("padding", 0), dilation = per_axis("dilation", 1);
-  add(all, {"linear"}, {input(), weight, bias}, functional());
+  add(all, {"linear"}, {input(), weight, bias}, reading(Locality::linear, functional()));
   add(all, {"embedding"},
       {in_aten("indices", as(Role::index, input())), weight, optional(integer("padding_idx"))},
-      {.spelling = {Home::functional, {}, {"weight", "input", "padding_idx"}}});
+      reading(Locality::lookup,
+              {.spelling = {Home::functional, {}, {"weight", "input", "padding_idx"}}}));
   Parameter named_padding = padding;
   named_padding.choices = {"valid", "same"};
   add(all, {"conv1d", "conv2d", "conv3d"},
       {input(), weight, bias, per_axis("stride", 1), named_padding, dilation,
        preset(integer("groups"), 1)},
-      functional());
+      reading(Locality::convolution, functional()));
   add(all, {"conv_transpose1d", "conv_transpose2d", "conv_transpose3d"},
       {input(), weight, bias, per_axis("stride", 1), padding, per_axis("output_padding", 0),
        preset(integer("groups"), 1), dilation},
-      functional());
+      reading(Locality::transposed_convolution, functional()));
+  const std::size_t first_pool = all.size();
   add(all, {"avg_pool1d"},
       {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true)},
       functional());
@@ -81,11 +89,16 @@ void layers(Signatures& all) {
   add(all, {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d"},
       {input(), integers("output_size")}, functional());
   add(all, {"adaptive_max_pool2d"}, {input(), integers("output_size")}, composite());
+  for (Signature& pool : std::span(all).subspan(first_pool)) {
+    pool.traits.locality = Locality::pooling;
+    pool.traits.pooled_axes = pool.name[pool.name.find_first_of("123")] - '0';
+  }
   add(all, {"scaled_dot_product_attention"},
       {tensor("query"), tensor("key"), tensor("value"),
        optional(as(Role::mask, tensor("attn_mask"))), real("dropout_p", 0),
        flag("is_causal", false), optional(number("scale")), flag("enable_gqa", false)},
-      {.traits = {.takes_masked_scores = true}, .spelling = {Home::functional}});
+      {.traits = {.takes_masked_scores = true, .locality = Locality::attention},
+       .spelling = {Home::functional}});
 }
 
 void losses(Signatures& all) {
@@ -135,7 +148,7 @@ void sampling(Signatures& all) {
            "mode", {"nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic"})),
        optional_flag("align_corners"), optional_flag("recompute_scale_factor"),
        flag("antialias", false)},
-      composite("upsample_nearest1d"));
+      reading(Locality::plane, composite("upsample_nearest1d")));
   add(all, {"grid_sample"},
       {input(), tensor("grid"),
        first_by_default(choice("mode", {"bilinear", "nearest", "bicubic"})),
@@ -170,7 +183,7 @@ void narrow(Signatures& all) {
   const Facts own{.spelling = {Home::none}};
   add(all, {"quantize"}, {input(), format}, own);
   add(all, {"dequantize"}, {codes, scales, format}, own);
-  add(all, {"quantized_linear"}, {input(), codes, scales, format}, own);
+  add(all, {"quantized_linear"}, {input(), codes, scales, format}, reading(Locality::linear, own));
 }
 
 }  // namespace assay::signatures

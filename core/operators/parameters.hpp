@@ -84,6 +84,11 @@ inline Facts composite(std::string_view aten = {}) {
 inline Facts linalg() { return {.spelling = {Home::linalg}}; }
 inline Facts method() { return {.spelling = {Home::method}}; }
 
+inline Facts reading(Locality locality, Facts facts = {}) {
+  facts.traits.locality = locality;
+  return facts;
+}
+
 /// Adds operators that differ in name alone.
 inline void add(Signatures& all, std::initializer_list<std::string_view> names,
                 const std::vector<Parameter>& parameters, const Facts& facts = {}) {

@@ -93,6 +93,7 @@ Signatures table() {
       signature.family = static_cast<Family>(family);
       signature.traits.elementwise |= families[family].traits.elementwise;
       signature.traits.accumulates |= families[family].traits.accumulates;
+      if (signature.family == Family::reductions) signature.traits.locality = Locality::along_dim;
       note_writing_forms(signature);
     }
   }

@@ -73,15 +73,16 @@ void reductions(Signatures& all) {
 }
 
 void scans(Signatures& all) {
-  add(all, {"cumsum", "cumprod"}, {input(), dim(), dtype()});
-  add(all, {"cummax"}, {input(), dim()});
-  add(all, {"logcumsumexp"}, {input(), dim()}, {.traits = {.takes_masked_scores = true}});
-  add(all, {"sort"},
-      {input(), preset(dim(), -1), flag("descending", false), flag("stable", false)});
-  add(all, {"argsort"},
-      {input(), preset(dim(), -1), flag("descending", false), flag("stable", false)});
+  add(all, {"cumsum", "cumprod"}, {input(), dim(), dtype()}, reading(Locality::along_dim));
+  add(all, {"cummax"}, {input(), dim()}, reading(Locality::along_dim));
+  add(all, {"logcumsumexp"}, {input(), dim()},
+      reading(Locality::along_dim, {.traits = {.takes_masked_scores = true}}));
+  add(all, {"sort", "argsort"},
+      {input(), preset(dim(), -1), flag("descending", false), flag("stable", false)},
+      reading(Locality::along_dim));
   add(all, {"topk"},
-      {input(), integer("k"), preset(dim(), -1), flag("largest", true), flag("sorted", true)});
+      {input(), integer("k"), preset(dim(), -1), flag("largest", true), flag("sorted", true)},
+      reading(Locality::along_dim));
   add(all, {"searchsorted"},
       {tensor("sorted_sequence"), in_aten("self", operand("values")), flag("out_int32", false),
        flag("right", false), optional(choice("side", {"left", "right"})),
@@ -173,14 +174,16 @@ void creation(Signatures& all) {
 }
 
 void products(Signatures& all) {
-  add(all, {"matmul"}, {input(), tensor("other")});
+  add(all, {"matmul"}, {input(), tensor("other")}, reading(Locality::product));
   add(all, {"dot"}, {input(), tensor("tensor")});
   add(all, {"outer"}, {input(), tensor("vec2")});
-  add(all, {"addmm"}, {input(), tensor("mat1"), tensor("mat2"), beta(), alpha()});
+  add(all, {"addmm"}, {input(), tensor("mat1"), tensor("mat2"), beta(), alpha()},
+      reading(Locality::product));
   add(all, {"addmv"}, {input(), tensor("mat"), tensor("vec"), beta(), alpha()});
-  add(all, {"baddbmm"}, {input(), tensor("batch1"), tensor("batch2"), beta(), alpha()});
+  add(all, {"baddbmm"}, {input(), tensor("batch1"), tensor("batch2"), beta(), alpha()},
+      reading(Locality::product));
   add(all, {"trace"}, {input()});
-  add(all, {"bmm"}, {input(), tensor("mat2")});
+  add(all, {"bmm"}, {input(), tensor("mat2")}, reading(Locality::product));
   add(all, {"einsum"},
       {{"equation", Takes::text}, in_aten("tensors", {"operands", Takes::tensors})});
 }

@@ -11,29 +11,29 @@ class Linker {
       : step_(step), arguments_(arguments) {}
 
   std::vector<std::vector<Link>> operator()() {
-    const Signature& op = *step_.op;
-    const auto is = [&](std::initializer_list<std::string_view> names) {
-      return std::ranges::count(names, op.name) > 0;
-    };
-    if (op.traits.elementwise) elementwise();
-    if (is({"matmul", "bmm"})) product(0, 1);
-    if (is({"addmm", "baddbmm"})) product(1, 2);
-    if (is({"linear", "quantized_linear"})) linear();
-    if (is({"conv1d", "conv2d", "conv3d"})) convolution();
-    if (is({"scaled_dot_product_attention"})) attention();
-    if (is({"embedding"}) && rank(1) == 2) add(rank(0), {1, 1});
-    if (is({"layer_norm", "rms_norm"}))
-      leading(rank(0) - std::ssize(step_.argument("normalized_shape").as_integers()));
-    if (is({"group_norm"})) leading(1);
-    if (is({"batch_norm"}) && !step_.argument("training").as_flag()) by_channel();
-    if (is({"interpolate"})) leading(2);
-    if (op.name.find("pool") != std::string_view::npos)
-      leading(rank(0) - (op.name[op.name.find("pool") + 4] - '0'));
-    if (op.name.starts_with("conv_transpose") && rank(0) == rank(1)) leading(1);
-    if (op.family == Family::reductions ||
-        is({"softmax", "log_softmax", "normalize", "cumsum", "cumprod", "cummax", "logcumsumexp",
-            "sort", "argsort", "topk"}))
-      beside_dims();
+    const OperatorTraits& traits = step_.op->traits;
+    if (traits.elementwise) elementwise();
+    switch (traits.locality) {
+      case Locality::none: break;
+      case Locality::along_dim: beside_dims(); break;
+      case Locality::product: product(step_.op->position_of("beta") ? 1 : 0); break;
+      case Locality::linear: linear(); break;
+      case Locality::convolution: convolution(); break;
+      case Locality::transposed_convolution: leading(rank(0) == rank(1) ? 1 : 0); break;
+      case Locality::attention: attention(); break;
+      case Locality::lookup:
+        if (rank(1) == 2) add(rank(0), {1, 1});
+        break;
+      case Locality::last_axes:
+        leading(rank(0) - std::ssize(step_.argument("normalized_shape").as_integers()));
+        break;
+      case Locality::sample: leading(1); break;
+      case Locality::channel:
+        if (!step_.argument("training").as_flag()) by_channel();
+        break;
+      case Locality::plane: leading(2); break;
+      case Locality::pooling: leading(rank(0) - traits.pooled_axes); break;
+    }
     return links_;
   }
 
@@ -66,7 +66,8 @@ class Linker {
     for (std::size_t i = 0; i < arguments_.size(); ++i) broadcast(i, widest);
   }
 
-  void product(std::size_t left, std::size_t right) {
+  void product(std::size_t left) {
+    const std::size_t right = left + 1;
     if (rank(left) < 2 || rank(right) < 2) return;
     const std::int64_t widest = std::max(rank(left), rank(right));
     broadcast(left, widest, 1);
