@@ -1,4 +1,4 @@
-"""Gives pytest `--assay`, and a seed and a depth for every check. Tests that failed before run first."""
+"""Gives pytest `--assay`, and a seed and a depth for every check. Earlier failures run first."""
 
 import functools
 import importlib

@@ -87,7 +87,7 @@ class Compiler(Interpreter):
         self.compiler = library.compiler = compiler
         # What the request in hand is compiled with.
         self.stage = compiler
-        # By stage and outline. A program that did not compile has the reason, and is not tried again.
+        # By stage and outline. One that did not compile has the reason, and is not tried again.
         self.functions: dict[tuple[str, str], Function | Exception] = {}
         self.workshop = Workshop()
         self.numbers = itertools.count(1)

@@ -91,7 +91,7 @@ class Workshop:
         self.kernels: dict[str, Kernel] = {}
         self.waiting: list[Kernel] = []
         self.is_collecting = False
-        AsyncCompile.cpp_pybinding = self.order  # type: ignore[method-assign,assignment]
+        AsyncCompile.cpp_pybinding = self.order
 
     def order(self, types: Sequence[str], source: str) -> Kernel:
         if source not in self.kernels:

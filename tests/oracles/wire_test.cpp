@@ -64,7 +64,7 @@ TEST(Wire, AReplyKeepsStridesAndModifiedInputs) {
     EXPECT_EQ(reply_line(7, read_reply(reply, negation())), reply_line(7, sent));
 }
 
-TEST(Wire, AFrameIsAsTheManualSays) {
+TEST(Wire, AFrameIsAMarkACountAndABody) {
   using namespace std::string_literals;
   const auto word = [](char low) { return low + std::string(7, '\0'); };
   const Literal byte = parse_program("y: u8[] = 171").inputs[0].literal;

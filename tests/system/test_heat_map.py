@@ -90,7 +90,8 @@ def test_the_headings_stay_beside_a_far_cell(report, browser, width):
     box.scrollIntoView();
     const {x, y} = cell.getBoundingClientRect(), frame = box.getBoundingClientRect();
     const at = (x, y) => document.elementFromPoint(x, y).textContent;
-    return [box.scrollTop, at(frame.x + 20, y + 7), at(x + 8, frame.y + 8), at(x + 8, frame.y + 30)]"""
+    return [box.scrollTop, at(frame.x + 20, y + 7),
+            at(x + 8, frame.y + 8), at(x + 8, frame.y + 30)]"""
     cell = select(browser, "#map td[title^='softmax f64 vjp.jvp']")[0]
     scrolled, *headings = browser.execute_script(script, cell)
     assert scrolled > 700 and headings == ["softmax", "vjp.jvp", "f64"]

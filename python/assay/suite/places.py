@@ -5,6 +5,7 @@ from types import FrameType
 from assay.checking.tape import tensors_in
 from assay.suite.history import History
 from assay.suite.recorder import is_followed
+from assay.suite.values import Value
 
 RUNNERS = ("_pytest.", "unittest.")
 
@@ -12,7 +13,7 @@ RUNNERS = ("_pytest.", "unittest.")
 def line_of(frame: FrameType, pair: tuple[object, object], history: History) -> FrameType:
     """All the calls of a helper that got both values would have one line, so its caller counts."""
 
-    def originals(tree: object) -> set[object]:
+    def originals(tree: object) -> set[Value | None]:
         return {history.original_of(x) for x in tensors_in(tree) if is_followed(x)} - {None}
 
     wanted = originals(pair)

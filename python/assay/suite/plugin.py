@@ -100,7 +100,7 @@ class Tests:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Hook:
-        said = {}
+        said: dict[str, str] = {}
         for marker in reversed(list(item.iter_markers("assay"))):
             said.update(marker.kwargs)
         is_accepted = f"{item.nodeid} #memory" in self.programs.get().accepted

@@ -111,7 +111,7 @@ class Session:
             for path, first, second in pairs:
                 self.count += 1
                 tolerances = tolerances_of(comparison, first, second)
-                entry = {
+                entry: Message = {
                     "id": f"{self.test} #{self.count}",
                     "tolerance": ", ".join(f"{k}={number_text(x)}" for k, x in tolerances.items()),
                     "is_close": comparison.is_close,
@@ -123,7 +123,8 @@ class Session:
                     self.programs.get(),
                     self.recorder.history,
                     entry | {"path": path},
-                    *(0 if math.isnan(x) else x for x in (atol, rtol)),
+                    0 if math.isnan(atol) else atol,
+                    0 if math.isnan(rtol) else rtol,
                     self.precision,
                 )
                 entry |= self.answer(question, first, second, knows_roles)

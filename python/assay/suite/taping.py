@@ -19,10 +19,10 @@ def holds_all_of(wide: torch.dtype, narrow: torch.dtype) -> bool:
 def unwidened(operand: Operand) -> tuple[Value, Place]:
     """What `.float()` was called on, if the operand is all of that."""
     value, place = operand.value, operand.place
-    while (source := value.original()) and value.step and value.step.fresh == [place]:
+    while (source := value.original()) and (step := value.step) and step.fresh == [place]:
         if source.dtype != value.dtype and not holds_all_of(value.dtype, source.dtype):
             break
-        value, place = source, value.step.operands[-1]
+        value, place = source, step.operands[-1]
     return value, place
 
 
