@@ -21,6 +21,3 @@ endif()
 
 assay_benchmark(causes_bench assay::fuzz)
 set_target_properties(causes_bench PROPERTIES EXCLUDE_FROM_ALL ON)
-
-add_executable(draw_cases EXCLUDE_FROM_ALL draw_cases.cpp)
-target_link_libraries(draw_cases PRIVATE assay::properties)

@@ -1,13 +1,13 @@
 """How many steps a campaign has Inductor compile, beside the release before."""
 
 import json
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from ratios.processes import PROGRAMS, cost_of
+from ratios.campaigns import decided_steps
+from ratios.processes import PROGRAMS, RELEASED, cost_of
 from ratios.row import Row
 
 # That release calls each program so often, and counts every call's steps.
@@ -22,9 +22,7 @@ def steps_per_second(programs: Path, cases: int) -> float:
         places = ("--python", sys.executable, "--out", f"{folder}/out")
         run = cost_of(*cache, programs / "assay", *flags, *places, statuses=(0, 1))
     report = json.loads(run.output)
-    verdicts = report["verdicts"]
-    decided = sum(verdicts.values()) - verdicts["undecided"] - verdicts["unsupported"]
-    steps = report.get("compiled_steps", decided / EARLIER_CALLS)
+    steps = report.get("compiled_steps", decided_steps(report) / EARLIER_CALLS)
     searching = run.cpu_seconds * (1 - report["seconds_shrinking"] / run.seconds)
     print(
         f"{programs}: {steps:.0f} steps, {searching:.0f} s, {run.cpu_seconds:.0f} s with shrinking",
@@ -37,6 +35,6 @@ def rows() -> Iterator[Row]:
     # Inductor's precompiled header is made once for a machine, and neither side should pay for it.
     steps_per_second(PROGRAMS, 1)
     ours = steps_per_second(PROGRAMS, 1024)
-    theirs = steps_per_second(Path(os.environ["RELEASE_749587B"]) / "bin", 32 * EARLIER_CALLS)
+    theirs = steps_per_second(RELEASED, 32 * EARLIER_CALLS)
     what = "Distinct steps that Inductor compiles per CPU second"
     yield Row(what, f"{ours:.1f}", f"749587b {theirs:.2f}", ours / theirs, "at least", 10)

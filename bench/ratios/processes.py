@@ -12,6 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parents[1] / "build" / "bin"
+RELEASED = Path(os.environ.get("RELEASE_749587B", "")) / "bin"
 PR_SET_CHILD_SUBREAPER = 36
 
 
