@@ -1,6 +1,6 @@
 #pragma once
 
-// Requests to run, and their replies, in binary. docs/protocol.md defines them.
+// Requests to run, and their replies, in binary, between programs of one build of assay.
 
 #include "assay/oracles/wire/messages.hpp"
 
