@@ -8,22 +8,25 @@ namespace assay::signatures {
 
 void activations(Signatures& all) {
   const Facts each{.traits = {.elementwise = true}, .spelling = {Home::functional}};
-  add(all, {"relu"}, {input()}, each);
-  add(all, {"gelu"}, {input(), first_by_default(choice("approximate", {"none", "tanh"}))}, each);
+  add(all, {"relu"}, {input()}, each).with_in_place();
+  add(all, {"gelu"}, {input(), first_by_default(choice("approximate", {"none", "tanh"}))}, each)
+      .with_both();
   add(all, {"softmax", "log_softmax"}, {input(), dim(), dtype()},
       {.traits = {.accumulates = true,
                   .takes_masked_scores = true,
                   .locality = Locality::along_dim},
        .spelling = {Home::functional}});
-  add(all, {"silu", "mish", "hardswish", "hardsigmoid"}, {input()}, each);
+  add(all, {"silu", "mish", "hardswish", "hardsigmoid"}, {input()}, each).with_in_place();
   add(all, {"logsigmoid"}, {input()},
-      {.traits = each.traits, .spelling = {Home::functional, "log_sigmoid"}});
-  add(all, {"leaky_relu"}, {input(), real("negative_slope", 0.01)}, each);
-  add(all, {"elu"}, {input(), alpha()}, each);
-  add(all, {"softplus"}, {input(), beta(), preset(number("threshold"), 20)}, each);
+      {.traits = each.traits, .spelling = {Home::functional, "log_sigmoid"}})
+      .with_out();
+  add(all, {"leaky_relu"}, {input(), real("negative_slope", 0.01)}, each).with_in_place();
+  add(all, {"elu"}, {input(), alpha()}, each).with_in_place();
+  add(all, {"softplus"}, {input(), beta(), preset(number("threshold"), 20)}, each).with_out();
   add(all, {"hardtanh"}, {input(), preset(number("min_val"), -1), preset(number("max_val"), 1)},
-      each);
-  add(all, {"softshrink"}, {input(), real("lambd", 0.5)}, each);
+      each)
+      .with_in_place();
+  add(all, {"softshrink"}, {input(), real("lambd", 0.5)}, each).with_out();
   add(all, {"glu"}, {input(), preset(dim(), -1)}, functional());
   add(all, {"prelu"}, {input(), weights("weight")}, functional());
 }
@@ -54,14 +57,15 @@ void normalisation(Signatures& all) {
         facts);
   }
   add(all, {"normalize"}, {input(), preset(number("p"), 2), preset(dim(), 1), real("eps", 1e-12)},
-      reading(Locality::along_dim, composite()));
+      reading(Locality::along_dim, composite()))
+      .with_out();
 }
 
 void layers(Signatures& all) {
   const Parameter weight = weights("weight"), bias = optional(weights("bias"));
   const Parameter kernel = integers("kernel_size"), stride = optional(integers("stride"));
   const Parameter padding = per_axis("padding", 0), dilation = per_axis("dilation", 1);
-  add(all, {"linear"}, {input(), weight, bias}, reading(Locality::linear, functional()));
+  add(all, {"linear"}, {input(), weight, bias}, reading(Locality::linear, functional())).with_out();
   add(all, {"embedding"},
       {in_aten("indices", as(Role::index, input())), weight, optional(integer("padding_idx"))},
       reading(Locality::lookup,
@@ -83,7 +87,8 @@ void layers(Signatures& all) {
   add(all, {"avg_pool2d", "avg_pool3d"},
       {input(), kernel, stride, padding, flag("ceil_mode", false), flag("count_include_pad", true),
        optional(integer("divisor_override"))},
-      functional());
+      functional())
+      .with_out();
   add(all, {"max_pool1d", "max_pool2d", "max_pool3d", "max_pool2d_with_indices"},
       {input(), kernel, stride, padding, dilation, flag("ceil_mode", false)}, functional());
   add(all, {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d"},
@@ -161,7 +166,8 @@ void transforms(Signatures& all) {
   add(all, {"fft", "ifft", "rfft", "irfft"},
       {input(), optional(integer("n")), preset(dim(), -1),
        optional(choice("norm", {"backward", "forward", "ortho"}))},
-      {.spelling = {Home::fft}});
+      {.spelling = {Home::fft}})
+      .with_out();
   add(all, {"qr"}, {tensor("A"), first_by_default(choice("mode", {"reduced", "complete"}))},
       linalg());
   add(all, {"eigh"}, {in_aten("self", tensor("A")), first_by_default(choice("UPLO", {"L", "U"}))},
@@ -176,7 +182,8 @@ void narrow(Signatures& all) {
        tensor("scale_a"),
        tensor("scale_b"),
        {"out_dtype", Takes::dtype, Argument{DType::f32}}},
-      {.spelling = {.aten = "_scaled_mm", .is_composite = true}});
+      {.spelling = {.aten = "_scaled_mm", .is_composite = true}})
+      .with_out();
   const Parameter format = choice("format", {"q8_0", "q4_0", "mxfp4"});
   const Parameter codes = as(Role::index, tensor("codes")),
                   scales = as(Role::index, tensor("scales"));

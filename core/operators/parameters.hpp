@@ -89,11 +89,28 @@ inline Facts reading(Locality locality, Facts facts = {}) {
   return facts;
 }
 
+/// Operators that were just added. They are given the forms that write, as PyTorch has them.
+struct Added {
+  std::span<Signature> operators;
+
+  void with_out() const {
+    for (Signature& op : operators) op.traits.has_out = true;
+  }
+  void with_in_place() const {
+    for (Signature& op : operators) op.traits.has_in_place = true;
+  }
+  void with_both() const {
+    with_out();
+    with_in_place();
+  }
+};
+
 /// Adds operators that differ in name alone.
-inline void add(Signatures& all, std::initializer_list<std::string_view> names,
-                const std::vector<Parameter>& parameters, const Facts& facts = {}) {
+inline Added add(Signatures& all, std::initializer_list<std::string_view> names,
+                 const std::vector<Parameter>& parameters, const Facts& facts = {}) {
   for (const std::string_view name : names)
     all.push_back({name, parameters, facts.domain, {}, facts.traits, facts.spelling});
+  return {std::span(all).last(names.size())};
 }
 
 void unary(Signatures& all);
