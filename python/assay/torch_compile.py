@@ -47,6 +47,12 @@ def has_vector_code() -> bool:
     return bool(pick_vec_isa())
 
 
+def compiling_both_passes() -> Any:
+    """Then one run of the C++ compiler builds the kernels of both. Older PyTorch cannot."""
+    config, option = torch._functorch.config, "force_non_lazy_backward_lowering"
+    return config.patch({option: True} if hasattr(config, option) else {})
+
+
 class Variable(str):
     """A tensor, by its name in the source."""
 
@@ -98,7 +104,8 @@ class Compiler(Interpreter):
         library.version = ", ".join([library.version, *words])
         torch._inductor.config.compile_threads = 1
         # What these keep on disk would make a result depend on earlier cases.
-        torch._dynamo.config.automatic_dynamic_local_pgo = False
+        if hasattr(torch._dynamo.config, "automatic_dynamic_local_pgo"):
+            torch._dynamo.config.automatic_dynamic_local_pgo = False
         torch._functorch.config.enable_autograd_cache = False
         torch._inductor.config.fx_graph_cache = False
 
@@ -151,9 +158,7 @@ class Compiler(Interpreter):
         """Each runs as far as its first unbuilt kernel, and again when all of those are built."""
         while programs:
             unfinished = []
-            # Then the kernels of both passes are built in one run of the C++ compiler.
-            both_passes = torch._functorch.config.patch(force_non_lazy_backward_lowering=True)
-            with self.workshop.collecting(), both_passes:
+            with self.workshop.collecting(), compiling_both_passes():
                 for program in programs:
                     try:
                         with self.setting(program):
@@ -211,11 +216,9 @@ class Compiler(Interpreter):
         """As in a fresh process: the earlier calls, and then this one."""
         if function.has_run:
             try:
-                with torch.compiler.set_stance("fail_on_recompile"):
+                with torch._dynamo.config.patch(error_on_recompile=True):
                     was_compiled, results = function.call(*arguments.values())
-            except RuntimeError as error:
-                if "fail_on_recompile" not in str(error):
-                    raise
+            except torch._dynamo.exc.RecompileError as error:
                 raise Unsupported("new values alone would compile it again") from error
         else:
             waits = False
