@@ -176,6 +176,28 @@ def test_operators_after_the_kernel(dtype, fault):
 
 
 @faults
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_step_too_many_after_the_same_bits(is_recorded, fault):
+    x = torch.randn(8, 100)
+    y = x * x if is_recorded else store(np.square(load(x)))
+    close(y * fault, x.square())
+
+
+@pytest.mark.parametrize(
+    "detour",
+    [
+        lambda y: (y + 1000) - 1000,
+        lambda y: (y * 100).round() / 100,
+        lambda y: y + torch.randn_like(y) / 100,
+    ],
+    ids=["back", "quantised", "noisy"],
+)
+def test_unjudged_detour_from_a_value_that_is_computed_twice(detour):
+    x = torch.randn(8, 100)
+    close(detour(x.tanh()), x.tanh())
+
+
+@faults
 def test_one_kernel_feeds_another(fault):
     h = torch.empty(8, 100)
     h.numpy()[...] = np_norm(torch.randn(8, 100).numpy())
@@ -241,6 +263,11 @@ def test_inputs_from_numpy(fault):
 @faults
 def test_inputs_older_than_the_test(fault):
     close(silu(OLD, fault), F.silu(OLD))
+
+
+@faults
+def test_both_sides_only_move_an_input_older_than_the_test(fault):
+    close(OLD.flip(0) * fault, OLD.flip(0))
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,7 @@ class Inputs:
                 self.leads.setdefault(parent.digest, set()).add(each.digest)
             for source in each.copies()[1:] if each.step and not each.step.is_custom else ():
                 self.casts.setdefault(source.digest, set()).add(each.dtype)
+        self.twin = self.twin_of_the_result()
         self.used = self.earliest_used()
         self.values = set(ancestry(self.used + self.drawn_and_cast()))
         self.add_exact_casts()
@@ -38,9 +39,19 @@ class Inputs:
     def own(self) -> set[Digest]:
         return {each.digest for each in self.reference.values}
 
+    def twin_of_the_result(self) -> Value | None:
+        """The given side may get the reference's bits by itself, and then take a step too many."""
+        core, values = self.reference.core, self.given.values
+        if not computes(core) or core in values or core.digest in self.history.handed:
+            return None
+        twins = (each for each in values if each.digest == core.digest)
+        return next(twins, None) if self.given.core.digest != core.digest else None
+
     def is_used(self, value: Value) -> bool:
         """A step that the reference takes too, with the same result, is no use."""
         digest = value.digest
+        if self.twin is not None and digest == self.twin.digest:
+            return False
         leads = self.history.leads.get(digest, set()) | self.leads.get(digest, set())
         return digest in self.history.handed or any(each not in self.own for each in leads)
 

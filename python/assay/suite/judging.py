@@ -1,5 +1,6 @@
 """Puts one comparison before the judge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -16,9 +17,9 @@ from assay.suite.meanings import require_one_meaning
 from assay.suite.operands import NotJudged, Operand
 from assay.suite.program import SuiteProgram
 from assay.suite.sequel import Sequel, results_in
-from assay.suite.sides import NO_OPERATORS, Side, roles_of
+from assay.suite.sides import NO_FORMULA, NO_OPERATORS, Side, roles_of
 from assay.suite.taping import Taping, holds_all_of
-from assay.suite.values import Origin, ancestry
+from assay.suite.values import Origin, Value, ancestry
 from assay.wire import Message
 
 SIDES = ("the first value", "the second value")
@@ -206,6 +207,8 @@ class Trial:
         if is_wrong(entry):
             require_one_meaning(self.given, self.reference, self.inputs)
             self.require_the_same_digits()
+            if self.inputs.twin is not None:
+                self.require_more_than_a_round_trip(self.inputs.twin)
             if are_recorded:
                 self.require_a_fault()
                 entry["text"] += EITHER.format(SIDES[self.is_first])
@@ -246,10 +249,20 @@ class Trial:
             raise NotJudged("the two values stem from different random numbers")
         if given.is_custom != reference.is_custom or self.is_first:
             return
-        inputs = Inputs(reference, given, self.history)
-        tape = Taping(given.operand, inputs.holds).closed(self.answer.dtype)
-        formula = Samples(tape).truth()[0].to(self.answer.dtype).reshape(self.answer.shape)
-        if not is_wrong(self.ask(formula, None, self.is_first)):
+        if not self.is_wrong_in_f64(Inputs(reference, given, self.history).holds):
             raise NotJudged(
                 "both have one formula, and the expected value rounds more than it must"
             )
+
+    def require_more_than_a_round_trip(self, twin: Value) -> None:
+        """Steps that lead back to where they began, or that quantise or add noise, are meant."""
+        later = set(self.given.values) - set(ancestry([twin]))
+        is_lossy = any(each.is_quantised or each.origin is Origin.DRAWN for each in later)
+        if is_lossy or not self.is_wrong_in_f64(lambda each: each is twin or each.step is None):
+            raise NotJudged(NO_FORMULA)
+
+    def is_wrong_in_f64(self, is_input: Callable[[Value], bool]) -> bool:
+        """Whether the given side's own operators are wrong when they do not round."""
+        tape = Taping(self.given.operand, is_input).closed(self.answer.dtype)
+        formula = Samples(tape).truth()[0].to(self.answer.dtype).reshape(self.answer.shape)
+        return is_wrong(self.ask(formula, None, self.is_first))

@@ -17,7 +17,8 @@ def is_a_constant(reference: Side, inputs: Inputs) -> bool:
     """Numbers that were typed in or worked out in Python, and then only moved or scaled."""
     if any(each.origin in DATA and each.origin is not Origin.UNKNOWN for each in reference.sources):
         return False
-    is_used = any(each.origin is not Origin.FILLED for each in inputs.used)
+    shared = set(reference.sources) & set(inputs.given.sources)
+    is_used = any(each.origin is not Origin.FILLED for each in (*inputs.used, *shared))
     return not is_used and all(each.name in MOVES | SCALINGS for each in reference.steps)
 
 
