@@ -104,13 +104,18 @@ def test_format_1_still_accepts_its_defect(assay):
         assay("fuzz", *ON_IT, "--ops", "exp", "--cases", 60, "--seed", seed, *BASELINE, status=0)
 
 
+def members(report):
+    return set(ids(report)).union(*(ids(each, "related") for each in report["findings"]))
+
+
 def test_a_flaky_finding_is_fixed_only_when_its_fault_is(assay):
     Path("flaky").touch()
     fuzz = ["fuzz", *ON_IT, "--ops", "neg", "--max-steps", 1, "--out", "c"]
     first = assay(*fuzz, "--cases", 400, status=1)
     assert {each["status"] for each in first["findings"]} == {"flaky"}
     assert all(each["rate"]["failures"] < each["rate"]["runs"] / 4 for each in first["findings"])
-    assert set(ids(first)) <= set(ids(assay(*fuzz, "--cases", 1, status=1)))
+    # Which member leads a group may change from run to run.
+    assert members(first) <= members(assay(*fuzz, "--cases", 1, status=1))
     Path("flaky").unlink()
     assert {each["status"] for each in assay(*fuzz, "--cases", 1, status=0)["closed_findings"]} == {
         "fixed"
