@@ -99,7 +99,8 @@ TEST(Schedule, DrawsPatternsAndTheirNearMisses) {
     pads_a_pool |= steps_of(program) == "pad max_pool2d";
     if (!steps_of(program).ends_with("matmul add")) continue;
     const Step& first = program.steps.front();
-    moves_no_axis |= first.op->name == "permute" && first.arguments[1] == Argument::integers({0, 1});
+    moves_no_axis |=
+        first.op->name == "permute" && first.arguments[1] == Argument::integers({0, 1});
     has_a_vector |= program.inputs.front().literal.shape.size() == 1;
   }
   EXPECT_TRUE(pads_a_pool);
