@@ -137,7 +137,7 @@ std::optional<Program> draw_alone(Random& random, const Scope& scope, const Aim&
       continue;
     const Program program = with_few_outputs(draft.program(), random);
     if (random.chance(0.6)) {
-      const Program again = with_moved_overlap(program, random);
+      Program again = with_moved_overlap(program, random);
       if (!again.earlier_calls.empty() && runs(again)) return again;
     }
     return random.chance(resized_share) ? after_another_size(program, random) : program;

@@ -96,7 +96,8 @@ TEST(Wire, AFrameMayHoldLineFeedsAndComeInPieces) {
   ASSERT_EQ(::pipe(ends.data()), 0);
   LineBuffer buffer;
   std::vector<std::string> messages;
-  for (const char byte : frame + "\n{}\n" + frame + "\n") {
+  const std::string sent = frame + "\n{}\n" + frame + "\n";
+  for (const char byte : sent) {
     ASSERT_EQ(::write(ends[1], &byte, 1), 1);
     buffer.fill(ends[0]);
     if (const auto message = buffer.take_line()) messages.emplace_back(*message);

@@ -31,6 +31,7 @@ Scope compiler_scope(const std::vector<std::string>& names, std::int64_t calls =
 std::vector<Program> scheduled(const Scope& scope, std::int64_t count) {
   Schedule schedule(7, scope);
   std::vector<Program> programs;
+  programs.reserve(count);
   for (std::int64_t number = 0; number < count; ++number)
     programs.push_back(schedule.draw(number).value());
   return programs;
@@ -39,6 +40,7 @@ std::vector<Program> scheduled(const Scope& scope, std::int64_t count) {
 /// Such as "subscript clone copy_".
 std::string steps_of(const Program& program) {
   std::vector<std::string> names;
+  names.reserve(program.steps.size());
   for (const Step& step : program.steps)
     names.push_back(std::string(step.op->name) + (step.is_in_place ? "_" : ""));
   return fmt::format("{}", fmt::join(names, " "));
