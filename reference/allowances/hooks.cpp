@@ -151,6 +151,12 @@ Scalar or_overflowed(Scalar y, const std::function<Scalar()>& other_order) {
   return other.node().overflow == Overflow::none ? y : other;
 }
 
+Scalar or_underflowed(Scalar y, const std::function<Scalar()>& other_order) {
+  if (y.node().has_underflowed) return y;
+  const Scalar other = on_the_way(y, other_order);
+  return other.node().has_underflowed ? other : y;
+}
+
 Scalar gating(Scalar y, Scalar a, Scalar b) {
   constexpr Rule rule{[](Scalar z, std::size_t i, Scalar t) {
     const Scalar gate = sigmoid(z.operand(1));

@@ -55,6 +55,9 @@ Scalar on_the_way(Scalar y, const std::function<Scalar()>& other_order);
 /// The same, but `y` stands unless `other_order` alone overflows. So several orders can be tried.
 Scalar or_overflowed(Scalar y, const std::function<Scalar()>& other_order);
 
+/// The same for an underflow.
+Scalar or_underflowed(Scalar y, const std::function<Scalar()>& other_order);
+
 /// y = a·σ(b). A backward pass may multiply by `a` last, so that its own derivative does so first.
 Scalar gating(Scalar y, Scalar a, Scalar b);
 

@@ -118,8 +118,22 @@ Formula scaled_product(const char* left, std::int64_t left_rank, const char* rig
       }
       terms.push_back(added);
       const auto scaled_last = [&] { return alpha * total(a, products) + added; };
-      const Scalar all = alpha.ball().is_finite() ? allow::on_the_way(total(a, terms), scaled_last)
-                                                  : allow::nan_too(scaled_last());
+      Scalar all = alpha.ball().is_finite() ? allow::on_the_way(total(a, terms), scaled_last)
+                                            : allow::nan_too(scaled_last());
+      // BLAS scales either factor first.
+      for (const bool is_left : {true, false}) {
+        const auto scaled_first = [&] {
+          Index in_a = at, in_b = at;
+          Line scaled{added};
+          for (std::int64_t k = 0; k < a.shape.back(); ++k) {
+            in_a.end()[-1] = in_b.end()[-2] = k;
+            scaled.push_back(is_left ? (alpha * a(in_a)) * b(in_b) : a(in_a) * (alpha * b(in_b)));
+          }
+          return total(a, scaled);
+        };
+        if (alpha.ball().is_finite() && !alpha.ball().is_zero())
+          all = allow::or_underflowed(allow::or_overflowed(all, scaled_first), scaled_first);
+      }
       return reads_c ? all : select_over(all, c(at));
     });
     y.shape = shape;

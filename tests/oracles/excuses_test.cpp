@@ -56,6 +56,20 @@ TEST(Excuses, AnOverflowExplainsOnlyWhatItGives) {
        {"x: f32[1,2] = 1e19" + unscaled, "f32[1,2] = nan", wrong}});
 }
 
+TEST(Excuses, AProductMayScaleEitherFactorFirst) {
+  const auto scaled = [](const std::string& a, const std::string& b, const std::string& alpha) {
+    return "c: f32[1,1] = 0\na: f32[1,1] = " + a + "\nb: f32[1,1] = " + b +
+           "\ny = addmm(c, a, b, alpha=" + alpha + ")";
+  };
+  expect_verdicts({{scaled("1e-27", "1e9", "1e-19"), "f32[1,1] = 0", fragile},
+                   {scaled("1e9", "1e-27", "1e-19"), "f32[1,1] = 0", fragile},
+                   {scaled("1e-27", "1e9", "1e-19"), "f32[1,1] = 1e-30", wrong},
+                   {scaled("1e-9", "1e-9", "1e-19"), "f32[1,1] = 0", wrong},
+                   {scaled("1e30", "1e-9", "1e10"), "f32[1,1] = inf", fragile},
+                   {scaled("1e30", "1e-9", "1e10"), "f32[1,1] = -inf", wrong},
+                   {scaled("1e20", "1", "1e10"), "f32[1,1] = inf", wrong}});
+}
+
 TEST(Excuses, ANormMayOverflowInItsVarianceAloneOrWhenFolded) {
   const std::string spread = "x: f32[1,1,2] = [[[1e38, 3e38]]]\ny = instance_norm(x)";
   const auto folded = [](const std::string& mean) {
