@@ -62,6 +62,8 @@ Swarm draw_short_swarm(Random& random, const Scope& scope, Kind kind, const Sign
   swarm.broadcasting &= takes.broadcasting;
   swarm.mixed_dtypes &= takes.mixed_dtypes;
   swarm.non_finite &= takes.non_finite;
+  // A compiler that refuses the short spelling would otherwise never get a square window.
+  swarm.spells_every_axis = random.chance(0.85);
   return swarm;
 }
 
@@ -77,7 +79,7 @@ bool append_single(Draft& draft, const Signature& op) {
 }
 
 bool append_chain(Draft& draft, const Signature& op) {
-  if (!try_step(draft, op)) return false;
+  if (!append_single(draft, op)) return false;
   for (std::int64_t left = draft.random.pick({1, 1, 2, 3}); left > 0; --left) {
     if (!append_reader(draft, *draft.random.pick(draft.scope.operators))) return false;
   }

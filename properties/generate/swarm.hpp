@@ -36,6 +36,8 @@ struct Swarm {
   bool broadcasting = false;
   bool mixed_dtypes = false;
   bool extreme_arguments = false;
+  /// A square window is written [2, 2], and not [2].
+  bool spells_every_axis = false;
 
   bool small_integers = false;
   bool spread_exponents = false;

@@ -10,19 +10,19 @@
 namespace assay::properties {
 namespace {
 
-Shape spelled_once(const Shape& values) {
-  return std::ranges::count(values, values.front()) == std::ssize(values) ? Shape{values.front()}
-                                                                          : values;
+Shape spelled(const Sketch& step, const Shape& values) {
+  const bool are_equal = std::ranges::count(values, values.front()) == std::ssize(values);
+  return are_equal && !step.draft.swarm.spells_every_axis ? Shape{values.front()} : values;
 }
 
-/// A value from `least` to `most[axis]` for each axis, written once where they are equal.
+/// A value from `least` to `most[axis]` for each axis.
 Shape draw_per_axis(Sketch& step, const char* parameter, std::int64_t least, const Shape& most) {
   Shape values(most.size(), least);
   if (step.varies(parameter, 0.45)) {
     for (std::size_t axis = 0; axis < most.size(); ++axis)
       values[axis] = step.random.between(least, std::max(least, most[axis]));
   }
-  step.set(parameter, spelled_once(values));
+  step.set(parameter, spelled(step, values));
   return values;
 }
 
@@ -88,7 +88,7 @@ void pool(Sketch& step) {
         is_global ? size : step.random.between(1, std::clamp<std::int64_t>(size + overhang, 1, 3)));
     most_padding.push_back(std::min<std::int64_t>(kernel.back() / 2, 2));
   }
-  step.set("kernel_size", spelled_once(kernel));
+  step.set("kernel_size", spelled(step, kernel));
   if (is_global || step.random.chance(0.3)) {
     step.set("stride", none());
   } else {
@@ -111,7 +111,7 @@ void adaptive_pool(Sketch& step) {
   Shape sizes;
   for (const std::int64_t size : std::span(x).last(axes))
     sizes.push_back(is_global ? 1 : step.random.between(1, size + 2));
-  step.set("output_size", spelled_once(sizes));
+  step.set("output_size", spelled(step, sizes));
 }
 
 void pixel_shuffle(Sketch& step) {

@@ -82,7 +82,7 @@ TEST(Schedule, DrawsEachHazard) {
   std::set<std::string> drawn;
   bool has_moved_overlap = false;
   for (const Program& program :
-       scheduled(compiler_scope({"sin", "mul", "subscript", "flip", "assign"}), 1500)) {
+       scheduled(compiler_scope({"sin", "mul", "subscript", "flip", "assign"}), 12000)) {
     drawn.insert(steps_of(program));
     has_moved_overlap |= !program.earlier_calls.empty() && uses_memory(Program{program.inputs}) &&
                          !uses_memory(Program{program.earlier_calls.front()});
@@ -108,6 +108,20 @@ TEST(Schedule, DrawsPatternsAndTheirNearMisses) {
   EXPECT_TRUE(pads_a_pool);
   EXPECT_TRUE(moves_no_axis);
   EXPECT_TRUE(has_a_vector);
+}
+
+TEST(Schedule, SpellsASquareWindowBothWays) {
+  std::set<std::size_t> lengths;
+  for (const Program& program : scheduled(compiler_scope({"avg_pool2d"}), 300)) {
+    for (const Step& step : program.steps) {
+      if (step.op->name != "avg_pool2d") continue;
+      for (const Shape& square : {Shape{1}, Shape{1, 1}}) {
+        if (step.argument("kernel_size") == Argument::integers(square))
+          lengths.insert(square.size());
+      }
+    }
+  }
+  EXPECT_EQ(lengths.size(), 2);
 }
 
 TEST(Schedule, CallsAProgramOnIntegersOfOneSign) {
