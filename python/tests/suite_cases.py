@@ -198,7 +198,10 @@ def test_unjudged_detour_from_a_value_that_is_computed_twice(detour):
 
 
 @faults
-def test_one_kernel_feeds_another(fault):
+@pytest.mark.parametrize("turn", range(30))
+def test_one_kernel_feeds_another(turn, fault):
+    """In some turns the memory of h last held the same values."""
+    _held = [torch.empty(int(n)) for n in np.random.default_rng(turn).integers(1, 2000, turn % 7)]
     h = torch.empty(8, 100)
     h.numpy()[...] = np_norm(torch.randn(8, 100).numpy())
     close(silu(h, fault), F.silu(h))

@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_mod
 
 from assay.checking.tape import DRAWS, is_plain, mapped, targets_of, tensors_in
 from assay.suite import attention
-from assay.suite.history import History, place_of
+from assay.suite.history import History, bytes_of, place_of
 from assay.suite.values import Origin, Step, Value
 
 aten = torch.ops.aten
@@ -207,6 +207,9 @@ class Recorder(TorchDispatchMode):
 
     def note_source(self, result: Any, origin: Origin) -> Any:
         for y in filter(is_followed, tensors_in(result)):
+            # A kernel's write must show also in memory that last held the same result.
+            if origin is Origin.BLANK:
+                bytes_of(y.untyped_storage())[:1].add_(1)
             self.history.begin(y, origin)
         return result
 
