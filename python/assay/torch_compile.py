@@ -6,6 +6,7 @@ import dataclasses
 import gc
 import itertools
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -29,6 +30,7 @@ from assay.wire import Message
 INDUCTOR_CALLS, OTHER_CALLS = 128, 16
 # AOTAutograd declines these writes on purpose, and says so.
 DECLINED = ("a mutation on a view chain", "functionalization encountered a tensor being mutated")
+CPP_ERROR = re.compile(r"C\+\+ compile error[\s\S]*?:\d+:\d+: +(?:fatal )?error: (.*\n.*)")
 FUNCTIONS_BETWEEN_RESETS = 200
 # All that comes before Inductor's own passes. It answers `sketch` requests.
 QUICK_STAGE = "aot_eager_decomp_partition"
@@ -257,6 +259,12 @@ class Compiler(Interpreter):
             for step in program["steps"]
         ]
         return {"results": results, **final_state}
+
+    def stop_for(self, error: Exception, program: Message) -> Message:
+        """The C++ compiler's first error lies among a hundred kilobytes of flags and warnings."""
+        if found := CPP_ERROR.search(str(error)):
+            return {"kind": "refused", "message": f"Inductor's C++ does not compile: {found[1]}"}
+        return super().stop_for(error, program)
 
     def stop_at(self, error: Exception, program: Message) -> Message:
         """A compiler does not say which step it refused. If the eager library stops, that does."""

@@ -74,6 +74,18 @@ def test_a_finding_names_its_stage(cli):
     assert done.status == 1 and "aot_eager is the first that shows it" in done.out
 
 
+def test_inductor_runs_and_a_kernel_that_does_not_compile_has_a_short_reason(cli):
+    files = {
+        "1.case": "x: f32[40] = 1\ny = sin(x)",
+        "2.case": "x: i16[] = 2\nw: i16[] = 1\na = abs(x)\ny = minimum(a, w)\nreturn y",
+        "3.case": "x: f32[3,40] = 1\ny = sum(x, 1)",
+    }
+    report = cli("run", *files, "--backend", "pytorch", "--compile", "--json", files=files).json()
+    (finding,) = report["findings"]
+    assert report["verdicts"]["ok"] == 2
+    assert "min_propagate_nan" in finding["reason"] and len(finding["reason"]) < 400
+
+
 def test_a_compiler_that_is_switched_off_is_no_pass(cli, monkeypatch):
     monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     done = cli("fuzz", "--backend", "pytorch", "--compiler", "aot_eager", "--cases", "4")
