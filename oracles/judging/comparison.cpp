@@ -30,11 +30,9 @@ bool admits_overflow(const reference::TrueElement& truth, Wide actual, DType dty
 
 long double distance(const reference::TrueElement& truth, const Number& actual) {
   const Wide got = widen(actual);
-  if (same_part(truth.value.real(), got.real()) && same_part(truth.value.imag(), got.imag()))
-    return 0;
-  if (!is_finite(got) || !is_finite(truth.value)) return INFINITY;
-  const Wide gap = got - truth.value;
-  return reference::modulus(gap);
+  const auto apart = [](long double a, long double b) { return same_part(a, b) ? 0 : a - b; };
+  const Wide gap(apart(got.real(), truth.value.real()), apart(got.imag(), truth.value.imag()));
+  return is_finite(gap) ? reference::modulus(gap) : INFINITY;
 }
 
 double ulps_between(const reference::TrueElement& truth, const Number& actual, DType dtype) {

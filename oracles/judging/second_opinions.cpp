@@ -38,7 +38,7 @@ bool could_give(const TrueElement& emulated, const Mismatch& at) {
 
 bool overflow_could_give(const TrueElement& emulated, const Mismatch& at) {
   // A score that overflowed downwards leaves no infinity, only a weight of 0.
-  if (emulated.overflow == Overflow::none) {
+  if (emulated.overflow == Overflow::none || !is_inexact(at.dtype)) {
     return !has_no_value(emulated) && !admits(emulated, at.truth.nearest(at.dtype), at.dtype) &&
            admits(emulated, at.actual, at.dtype);
   }
@@ -86,7 +86,9 @@ bool SecondOpinions::is_explained_by_rounding_more(const Mismatch& at) {
 }
 
 bool SecondOpinions::is_explained_by_overflow(const Mismatch& at) {
-  if (!is_inexact(at.dtype) || !at.truth.is_near_range_end) return false;
+  // An index or a flag may come from a hidden value that overflowed.
+  if (!(is_inexact(at.dtype) || context_.conventions.hides_steps) || !at.truth.is_near_range_end)
+    return false;
   for (const bool stepwise : {false, true}) {
     if (stepwise && !can_round_more(at.dtype)) break;
     for (const RangeFault fault :

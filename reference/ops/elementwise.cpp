@@ -43,7 +43,9 @@ Formula binary(Dtypes allowed, Binary f) {
   return [=](const Call& call) {
     const std::vector<Array> pair = operand_pair(call);
     require_dtype(common_dtype(pair), allowed);
-    return combine(pair, common_dtype(pair), f);
+    // A compiler works all 16-bit steps in f32, and may leave a number as it is.
+    const bool may_keep = call.tape.assumptions().conventions.hides_steps;
+    return (may_keep ? combine_as_worked : combine)(pair, common_dtype(pair), f);
   };
 }
 

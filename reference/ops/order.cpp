@@ -18,6 +18,9 @@ using Positions = std::vector<std::int64_t>;
 /// Picks positions in a line, given those that the back end picked, if any.
 using Choose = std::function<Positions(Scalars line, const Positions& claimed)>;
 
+/// Whether the operator promises which of several equal elements it picks.
+enum class Ties { settled, free };
+
 bool below(Scalar a, Scalar b) {
   return !a.ball().is_nan() && (b.ball().is_nan() || a.centre() < b.centre());
 }
@@ -78,10 +81,12 @@ Scalar any_near(Scalar index, Scalars line) {
 /// The values and indices of `count` picks from each line. A single pick shares its derivative with
 /// its ties. Several follow the back end's indices, which their own step has judged.
 std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std::int64_t count,
-                        const Choose& choose) {
+                        Ties ties, const Choose& choose) {
   const std::vector<Line> lines = lines_of(x, axis);
   std::vector<Positions> claimed = claimed_lines(call, x, axis, count);
   const bool follows = call.tape.assumptions().differentiates && !claimed.empty();
+  const bool hides_its_choice =
+      ties == Ties::free && claimed.empty() && call.tape.assumptions().conventions.hides_steps;
   claimed.resize(lines.size());
   const Array like{x.tape, DType::i64, x.shape};
   std::vector<Line> values(lines.size()), indices(lines.size());
@@ -94,7 +99,9 @@ std::vector<Array> pick(const Call& call, const Array& x, std::int64_t axis, std
                                 call.tape.assumptions().differentiates && !follows;
       values[i].push_back(count == 1 || is_open || is_unclaimed ? select_among(picked, lines[i])
                                                                 : copy(picked));
-      indices[i].push_back(is_open ? any_near(index, lines[i]) : index);
+      const auto ties_with_it = [&](Scalar rival) { return tied(rival, picked); };
+      const bool is_any = hides_its_choice && std::ranges::count_if(lines[i], ties_with_it) > 1;
+      indices[i].push_back(is_open || is_any ? any_near(index, lines[i]) : index);
     }
   }
   return {from_lines(x, axis, count, values), from_lines(like, axis, count, indices)};
@@ -136,35 +143,37 @@ Positions middle(Scalars line, const Positions& claimed) {
 }
 
 /// One pick along `dim`, or from all elements without it.
-std::vector<Array> pick_one(const Call& call, Dtypes allowed, const Choose& choose) {
+std::vector<Array> pick_one(const Call& call, Dtypes allowed, Ties ties, const Choose& choose) {
   const Array x = call.input();
   require_dtype(x.dtype, allowed);
   const Reduction reduction = Reduction::over(x, call.integers("dim"), call.flag("keepdim"));
   require_elements(x, reduction);
   std::vector<Array> results =
       call.has("dim")
-          ? pick(call, x, axis_of(call.integer("dim"), x.rank()), 1, choose)
-          : pick(call, {x.tape, x.dtype, {std::ssize(x.elements)}, x.elements}, 0, 1, choose);
+          ? pick(call, x, axis_of(call.integer("dim"), x.rank()), 1, ties, choose)
+          : pick(call, {x.tape, x.dtype, {std::ssize(x.elements)}, x.elements}, 0, 1, ties, choose);
   for (Array& result : results) result.shape = reduction.shape_from(x.shape);
   return results;
 }
 
-Formula value_and_index(Dtypes allowed, const Choose& choose) {
+Formula value_and_index(Dtypes allowed, Ties ties, const Choose& choose) {
   return [=](const Call& call) -> Results {
-    if (call.has("dim")) return pick_one(call, allowed, choose);
+    if (call.has("dim")) return pick_one(call, allowed, ties, choose);
     if (call.flag("keepdim")) throw NotModelled("keepdim without a dim");
-    return pick_one(call, allowed, choose).front();
+    return pick_one(call, allowed, ties, choose).front();
   };
 }
 
 Formula index_alone(const Choose& choose) {
-  return [=](const Call& call) { return pick_one(call, Dtypes::real_numeric, choose).back(); };
+  return [=](const Call& call) {
+    return pick_one(call, Dtypes::real_numeric, Ties::settled, choose).back();
+  };
 }
 
 Results median(const Call& call) {
   const Array x = call.input();
   if (call.has("dim") || call.flag("keepdim") || !x.elements.empty())
-    return value_and_index(Dtypes::real_numeric, middle)(call);
+    return value_and_index(Dtypes::real_numeric, Ties::free, middle)(call);
   if (!is_floating(x.dtype)) throw NotModelled("the median of no integers");
   return Array{x.tape, x.dtype, {}, {x.constant(NAN)}};
 }
@@ -173,7 +182,8 @@ Results sort(const Call& call) {
   const Array x = call.input();
   require_dtype(x.dtype, Dtypes::ordered);
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
-  return pick(call, x, axis, length_of(x, axis), [&](Scalars line, const Positions& claimed) {
+  const Ties ties = call.flag("stable") ? Ties::settled : Ties::free;
+  return pick(call, x, axis, length_of(x, axis), ties, [&](Scalars line, const Positions& claimed) {
     return ranked(line, call.flag("descending"), call.flag("stable") ? Positions{} : claimed);
   });
 }
@@ -185,7 +195,7 @@ Results topk(const Call& call) {
   require(k >= 0 && k <= length_of(x, axis), "topk.k", "axis {} of {} has no {} elements", axis,
           x.type(), k);
   if (x.rank() == 0 && k == 0) throw NotModelled("none of the one element of rank 0");
-  return pick(call, x, axis, k, [&](Scalars line, const Positions& claimed) {
+  return pick(call, x, axis, k, Ties::free, [&](Scalars line, const Positions& claimed) {
     Positions best = ranked(line, call.flag("largest"), claimed);
     best.resize(k);
     const Positions rank = claimed_ranks(line.size(), claimed);
@@ -200,16 +210,17 @@ Results cummax(const Call& call) {
   if (x.rank() == 0 && is_complex(x.dtype)) throw NotModelled("the order of one complex number");
   require_dtype(x.dtype, Dtypes::ordered);
   const std::int64_t axis = axis_of(call.integer("dim"), x.rank());
-  return pick(call, x, axis, length_of(x, axis), [](Scalars line, const Positions& claimed) {
-    Positions picks;
-    for (std::int64_t i = 0, best = 0; i < std::ssize(line); ++i) {
-      if (!below(line[i], line[best])) best = i;
-      picks.push_back(!claimed.empty() && claimed[i] <= i && tied(line[claimed[i]], line[best])
-                          ? claimed[i]
-                          : best);
-    }
-    return picks;
-  });
+  return pick(
+      call, x, axis, length_of(x, axis), Ties::free, [](Scalars line, const Positions& claimed) {
+        Positions picks;
+        for (std::int64_t i = 0, best = 0; i < std::ssize(line); ++i) {
+          if (!below(line[i], line[best])) best = i;
+          picks.push_back(!claimed.empty() && claimed[i] <= i && tied(line[claimed[i]], line[best])
+                              ? claimed[i]
+                              : best);
+        }
+        return picks;
+      });
 }
 
 /// The rows of a sequence, in the order of its sorter if it has one.
@@ -274,8 +285,8 @@ Array searchsorted(const Call& call) {
 
 std::vector<Definition> order_operators() {
   return {
-      {"max", value_and_index(Dtypes::ordered, first_extreme<true>)},
-      {"min", value_and_index(Dtypes::ordered, first_extreme<false>)},
+      {"max", value_and_index(Dtypes::ordered, Ties::settled, first_extreme<true>)},
+      {"min", value_and_index(Dtypes::ordered, Ties::settled, first_extreme<false>)},
       {"argmax", index_alone(first_extreme<true>)},
       {"argmin", index_alone(first_extreme<false>)},
       {"median", median},

@@ -48,8 +48,8 @@ Scalar power_rule(Scalar y, std::size_t i, Scalar t) {
 
 Scalar complex_power(Scalar a, Scalar b) {
   if (!a.ball().is_zero()) return with_rule(exp(b * log(a)), {power_rule}, std::array{a, b});
-  const bool is_plain =
-      !a.tape().assumptions().differentiates && b.ball().im.is_zero() && b.centre() >= 0;
+  const bool is_plain = a.ball().is_exact() && !a.tape().assumptions().differentiates &&
+                        b.ball().im.is_zero() && b.centre() >= 0;
   return is_plain ? a.tape().constant(a.dtype(), b.ball().is_zero() ? 1 : 0)
                   : unknown(a.dtype(), std::array{a, b});
 }

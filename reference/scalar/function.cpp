@@ -55,13 +55,17 @@ Ball of_complex(const Function& f, Scalar z) {
   Ball y(middle.re, middle.im);
   if (!y.is_finite()) return Ball::unknown();
   if (reach == 0) return y;
-  for (const Width step : {-reach, reach}) {
-    const Real shift = Real::wide(step);
-    const Complex there = f.of_complex({x.re + shift, x.im + shift});
+  const auto change_at = [&](Width re, Width im) {
+    const Complex there = f.of_complex({x.re + Real::wide(re), x.im + Real::wide(im)});
     const Ball change(there.re - y.re, there.im - y.im);
-    y.radius =
-        change.is_finite() ? std::max(y.radius, change.magnitude() / radii_allowed) : unbounded;
-  }
+    return change.is_finite() ? change.magnitude() : unbounded;
+  };
+  const Width down = change_at(-reach, -reach), up = change_at(reach, reach);
+  Width most = std::max(down, up);
+  // Beyond a cut, f may be furthest at either corner.
+  if (most > 2 * std::min(down, up))
+    most = std::max({most, change_at(-reach, reach), change_at(reach, -reach)});
+  y.radius = std::max(y.radius, most / radii_allowed);
   return y;
 }
 

@@ -131,6 +131,41 @@ TEST(Excuses, AFoldedWeightMayOverflow) {
   EXPECT_EQ(folded("4", "inf"), wrong);
 }
 
+TEST(Excuses, WhatReadsAHiddenValueAdmitsWhatThatCouldBe) {
+  const std::string tied = "x: f32[3] = 0\na = argsort(x";
+  const std::string joined = "x: f32[] = 0.1\nw: f32[] = inf\na = sub(x, 1)\ny = complex(a, w)";
+  const std::string rest = "x: f16[] = 2\ny = fmod(x, 1.405652386804157)";
+  const auto normed = [](const std::string& x) {
+    return "x: f32[1] = " + x + "\na = rms_norm(x, [1])\ny = any(a)";
+  };
+  const std::vector<Answered> table{
+      {tied + ")\ny = argmax(a)", "i64[] = 0", undecided},
+      {tied + ", stable=true)\ny = argmax(a)", "i64[] = 0", wrong},
+      {"x: f32[3] = [1, 2, 3]\na = argsort(x)\ny = argmax(a)", "i64[] = 0", wrong},
+      {joined, "c64[] = -0.9+infj", undecided},
+      {joined, "c64[] = -0.91+infj", wrong},
+      {joined, "c64[] = -0.9+1j", wrong},
+      {"x: c64[] = 0\na = log2(x)\ny = pow(a, 1)", "c64[] = -inf+0j", undecided},
+      {"x: c64[] = 0\ny = pow(x, 1)", "c64[] = -inf+0j", wrong},
+      {rest, "f16[] = 0.594", ok},
+      {rest, "f16[] = 0.597", imprecise},
+      {normed("2e19"), "bool[] = false", fragile},
+      {normed("2"), "bool[] = false", wrong}};
+  for (const auto& [text, answer, expected] : table)
+    EXPECT_EQ(name(when_hidden(text, answer).verdict), name(expected)) << text << "\n" << answer;
+}
+
+TEST(Excuses, AHiddenValueMayLieOnEitherSideOfACut) {
+  const auto third = [](const std::string& answer) {
+    const std::string first = "c64[8] = [2.7686594+0j, ", same = "0+1.5707964j, ";
+    return when_hidden("x: f32[8] = 1\na = fft(x)\ny = acosh(a)",
+                       first + same + same + answer + ", " + same + same + same + "0+1.5707964j]");
+  };
+  EXPECT_FALSE(is_finding(third("0+1.5707964j").verdict));
+  EXPECT_FALSE(is_finding(third("0-1.5707964j").verdict));
+  EXPECT_EQ(third("0+9j").verdict, wrong);
+}
+
 TEST(Excuses, AnUndeclaredHiddenOperandOpensOnlyWhatTurnsOnIt) {
   Declaration backend = reference_backend()->declaration();
   const std::string text = "x: f32[2] = [-1, 4]\na = sqrt(x)\nb = sign(a)\ny = neg(b)";
