@@ -1,6 +1,6 @@
 // A file is a magic string, a version, the length of the header, the header, and the elements.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

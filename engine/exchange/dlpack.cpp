@@ -1,6 +1,6 @@
 #include "assay/engine/exchange/dlpack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "assay/engine/tensor/geometry.hpp"
 

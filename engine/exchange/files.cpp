@@ -1,6 +1,6 @@
 #include "assay/engine/exchange/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>

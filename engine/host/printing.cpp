@@ -1,6 +1,6 @@
 #include "assay/engine/host/printing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

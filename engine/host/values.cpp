@@ -1,6 +1,6 @@
 #include "assay/engine/host/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

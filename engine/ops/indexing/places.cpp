@@ -1,6 +1,6 @@
 #include "assay/engine/ops/indexing/places.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <bit>

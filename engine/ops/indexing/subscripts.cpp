@@ -1,6 +1,6 @@
 // Python's subscripts, read and written.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

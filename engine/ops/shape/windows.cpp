@@ -2,7 +2,7 @@
 
 #include "assay/engine/ops/shape/windows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
