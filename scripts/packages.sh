@@ -34,8 +34,9 @@ install_environment() {
     ggml) packages=('llama.cpp=9222=cpu*') ;;
     bench) packages=(python=3.13 pytorch-cpu=2.14.1 numpy hypothesis) ;;
     wheel)
+      # conda-forge's SQLite 3.49 has no soname, so a program would load it by its path.
       packages=(gcc_linux-64=12 gxx_linux-64=12 sysroot_linux-64=2.28 cmake ninja pkg-config cereal cli11 dlpack eigen=3.4 fmt
-        'libsqlite<3.50' libzip mimalloc mpfr nlohmann_json rapidcheck tomlplusplus zlib python=3.12 pip setuptools jq patchelf)
+        'libsqlite<3.49' libzip mimalloc mpfr nlohmann_json rapidcheck tomlplusplus zlib python=3.12 pip setuptools jq patchelf)
       ;;
     triton) packages=(python=3.13 pytorch-cpu=2.14.1 'numpy>=2.4' pytest triton=3.6 cloudpickle) ;;
     workflows) packages=(shellcheck actionlint) ;;
