@@ -86,6 +86,13 @@ def test_inductor_runs_and_a_kernel_that_does_not_compile_has_a_short_reason(cli
     assert "min_propagate_nan" in finding["reason"] and len(finding["reason"]) < 400
 
 
+def test_forward_mode_compiles_as_one_graph(cli):
+    case = "x: f32[3] = 1\nt: f32[3] = 2\na = sin(x)\ny = mul(a, x)\nd = jvp(y, x, t)\nreturn d"
+    flags = "--backend", "pytorch", "--compiler", "aot_eager", "--json"
+    verdicts = cli("run", "p.case", *flags, files={"p.case": case}).json()["verdicts"]
+    assert verdicts["ok"] == sum(verdicts.values()) == 3
+
+
 def test_a_compiler_that_is_switched_off_is_no_pass(cli, monkeypatch):
     monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     done = cli("fuzz", "--backend", "pytorch", "--compiler", "aot_eager", "--cases", "4")

@@ -11,6 +11,8 @@ from assay.libraries.torch_watch import CompiledCode, filling_fresh_memory
 from assay.library import Array, ArrayFunction, Arrays, BadLibrary, Library, Pull, Unsupported
 from assay.wire import Message, Tensor
 
+QUESTIONS = torch.ops.aten.is_same_size.default, torch.ops.aten._has_same_storage_numel.default
+
 
 def with_room(x: Array) -> Array:
     """A tangent is copied into its primal's layout, which must have room for each element."""
@@ -283,7 +285,17 @@ class Adapter(Library):
                     graph = make_fx(function)(*xs)
                 except Exception as error:
                     raise Unsupported(f"it cannot be traced: {error}") from error
-                graphs.append(torch.compile(graph.forward, backend=self.compiler, dynamic=False))
-            return list(graphs[0](*xs))
+                # Forward mode asks about sizes, and Dynamo refuses an operator that gives a flag.
+                for node in list(graph.graph.nodes):
+                    if not node.users and node.target in QUESTIONS:
+                        graph.graph.erase_node(node)
+                graph.recompile()
+                # Each break of a graph has Dynamo rewrite all the rest, which can take minutes.
+                options = {"backend": self.compiler, "dynamic": False, "fullgraph": True}
+                graphs.append(torch.compile(graph.forward, **options))
+            try:
+                return list(graphs[0](*xs))
+            except (torch._dynamo.exc.Unsupported, torch._dynamo.exc.UserError) as error:
+                raise Unsupported(f"fullgraph refuses it: {error}") from error
 
         return call
