@@ -93,6 +93,10 @@ Array log_of_added_exponentials(const Call& call) {
 /// 0 where a is 0 and b is a number, whatever log b is.
 Scalar xlogy(Scalar a, Scalar b) {
   const Scalar product = a * log(b);
+  // A hidden value may have been rounded to 0.
+  if (a.tape().assumptions().conventions.hides_steps && a.ball().may_be_zero() &&
+      !(b.centre() > 0 && b.ball().is_finite()) && !b.ball().is_nan())
+    return one_of({a.constant(0), a.ball().is_zero() ? not_finite(a.dtype(), {&a, 1}) : product});
   const bool is_masked = a.ball().is_zero() && product.ball().is_nan() && !b.ball().is_nan();
   return is_masked ? select_over(a, product) : product;
 }

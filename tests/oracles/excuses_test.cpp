@@ -138,6 +138,9 @@ TEST(Excuses, WhatReadsAHiddenValueAdmitsWhatThatCouldBe) {
   const auto normed = [](const std::string& x) {
     return "x: f32[1] = " + x + "\na = rms_norm(x, [1])\ny = any(a)";
   };
+  const auto logarithm = [](const std::string& x) {
+    return "x: f32[2] = [0, " + x + "]\nw: f32[] = -1\na = log_softmax(x, 0)\ny = xlogy(a, w)";
+  };
   const std::vector<Answered> table{
       {tied + ")\ny = argmax(a)", "i64[] = 0", undecided},
       {tied + ", stable=true)\ny = argmax(a)", "i64[] = 0", wrong},
@@ -147,6 +150,9 @@ TEST(Excuses, WhatReadsAHiddenValueAdmitsWhatThatCouldBe) {
       {joined, "c64[] = -0.9+1j", wrong},
       {"x: c64[] = 0\na = log2(x)\ny = pow(a, 1)", "c64[] = -inf+0j", undecided},
       {"x: c64[] = 0\ny = pow(x, 1)", "c64[] = -inf+0j", wrong},
+      {logarithm("64"), "f32[2] = [nan, 0]", ok},
+      {logarithm("64"), "f32[2] = [nan, 1]", wrong},
+      {logarithm("1"), "f32[2] = [nan, 0]", wrong},
       {rest, "f16[] = 0.594", ok},
       {rest, "f16[] = 0.597", imprecise},
       {normed("2e19"), "bool[] = false", fragile},
