@@ -122,7 +122,7 @@ Results take_along_dim(Inference& in) {
   Shaped x = along_dim(in, in.first());
   const Shaped indices = along_dim(in, in.operand("indices"));
   require(indices.dtype == DType::i64, "the indices must be i64", Code::dtype);
-  require_rank(indices, x.rank(), x.rank());
+  if (in.has("dim")) require_rank(in.operand("indices"), in.first().rank(), in.first().rank());
   x.dims[in.has("dim") ? axis_in(in.integer("dim"), x.rank()) : 0] = in.size(1);
   return {x.dtype, in.broadcast({x, indices})};
 }
