@@ -74,7 +74,7 @@ Proof prove(const reference::AllowanceEntry& entry) {
               is_finding(verdict_on(execution, without)),
               is_caught(entry.fault),
               !is_caught(entry.fault / 2)};
-  if (!proof.fault_is_caught || !proof.half_the_fault_is_missed)
+  if (!proof.fault_is_caught || !proof.half_the_fault_passes)
     proof.caught_from = least_caught(entry.fault, is_caught);
   return proof;
 }
@@ -103,7 +103,7 @@ std::string proofs_text(const std::vector<Proof>& proofs) {
         proof.variant_passes ? "passes" : "FAILS",
         proof.variant_fails_without_it ? "fails" : "PASSES", entry.fault,
         proof.fault_is_caught ? "caught" : "MISSED",
-        proof.half_the_fault_is_missed ? "is not" : "IS TOO");
+        proof.half_the_fault_passes ? "passes" : "IS CAUGHT");
     if (proof.caught_from)
       text.insert(text.size() - 1,
                   fmt::format("  {} is caught from {:.3g} on\n", entry.name, *proof.caught_from));

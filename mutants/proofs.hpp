@@ -23,13 +23,12 @@ struct Proof {
   bool variant_fails_without_it;
   bool fault_is_caught;
   /// The fault is just outside: half of it is not caught.
-  bool half_the_fault_is_missed;
+  bool half_the_fault_passes;
   /// Of an entry whose fault is not just outside: the least error that is caught.
   std::optional<double> caught_from;
 
   bool holds() const {
-    return variant_passes && variant_fails_without_it && fault_is_caught &&
-           half_the_fault_is_missed;
+    return variant_passes && variant_fails_without_it && fault_is_caught && half_the_fault_passes;
   }
 };
 

@@ -51,7 +51,7 @@ Proof prove(KernelSubjects& subjects, const reference::SampleAllowance& entry) {
       judged(problem).verdict == Verdict::ok,
       is_needed,
       is_finding(verdict_on(entry.fault)),
-      !is_finding(verdict_on(entry.fault / 2))};
+      verdict_on(entry.fault / 2) == Verdict::ok};
   if (proof.holds() || !is_needed) return proof;
   double low = entry.fault / 1e6, high = entry.fault * 1e6;
   while (high > 1.02 * low) {

@@ -80,7 +80,7 @@ std::span<const SampleAllowance> sample_allowances() {
        "Each element of O errs by a rounding of 16 bits, or else by √n for the n terms behind it. "
        "So "
        "the sum errs by that share of √Σ(dO·O)², and each score's derivative by P times as much.",
-       "attention_from_its_output", 2.9, "vjp"},
+       "attention_from_its_output", 2.25, "vjp"},
       {"rounded-sum", "the logarithm of a sum of exponentials, on the way to a 16-bit result",
        "The finished sum may be stored in 16 bits.",
        "That moves its logarithm by u, however small that is. A sum that is kept in 16 bits while "
