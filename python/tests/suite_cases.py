@@ -197,6 +197,11 @@ def test_unjudged_detour_from_a_value_that_is_computed_twice(detour):
     close(detour(x.tanh()), x.tanh())
 
 
+def test_wrong_detour_that_does_not_lead_back():
+    x = torch.randn(8, 100)
+    close(((x.tanh() + 1000) - 1000) * 1.003, x.tanh())
+
+
 @faults
 @pytest.mark.parametrize("turn", range(30))
 def test_one_kernel_feeds_another(turn, fault):

@@ -93,6 +93,15 @@ def test_forward_mode_compiles_as_one_graph(cli):
     assert verdicts["ok"] == sum(verdicts.values()) == 3
 
 
+def test_a_wrong_tangent_in_a_traced_graph_is_a_finding(cli):
+    case = "x: f32[3] = 1\nt: f32[3] = 2\ny = sin(x)\nd = jvp(y, x, t)\nreturn d"
+    files = spoiled("'sin': lambda x: x.detach().sin() + (x - x.detach())") | {"p.case": case}
+    flags = "--backend", "b.py", "--compiler", "aot_eager", "--json"
+    report = cli("run", "p.case", *flags, files=files).json()
+    assert [each["mode"] for each in report["findings"]] == ["jvp"]
+    assert report["verdicts"]["wrong"] == 1 and report["verdicts"]["unsupported"] == 0
+
+
 def test_a_compiler_that_is_switched_off_is_no_pass(cli, monkeypatch):
     monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     done = cli("fuzz", "--backend", "pytorch", "--compiler", "aot_eager", "--cases", "4")
